@@ -1,0 +1,55 @@
+# Turns on CMake's CUDA language, if the library has the CUDA back end. Unless the project has chosen
+# architectures, kernels are built for the GPUs of this machine, or for sm_90 where there is none.
+macro(skepu_enable_kernels)
+  if(SKEPU_ENABLE_CUDA AND NOT CMAKE_CUDA_COMPILER_LOADED)
+    find_package(CUDAToolkit REQUIRED QUIET)
+    if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+      set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
+    endif()
+    if(NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX})
+      set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+    endif()
+    if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      _skepu_choose_architectures()
+    endif()
+    enable_language(CUDA)
+  endif()
+endmacro()
+
+function(_skepu_choose_architectures)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  RESULT_VARIABLE failed OUTPUT_VARIABLE listing ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" architectures "${listing}")
+  if(failed OR NOT architectures)
+    set(architectures 9.0)
+  endif()
+  list(REMOVE_DUPLICATES architectures)
+  list(TRANSFORM architectures REPLACE "\\." "")
+  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The GPUs to build kernels for")
+  message(STATUS "skepu: building kernels for CMAKE_CUDA_ARCHITECTURES=${architectures}")
+endfunction()
+
+# skepu_add_executable(<name> <source>...)
+#
+# Adds a program that links skepu::skepu and lands in bin/ of the build folder. With the CUDA back
+# end its .cpp files are compiled by nvcc, so that they can use a GPU; without, all its files are
+# compiled as plain C++. It is a macro because CMake enables a language only at file scope.
+macro(skepu_add_executable name)
+  skepu_enable_kernels()
+  _skepu_add_executable(${name} ${ARGN})
+endmacro()
+
+function(_skepu_add_executable name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE skepu::skepu)
+  if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+  endif()
+  set(sources ${ARGN})
+  list(FILTER sources INCLUDE REGEX "\\.(cpp|cc|cxx|cu)$")
+  if(SKEPU_ENABLE_CUDA)
+    set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
+  else()
+    set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
+  endif()
+endfunction()

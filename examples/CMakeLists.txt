@@ -1,0 +1,2 @@
+skepu_add_executable(dot_product dot_product.cpp)
+skepu_set_warnings(dot_product)

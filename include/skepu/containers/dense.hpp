@@ -1,0 +1,260 @@
+// What Vector and Matrix share: elements in a Buffer, host access to them, and coherence.
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <new>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "skepu/containers/checks.hpp"
+#include "skepu/containers/iterator.hpp"
+#include "skepu/containers/traits.hpp"
+#include "skepu/core/values.hpp"
+#include "skepu/memory/buffer.hpp"
+
+namespace skepu {
+
+enum class FlushMode { Default, Dealloc };
+
+/// For the constructors that take a pointer: the caller keeps the memory.
+inline constexpr bool no_dealloc = false;
+
+namespace detail {
+
+/// Text that names a container. A literal 0 is none, so it still means a size or a fill value.
+template <class L>
+concept Label = std::is_convertible_v<L, std::string> && !std::is_null_pointer_v<std::decay_t<L>>;
+
+/// `T*` or `nullptr`, but again not a literal 0.
+template <class P, class T>
+concept StorageFor = std::is_same_v<P, T*> || std::is_null_pointer_v<P>;
+
+template <class R, class T>
+concept RangeOf = !Label<R> && requires(R & range) {
+  std::ranges::end(range);
+  static_cast<T>(*std::ranges::begin(range));
+};
+
+/// The base of the dense containers. Every host access sees the newest data, from any number of
+/// threads, and every host write is seen by the next skeleton call. A reference, pointer or span is
+/// good until the next skeleton call that takes the container. Access through a `const` container
+/// keeps device copies valid.
+template <class Derived, class T, int Rank>
+class Dense {
+  static_assert(Plain<T> && !std::is_const_v<T>,
+                "skepu: elements are copied between memories as bytes, so they must be numbers or "
+                "plain structs, with no const, copy constructor or destructor of their own.");
+
+ public:
+  using value_type = T;
+  using size_type = std::size_t;
+  using difference_type = std::ptrdiff_t;
+  using pointer = T*;
+  using reference = T&;
+  using const_reference = const T&;
+  using iterator = Iterator<Derived>;
+  using const_iterator = Iterator<const Derived>;
+
+  size_type size() const { return buffer_.size(); }
+  bool empty() const { return size() == 0; }
+  size_type size_k() const { return 0; }
+  size_type size_l() const { return 0; }
+
+  /// The whole, current contents. On a container that is not `const`, this outdates device copies.
+  T* data() { return static_cast<T*>(buffer_.onHost(HostAccess::Write)); }
+  const T* data() const { return static_cast<const T*>(buffer_.onHost(HostAccess::Read)); }
+  T* getAddress() { return data(); }
+  const T* getAddress() const { return data(); }
+
+  /// The fast ways to loop on the host. `read` keeps device copies valid.
+  std::span<const T> read() const { return {data(), size()}; }
+  std::span<T> write() { return {data(), size()}; }
+
+  /// One element by its flat index, unchecked. Moves a small block, not the container, so the
+  /// reference covers that element alone.
+  T& operator()(size_type n) { return element(n, HostAccess::Write); }
+  const T& operator()(size_type n) const { return element(n, HostAccess::Read); }
+
+  iterator begin() { return {self(), 0}; }
+  iterator end() { return begin() + static_cast<difference_type>(size()); }
+  const_iterator begin() const { return {self(), 0}; }
+  const_iterator end() const { return begin() + static_cast<difference_type>(size()); }
+  const_iterator cbegin() const { return begin(); }
+  const_iterator cend() const { return end(); }
+
+  /// Overwrites every element, and fetches nothing.
+  void fill(const T& value) { buffer_.fill(&value); }
+
+  Derived& getParent() { return self(); }
+  const Derived& getParent() const { return self(); }
+
+  /// The name under which messages mention the container.
+  void setLabel(std::string label) { label_ = std::move(label); }
+  const std::string& getLabel() const { return label_; }
+  bool hasLabel() const { return !label_.empty(); }
+
+  // No program needs the calls below to get right results. They choose when data moves.
+
+  /// Brings the host's copy up to date; `FlushMode::Dealloc` also frees the device copies.
+  void flush(FlushMode mode = FlushMode::Default) {
+    data();
+    std::as_const(*this).flush(mode);
+  }
+  void flush(FlushMode mode = FlushMode::Default) const {
+    data();
+    if (mode == FlushMode::Dealloc) buffer_.releaseDevices();
+  }
+  void updateHost(bool enable = true) const {
+    if (enable) data();
+  }
+  /// Declares the host's copy the only valid one. Newer data on a device is given up.
+  void invalidateDeviceData(bool enable = true) {
+    if (enable) buffer_.preferHost();
+  }
+  void updateHostAndInvalidateDevice() { flush(); }
+  /// Frees the device copies. Newer data in them is given up.
+  void releaseDeviceAllocations() { buffer_.releaseDevices(); }
+  void updateHostAndReleaseDeviceAllocations() { flush(FlushMode::Dealloc); }
+
+  friend bool operator==(const Derived& a, const Derived& b) {
+    if (a.size_info() != b.size_info()) return false;
+    const T* x = a.data();
+    const T* y = b.data();
+    for (size_type i = 0, n = a.size(); i < n; ++i) {
+      if (!(x[i] == y[i])) return false;
+    }
+    return true;
+  }
+
+  friend void swap(Derived& a, Derived& b) noexcept { a.swap(b); }
+
+ protected:
+  Dense() = default;
+  explicit Dense(Buffer buffer, std::string label = {})
+      : buffer_(std::move(buffer)), label_(std::move(label)) {}
+
+  static T defaultValue() {
+    static_assert(std::is_default_constructible_v<T>,
+                  "skepu: this element type has no default constructor. Give a fill value, as in "
+                  "Vector<T>(n, value).");
+    if constexpr (std::is_default_constructible_v<T>) {
+      return T();
+    } else {
+      __builtin_unreachable();
+    }
+  }
+
+  static Buffer filled(size_type size, const T& value) { return {size, sizeof(T), &value}; }
+
+  static Buffer wrapped(T* storage, size_type size, bool dealloc) {
+    void (*release)(void*) = [](void* p) { delete[] static_cast<T*>(p); };
+    return {size, sizeof(T), storage, dealloc ? release : nullptr};
+  }
+
+  template <class It, class End>
+  static Buffer copied(It first, End last) {
+    if constexpr (std::forward_iterator<It>) {
+      Buffer buffer = Buffer::uninitialised(
+          static_cast<size_type>(std::ranges::distance(first, last)), sizeof(T));
+      T* out = static_cast<T*>(buffer.onHost(HostAccess::Write));
+      for (size_type i = 0, n = buffer.size(); i < n; ++i, ++first) {
+        new (out + i) T(static_cast<T>(*first));
+      }
+      return buffer;
+    } else {  // One pass, and its length is known only at the end.
+      std::vector<T> values;
+      for (; first != last; ++first) values.push_back(static_cast<T>(*first));
+      return copied(values.begin(), values.end());
+    }
+  }
+
+  template <class Range>
+  static Buffer copied(Range& range) {
+    if constexpr (kRank<Range> != 0) {
+      return copied(range.cbegin(), range.cend());  // Keeps its device copies valid.
+    } else {
+      return copied(std::ranges::begin(range), std::ranges::end(range));
+    }
+  }
+
+  /// With an unchanged size the storage stays, for whoever holds a pointer to it.
+  void assign(Buffer values) {
+    if (values.size() == size()) {
+      buffer_ = values;
+    } else {
+      buffer_ = std::move(values);
+    }
+  }
+
+  /// Overwrites the elements, in storage order, with the results of `next()`.
+  template <class Next>
+  void generate(const Next& next) {
+    buffer_.preferHost();
+    for (T& value : write()) value = next();
+  }
+
+  T& element(size_type n, HostAccess access) const {
+    return static_cast<T*>(buffer_.onHost<sizeof(T)>(n, access))[n];
+  }
+
+  ContainerName name() const { return {Rank, label_}; }
+
+  size_type checked(const char* what, size_type index, size_type extent) const {
+    if (index >= extent) [[unlikely]] {
+      throwOutOfRange(name(), what, index, extent);
+    }
+    return index;
+  }
+
+  void initialise(size_type count, const T& value) {
+    if (!empty()) throwAlreadyInitialised(name(), size());
+    buffer_ = filled(count, value);
+  }
+
+  void swapStorage(Dense& other) noexcept {
+    buffer_.swap(other.buffer_);
+    label_.swap(other.label_);
+  }
+
+  Buffer buffer_;
+
+ private:
+  friend struct Internals;
+
+  Derived& self() { return static_cast<Derived&>(*this); }
+  const Derived& self() const { return static_cast<const Derived&>(*this); }
+
+  std::string label_;
+};
+
+/// The execution layer's way into containers and iterators.
+struct Internals {
+  template <class Derived, class T, int Rank>
+  static const Buffer& buffer(const Dense<Derived, T, Rank>& container) {
+    return container.buffer_;
+  }
+
+  template <class Container>
+  static const Container* parent(const Iterator<Container>& iterator) {
+    return iterator.parent_;
+  }
+
+  template <class Container>
+  static std::ptrdiff_t position(const Iterator<Container>& iterator) {
+    return iterator.position_;
+  }
+};
+
+}  // namespace detail
+
+/// `flush(Mode)` on each container.
+template <FlushMode Mode = FlushMode::Default, class... Containers>
+requires((detail::kRank<Containers> != 0) && ...) void flush(Containers&... containers) {
+  (containers.flush(Mode), ...);
+}
+
+}  // namespace skepu

@@ -1,0 +1,78 @@
+// The text files of `save` and `load`: every element followed by a delimiter.
+#pragma once
+
+#include <cstddef>
+#include <istream>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "skepu/core/function_ref.hpp"
+
+namespace skepu::detail {
+
+/// Replaces the file with what `write` gives. On failure it throws IoError and keeps the old file.
+void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> write);
+
+/// With the fewest digits, from six up, that read back as the same value.
+void writeNumber(std::ostream& os, float value);
+void writeNumber(std::ostream& os, double value);
+void writeNumber(std::ostream& os, long double value);
+
+/// Calls `take` on each value's text, at most `limit` times unless that is 0. Throws IoError, with
+/// the line, if `take` returns false.
+void readNumbers(const std::string& path, std::size_t limit,
+                 FunctionRef<bool(std::string_view)> take);
+
+/// The same for a type with its own `operator>>`: `take` reads one value from the stream.
+void readObjects(const std::string& path, std::size_t limit, FunctionRef<void(std::istream&)> take);
+
+/// False unless all of `text` is one number that fits `value`.
+bool parseNumber(std::string_view text, float& value);
+bool parseNumber(std::string_view text, double& value);
+bool parseNumber(std::string_view text, long double& value);
+bool parseNumber(std::string_view text, long long& value);
+bool parseNumber(std::string_view text, unsigned long long& value);
+
+/// Throws IoError unless `found` values make `rows` rows of `cols`; any number of rows for 0.
+void checkValueCount(const std::string& path, std::size_t found, std::size_t rows,
+                     std::size_t cols);
+
+template <class T>
+void saveText(const std::string& path, const T* values, std::size_t count,
+              const std::string& delimiter) {
+  writeTextFile(path, [&](std::ostream& os) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if constexpr (std::is_floating_point_v<T>) {
+        writeNumber(os, values[i]);
+      } else if constexpr (std::is_integral_v<T>) {
+        os << +values[i];  // A number, not a character that might pass for a delimiter.
+      } else {
+        os << values[i];
+      }
+      os << delimiter;
+    }
+  });
+}
+
+template <class T>
+std::vector<T> loadText(const std::string& path, std::size_t limit) {
+  std::vector<T> values;
+  if constexpr (std::is_arithmetic_v<T>) {
+    using Integer = std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>;
+    readNumbers(path, limit, [&](std::string_view text) {
+      std::conditional_t<std::is_integral_v<T>, Integer, T> wide{};
+      if (!parseNumber(text, wide)) return false;
+      const auto value = static_cast<T>(wide);
+      values.push_back(value);
+      return std::is_floating_point_v<T> || static_cast<decltype(wide)>(value) == wide;
+    });
+  } else {
+    readObjects(path, limit, [&](std::istream& is) { is >> values.emplace_back(); });
+  }
+  return values;
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,44 @@
+// Macros that tell the compilers where code runs.
+#pragma once
+
+#ifdef __CUDACC__
+/// Marks a function, or an `operator()`, as callable on the host and on a GPU.
+#define SKEPU_FUNCTION __host__ __device__
+// By default nvcc only warns when device code reaches a host function through a template, and then
+// emits an empty kernel. These stay errors to the end of the file, since the call may be at any
+// depth of the user's code.
+#pragma nv_diag_error 20011, 20013, 20014, 20015
+#else
+#define SKEPU_FUNCTION
+#endif
+
+// Code that differs between nvcc and a host compiler lives in an inline namespace of this name, so
+// that one program can link both kinds of file.
+#if defined(__CUDACC__) && defined(SKEPU_CUDA)
+#define SKEPU_DETAIL_KERNELS 1
+#define SKEPU_DETAIL_COMPILER with_kernels
+#else
+#define SKEPU_DETAIL_KERNELS 0
+#define SKEPU_DETAIL_COMPILER without_kernels
+#endif
+
+#define SKEPU_DETAIL_INLINE __attribute__((always_inline)) inline
+
+// A user function is compiled once for each compiler pass, and exactly one variant is kept.
+#if defined(__CUDA_ARCH__)
+#define SKEPU_USING_BACKEND_CUDA 1
+#define VARIANT_CPU(...)
+#define VARIANT_OPENMP(...)
+#define VARIANT_CUDA(...) __VA_ARGS__
+#elif defined(SKEPU_OPENMP)
+#define SKEPU_USING_BACKEND_OMP 1
+#define VARIANT_CPU(...)
+#define VARIANT_OPENMP(...) __VA_ARGS__
+#define VARIANT_CUDA(...)
+#else
+#define SKEPU_USING_BACKEND_CPU 1
+#define VARIANT_CPU(...) __VA_ARGS__
+#define VARIANT_OPENMP(...)
+#define VARIANT_CUDA(...)
+#endif
+#define VARIANT_OPENCL(...)

@@ -1,0 +1,132 @@
+// What the primitives compute with. A source is a small tree that gives a value for each step of a
+// call. The nodes are only data: host/evaluate.hpp and cuda/evaluate.hpp say how to read them.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "skepu/core/values.hpp"
+
+namespace skepu::detail {
+
+/// Step e is `data[e * stride]`. Steps are numbered over the whole call, so for a share that sees
+/// only a window of the operand, `data` itself may lie outside that window.
+template <class T>
+struct Elements {
+  T* data;
+  std::ptrdiff_t stride;
+
+  SKEPU_FUNCTION T* address(std::size_t step) const {
+    return data + static_cast<std::ptrdiff_t>(step) * stride;
+  }
+};
+
+/// The same value at every step.
+template <class T>
+struct Constant {
+  T value;
+};
+
+/// Likewise, for a value that is too dear to copy. Host only.
+template <class T>
+struct Borrowed {
+  const T* value;
+};
+
+/// A value that depends on where the step lies: `make(row, column)` for position `offset + step` in
+/// rows of `columns`. A flat index space passes the position as both.
+template <class Make, bool Flat>
+struct Located {
+  Make make;
+  std::size_t offset;
+  std::size_t columns;
+  std::size_t row = 0;  ///< The host's cursor, which saves it a division at each step.
+};
+
+/// `function` applied to the values of the sources in the Record `arguments`.
+template <class Result, class Function, class Arguments>
+struct Apply {
+  Function function;
+  Arguments arguments;
+};
+
+/// Calls `visit` on each leaf of a source, or of a Record of outputs.
+template <class Node, class Visit>
+SKEPU_DETAIL_INLINE void forEachLeaf(Node& node, const Visit& visit);
+
+template <class Node, class Visit, std::size_t... I, class... Ts>
+SKEPU_DETAIL_INLINE void forEachField(Node& node, const Visit& visit,
+                                      const Fields<std::index_sequence<I...>, Ts...>&) {
+  (forEachLeaf(field<I>(node), visit), ...);
+}
+
+template <class Node>
+inline constexpr bool kIsApply = false;
+template <class Result, class Function, class Arguments>
+inline constexpr bool kIsApply<Apply<Result, Function, Arguments>> = true;
+
+template <class Node>
+inline constexpr bool kIsRecord = false;
+template <class Indices, class... Ts>
+inline constexpr bool kIsRecord<Fields<Indices, Ts...>> = true;
+
+template <class Node>
+inline constexpr bool kIsElements = false;
+template <class T>
+inline constexpr bool kIsElements<Elements<T>> = true;
+
+template <class Node, class Visit>
+SKEPU_DETAIL_INLINE void forEachLeaf(Node& node, const Visit& visit) {
+  if constexpr (kIsApply<std::remove_const_t<Node>>) {
+    forEachLeaf(node.arguments, visit);
+  } else if constexpr (kIsRecord<std::remove_const_t<Node>>) {
+    forEachField(node, visit, node);
+  } else {
+    visit(node);
+  }
+}
+
+/// Specialised for values through which a function reads a container. One step of such a function
+/// is often a whole loop, so a GPU gives each step a thread of its own.
+template <class T>
+inline constexpr bool kReadsByIndex = false;
+
+/// What is known of a source, or of a Record of outputs, at compile time.
+struct Traffic {
+  std::size_t bytes = 0;   ///< Of element-wise operands, for each step.
+  std::size_t widest = 0;  ///< The size of their largest element.
+  bool readsByIndex = false;
+
+  constexpr Traffic operator+(const Traffic& other) const {
+    return {bytes + other.bytes, larger(widest, other.widest), readsByIndex || other.readsByIndex};
+  }
+};
+
+template <class Node>
+inline constexpr Traffic kTraffic{};
+template <class T>
+inline constexpr Traffic kTraffic<Elements<T>>{sizeof(T), sizeof(T), false};
+template <class T>
+inline constexpr Traffic kTraffic<Constant<T>>{0, 0, kReadsByIndex<T>};
+template <class Make, bool Flat>
+inline constexpr Traffic kTraffic<Located<Make, Flat>>{0, 0, kReadsByIndex<typename Make::Value>};
+template <class Indices, class... Ts>
+inline constexpr Traffic kTraffic<Fields<Indices, Ts...>> = (Traffic{} + ... + kTraffic<Ts>);
+template <class Result, class Function, class Arguments>
+inline constexpr Traffic kTraffic<Apply<Result, Function, Arguments>> = kTraffic<Arguments>;
+
+/// An operator that folds each component of a `multiple` by itself.
+template <class Op>
+struct PerComponent {
+  Op op;
+};
+
+/// Where the folds of rows or columns go: `out[i] = start op fold`, or the fold alone.
+template <class T, class Out>
+struct FoldResults {
+  Out* out;
+  Maybe<T> start;
+};
+
+}  // namespace skepu::detail

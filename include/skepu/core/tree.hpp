@@ -1,0 +1,42 @@
+// The one order of operations that every fold follows.
+//
+// A fold of n > 1 values splits at the largest power of two below n, folds both parts in the same
+// way, and combines left with right. Equivalently: combine neighbours in pairs, let an odd one out
+// pass unchanged, and repeat. So every aligned block of 2^k steps is a subtree that a lane, a
+// thread or a device can compute alone, and no identity element is needed.
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/core/function_ref.hpp"
+
+namespace skepu::detail {
+
+/// The largest power of two that is at most n, or 1 for 0.
+constexpr std::size_t floorPowerOfTwo(std::size_t n) {
+  return std::size_t{1} << (63 - __builtin_clzll(n | 1));
+}
+
+/// The smallest power of two that is at least n.
+constexpr std::size_t ceilPowerOfTwo(std::size_t n) {
+  return n <= 1 ? 1 : 2 * floorPowerOfTwo(n - 1);
+}
+
+/// How many of `length` > 1 values belong to the left subtree.
+constexpr std::size_t leftLength(std::size_t length) { return floorPowerOfTwo(length - 1); }
+
+/// The length of the largest subtree of a fold over [0, total) that starts at `begin` and ends at
+/// `end` or before.
+constexpr std::size_t subtreeLength(std::size_t begin, std::size_t end, std::size_t total) {
+  const std::size_t aligned = begin == 0 ? total : begin & (~begin + 1);
+  if (aligned <= end - begin) return aligned;
+  return end == total ? end - begin : floorPowerOfTwo(end - begin);
+}
+
+/// A fold's operator with its type erased: `combine` replaces the left value with the result.
+struct Combiner {
+  std::size_t valueSize;
+  FunctionRef<void(void* left, const void* right)> combine;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,79 @@
+// Small value types that host code and device code share.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "skepu/core/annotations.hpp"
+
+namespace skepu::detail {
+
+/// No storage of the library is aligned more strictly than this.
+inline constexpr std::size_t kMaxAlignment = 256;
+
+/// A type whose bytes are its value, so that it can move between memories.
+template <class T>
+concept Plain = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> &&
+                alignof(T) <= kMaxAlignment;
+
+template <std::size_t I, class T>
+struct Field {
+  T value;
+};
+
+template <class Indices, class... Ts>
+struct Fields;
+
+template <std::size_t... I, class... Ts>
+struct Fields<std::index_sequence<I...>, Ts...> : Field<I, Ts>... {};
+
+/// A tuple that is an aggregate, works in device code and is quick to compile.
+template <class... Ts>
+using Record = Fields<std::index_sequence_for<Ts...>, Ts...>;
+
+template <std::size_t I, class T>
+SKEPU_FUNCTION constexpr T& field(Field<I, T>& record) {
+  return record.value;
+}
+
+template <std::size_t I, class T>
+SKEPU_FUNCTION constexpr const T& field(const Field<I, T>& record) {
+  return record.value;
+}
+
+/// Room for N values, left uninitialised, so T needs no default constructor.
+template <class T, std::size_t N>
+union Pack {
+  SKEPU_FUNCTION Pack() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+  T item[N];
+};
+
+/// An optional value that device code can read.
+template <class T>
+struct Maybe {
+  bool isSet = false;
+  Pack<T, 1> storage;
+
+  void set(const T& value) {
+    storage.item[0] = value;
+    isSet = true;
+  }
+  SKEPU_FUNCTION const T& get() const { return storage.item[0]; }
+};
+
+template <class T>
+SKEPU_FUNCTION constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+SKEPU_FUNCTION constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+SKEPU_FUNCTION constexpr std::size_t divideUp(std::size_t a, std::size_t b) {
+  return (a + b - 1) / b;
+}
+
+}  // namespace skepu::detail

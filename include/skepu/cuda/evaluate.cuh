@@ -1,0 +1,145 @@
+// Reading a source on a GPU, N neighbouring steps at a time. `fetch` issues the loads and `value`
+// computes, so that a kernel can have several packs in flight before it uses the first.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "skepu/core/multiple.hpp"
+#include "skepu/core/source.hpp"
+#include "skepu/cuda/access.cuh"
+
+namespace skepu::detail::gpu {
+
+/// The steps that a thread takes together: as many as fill 16 bytes of the widest operand.
+/// `streams` tells whether the source has element-wise operands at all.
+constexpr int packLength(Traffic traffic, bool streams) {
+  if (traffic.readsByIndex || traffic.widest == 0) return 1;
+  const auto length = static_cast<int>(floorPowerOfTwo(16 / traffic.widest));
+  // A function of the index alone is bound by arithmetic, and wants more threads, not wider stores.
+  return streams ? length : smaller(length, 4);
+}
+
+/// How many packs a thread loads at once to have about `bytes` in flight.
+constexpr int packsInFlight(Traffic traffic, int packLength, std::size_t bytes) {
+  if (traffic.readsByIndex || traffic.bytes == 0) return 1;
+  const std::size_t packs = floorPowerOfTwo(bytes / (traffic.bytes * packLength));
+  return static_cast<int>(smaller<std::size_t>(packs, larger(32 / packLength, 1)));
+}
+
+/// How many of the N steps from `offset` on come before `length`.
+template <int N>
+SKEPU_DETAIL_DEVICE int stepsLeft(int offset, int length) {
+  return min(max(length - offset, 0), N);
+}
+
+template <int N, class Leaf>
+SKEPU_FUNCTION bool isAligned(const Leaf&, std::size_t) {
+  return true;
+}
+
+template <int N, class Result, class Function, class Arguments>
+SKEPU_FUNCTION bool isAligned(const Apply<Result, Function, Arguments>& node, std::size_t step);
+
+template <int N, std::size_t... I, class... Ts>
+SKEPU_FUNCTION bool isAligned(
+    [[maybe_unused]] const Fields<std::index_sequence<I...>, Ts...>& nodes,
+    [[maybe_unused]] std::size_t step) {
+  return (gpu::isAligned<N>(field<I>(nodes), step) && ...);
+}
+
+template <int N, class Result, class Function, class Arguments>
+SKEPU_FUNCTION bool isAligned(const Apply<Result, Function, Arguments>& node, std::size_t step) {
+  return gpu::isAligned<N>(node.arguments, step);
+}
+
+/// The data of a node for N steps.
+template <int N, class Node>
+struct Fetched;
+
+template <int N, class T>
+struct Fetched<N, Elements<const T>> {
+  Pack<T, N> pack;
+
+  template <bool Fast>
+  SKEPU_DETAIL_DEVICE void fetch(const Elements<const T>& leaf, std::size_t step, int count) {
+    load<N, Fast>(pack, leaf, step, count);
+  }
+  SKEPU_DETAIL_DEVICE const T& value(const Elements<const T>&, int k) const { return pack.item[k]; }
+};
+
+template <int N, class T>
+struct Fetched<N, Constant<T>> {
+  template <bool Fast>
+  SKEPU_DETAIL_DEVICE void fetch(const Constant<T>&, std::size_t, int) {}
+  SKEPU_DETAIL_DEVICE const T& value(const Constant<T>& leaf, int) const { return leaf.value; }
+};
+
+template <int N, class Make, bool Flat>
+struct Fetched<N, Located<Make, Flat>> {
+  Pack<typename Make::Value, N> pack;
+
+  template <bool Fast>
+  SKEPU_DETAIL_DEVICE void fetch(const Located<Make, Flat>& leaf, std::size_t step, int) {
+    const std::size_t position = leaf.offset + step;
+    std::size_t row = Flat ? position : position / leaf.columns;
+    std::size_t column = Flat ? position : position - row * leaf.columns;
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      pack.item[k] = leaf.make(row, column);
+      ++column;
+      if (Flat || column == leaf.columns) {
+        ++row;
+        column = Flat ? column : 0;
+      }
+    }
+  }
+  SKEPU_DETAIL_DEVICE const typename Make::Value& value(const Located<Make, Flat>&, int k) const {
+    return pack.item[k];
+  }
+};
+
+template <int N, class Result, class Function, std::size_t... I, class... Arguments>
+struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>> {
+  using Node = Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>;
+  Record<Fetched<N, Arguments>...> arguments;
+
+  template <bool Fast>
+  SKEPU_DETAIL_DEVICE void fetch([[maybe_unused]] const Node& node,
+                                 [[maybe_unused]] std::size_t step, [[maybe_unused]] int count) {
+    (field<I>(arguments).template fetch<Fast>(field<I>(node.arguments), step, count), ...);
+  }
+  SKEPU_DETAIL_DEVICE Result value(const Node& node, [[maybe_unused]] int k) const {
+    return node.function(field<I>(arguments).value(field<I>(node.arguments), k)...);
+  }
+};
+
+template <class Op, class T>
+__device__ __noinline__ T combineOutOfLine(const Op& op, const T& left, const T& right) {
+  return op(left, right);
+}
+
+/// A fold applies its operator in dozens of places, so for a large type it is compiled only once.
+template <class Op, class T>
+SKEPU_DETAIL_DEVICE T combine(const Op& op, const T& left, const T& right) {
+  if constexpr (sizeof(T) > 64) {
+    return combineOutOfLine(op, left, right);
+  } else {
+    return op(left, right);
+  }
+}
+
+template <class Op, class T, std::size_t... I>
+SKEPU_DETAIL_DEVICE T combineEach(const Op& op, const T& left, const T& right,
+                                  std::index_sequence<I...>) {
+  return T(gpu::combine(op, left.template get<I>(), right.template get<I>())...);
+}
+
+template <class Op, class... Ts>
+SKEPU_DETAIL_DEVICE multiple<Ts...> combine(const PerComponent<Op>& each,
+                                            const multiple<Ts...>& left,
+                                            const multiple<Ts...>& right) {
+  return combineEach(each.op, left, right, std::index_sequence_for<Ts...>{});
+}
+
+}  // namespace skepu::detail::gpu

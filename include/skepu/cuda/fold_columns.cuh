@@ -1,0 +1,194 @@
+// The GPU's fold of each column of a row-major matrix. Neighbouring lanes take neighbouring
+// columns, so loads are coalesced at any width. A tall matrix is cut into slabs of rows, each a
+// subtree of every column, and a further launch folds the slabs' results as a small matrix.
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/cuda/warp_fold.cuh"
+
+namespace skepu::detail::gpu {
+
+/// A lane's tile: `kRuns` runs of `kRun` adjacent rows of one column, all loaded at once.
+template <class T>
+struct ColumnTile {
+  static constexpr int kRun = sizeof(T) <= 16 ? 4 : 2;
+  static constexpr int kRuns = sizeof(T) <= 16 ? 4 : 1;
+  /// A slab has at most 2^kLevels tiles.
+  static constexpr int kLevels = 5;
+};
+
+struct ColumnPlan {
+  std::size_t rows, columns, pitch;
+  std::size_t firstResult;
+  std::size_t bands;     ///< Warps side by side.
+  std::size_t slabRows;  ///< The rows for each warp.
+  int shift;             ///< A band is `1 << shift` columns wide. The warp's other lanes go down.
+};
+
+/// Folds up to a tile of `rows` into the lanes of rank 0. A lane without a column passes 0 rows.
+template <class T, bool Fast, class E, class Op>
+SKEPU_DETAIL_DEVICE Slot<T> foldColumnTile(const E* top, std::size_t pitch, int rows, int shift,
+                                           const Op& op) {
+  constexpr int kRun = ColumnTile<T>::kRun;
+  constexpr int kRuns = ColumnTile<T>::kRuns;
+  const int rank = laneIndex() >> shift;
+  const int depth = kWarp >> shift;
+  Pack<E, kRun> loaded[kRuns];
+#pragma unroll
+  for (int r = 0; r < kRuns; ++r) {
+    const int first = (r * depth + rank) * kRun;
+    const E* from = top + first * pitch;
+#pragma unroll
+    for (int k = 0; k < kRun; ++k) {
+      if (Fast || first + k < rows) loaded[r].item[k] = from[k * pitch];
+    }
+  }
+  Pack<T, kRuns> runs;
+#pragma unroll
+  for (int r = 0; r < kRuns; ++r) {
+    const int left = rows - r * depth * kRun;
+    const int count = Fast ? kRun : stepsLeft<kRun>(rank * kRun, left);
+    Pack<T, kRun> values;
+#pragma unroll
+    for (int k = 0; k < kRun; ++k) {
+      if (k < count) values.item[k] = static_cast<T>(loaded[r].item[k]);
+    }
+    Slot<T> slot = foldPack(values, op, count);
+    foldLanes(slot, op, rank, Fast ? kWarp : (left + kRun - 1) / kRun, depth, 1 << shift);
+    memcpy(runs.item + r, slot.item, sizeof(T));
+  }
+  const int count = Fast ? kRuns : ((rows + kRun - 1) / kRun + depth - 1) >> (5 - shift);
+  return foldPack(runs, op, rank == 0 ? count : 0);
+}
+
+/// The result of slab s for column c goes to `firstResult + s * columns + c`.
+template <class T, class E, class Op, class Out>
+__global__ void __launch_bounds__(kBlock)
+    foldColumnsKernel(const E* matrix, const __grid_constant__ ColumnPlan plan,
+                      const __grid_constant__ Op op,
+                      const __grid_constant__ FoldResults<T, Out> results) {
+  using Tile = ColumnTile<T>;
+  const std::size_t warp = std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
+  const std::size_t slab = plan.rows <= plan.slabRows ? (warp >= plan.bands) : warp / plan.bands;
+  const std::size_t firstRow = slab * plan.slabRows;
+  if (firstRow >= plan.rows) return;
+  const auto rows = static_cast<int>(smaller(plan.slabRows, plan.rows - firstRow));
+  const std::size_t column =
+      ((warp - slab * plan.bands) << plan.shift) + (laneIndex() & ((1 << plan.shift) - 1));
+  // Lanes beyond the last column repeat it, which keeps the warp together and costs no traffic.
+  const E* top = matrix + firstRow * plan.pitch + smaller(column, plan.columns - 1);
+  const bool leads = laneIndex() >> plan.shift == 0 && column < plan.columns;
+  const int tileRows = Tile::kRuns * Tile::kRun * (kWarp >> plan.shift);
+
+  // A binary counter of subtrees: `pending[l]` holds 2^l tiles while bit l of `tiles` is set.
+  Pack<T, Tile::kLevels + 1> pending;
+  int tiles = 0;
+#pragma unroll 1
+  for (int left = rows; left > 0; left -= tileRows, top += tileRows * plan.pitch, ++tiles) {
+    Slot<T> value = left >= tileRows
+                        ? foldColumnTile<T, true>(top, plan.pitch, tileRows, plan.shift, op)
+                        : foldColumnTile<T, false>(top, plan.pitch, left, plan.shift, op);
+    const int carries = __ffs(~tiles) - 1;
+#pragma unroll
+    for (int l = 0; l <= Tile::kLevels; ++l) {
+      if (leads && l < carries) value.item[0] = gpu::combine(op, pending.item[l], value.item[0]);
+      if (l == carries) memcpy(pending.item + l, value.item, sizeof(T));
+    }
+  }
+  if (!leads) return;
+  Slot<T> fold;
+  const int lowest = __ffs(tiles) - 1;
+#pragma unroll
+  for (int l = 0; l <= Tile::kLevels; ++l) {
+    if (l == lowest) fold.item[0] = pending.item[l];
+    if (l > lowest && (tiles >> l & 1) != 0) {
+      fold.item[0] = gpu::combine(op, pending.item[l], fold.item[0]);
+    }
+  }
+  deliver(results, op, plan.firstResult + slab * plan.columns + column, fold.item[0]);
+}
+
+/// At most `Rows` rows. A thread takes several columns, to have enough loads in flight.
+template <int Rows, int Columns, class T, class E, class Op, class Out>
+__global__ void __launch_bounds__(kBlock)
+    foldShortColumnsKernel(const E* matrix, const __grid_constant__ ColumnPlan plan,
+                           const __grid_constant__ Op op,
+                           const __grid_constant__ FoldResults<T, Out> results) {
+  const std::size_t first = std::size_t{blockIdx.x} * (Columns * kBlock) + threadIdx.x;
+  const auto rows = static_cast<int>(plan.rows);
+  Pack<T, Rows> values[Columns];
+#pragma unroll
+  for (int c = 0; c < Columns; ++c) {
+    const E* top = matrix + smaller<std::size_t>(first + c * kBlock, plan.columns - 1);
+#pragma unroll
+    for (int k = 0; k < Rows; ++k) {
+      if (k < rows) values[c].item[k] = static_cast<T>(top[k * plan.pitch]);
+    }
+  }
+#pragma unroll
+  for (int c = 0; c < Columns; ++c) {
+    const std::size_t column = first + c * kBlock;
+    if (column < plan.columns) {
+      deliver(results, op, plan.firstResult + column, foldPack(values[c], op, rows).item[0]);
+    }
+  }
+}
+
+/// Slabs are as tall as leaves the GPU enough warps, and never so short that their results matter
+/// beside the matrix.
+template <class T>
+ColumnPlan planColumns(std::size_t rows, std::size_t columns, std::size_t pitch) {
+  using Tile = ColumnTile<T>;
+  constexpr std::size_t kEnoughWarps = 32768;
+  constexpr std::size_t kLeastRows = 128;
+  const std::size_t width = smaller<std::size_t>(ceilPowerOfTwo(columns), kWarp);
+  const std::size_t bands = divideUp(columns, width);
+  const std::size_t tileRows = Tile::kRuns * Tile::kRun * (kWarp / width);
+  const std::size_t wanted = larger(floorPowerOfTwo(rows * bands / kEnoughWarps), kLeastRows);
+  const std::size_t slabRows = smaller(larger(wanted, tileRows), tileRows << Tile::kLevels);
+  return {rows, columns, pitch, 0, bands, slabRows, __builtin_ctzll(width)};
+}
+
+template <class T, class E, class Op, class Out>
+void launchColumns(Workspace& workspace, const E* matrix, const ColumnPlan& plan, const Op& op,
+                   const FoldResults<T, Out>& results) {
+  if constexpr (sizeof(T) <= 16) {
+    constexpr int kRows = 8;
+    constexpr int kColumns = sizeof(T) <= 4 ? 4 : 2;
+    if (plan.rows <= kRows) {
+      return launch(foldShortColumnsKernel<kRows, kColumns, T, E, Op, Out>, workspace,
+                    divideUp(plan.columns, kColumns * kBlock), matrix, plan, op, results);
+    }
+  }
+  launch(foldColumnsKernel<T, E, Op, Out>, workspace,
+         divideUp(divideUp(plan.rows, plan.slabRows) * plan.bands, kWarpsInBlock), matrix, plan, op,
+         results);
+}
+
+/// Folds the columns [lo, hi) of a matrix with `rows` > 0 rows of `pitch` elements.
+template <class T, class E, class Op, class Out>
+void foldColumns(Workspace& workspace, const E* matrix, std::size_t rows, std::size_t pitch,
+                 const Op& op, const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+  const std::size_t columns = hi - lo;
+  ColumnPlan plan = planColumns<T>(rows, columns, pitch);
+  if (rows <= plan.slabRows) {
+    plan.firstResult = lo;
+    return launchColumns(workspace, matrix + lo, plan, op, results);
+  }
+  // The passes take turns between two parts of the scratch. Each leaves at most 1/64 of its rows.
+  rows = divideUp(rows, plan.slabRows);
+  T* in = static_cast<T*>(workspace.scratch((rows + divideUp(rows, 64)) * columns * sizeof(T)));
+  T* out = in + rows * columns;
+  launchColumns(workspace, matrix + lo, plan, op, FoldResults<T, T>{in, {}});
+  for (plan = planColumns<T>(rows, columns, columns); rows > plan.slabRows;
+       plan = planColumns<T>(rows, columns, columns)) {
+    launchColumns(workspace, in, plan, op, FoldResults<T, T>{out, {}});
+    rows = divideUp(rows, plan.slabRows);
+    std::swap(in, out);
+  }
+  plan.firstResult = lo;
+  launchColumns(workspace, in, plan, op, results);
+}
+
+}  // namespace skepu::detail::gpu

@@ -1,0 +1,178 @@
+// Folds within a thread and within a warp, in the order of core/tree.hpp. The operator only ever
+// sees true neighbours: there is no padding and no identity element.
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/cuda/evaluate.cuh"
+#include "skepu/cuda/launch.cuh"
+
+#ifndef K_FOLD
+#define K_FOLD 64
+#endif
+
+namespace skepu::detail::gpu {
+
+/// A value that a lane may or may not hold.
+template <class T>
+using Slot = Pack<T, 1>;
+
+SKEPU_DETAIL_DEVICE int laneIndex() { return static_cast<int>(threadIdx.x % kWarp); }
+
+/// Passes each 32 bits of a value through `exchange`.
+template <class T, class Exchange>
+SKEPU_DETAIL_DEVICE Slot<T> shuffleWords(const Slot<T>& slot, const Exchange& exchange) {
+  constexpr int kWords = (sizeof(T) + 3) / 4;
+  unsigned words[kWords];
+  words[kWords - 1] = 0;
+  memcpy(words, slot.item, sizeof(T));
+#pragma unroll(kWords <= 16 ? kWords : 1)
+  for (int w = 0; w < kWords; ++w) words[w] = exchange(words[w]);
+  Slot<T> result;
+  memcpy(result.item, words, sizeof(T));
+  return result;
+}
+
+template <class T>
+SKEPU_DETAIL_DEVICE Slot<T> shuffleDown(const Slot<T>& slot, int distance) {
+  return shuffleWords(slot, [=](unsigned word) { return __shfl_down_sync(~0U, word, distance); });
+}
+
+template <class T>
+SKEPU_DETAIL_DEVICE Slot<T> fromFirstLane(const Slot<T>& slot) {
+  return shuffleWords(slot, [](unsigned word) { return __shfl_sync(~0U, word, 0); });
+}
+
+/// Folds the first `count` of a thread's N values. With none, the result is no value either.
+template <class T, std::size_t N, class Op>
+SKEPU_DETAIL_DEVICE Slot<T> foldPack(Pack<T, N>& pack, const Op& op, int count) {
+  constexpr int kLength = static_cast<int>(N);
+#pragma unroll
+  for (int gap = 1; gap < kLength; gap *= 2) {
+#pragma unroll
+    for (int k = 0; k < kLength; k += 2 * gap) {
+      if (k + gap < count) pack.item[k] = gpu::combine(op, pack.item[k], pack.item[k + gap]);
+    }
+  }
+  Slot<T> result;
+  memcpy(result.item, pack.item, sizeof(T));
+  return result;
+}
+
+/// Folds across groups of `width` lanes that lie `spacing` apart. `rank` is the lane's place in its
+/// group, the first `count` ranks hold values, and rank 0 gets the result. Called by the whole
+/// warp.
+template <class T, class Op>
+SKEPU_DETAIL_DEVICE void foldLanes(Slot<T>& slot, const Op& op, int rank, int count, int width,
+                                   int spacing = 1) {
+#pragma unroll(sizeof(T) <= 64 ? 5 : 1)
+  for (int level = 0; level < 5; ++level) {
+    const int gap = 1 << level;
+    if (gap >= width) break;
+    const Slot<T> right = shuffleDown(slot, gap * spacing);
+    if (rank % (2 * gap) == 0 && rank + gap < count) {
+      slot.item[0] = gpu::combine(op, slot.item[0], right.item[0]);
+    }
+  }
+}
+
+/// Computes a thread's `count` fetched steps and folds them.
+template <class T, int N, class Source, class Op>
+SKEPU_DETAIL_DEVICE Slot<T> foldFetched(const Source& source, const Fetched<N, Source>& fetched,
+                                        const Op& op, int count) {
+  Pack<T, N> values;
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if (k < count) values.item[k] = static_cast<T>(fetched.value(source, k));
+  }
+  return foldPack(values, op, count);
+}
+
+/// A warp's tile: `kPacks` rounds, in each of which neighbouring lanes take neighbouring packs.
+template <class T, class Source>
+struct FoldTile {
+  static constexpr Traffic kIn = kTraffic<Source>;
+  static constexpr bool kFitsRegisters = sizeof(T) <= 32;
+  static constexpr int kPackLength = kFitsRegisters ? packLength(kIn, true) : 1;
+  static constexpr int kPacks = kFitsRegisters ? packsInFlight(kIn, kPackLength, K_FOLD) : 1;
+  static constexpr int kRound = kWarp * kPackLength;
+  static constexpr int kSteps = kPacks * kRound;
+  /// The most that `foldInWarp` takes: a tile for each lane to remember.
+  static constexpr int kMostSteps = kWarp * kSteps;
+};
+
+/// Folds `length` steps, from 1 to a tile, into the first lane.
+template <class T, bool Fast, class Source, class Op>
+SKEPU_DETAIL_DEVICE Slot<T> foldTile(const Source& source, const Op& op, std::size_t begin,
+                                     int length) {
+  using Tile = FoldTile<T, Source>;
+  constexpr int N = Tile::kPackLength;
+  const int lane = laneIndex();
+  Fetched<N, Source> fetched[Tile::kPacks];
+#pragma unroll
+  for (int r = 0; r < Tile::kPacks; ++r) {
+    const int offset = r * Tile::kRound + lane * N;
+    if (Fast || r * Tile::kRound < length) {
+      fetched[r].template fetch<Fast>(source, begin + offset,
+                                      Fast ? N : stepsLeft<N>(offset, length));
+    }
+  }
+  Pack<T, Tile::kPacks> rounds;
+#pragma unroll
+  for (int r = 0; r < Tile::kPacks; ++r) {
+    const int left = length - r * Tile::kRound;
+    if (Fast || left > 0) {
+      Slot<T> slot =
+          foldFetched<T>(source, fetched[r], op, Fast ? N : stepsLeft<N>(lane * N, left));
+      foldLanes(slot, op, lane, Fast ? kWarp : (left + N - 1) / N, kWarp);
+      memcpy(rounds.item + r, slot.item, sizeof(T));
+    }
+  }
+  const int count = Fast ? Tile::kPacks : (length + Tile::kRound - 1) / Tile::kRound;
+  return foldPack(rounds, op, lane == 0 ? count : 0);
+}
+
+/// Folds `length` steps, from 1 to FoldTile::kMostSteps, into the first lane.
+template <class T, class Source, class Op>
+SKEPU_DETAIL_DEVICE Slot<T> foldInWarp(const Source& source, const Op& op, std::size_t begin,
+                                       int length) {
+  using Tile = FoldTile<T, Source>;
+  const bool aligned = Tile::kSteps > kWarp && gpu::isAligned<Tile::kPackLength>(source, begin);
+  const int tiles = (length + Tile::kSteps - 1) / Tile::kSteps;
+  Slot<T> mine;  // Lane t keeps the fold of tile t.
+#pragma unroll 1
+  for (int t = 0; t < tiles; ++t) {
+    const int left = length - t * Tile::kSteps;
+    const std::size_t first = begin + t * Tile::kSteps;
+    const Slot<T> folded =
+        fromFirstLane(aligned && left >= Tile::kSteps
+                          ? foldTile<T, true>(source, op, first, Tile::kSteps)
+                          : foldTile<T, false>(source, op, first, min(left, Tile::kSteps)));
+    if (laneIndex() == t) mine = folded;
+  }
+  foldLanes(mine, op, laneIndex(), tiles, tiles);
+  return mine;
+}
+
+/// Stores the fold of one row or column.
+template <class T, class Out, class Op>
+SKEPU_DETAIL_DEVICE void deliver(const FoldResults<T, Out>& results, const Op& op,
+                                 std::size_t index, const T& fold) {
+  results.out[index] =
+      static_cast<Out>(results.start.isSet ? gpu::combine(op, results.start.get(), fold) : fold);
+}
+
+/// Posts a fold to the host.
+template <class T, class Op>
+SKEPU_DETAIL_DEVICE void deliver(const Mailbox& mailbox, const Op&, std::size_t, const T& fold) {
+  constexpr int kWords = (sizeof(T) + 3) / 4;
+  unsigned words[kWords];
+  words[kWords - 1] = 0;
+  memcpy(words, &fold, sizeof(T));
+  for (int w = 0; w < kWords; ++w) {
+    *static_cast<volatile std::uint64_t*>(mailbox.words + w) =
+        std::uint64_t{mailbox.ticket} << 32 | words[w];
+  }
+}
+
+}  // namespace skepu::detail::gpu

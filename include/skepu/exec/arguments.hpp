@@ -1,0 +1,152 @@
+// Matching the arguments of a call with the user function's parameters, at compile time:
+//
+//     skeleton(outputs..., element-wise containers..., containers for proxies..., uniforms...)
+//
+// In the range form the first of these is a pair of iterators.
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "skepu/core/multiple.hpp"
+#include "skepu/exec/leaves.hpp"
+#include "skepu/exec/parameters.hpp"
+
+namespace skepu::detail {
+
+enum class ArgumentFault {
+  None,
+  Count,
+  OutputKind,
+  OutputType,
+  InputKind,
+  InputType,
+  ProxyKind,
+  ProxyType,
+  UniformType,
+  IndexRank,
+  LineInVolume,
+};
+
+/// The arguments `Args` of a call with `Outputs` outputs, for a function with `Params`. A *slot* is
+/// an argument's number with the end of a range left out.
+template <class Params, std::size_t Outputs, class... Args>
+struct Arguments {
+  static constexpr std::size_t kStrided = Outputs + Params::kElementwise;
+  static constexpr std::size_t kOperands = kStrided + Params::kProxies;
+  static constexpr std::size_t kSlots = kOperands + Params::kUniforms;
+
+  static constexpr bool isRange() {
+    if constexpr (sizeof...(Args) == kSlots + 1 && kStrided > 0 && Outputs <= 1) {
+      return kIsIterator<std::tuple_element_t<0, std::tuple<Args...>>> &&
+             kIsIterator<std::tuple_element_t<1, std::tuple<Args...>>>;
+    } else {
+      return false;
+    }
+  }
+  static constexpr bool kIsRange = isRange();
+
+  static constexpr std::size_t position(std::size_t slot) {
+    return kIsRange && slot > 0 ? slot + 1 : slot;
+  }
+
+  template <std::size_t Slot>
+  using Arg = std::tuple_element_t<position(Slot), std::tuple<Args...>>;
+  /// For a slot that is no output.
+  template <std::size_t Slot>
+  using Parameter = typename Params::template ForArgument<Slot - Outputs>;
+  template <std::size_t Slot>
+  using Value = std::remove_cvref_t<Parameter<Slot>>;
+
+  /// The dimensions of the index space.
+  static constexpr int rank() {
+    if constexpr (kStrided > 0) {
+      return Referent<Arg<0>>::kDimensions;
+    } else {
+      return larger(Params::indexRank(), 1);
+    }
+  }
+
+  template <std::size_t Slot>
+  static constexpr ArgumentFault faultOf() {
+    using Fault = ArgumentFault;
+    using Element = ElementOf<Arg<Slot>>;
+    constexpr int kDimensions = Referent<Arg<Slot>>::kDimensions;
+    if constexpr (Slot < Outputs) {
+      using Given = decltype(component<Slot>(std::declval<typename Params::Result>()));
+      if (kDimensions == 0 || Referent<Arg<Slot>>::kIsConst) return Fault::OutputKind;
+      return std::is_convertible_v<Given, Element> ? Fault::None : Fault::OutputType;
+    } else if constexpr (Slot < kStrided) {
+      if (kDimensions == 0) return Fault::InputKind;
+      return std::is_convertible_v<std::add_lvalue_reference_t<const Element>, Value<Slot>>
+                 ? Fault::None
+                 : Fault::InputType;
+    } else if constexpr (Slot < kOperands) {
+      using Proxy = ProxyTraits<Value<Slot>>;
+      if (Proxy::kKind == ProxyKind::Vec ? kDimensions != 1 : kRank<Arg<Slot>> != 2) {
+        return Fault::ProxyKind;
+      }
+      if (!std::is_same_v<std::remove_const_t<typename Proxy::Element>, Element>) {
+        return Fault::ProxyType;
+      }
+      return roleOf(Proxy::kKind) != Role::Whole && rank() > 2 ? Fault::LineInVolume : Fault::None;
+    } else {
+      return std::is_convertible_v<Arg<Slot>&, Value<Slot>> ? Fault::None : Fault::UniformType;
+    }
+  }
+
+  template <std::size_t... Slot>
+  static constexpr ArgumentFault firstFault(std::index_sequence<Slot...>) {
+    const ArgumentFault faults[] = {faultOf<Slot>()..., ArgumentFault::None};
+    for (const ArgumentFault fault : faults) {
+      if (fault != ArgumentFault::None) return fault;
+    }
+    return Params::kIndices != 0 && Params::indexRank() != rank() ? ArgumentFault::IndexRank
+                                                                  : ArgumentFault::None;
+  }
+
+  static constexpr ArgumentFault fault() {
+    if constexpr (sizeof...(Args) == kSlots || kIsRange) {
+      return firstFault(std::make_index_sequence<kSlots>{});
+    } else {
+      return ArgumentFault::Count;
+    }
+  }
+};
+
+/// Fails with one message unless there is no fault.
+template <ArgumentFault Fault>
+constexpr bool checkArguments() {
+  static_assert(Fault != ArgumentFault::Count,
+                "skepu: wrong number of arguments. Pass one output for each result (none to "
+                "MapReduce), then one argument for each parameter of the function but its index.");
+  static_assert(Fault != ArgumentFault::OutputKind,
+                "skepu: the outputs come first, and each must be a container, or an iterator into "
+                "one, that is not const.");
+  static_assert(Fault != ArgumentFault::OutputType,
+                "skepu: the function's result does not convert to the output's element type.");
+  static_assert(Fault != ArgumentFault::InputKind,
+                "skepu: an element-wise argument must be a skepu container or iterator. If it is "
+                "meant as a uniform, state the arity, as in Map<1>(f).");
+  static_assert(Fault != ArgumentFault::InputType,
+                "skepu: an input's elements do not convert to the function's parameter.");
+  static_assert(Fault != ArgumentFault::ProxyKind,
+                "skepu: a Vec parameter takes a Vector or its iterator; a Mat, MatRow or MatCol "
+                "parameter takes a Matrix.");
+  static_assert(Fault != ArgumentFault::ProxyType,
+                "skepu: a proxy's element type must be exactly that of its container.");
+  static_assert(Fault != ArgumentFault::UniformType,
+                "skepu: a uniform argument does not convert to the function's parameter. To pass a "
+                "container whole, take it as const skepu::Vec<T>&.");
+  static_assert(Fault != ArgumentFault::IndexRank,
+                "skepu: the index must have the dimensions of the call's first container: Index1D "
+                "for a Vector, Index2D for a Matrix.");
+  static_assert(
+      Fault != ArgumentFault::LineInVolume,
+      "skepu: MatRow and MatCol need a call in one or two dimensions. Take a Mat instead.");
+  return Fault == ArgumentFault::None;
+}
+
+}  // namespace skepu::detail

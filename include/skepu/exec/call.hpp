@@ -1,0 +1,71 @@
+// A call, described without types: a range of steps, and what each step touches of each operand.
+// From this alone the execution layer derives where to run, how to split, and what to copy.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "skepu/exec/gpu_support.hpp"
+#include "skepu/exec/settings.hpp"
+#include "skepu/memory/buffer.hpp"
+
+namespace skepu::detail {
+
+/// Step e touches the `width` elements from `first + (e + phase) / period * stride` on.
+struct Footprint {
+  std::size_t first = 0;
+  std::ptrdiff_t stride = 0;
+  std::size_t width = 0;
+  std::size_t period = 1;  ///< Above 1 where many steps share one row.
+  std::size_t phase = 0;
+};
+
+/// What one step takes of an operand.
+enum class Role { Element, Whole, Row, Column };
+
+struct Operand {
+  const Buffer* buffer;  ///< Null for an iterator that belongs to no container.
+  const std::string* label;
+  std::ptrdiff_t offset;  ///< Where an iterator starts.
+  std::size_t rows, cols;
+  Role role;
+  bool writes;
+  int argument;  ///< Its place in the call, from 1.
+  Footprint footprint = {};
+};
+
+/// The index space: step e has the row-major position `offset + e`.
+struct Grid {
+  int rank = 1;
+  std::size_t extents[4] = {};
+  std::size_t offset = 0;
+
+  std::size_t columns() const { return extents[rank - 1]; }
+};
+
+struct Call {
+  const Settings& settings;
+  GpuSupport gpu;
+  std::span<Operand> operands;  ///< Outputs, then element-wise inputs, then the others.
+  Grid grid = {};
+  std::size_t steps = 0;
+};
+
+// Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes
+// the call: its steps, its grid and the footprints.
+
+/// The first operand drives the call, up to `last` if that is not null. `strides` has a value for
+/// each operand whose role is Element.
+void layOutByOperand(Call& call, const Operand* last, const int* strides);
+/// The call's grid drives it.
+void layOutByGrid(Call& call);
+/// One step for each row, or column, of the second operand, with its result in the first.
+void layOutLines(Call& call);
+
+/// Throws ShapeError for a stride of 0, or one that an `int` cannot hold.
+int checkedStride(const Settings& settings, std::size_t position, long long stride);
+
+[[noreturn]] void throwEmptyFold(const Settings& settings);
+
+}  // namespace skepu::detail

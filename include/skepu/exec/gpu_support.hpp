@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/core/annotations.hpp"
+
+namespace skepu::detail {
+
+/// Whether a call can run on a GPU, and if not, why. Where several reasons hold, the last counts.
+enum class GpuSupport {
+  Ready,
+  HostCompiler,  ///< The function is fit for a GPU, but nvcc did not compile this file.
+  LargeValue,
+  LargeArguments,
+  UniformNotPlain,
+  FunctionPointer,
+  PlainLambda,
+  HostOnly,
+};
+
+constexpr GpuSupport operator|(GpuSupport a, GpuSupport b) { return a < b ? b : a; }
+
+/// A block keeps one running value for each of its eight warps in shared memory.
+inline constexpr std::size_t kMostGpuValueBytes = 4096;
+
+/// For the function and its uniforms. CUDA allows a kernel 32,764 bytes of parameters; the rest is
+/// left for a start value and for the library's own.
+inline constexpr std::size_t kMostGpuArgumentBytes = 24 * 1024;
+
+template <class... Values>
+inline constexpr GpuSupport kValueSupport = ((sizeof(Values) <= kMostGpuValueBytes) && ...)
+                                                ? GpuSupport::Ready
+                                                : GpuSupport::LargeValue;
+
+}  // namespace skepu::detail

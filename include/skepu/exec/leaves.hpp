@@ -1,0 +1,125 @@
+// From the arguments of a call to untyped operands, and from those back to the leaves of a source.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "skepu/containers/dense.hpp"
+#include "skepu/containers/index.hpp"
+#include "skepu/containers/proxies.hpp"
+#include "skepu/core/source.hpp"
+#include "skepu/exec/call.hpp"
+
+namespace skepu::detail {
+
+/// What a container or an iterator refers to. For any other type `Element` is void.
+template <class Arg, class Bare = std::remove_cvref_t<Arg>, bool = kRank<Bare> != 0>
+struct Referent {
+  using Element = void;
+  static constexpr int kDimensions = 0;
+  static constexpr bool kIsConst = true;
+};
+
+template <class Arg, class Bare>
+struct Referent<Arg, Bare, true> {
+  using Element = typename Bare::value_type;
+  static constexpr int kDimensions = kRank<Bare>;
+  static constexpr bool kIsConst = std::is_const_v<std::remove_reference_t<Arg>>;
+};
+
+template <class Arg, class Container>
+struct Referent<Arg, Iterator<Container>, false> : Referent<Container> {};
+
+template <class Arg>
+using ElementOf = typename Referent<Arg>::Element;
+
+template <class Container>
+Operand operandOf(const Container& container, Role role, bool writes, int argument) {
+  return {&Internals::buffer(container),
+          &container.getLabel(),
+          0,
+          container.size_i(),
+          container.size_j(),
+          role,
+          writes,
+          argument};
+}
+
+template <class Container>
+Operand operandOf(const Iterator<Container>& iterator, Role role, bool writes, int argument) {
+  const Container* parent = Internals::parent(iterator);
+  if (parent == nullptr) return {nullptr, nullptr, 0, 0, 0, role, writes, argument};
+  Operand operand = operandOf(*parent, role, writes, argument);
+  operand.offset = Internals::position(iterator);
+  return operand;
+}
+
+template <class T>
+Elements<T> elementsLeaf(const Operand& operand, void* origin) {
+  return {static_cast<T*>(origin) + operand.footprint.first, operand.footprint.stride};
+}
+
+template <class Index>
+struct MakeIndex {
+  using Value = Index;
+  std::size_t second, third;  ///< The inner extents, but for the last.
+
+  SKEPU_FUNCTION Index operator()([[maybe_unused]] std::size_t row, std::size_t column) const {
+    if constexpr (std::is_same_v<Index, Index1D>) {
+      return {column};
+    } else if constexpr (std::is_same_v<Index, Index2D>) {
+      return {row, column};
+    } else if constexpr (std::is_same_v<Index, Index3D>) {
+      return {row / second, row % second, column};
+    } else {
+      return {row / third / second, row / third % second, row % third, column};
+    }
+  }
+};
+
+/// Makes a step's MatRow or MatCol.
+template <class Proxy>
+struct MakeLine {
+  using Value = Proxy;
+  typename ProxyTraits<Proxy>::Element* matrix;
+  std::size_t rows, cols;
+
+  SKEPU_FUNCTION Proxy operator()([[maybe_unused]] std::size_t row,
+                                  [[maybe_unused]] std::size_t column) const {
+    if constexpr (ProxyTraits<Proxy>::kKind == ProxyKind::MatRow) {
+      return {matrix + row * cols, cols};
+    } else {
+      return {matrix + column, rows, cols};
+    }
+  }
+};
+
+template <class P>
+requires kIsProxy<P>
+inline constexpr bool kReadsByIndex<P> = true;
+
+template <class Index>
+Located<MakeIndex<Index>, kIndexRank<Index> == 1> indexLeaf(const Grid& grid) {
+  return {{grid.extents[1], grid.extents[2]}, grid.offset, grid.columns()};
+}
+
+constexpr Role roleOf(ProxyKind kind) {
+  if (kind == ProxyKind::MatRow) return Role::Row;
+  return kind == ProxyKind::MatCol ? Role::Column : Role::Whole;
+}
+
+template <class Proxy, bool Flat>
+auto proxyLeaf(const Operand& operand, void* origin, [[maybe_unused]] const Grid& grid) {
+  constexpr ProxyKind kKind = ProxyTraits<Proxy>::kKind;
+  auto* data = static_cast<typename ProxyTraits<Proxy>::Element*>(origin);
+  if constexpr (kKind == ProxyKind::Vec) {
+    return Constant<Proxy>{{data + operand.footprint.first, operand.footprint.width}};
+  } else if constexpr (kKind == ProxyKind::Mat) {
+    return Constant<Proxy>{{data, operand.rows, operand.cols}};
+  } else {
+    return Located<MakeLine<Proxy>, Flat>{
+        {data, operand.rows, operand.cols}, grid.offset, grid.columns()};
+  }
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,159 @@
+// The primitives that a skeleton can name. Each hands the shares of a call to the host's loop or to
+// the GPU's kernel of the same name; this is the only file that knows both.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "skepu/exec/binding.hpp"
+#include "skepu/exec/execute.hpp"
+#include "skepu/exec/function.hpp"
+#include "skepu/host/fold.hpp"
+#include "skepu/host/fold_lines.hpp"
+#include "skepu/host/for_each.hpp"
+
+#if SKEPU_DETAIL_KERNELS
+#include "skepu/cuda/fold.cuh"
+#include "skepu/cuda/fold_columns.cuh"
+#include "skepu/cuda/fold_rows.cuh"
+#include "skepu/cuda/for_each.cuh"
+#include "skepu/exec/device_function.cuh"
+#endif
+
+namespace skepu::detail {
+inline namespace SKEPU_DETAIL_COMPILER {
+
+/// What these functions, and uniforms of this size, mean for a GPU in the file being compiled.
+template <std::size_t UniformBytes, class... Functions>
+constexpr GpuSupport supportFor() {
+  // SKEPU_LAMBDA holds its captures twice under nvcc, so this errs on the safe side.
+  constexpr bool kFits = (UniformBytes + ... + sizeof(Functions)) <= kMostGpuArgumentBytes;
+  return (SKEPU_DETAIL_KERNELS ? GpuSupport::Ready : GpuSupport::HostCompiler) |
+         ((kFits ? GpuSupport::Ready : GpuSupport::LargeArguments) | ... |
+          kFunctionSupport<Functions>);
+}
+
+/// `op` as the operator of a fold of T: itself, or once for each component.
+template <class T, class Op, class Half>
+auto operatorFor(const Half& half) {
+  if constexpr (std::is_same_v<T, typename Signature<Op>::Result>) {
+    return half;
+  } else {
+    return PerComponent<Half>{half};
+  }
+}
+
+/// Stores the result of `function` for each step. `args` has the outputs first.
+template <class Params, class F, class... Args>
+void runForEach(const Settings& settings, const F& function, const int* strides, Args&... args) {
+  using Bound = Binding<Params, kComponents<typename Params::Result>, Args...>;
+  constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
+  const Bound bound(settings, kSupport, addressesOf(args...), strides, nullptr);
+  execute(bound.call(), [&](const Share& share) {
+#if SKEPU_DETAIL_KERNELS
+    if constexpr (kSupport == GpuSupport::Ready) {
+      if (share.gpu != nullptr) {
+        return gpu::forEach(*share.gpu, bound.template source<true>(share, onDevice(function)),
+                            bound.outputs(share), share.lo, share.hi);
+      }
+    }
+#endif
+    host::forEach(share.team, bound.template source<false>(share, detail::onHost(function)),
+                  bound.outputs(share), share.lo, share.hi);
+  });
+}
+
+/// The fold of no values.
+template <class T>
+T emptyFold(const Settings& settings, const Maybe<T>& start) {
+  if (start.isSet) return start.get();
+  if constexpr (std::is_default_constructible_v<T>) {
+    return T();
+  } else {
+    throwEmptyFold(settings);
+  }
+}
+
+/// Stands for the function of a fold that takes its elements as they are.
+struct NoFunction {};
+
+/// Folds the results of `function` by `op`, after `start` if that is set.
+template <class Params, class T, class F, class Op, class... Args>
+T runFold(const Settings& settings, const F& function, const Op& op, const Maybe<T>& start,
+          const int* strides, const std::size_t* extents, Args&... args) {
+  using Bound = Binding<Params, 0, Args...>;
+  constexpr bool kMaps = !std::is_same_v<F, NoFunction>;
+  constexpr GpuSupport kSupport =
+      Bound::kSupport | kValueSupport<T> | supportFor<Bound::kUniformBytes, F, Op>();
+  const Bound bound(settings, kSupport, addressesOf(args...), strides, extents);
+  const auto hostOp = operatorFor<T, Op>(detail::onHost(op));
+
+  const auto foldShare = [&](const Share& share, const FoldSlot& slot) {
+    const std::size_t length = share.hi - share.lo;
+#if SKEPU_DETAIL_KERNELS
+    if constexpr (kSupport == GpuSupport::Ready) {
+      if (share.gpu != nullptr) {
+        const auto deviceOp = operatorFor<T, Op>(onDevice(op));
+        if constexpr (kMaps) {
+          return gpu::fold<T>(*share.gpu, bound.template source<true>(share, onDevice(function)),
+                              deviceOp, share.lo, length, slot.mailbox);
+        } else {
+          return gpu::fold<T>(*share.gpu, bound.input(share), deviceOp, share.lo, length,
+                              slot.mailbox);
+        }
+      }
+    }
+#endif
+    if constexpr (kMaps) {
+      host::fold<T>(share.team, bound.template source<false>(share, detail::onHost(function)),
+                    hostOp, share.lo, length, slot.value);
+    } else {
+      host::fold<T>(share.team, bound.input(share), hostOp, share.lo, length, slot.value);
+    }
+  };
+  Pack<T, 1> result;
+  executeFold(bound.call(), {sizeof(T), host::erasedCombine<T>(hostOp)}, foldShare, result.item);
+  if (bound.call().steps == 0) return emptyFold(settings, start);
+  return start.isSet ? host::combine(hostOp, start.get(), result.item[0]) : result.item[0];
+}
+
+/// Folds each row, or each column, of `matrix` into `out`. `Peers` are the other functions of the
+/// skeleton's call, which must be able to run where this one does.
+template <class... Peers, class T, class Op, class Out, class E>
+void runFoldLines(const Settings& settings, const Op& op, const Maybe<T>& start, Role line,
+                  Vector<Out>& out, const Matrix<E>& matrix) {
+  constexpr GpuSupport kSupport = kValueSupport<T, Out, E> | supportFor<0, Op, Peers...>();
+  Operand operands[] = {operandOf(out, Role::Element, true, 1), operandOf(matrix, line, false, 2)};
+  Call call{settings, kSupport, operands};
+  layOutLines(call);
+  const std::size_t rows = matrix.total_rows();
+  const std::size_t cols = matrix.total_cols();
+
+  if (matrix.empty() && !out.empty()) {  // Lines of no elements, which no primitive needs to see.
+    const auto value = static_cast<Out>(emptyFold(settings, start));
+    call.steps = 0;
+    execute(call, [](const Share&) {});
+    return out.fill(value);
+  }
+  execute(call, [&](const Share& share) {
+    const FoldResults<T, Out> results{static_cast<Out*>(share.origins[0]), start};
+    const auto* in = static_cast<const E*>(share.origins[1]);
+#if SKEPU_DETAIL_KERNELS
+    if constexpr (kSupport == GpuSupport::Ready) {
+      if (share.gpu != nullptr) {
+        return line == Role::Row
+                   ? gpu::foldRows(*share.gpu, in, cols, onDevice(op), results, share.lo, share.hi)
+                   : gpu::foldColumns(*share.gpu, in, rows, cols, onDevice(op), results, share.lo,
+                                      share.hi);
+      }
+    }
+#endif
+    line == Role::Row
+        ? host::foldRows(share.team, in, cols, detail::onHost(op), results, share.lo, share.hi)
+        : host::foldColumns(share.team, in, rows, cols, detail::onHost(op), results, share.lo,
+                            share.hi);
+  });
+}
+
+}  // namespace SKEPU_DETAIL_COMPILER
+}  // namespace skepu::detail

@@ -1,0 +1,72 @@
+// What a skeleton instance tells the execution layer, and what it is told back.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "skepu/runtime/backend.hpp"
+
+#ifdef SKEPU_SILENCE_UNAVAILABLE_BACKEND
+#define SKEPU_DETAIL_FALLS_BACK true
+#else
+#define SKEPU_DETAIL_FALLS_BACK false
+#endif
+
+#ifdef SKEPU_DEBUG
+#define SKEPU_DETAIL_DEBUG_LEVEL (SKEPU_DEBUG + 0)
+#else
+#define SKEPU_DETAIL_DEBUG_LEVEL 0
+#endif
+
+// The factories' default argument, which is evaluated in the caller's file.
+#define SKEPU_DETAIL_FILE_OPTIONS \
+  ::skepu::detail::FileOptions { SKEPU_DETAIL_FALLS_BACK, SKEPU_DETAIL_DEBUG_LEVEL }
+
+namespace skepu::detail {
+
+/// The macros of the file in which a skeleton was made.
+struct FileOptions {
+  bool fallsBack;
+  int debugLevel;
+};
+
+/// Where an instance's last call ran. One word, since calls on several threads may all write it.
+class LastRun {
+ public:
+  LastRun() = default;
+  LastRun(const LastRun& other) : word_(other.load()) {}
+  LastRun& operator=(const LastRun& other) {
+    word_ = other.load();
+    return *this;
+  }
+  ~LastRun() = default;
+
+  void record(Backend::Type type, std::size_t threads, std::size_t devices) const;
+  /// `asked` with what the call used. Throws Error if there was no call.
+  BackendSpec applyTo(const BackendSpec& asked) const;
+
+ private:
+  std::uint64_t load() const { return __atomic_load_n(&word_, __ATOMIC_RELAXED); }
+
+  mutable std::uint64_t word_ = 0;
+};
+
+struct Settings {
+  Settings(const char* skeletonName, FileOptions fileOptions)
+      : skeleton(skeletonName), options(fileOptions) {}
+
+  /// The instance's own spec, else the global one.
+  BackendSpec spec() const { return hasOwnSpec ? ownSpec : globalSpec(); }
+  /// As messages begin: `skepu::Map "label"`.
+  std::string title() const;
+
+  const char* skeleton;
+  FileOptions options;
+  std::string label;
+  bool hasOwnSpec = false;
+  BackendSpec ownSpec;
+  LastRun lastRun;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,151 @@
+// The host's fold, in the order of core/tree.hpp.
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <type_traits>
+
+#include "skepu/core/function_ref.hpp"
+#include "skepu/core/tree.hpp"
+#include "skepu/host/evaluate.hpp"
+#include "skepu/runtime/threads.hpp"
+
+#ifndef K_TILE
+#define K_TILE 4096
+#endif
+#ifndef K_STRIP
+#define K_STRIP 512
+#endif
+
+namespace skepu::detail::host {
+
+/// The values that are folded level by level in the L1 cache.
+template <class T>
+inline constexpr std::size_t kTile = floorPowerOfTwo(larger<std::size_t>(K_TILE / sizeof(T), 4));
+
+/// Two levels of the tree: `out[i]` is the fold of four neighbours. This loop is what the compiler
+/// vectorises, whatever the operator.
+template <class T, class Op>
+[[gnu::noinline]] void foldFours(T* __restrict out, const T* __restrict in, std::size_t count,
+                                 const Op op) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const T* four = in + 4 * i;
+    new (out + i) T(combine(op, combine(op, four[0], four[1]), combine(op, four[2], four[3])));
+  }
+}
+
+/// Folds each of `rows` adjacent rows of `length` values, and returns where the results lie.
+/// `scratch` has room for as many values as `in`.
+template <class T, class Op>
+const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t length, const Op& op) {
+  while (length > 1) {
+    const std::size_t fours = length / 4;
+    const std::size_t rest = length % 4;
+    const std::size_t next = divideUp(length, 4);
+    if (rest == 0) foldFours(scratch, in, rows * fours, op);
+    for (std::size_t row = 0; rest != 0 && row < rows; ++row) {
+      if (fours != 0) foldFours(scratch + row * next, in + row * length, fours, op);
+      const T* tail = in + row * length + 4 * fours;
+      const T pair = rest == 1 ? tail[0] : combine(op, tail[0], tail[1]);
+      new (scratch + row * next + fours) T(rest == 3 ? combine(op, pair, tail[2]) : pair);
+    }
+    in = scratch;
+    scratch += rows * next;
+    length = next;
+  }
+  return in;
+}
+
+/// The values of `count` steps as an array of T: the operand itself if it is one, else `room`.
+template <class T, class Source>
+const T* materialise(const Source& source, std::size_t begin, std::size_t count, T* room) {
+  const auto put = [&](std::size_t step, const auto& value) {
+    new (room + (step - begin)) T(static_cast<T>(value));
+  };
+  if (!isDense(source)) {
+    generate<false>(source, begin, begin + count, put);
+    return room;
+  }
+  prefetch(source, begin, count);
+  if constexpr (std::is_same_v<Source, Elements<const T>>) {
+    return source.data + begin;
+  } else {
+    generate<true>(source, begin, begin + count, put);
+    return room;
+  }
+}
+
+/// Folds at most a tile of steps.
+template <class T, class Source, class Op>
+[[gnu::noinline]] T foldTile(const Source& source, const Op& op, std::size_t begin,
+                             std::size_t length) {
+  if constexpr (std::is_integral_v<T>) {
+    // Integers are exact, so any grouping gives the same result, and a running value is quickest.
+    T result{};
+    generate<false>(source, begin, begin + 1,
+                    [&](std::size_t, const auto& value) { result = static_cast<T>(value); });
+    const auto add = [&](std::size_t, const auto& value) {
+      result = combine(op, result, static_cast<T>(value));
+    };
+    if (isDense(source)) {
+      generate<true>(source, begin + 1, begin + length, add);
+    } else {
+      generate<false>(source, begin + 1, begin + length, add);
+    }
+    return result;
+  } else {
+    // The first two levels go strip by strip, so that loading and adding overlap.
+    constexpr std::size_t kStrip = floorPowerOfTwo(larger<std::size_t>(K_STRIP / sizeof(T), 4));
+    alignas(kCacheLine) Pack<T, kStrip> room;
+    alignas(kCacheLine) Pack<T, kTile<T> / 4> quarters;
+    alignas(kCacheLine) Pack<T, kTile<T> / 4 + 4> scratch;
+    for (std::size_t done = 0; done < length; done += kStrip) {
+      const std::size_t count = smaller(kStrip, length - done);
+      const T* values = materialise(source, begin + done, count, room.item);
+      T* out = quarters.item + done / 4;
+      foldFours(out, values, count / 4, op);
+      if (count % 4 != 0) {
+        new (out + count / 4)
+            T(*foldLevels(values + count / 4 * 4, scratch.item, 1, count % 4, op));
+      }
+    }
+    return *foldLevels<T>(quarters.item, scratch.item, 1, divideUp(length, 4), op);
+  }
+}
+
+/// The fold of `length` > 0 steps from `begin`, on the calling thread.
+template <class T, class Source, class Op>
+[[gnu::noinline]] T foldSerially(const Source& source, const Op& op, std::size_t begin,
+                                 std::size_t length) {
+  if (length <= kTile<T>) return foldTile<T>(source, op, begin, length);
+  const std::size_t split = leftLength(length);
+  const T left = foldSerially<T>(source, op, begin, split);
+  return combine(op, left, foldSerially<T>(source, op, begin + split, length - split));
+}
+
+/// Has the team fold subtrees by `foldPart(begin, length, value)`, and combines them into `result`.
+void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
+                    const Combiner& combiner,
+                    FunctionRef<void(std::size_t, std::size_t, void*)> foldPart, void* result);
+
+/// What a Combiner calls.
+template <class T, class Op>
+auto erasedCombine(const Op& op) {
+  return [&op](void* left, const void* right) {
+    new (left) T(combine(op, *static_cast<const T*>(left), *static_cast<const T*>(right)));
+  };
+}
+
+/// Constructs the fold of `length` > 0 steps from `begin` at `result`.
+template <class T, class Source, class Op>
+void fold(const Team& team, const Source& source, const Op& op, std::size_t begin,
+          std::size_t length, void* result) {
+  foldInParallel(
+      team, begin, length, {sizeof(T), erasedCombine<T>(op)},
+      [&](std::size_t first, std::size_t count, void* value) {
+        new (value) T(foldSerially<T>(source, op, first, count));
+      },
+      result);
+}
+
+}  // namespace skepu::detail::host

@@ -1,0 +1,131 @@
+// The host's folds of each row, or of each column, of a row-major matrix.
+#pragma once
+
+#include <cstddef>
+#include <new>
+
+#include "skepu/host/fold.hpp"
+#include "skepu/runtime/host_memory.hpp"
+
+namespace skepu::detail::host {
+
+/// Stores `count` folds as the results from `first` on.
+template <class T, class Out, class Op>
+void deliver(const FoldResults<T, Out>& results, const Op& op, std::size_t first, const T* folds,
+             std::size_t count) {
+  Out* out = results.out + first;
+  if (results.start.isSet) {
+    const T start = results.start.get();
+    for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<Out>(combine(op, start, folds[i]));
+  } else {
+    for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<Out>(folds[i]);
+  }
+}
+
+/// Folds the rows [lo, hi), each of `length` > 0 elements.
+template <class T, class E, class Op, class Out>
+void foldRows(const Team& team, const E* matrix, std::size_t length, const Op& op,
+              const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+  const Elements<const E> source{matrix, 1};
+  if (length > 16 * kTile<T> && hi - lo < 4 * team.threads) {  // Too few rows to share out.
+    for (std::size_t row = lo; row < hi; ++row) {
+      Pack<T, 1> value;
+      fold<T>(team, source, op, row * length, length, value.item);
+      deliver<T>(results, op, row, value.item, 1);
+    }
+    return;
+  }
+  parallelFor(team, lo, hi, [&](std::size_t row, std::size_t end) {
+    const std::size_t rowsInTile = kTile<T> / 2 / length;
+    while (row < end && rowsInTile < 2) {
+      const T value = foldSerially<T>(source, op, row * length, length);
+      deliver(results, op, row++, &value, 1);
+    }
+    // Short rows are folded many at a time, so that they too fill the vector registers.
+    alignas(kCacheLine) Pack<T, kTile<T> / 2> room, scratch;
+    for (; row < end; row += rowsInTile) {
+      const std::size_t rows = smaller(rowsInTile, end - row);
+      const T* values = materialise(source, row * length, rows * length, room.item);
+      deliver(results, op, row, foldLevels(values, scratch.item, rows, length, op), rows);
+    }
+  });
+}
+
+/// The columns that are folded side by side.
+template <class T>
+inline constexpr std::size_t kBand = floorPowerOfTwo(8192 / sizeof(T));
+
+/// `out[j]` becomes the fold of column j < `width` of `rows` > 0 rows that lie `pitch` apart.
+template <class T, class E, class Op>
+void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std::size_t rows,
+              std::size_t width, const Op op) {
+  const auto one = [&](std::size_t row, std::size_t j) {
+    return static_cast<T>(in[row * pitch + j]);
+  };
+  const auto two = [&](std::size_t row, std::size_t j) {
+    return combine(op, one(row, j), one(row + 1, j));
+  };
+  const auto four = [&](std::size_t row, std::size_t j) {
+    return combine(op, two(row, j), two(row + 2, j));
+  };
+  if (rows == 8) {
+    for (std::size_t j = 0; j < width; ++j) new (out + j) T(combine(op, four(0, j), four(4, j)));
+  } else if (rows == 2) {
+    for (std::size_t j = 0; j < width; ++j) new (out + j) T(two(0, j));
+  } else if (rows == 1) {
+    for (std::size_t j = 0; j < width; ++j) new (out + j) T(one(0, j));
+  } else {
+    const std::size_t split = leftLength(rows);
+    alignas(kCacheLine) Pack<T, kBand<T>> right;
+    foldBand(out, in, pitch, split, width, op);
+    foldBand(right.item, in + split * pitch, pitch, rows - split, width, op);
+    for (std::size_t j = 0; j < width; ++j) new (out + j) T(combine(op, out[j], right.item[j]));
+  }
+}
+
+/// Folds the columns [lo, hi) of a matrix with `rows` > 0 rows of `pitch` elements.
+template <class T, class E, class Op, class Out>
+void foldColumns(const Team& team, const E* matrix, std::size_t rows, std::size_t pitch,
+                 const Op& op, const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+  const std::size_t columns = hi - lo;
+  const std::size_t bands = divideUp(columns, kBand<T>);
+  const auto widthOf = [&](std::size_t band) {
+    return smaller(kBand<T>, columns - band * kBand<T>);
+  };
+  const auto finish = [&](const Team& workers, const auto* in, std::size_t count,
+                          std::size_t step) {
+    parallelFor(workers.forTasks(), 0, bands, [&](std::size_t band, std::size_t end) {
+      alignas(kCacheLine) Pack<T, kBand<T>> folds;
+      for (; band < end; ++band) {
+        foldBand(folds.item, in + band * kBand<T>, step, count, widthOf(band), op);
+        deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
+      }
+    });
+  };
+
+  // Where there are too few bands for the threads, slabs of rows are shared out as well. A slab is
+  // a subtree of each column, and is tall enough that the partial results stay below 1 %.
+  const std::size_t wantedSlabs = team.threads == 1 ? 1 : divideUp(8 * team.threads, bands);
+  const std::size_t slabRows =
+      larger<std::size_t>(ceilPowerOfTwo(divideUp(rows, wantedSlabs)), 128);
+  const std::size_t slabs = divideUp(rows, slabRows);
+  if (slabs == 1) return finish(team, matrix + lo, rows, pitch);
+
+  const HostScratch scratch(slabs * columns * sizeof(T));
+  T* partials = reinterpret_cast<T*>(scratch.data());
+  parallelFor(team.forTasks(), 0, slabs * bands, [&](std::size_t task, std::size_t end) {
+    // Folded apart and then copied, since the partials of a narrow matrix share cache lines.
+    alignas(kCacheLine) Pack<T, kBand<T>> folds;
+    for (; task < end; ++task) {
+      const std::size_t slab = task / bands;
+      const std::size_t band = task % bands;
+      foldBand(folds.item, matrix + slab * slabRows * pitch + lo + band * kBand<T>, pitch,
+               smaller(slabRows, rows - slab * slabRows), widthOf(band), op);
+      deliver<T>(FoldResults<T, T>{partials, {}}, op, slab * columns + band * kBand<T>, folds.item,
+                 widthOf(band));
+    }
+  });
+  finish(bands > 1 ? team : Team{}, static_cast<const T*>(partials), slabs, columns);
+}
+
+}  // namespace skepu::detail::host

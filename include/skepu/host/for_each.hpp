@@ -1,0 +1,80 @@
+// The host's for-each: one result of a source for each step, stored in the outputs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+#include "skepu/core/tree.hpp"
+#include "skepu/host/evaluate.hpp"
+#include "skepu/runtime/host_memory.hpp"
+#include "skepu/runtime/threads.hpp"
+
+#ifndef K_STREAM
+#define K_STREAM 512
+#endif
+
+namespace skepu::detail::host {
+
+template <bool Dense, class Source, std::size_t... I, class... Ts>
+void store(const Source& source, Fields<std::index_sequence<I...>, Elements<Ts>...> outputs,
+           std::size_t lo, std::size_t hi) {
+  generate<Dense>(source, lo, hi, [&](std::size_t step, const auto& result) {
+    (new (&host::at<Dense>(field<I>(outputs), step)) Ts(static_cast<Ts>(component<I>(result))),
+     ...);
+  });
+}
+
+/// Computes short strips in the L1 cache and streams them out, which spares the memory the read
+/// that comes before an ordinary store.
+template <class Source, class T>
+void storeStreaming(const Source& source, T* out, std::size_t lo, std::size_t hi) {
+  constexpr std::size_t kStrip = larger(floorPowerOfTwo(K_STREAM / sizeof(T)), kCacheLine);
+  alignas(kCacheLine) Pack<T, kStrip> strip;
+  // The first strip is short, so that the others are whole cache lines.
+  std::size_t head = 0;
+  while (head < kCacheLine && reinterpret_cast<std::uintptr_t>(out + lo + head) % kCacheLine != 0) {
+    ++head;
+  }
+  for (std::size_t count = head != 0 ? head : kStrip; lo < hi; lo += count, count = kStrip) {
+    count = smaller(count, hi - lo);
+    prefetch(source, lo, count);
+    generate<true>(source, lo, lo + count, [&](std::size_t step, const auto& result) {
+      new (strip.item + (step - lo)) T(static_cast<T>(component<0>(result)));
+    });
+    streamBytes(out + lo, strip.item, count * sizeof(T));
+  }
+  finishStreaming();
+}
+
+/// Whether streaming stores pay: for a large output that the call does not read anyway.
+template <class Source, class T>
+bool shouldStream(const Source& source, const Elements<T>& out, std::size_t steps) {
+  constexpr std::size_t kNeverBelow = 1 << 20;
+  if (steps * sizeof(T) < kNeverBelow || !outgrowsCaches(steps * sizeof(T))) return false;
+  bool inPlace = false;
+  forEachOperand(source, [&](const auto& leaf) {
+    inPlace = inPlace || static_cast<const void*>(leaf.data) == out.data;
+  });
+  return !inPlace;
+}
+
+template <class Source, class Indices, class... Ts>
+void forEach(const Team& team, const Source& source,
+             const Fields<Indices, Elements<Ts>...>& outputs, std::size_t lo, std::size_t hi) {
+  const bool dense = isDense(source) && isDense(outputs);
+  if constexpr (sizeof...(Ts) == 1 && (sizeof(Ts) + ...) <= kCacheLine &&
+                !kTraffic<Source>.readsByIndex) {
+    if (dense && shouldStream(source, field<0>(outputs), hi - lo)) {
+      return parallelFor(team, lo, hi, [&](std::size_t first, std::size_t last) {
+        storeStreaming(source, field<0>(outputs).data, first, last);
+      });
+    }
+  }
+  parallelFor(team, lo, hi, [&](std::size_t first, std::size_t last) {
+    dense ? store<true>(source, outputs, first, last) : store<false>(source, outputs, first, last);
+  });
+}
+
+}  // namespace skepu::detail::host

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace skepu::detail {
+
+/// What the host may do with some elements, as they are now, without asking the buffer.
+enum class HostAccess : std::uint8_t {
+  None,
+  Read,   ///< The host's copy is current.
+  Write,  ///< It is the only current one.
+};
+
+/// Element access moves data in blocks of 2^blockShift elements, about 64 KiB.
+constexpr unsigned blockShift(std::size_t elementSize) {
+  unsigned shift = 0;
+  while (elementSize <= (std::size_t{32} << 10 >> shift)) ++shift;
+  return shift;
+}
+
+/// The part of a buffer's state that inline code reads without a lock. The fields that change are
+/// accessed through the atomic built-ins, which cost nothing to compile, unlike <atomic>.
+struct BufferHeader {
+  void* host = nullptr;
+  std::size_t size = 0;
+  std::uint8_t wholeAccess = 0;         ///< The HostAccess to all elements.
+  std::uint8_t* blockAccess = nullptr;  ///< Null, or a HostAccess for each block.
+
+  bool allows(HostAccess access) const {
+    return __atomic_load_n(&wholeAccess, __ATOMIC_ACQUIRE) >= static_cast<std::uint8_t>(access);
+  }
+
+  bool allowsBlock(std::size_t block, HostAccess access) const {
+    const std::uint8_t* blocks = __atomic_load_n(&blockAccess, __ATOMIC_ACQUIRE);
+    return blocks != nullptr &&
+           __atomic_load_n(blocks + block, __ATOMIC_ACQUIRE) >= static_cast<std::uint8_t>(access);
+  }
+};
+
+/// An untyped array with copies on the host and on devices. It knows which intervals are current in
+/// each place, and moves only the missing ones. Storage appears where it is first needed.
+///
+/// The `const` members change no element, and may be called from several threads at once.
+class Buffer {
+ public:
+  Buffer() = default;
+  /// `size` copies of the element at `value`.
+  Buffer(std::size_t size, std::size_t elementSize, const void* value);
+  /// Uses `host` as its host storage. If `release` is null the caller keeps it, and finds the
+  /// newest data in it once the buffer is gone.
+  Buffer(std::size_t size, std::size_t elementSize, void* host, void (*release)(void*));
+  /// `size` elements that the caller overwrites on the host before anything reads them.
+  static Buffer uninitialised(std::size_t size, std::size_t elementSize);
+
+  /// Copies each part in a place where it is current, so nothing crosses the bus.
+  Buffer(const Buffer& other);
+  Buffer& operator=(const Buffer& other);
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    Buffer(static_cast<Buffer&&>(other)).swap(*this);
+    return *this;
+  }
+  ~Buffer() {
+    if (header_ != &empty_) destroy();
+  }
+
+  void swap(Buffer& other) noexcept {
+    BufferHeader* mine = header_;
+    header_ = other.header_;
+    other.header_ = mine;
+  }
+
+  std::size_t size() const { return header_->size; }
+
+  /// The host storage, with `access` to every element.
+  void* onHost(HostAccess access) const {
+    if (!header_->allows(access)) [[unlikely]] {
+      openWhole(access);
+    }
+    return header_->host;
+  }
+
+  /// The host storage, with `access` to the element `index`.
+  template <std::size_t ElementSize>
+  void* onHost(std::size_t index, HostAccess access) const {
+    constexpr unsigned kShift = blockShift(ElementSize);
+    const BufferHeader* header = header_;
+    if (!header->allows(access) && !header->allowsBlock(index >> kShift, access)) [[unlikely]] {
+      openBlock(index, access);
+    }
+    return header->host;
+  }
+
+  /// Overwrites every element with the one at `value`, and fetches nothing.
+  void fill(const void* value);
+  /// Keeps the leading elements, and sets any new ones to the one at `value`.
+  void resize(std::size_t size, std::size_t elementSize, const void* value);
+
+  /// Declares the host's copy the only current one, and fetches nothing.
+  void preferHost();
+  /// Frees the device copies. Where they were newer, the host's older values become current.
+  void releaseDevices() const;
+
+  /// The state that the execution layer works on. It is a BufferState unless the size is 0.
+  BufferHeader* header() const { return header_; }
+
+ private:
+  [[gnu::cold]] void openWhole(HostAccess access) const;
+  [[gnu::cold]] void openBlock(std::size_t index, HostAccess access) const;
+  void destroy() noexcept;
+
+  static BufferHeader empty_;
+  BufferHeader* header_ = &empty_;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,146 @@
+// Naming a back end and its settings.
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#ifndef SKEPU_DEFAULT_CPU_THREADS
+#define SKEPU_DEFAULT_CPU_THREADS 16
+#endif
+#ifndef SKEPU_DEFAULT_MAX_DEVICES
+#define SKEPU_DEFAULT_MAX_DEVICES 0  // All of them.
+#endif
+#ifndef SKEPU_DEFAULT_CPU_PARTITION_RATIO
+#define SKEPU_DEFAULT_CPU_PARTITION_RATIO 0.2
+#endif
+
+// A default argument is evaluated in the caller's file, so each file keeps its own macros.
+#define SKEPU_DETAIL_SPEC_DEFAULTS                            \
+  ::skepu::detail::SpecDefaults {                             \
+    SKEPU_DEFAULT_CPU_THREADS, SKEPU_DEFAULT_MAX_DEVICES,     \
+        static_cast<float>(SKEPU_DEFAULT_CPU_PARTITION_RATIO) \
+  }
+
+namespace skepu {
+
+struct Backend {
+  enum class Type { Auto, CPU, OpenMP, OpenCL, CUDA, Hybrid };
+  enum class Scheduling { Static, Dynamic, Guided, Auto };
+
+  /// Every type but `Auto`.
+  static const std::vector<Type>& allTypes();
+  /// Those of them that this process can use. Looks for GPUs, which starts the CUDA driver.
+  static const std::vector<Type>& availableTypes();
+  static bool isTypeAvailable(Type type);
+  /// Why this process cannot use `type`, and the mend; empty if it can.
+  static std::string whyUnavailable(Type type);
+  /// Accepts cpu, openmp, opencl, cuda, hybrid and auto, in any case; throws BackendError
+  /// otherwise.
+  static Type typeFromString(const std::string& name);
+};
+
+std::ostream& operator<<(std::ostream& os, Backend::Type type);
+std::ostream& operator<<(std::ostream& os, Backend::Scheduling scheduling);
+
+class BackendSpec;
+
+namespace detail {
+
+struct SpecDefaults {
+  std::size_t threadsWithoutOpenMP;
+  std::size_t devices;
+  float ratio;
+};
+
+/// The device count of a spec that describes a call on the host.
+inline constexpr std::size_t kNoDevices = ~std::size_t{0};
+
+/// `spec` with what a call really used, which may be no device at all.
+BackendSpec specAsUsed(BackendSpec spec, Backend::Type type, std::size_t threads,
+                       std::size_t devices);
+
+}  // namespace detail
+
+/// A back end with its settings. No setting changes a result. A setter that is given a value out of
+/// range throws ShapeError.
+class BackendSpec {
+ public:
+  constexpr BackendSpec(Backend::Type type = Backend::Type::Auto,
+                        detail::SpecDefaults defaults = SKEPU_DETAIL_SPEC_DEFAULTS)
+      : type_(type),
+        threadsWithoutOpenMP_(defaults.threadsWithoutOpenMP),
+        devices_(defaults.devices),
+        ratio_(defaults.ratio) {}
+  BackendSpec(const std::string& name, detail::SpecDefaults defaults = SKEPU_DETAIL_SPEC_DEFAULTS)
+      : BackendSpec(Backend::typeFromString(name), defaults) {}
+  BackendSpec(const char* name, detail::SpecDefaults defaults = SKEPU_DETAIL_SPEC_DEFAULTS)
+      : BackendSpec(std::string(name != nullptr ? name : ""), defaults) {}
+
+  BackendSpec& setType(Backend::Type type) {
+    type_ = type;
+    return *this;
+  }
+  /// The type as it was set.
+  Backend::Type getType() const { return type_; }
+  /// The same, but with `Auto` turned into the first available of CUDA, OpenMP and CPU.
+  Backend::Type type() const;
+
+  BackendSpec& setCPUThreads(std::size_t threads);
+  /// By default `omp_get_max_threads()`.
+  std::size_t CPUThreads() const;
+
+  BackendSpec& setSchedulingMode(Backend::Scheduling mode) {
+    scheduling_ = mode;
+    return *this;
+  }
+  Backend::Scheduling schedulingMode() const { return scheduling_; }
+
+  /// The steps that a thread takes at a time; 0 leaves the choice to the library.
+  BackendSpec& setCPUChunkSize(std::size_t steps);
+  std::size_t CPUChunkSize() const { return chunkSize_; }
+
+  /// An upper limit on the devices used; by default all of them.
+  BackendSpec& setDevices(std::size_t count);
+  std::size_t devices() const;
+
+  /// Hints, which the library keeps but does not need: it sizes each launch to its kernel.
+  BackendSpec& setGPUThreads(std::size_t threads);
+  std::size_t GPUThreads() const { return gpuThreads_; }
+  BackendSpec& setGPUBlocks(std::size_t blocks);
+  std::size_t GPUBlocks() const { return gpuBlocks_; }
+
+  /// The CPU's share under `Hybrid`, from 0 to 1.
+  BackendSpec& setCPUPartitionRatio(float ratio);
+  float CPUPartitionRatio() const { return ratio_; }
+
+  /// A description for people, on several lines.
+  friend std::ostream& operator<<(std::ostream& os, const BackendSpec& spec);
+
+ private:
+  friend BackendSpec detail::specAsUsed(BackendSpec, Backend::Type, std::size_t, std::size_t);
+
+  Backend::Type type_;
+  Backend::Scheduling scheduling_ = Backend::Scheduling::Static;
+  std::size_t threads_ = 0;  // 0: not set.
+  [[maybe_unused]] std::size_t threadsWithoutOpenMP_;
+  std::size_t chunkSize_ = 0;
+  std::size_t devices_;  // 0: all.
+  std::size_t gpuThreads_ = 256;
+  std::size_t gpuBlocks_ = 65535;
+  float ratio_;
+};
+
+/// Sets the spec of every skeleton that has none of its own. Must not race with skeleton calls.
+void setGlobalBackendSpec(const BackendSpec& spec);
+/// Returns to `SKEPU_BACKEND`, or to `Auto` where that is not set.
+void restoreDefaultGlobalBackendSpec();
+
+namespace detail {
+
+/// The global spec, else the environment's, else `Auto`.
+BackendSpec globalSpec();
+
+}  // namespace detail
+}  // namespace skepu

@@ -1,0 +1,35 @@
+// Seeing the devices, and what has been done on them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace skepu {
+
+struct DeviceInfo {
+  std::string name;
+  std::size_t memory = 0;  ///< The bytes that the library may use: all, or `SKEPU_DEVICE_MEMORY`.
+  int ordinal = -1;        ///< CUDA's number for the GPU; -1 for an emulated device.
+  bool emulated = false;
+};
+
+/// The devices of this process; empty where there is none. Starts the CUDA driver.
+std::vector<DeviceInfo> devices();
+
+/// Counts over all threads and devices. A fold's scalar result is not counted as a transfer.
+struct TransferStats {
+  std::uint64_t toDevice = 0;        ///< Bytes.
+  std::uint64_t toHost = 0;          ///< Bytes.
+  std::uint64_t betweenDevices = 0;  ///< Bytes that went directly from one device to another.
+  std::uint64_t launches = 0;
+};
+
+TransferStats transferStats();
+void resetTransferStats();
+
+/// Waits for all queued device work, and throws any fault that it meets. Never starts CUDA.
+void wait();
+
+}  // namespace skepu

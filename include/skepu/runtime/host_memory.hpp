@@ -1,0 +1,38 @@
+// Moving bytes on the host, and scratch space for its primitives.
+#pragma once
+
+#include <cstddef>
+
+namespace skepu::detail {
+
+inline constexpr std::size_t kCacheLine = 64;
+
+/// Whether an output of this size is better written past the caches than through them.
+bool outgrowsCaches(std::size_t bytes);
+
+/// Copies with streaming stores, which save the read that an ordinary store starts with. The thread
+/// must call `finishStreaming` before another may read the destination.
+void streamBytes(void* to, const void* from, std::size_t bytes);
+void finishStreaming();
+
+/// `memcpy` on as many threads as pay off, and with streaming stores if `stream` is set.
+void copyInParallel(void* to, const void* from, std::size_t bytes, bool stream);
+
+/// Memory for the length of a scope, from a pool, so that a warm call allocates nothing.
+class HostScratch {
+ public:
+  explicit HostScratch(std::size_t bytes);
+  HostScratch(const HostScratch&) = delete;
+  HostScratch& operator=(const HostScratch&) = delete;
+  ~HostScratch();
+
+  std::byte* data() const { return data_; }
+
+  struct Block;
+
+ private:
+  Block* block_;
+  std::byte* data_;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,30 @@
+// The host's threads. Every OpenMP construct of the library is behind this header.
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/core/function_ref.hpp"
+#include "skepu/runtime/backend.hpp"
+
+namespace skepu::detail {
+
+/// The threads that may work on a range, and how they share it. The default is the caller alone.
+struct Team {
+  std::size_t threads = 1;
+  Backend::Scheduling scheduling = Backend::Scheduling::Static;
+  std::size_t chunk = 0;  ///< Steps that a thread takes at a time; 0 if not set.
+  bool isOpenMP = false;  ///< Whether to open a parallel region even for one thread.
+
+  /// The same threads, for tasks that are not single steps.
+  Team forTasks() const { return {threads, scheduling, 0, isOpenMP}; }
+};
+
+/// The team that the library's own copies and fills use for this many bytes.
+Team teamForBytes(std::size_t bytes);
+
+/// Calls `body(lo, hi)` on pieces that make up [begin, end). If one throws, pieces not yet begun
+/// are skipped and the caller gets the first exception. Works inside a parallel region too.
+void parallelFor(const Team& team, std::size_t begin, std::size_t end,
+                 FunctionRef<void(std::size_t, std::size_t)> body);
+
+}  // namespace skepu::detail

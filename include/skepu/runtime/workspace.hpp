@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace skepu::detail {
+
+/// Where a kernel leaves a value for the host, in mapped host memory. Each word carries 32 bits of
+/// the value in its low half and `ticket` in its high half. A word arrives whole, so the host knows
+/// when it has all of them, and the kernel needs no fence across the bus.
+struct Mailbox {
+  std::uint64_t* words;
+  std::uint32_t ticket;
+
+  static constexpr std::size_t wordsFor(std::size_t bytes) { return (bytes + 3) / 4; }
+};
+
+/// What the kernels of one call need from a GPU. A call holds its workspace alone while it queues
+/// work; the next holder's kernels come later in the same stream. Memory is kept between calls.
+class Workspace {
+ public:
+  /// The `cudaStream_t` to launch in.
+  virtual void* stream() const = 0;
+  /// Device memory with unspecified contents. Outdates the result of an earlier request.
+  virtual void* scratch(std::size_t bytes) = 0;
+  /// Device counters that are zero, and that the kernel must leave so.
+  virtual unsigned* counters(std::size_t count) = 0;
+  /// A mailbox of `words` words, with a ticket that none of them holds yet.
+  virtual Mailbox openMailbox(std::size_t words) = 0;
+  /// Waits for a value that a kernel posts, or throws the fault that stopped the kernel.
+  virtual void receive(Mailbox mailbox, void* value, std::size_t bytes) = 0;
+  /// Gives the workspace back to its device.
+  virtual void release() noexcept = 0;
+
+ protected:
+  ~Workspace() = default;
+};
+
+/// Adds one to `transferStats().launches`.
+void countLaunch() noexcept;
+
+}  // namespace skepu::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "skepu/exec/run.hpp"
+#include "skepu/skeletons/skeleton.hpp"
+
+namespace skepu {
+namespace detail {
+inline namespace SKEPU_DETAIL_COMPILER {
+
+template <class F, int Arity>
+class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
+  using Params = Parameters<F, Arity>;
+  static constexpr std::size_t kOutputs = kComponents<typename Params::Result>;
+
+ public:
+  MapSkeleton(F function, FileOptions options)
+      : Skeleton<MapSkeleton>("Map", options), function_(std::move(function)) {}
+
+  /// One stride for each output, then one for each element-wise input. With stride s, step e uses
+  /// position `e * s`, or `(n - 1 - e) * -s` if s is negative; the index is then e.
+  template <class... Values>
+  MapSkeleton& setStride(Values... strides) {
+    strides_.set(this->settings(), strides...);
+    return *this;
+  }
+
+  /// Returns the first output: a container by reference, an iterator by value.
+  template <class First, class... Rest>
+  std::conditional_t<kIsIterator<First>, std::remove_cvref_t<First>, First&&> operator()(
+      First&& first, Rest&&... rest) const {
+    if constexpr (checkArguments<Arguments<Params, kOutputs, First, Rest...>::fault()>()) {
+      runForEach<Params>(this->settings(), function_, strides_.data(), first, rest...);
+    }
+    return std::forward<First>(first);
+  }
+
+ private:
+  F function_;
+  Strides<kOutputs + Params::kElementwise> strides_;
+};
+
+}  // namespace SKEPU_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace SKEPU_DETAIL_COMPILER {
+
+/// Makes a skeleton that applies a function to each element: `out[i] = f(a[i], b[i], ...)`.
+///
+///     auto axpy = skepu::Map<2>(SKEPU_LAMBDA((float x, float y, float a) { return a * x + y; }));
+///     axpy(y, x, y, 2.f);
+///
+/// A call is `m(outputs..., inputs..., proxied..., uniforms...)`, or `m(first, last, inputs...,
+/// ...)` for a range of one output. `Arity` counts the element-wise inputs; by default they are all
+/// the parameters after the index and before the first proxy. Steps run in any order and at once.
+/// An output may be one of the inputs. A call leaves its outputs where it ran, and on a GPU returns
+/// once it is queued; the first read on the host waits and fetches.
+///
+/// A call throws ShapeError, and changes nothing, if an operand is shorter than the first output or
+/// if an output overlaps another operand at other positions.
+template <int Arity = detail::kDeducedArity, class F>
+[[nodiscard]] auto Map(F function, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
+  if constexpr (detail::checkMapFunction<F, Arity>()) {
+    return detail::MapSkeleton<F, Arity>(std::move(function), options);
+  } else {
+    return detail::Refused{};
+  }
+}
+
+}  // namespace SKEPU_DETAIL_COMPILER
+}  // namespace skepu

@@ -1,0 +1,17 @@
+// Containers, skeletons, back ends, errors and the timer.
+#pragma once
+
+#include "skepu/containers/matrix.hpp"
+#include "skepu/containers/vector.hpp"
+#include "skepu/runtime/backend.hpp"
+#include "skepu/runtime/devices.hpp"
+#include "skepu/runtime/error.hpp"
+#include "skepu/runtime/log.hpp"
+#include "skepu/runtime/timer.hpp"
+#include "skepu/skeletons/map.hpp"
+#include "skepu/skeletons/map_reduce.hpp"
+#include "skepu/skeletons/reduce.hpp"
+
+#ifdef __CUDACC__
+#include "skepu/runtime/cuda_check.hpp"
+#endif

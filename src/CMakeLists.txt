@@ -1,0 +1,78 @@
+# skepu::fast is the library. skepu::skepu adds the flags that keep a * b + c from being fused, so
+# that every back end rounds alike.
+add_library(skepu_fast
+  containers/checks.cpp
+  containers/index.cpp
+  containers/text_file.cpp
+  exec/call.cpp
+  exec/choose.cpp
+  exec/execute.cpp
+  exec/execution.cpp
+  exec/settings.cpp
+  exec/split.cpp
+  host/fold.cpp
+  memory/buffer.cpp
+  memory/buffer_state.cpp
+  memory/copies.cpp
+  memory/host_storage.cpp
+  memory/interval_set.cpp
+  runtime/backend.cpp
+  runtime/cuda_check.cpp
+  runtime/device.cpp
+  runtime/emulated_device.cpp
+  runtime/environment.cpp
+  runtime/host_memory.cpp
+  runtime/log.cpp
+  runtime/text.cpp
+  runtime/threads.cpp
+  runtime/timer.cpp)
+add_library(skepu::fast ALIAS skepu_fast)
+set_target_properties(skepu_fast PROPERTIES
+  EXPORT_NAME fast OUTPUT_NAME skepu POSITION_INDEPENDENT_CODE ON)
+skepu_set_warnings(skepu_fast)
+
+# The second folder holds the file `skepu`, which cannot lie beside the folder of that name.
+target_include_directories(skepu_fast
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/skepu/compat>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/skepu/compat>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(skepu_fast PUBLIC cxx_std_20)
+target_compile_options(skepu_fast PRIVATE -fno-semantic-interposition)
+target_link_libraries(skepu_fast PUBLIC Threads::Threads)
+
+set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
+target_compile_options(skepu_fast INTERFACE
+  "$<${nvcc}:--extended-lambda;--Werror=cross-execution-space-call>")
+if(CMAKE_VERSION VERSION_LESS 3.25.2) # It does not know nvcc's flag for C++20.
+  target_compile_options(skepu_fast INTERFACE "$<${nvcc}:-std=c++20>")
+else()
+  target_compile_features(skepu_fast INTERFACE "$<$<BOOL:${SKEPU_ENABLE_CUDA}>:cuda_std_20>")
+endif()
+
+if(SKEPU_ENABLE_OPENMP)
+  target_compile_definitions(skepu_fast PUBLIC SKEPU_OPENMP)
+  target_link_libraries(skepu_fast PUBLIC OpenMP::OpenMP_CXX)
+  target_compile_options(skepu_fast INTERFACE "$<${nvcc}:-Xcompiler=${OpenMP_CXX_FLAGS}>")
+endif()
+
+# These call the CUDA runtime but hold no kernel, so the host compiler builds them, and the library
+# suits every architecture.
+if(SKEPU_ENABLE_CUDA)
+  target_sources(skepu_fast PRIVATE
+    runtime/cuda/cuda_device.cpp
+    runtime/cuda/queue.cpp
+    runtime/cuda/staging.cpp
+    runtime/cuda/workspaces.cpp)
+  target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA)
+  target_link_libraries(skepu_fast PUBLIC CUDA::cudart_static)
+endif()
+
+add_library(skepu_skepu INTERFACE)
+add_library(skepu::skepu ALIAS skepu_skepu)
+set_target_properties(skepu_skepu PROPERTIES EXPORT_NAME skepu)
+target_link_libraries(skepu_skepu INTERFACE skepu_fast)
+target_compile_options(skepu_skepu INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
+  "$<${nvcc}:--fmad=false;-Xcompiler=-ffp-contract=off>")

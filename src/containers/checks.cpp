@@ -1,0 +1,58 @@
+#include "skepu/containers/checks.hpp"
+
+#include "runtime/text.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+namespace {
+
+template <class... Parts>
+[[noreturn]] void refuse(ContainerName name, const Parts&... parts) {
+  throw ShapeError(concat(name.rank == 1 ? "skepu::Vector" : "skepu::Matrix",
+                          name.label.empty() ? "" : ' ' + quote(name.label), ": ", parts...));
+}
+
+}  // namespace
+
+std::size_t checkedArea(std::size_t rows, std::size_t cols) {
+  std::ptrdiff_t area = 0;
+  if (__builtin_mul_overflow(rows, cols, &area)) {
+    refuse({2, {}}, rows, " x ", cols,
+           " elements are too many. Check the extents for a negative number or an overflow.");
+  }
+  return static_cast<std::size_t>(area);
+}
+
+void throwOutOfRange(ContainerName name, const char* what, std::size_t index, std::size_t extent) {
+  refuse(name, what, ' ', static_cast<std::ptrdiff_t>(index), " is out of range. ",
+         extent == 0 ? "The extent is 0; call init or resize first."
+                     : concat("Use 0 to ", extent - 1, '.'));
+}
+
+void throwAlreadyInitialised(ContainerName name, std::size_t size) {
+  refuse(name, "init needs an empty container, but this one has ", counted(size, "element"),
+         ". Use resize to change its size.");
+}
+
+void throwWrongCount(ContainerName name, std::size_t given, std::size_t rows, std::size_t cols) {
+  refuse(name, "got ", counted(given, "value"), " for a ", rows, " x ", cols,
+         " matrix. Give exactly ", rows * cols, ", row by row.");
+}
+
+void throwShapesDiffer(ContainerName name, std::size_t rows, std::size_t cols,
+                       std::size_t otherRows, std::size_t otherCols) {
+  refuse(name, "the left operand is ", rows, " x ", cols, " but the right one is ", otherRows,
+         " x ", otherCols, ". Element-wise arithmetic needs equal shapes.");
+}
+
+void throwBadRandomRange(ContainerName name, int min, int max) {
+  refuse(name, "randomize(", min, ", ", max, ") has no values to choose from. ",
+         name.rank == 1 ? "The second argument is their count; pass at least 1."
+                        : "Pass a maximum that is at least the minimum.");
+}
+
+void throwDivisionByZero(ContainerName name) {
+  refuse(name, "an integer divisor is 0. Divide by values that are not.");
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,198 @@
+// Checking a call's operands against each other, and giving each its footprint.
+#include "skepu/exec/call.hpp"
+
+#include <climits>
+#include <cstdlib>
+#include <numeric>
+
+#include "exec/footprint.hpp"
+#include "runtime/text.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+namespace {
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Settings& settings,
+                                                   const Parts&... parts) {
+  throw ShapeError(concat(settings.title(), ": ", parts...));
+}
+
+/// The elements from the operand's start to its container's end.
+std::size_t available(const Call& call, const Operand& operand) {
+  if (operand.buffer == nullptr) {
+    refuse(call.settings, nameOf(operand),
+           " is an iterator that belongs to no container. Take one from begin() or end().");
+  }
+  const std::size_t size = operand.buffer->size();
+  if (operand.offset < 0 || static_cast<std::size_t>(operand.offset) > size) {
+    refuse(call.settings, nameOf(operand), " is an iterator at position ", operand.offset,
+           " of a container with ", counted(size, "element"),
+           ". Keep it between begin() and end().");
+  }
+  return size - static_cast<std::size_t>(operand.offset);
+}
+
+std::size_t rangeLength(const Call& call, const Operand& first, const Operand& last) {
+  const std::size_t afterFirst = available(call, first);
+  const std::size_t afterLast = available(call, last);
+  if (first.buffer != last.buffer) {
+    refuse(call.settings,
+           "the two iterators of the range belong to different containers. Take both from one.");
+  }
+  if (afterFirst < afterLast) {
+    refuse(call.settings, "the range runs backwards, from position ", first.offset, " to ",
+           last.offset, ". Swap the iterators; a negative stride walks backwards.");
+  }
+  return afterFirst - afterLast;
+}
+
+std::size_t magnitude(std::ptrdiff_t stride) { return static_cast<std::size_t>(std::abs(stride)); }
+
+void layOutElements(const Call& call, Operand& operand, int stride) {
+  const std::size_t size = available(call, operand);
+  if (call.steps == 0) return;
+  std::size_t reach = 0;
+  if (__builtin_mul_overflow(call.steps - 1, magnitude(stride), &reach) || reach >= size) {
+    const bool isOutput = operand.writes;
+    refuse(call.settings, nameOf(operand), " has ", counted(size, "element"),
+           operand.offset != 0 ? " from its iterator on" : "", " but the call needs ", reach + 1,
+           stride == 1 ? "" : concat(" (", call.steps, " steps with stride ", stride, ')'),
+           ". Every element-wise argument must cover the steps that argument 1 gives; ",
+           isOutput ? "resize this output first."
+                    : "to read this one by index instead, take it as const skepu::Vec<T>& in the "
+                      "function.");
+  }
+  operand.footprint = {static_cast<std::size_t>(operand.offset) + (stride < 0 ? reach : 0), stride,
+                       1};
+}
+
+/// A MatRow or MatCol follows the position of the step in the grid.
+void layOutLine(const Call& call, Operand& operand) {
+  if (call.steps == 0) return;
+  const Grid& grid = call.grid;
+  const bool isRow = operand.role == Role::Row;
+  const std::size_t period = grid.rank == 1 ? 1 : grid.columns();
+  const std::size_t last = grid.offset + call.steps - 1;
+  std::size_t needed = last / period + 1;
+  if (!isRow && grid.rank != 1) {
+    needed = grid.offset / period == last / period ? last % period + 1 : period;
+  }
+  const std::size_t found = isRow ? operand.rows : operand.cols;
+  const char* line = isRow ? "row" : "column";
+  if (found < needed) {
+    refuse(call.settings, nameOf(operand), " has ", counted(found, line), " but the call needs ",
+           needed, ". Each step takes the ", line,
+           " of its own index; to choose others, take the matrix as const skepu::Mat<T>&.");
+  }
+  const std::size_t size = operand.buffer->size();
+  if (size == 0) return;
+  if (isRow) {
+    operand.footprint = {0, static_cast<std::ptrdiff_t>(operand.cols), operand.cols, period,
+                         grid.offset};
+  } else if (grid.rank == 1) {
+    operand.footprint = {0, 1, size - operand.cols + 1, 1, grid.offset};
+  } else {
+    operand.footprint = {0, 0, size};
+  }
+}
+
+void layOutProxy(const Call& call, Operand& operand) {
+  if (operand.role != Role::Whole) return layOutLine(call, operand);
+  const std::size_t size = available(call, operand);
+  operand.footprint = {static_cast<std::size_t>(operand.offset), 0, size};
+}
+
+/// Whether a step of `a` and a different step of `b` may touch one element.
+bool crosses(const Call& call, const Footprint& a, const Footprint& b) {
+  if (call.steps <= 1 || (a.first == b.first && a.stride == b.stride)) return false;
+  if (overlap(touched(a, 0, call.steps), touched(b, 0, call.steps)).empty()) return false;
+  const auto distance = static_cast<std::ptrdiff_t>(a.first - b.first);
+  return distance % std::gcd(a.stride, b.stride) == 0;  // If not, they interleave.
+}
+
+/// Steps run in any order, so no step may write what another one reads or writes.
+void checkAliasing(const Call& call) {
+  const std::span<const Operand> operands = call.operands;
+  for (std::size_t i = 0; i < operands.size() && operands[i].writes; ++i) {
+    const Operand& out = operands[i];
+    for (const Operand& other : operands.subspan(i + 1)) {
+      if (other.buffer != out.buffer || other.role != Role::Element || call.steps == 0) continue;
+      if (other.writes && (other.footprint.first == out.footprint.first ||
+                           crosses(call, out.footprint, other.footprint))) {
+        refuse(call.settings, nameOf(out), " and ", nameOf(other),
+               " are outputs that share elements. Give each result elements of its own.");
+      }
+      if (crosses(call, out.footprint, other.footprint)) {
+        refuse(call.settings, nameOf(out), " overwrites elements that ", nameOf(other),
+               " reads at other steps (they start at positions ", out.footprint.first, " and ",
+               other.footprint.first, ", with strides ", out.footprint.stride, " and ",
+               other.footprint.stride, "). Read from a copy of the container.");
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void layOutByOperand(Call& call, const Operand* last, const int* strides) {
+  const Operand& driver = call.operands.front();
+  call.steps = last != nullptr ? rangeLength(call, driver, *last) : available(call, driver);
+  if (strides[0] != 1) call.steps /= magnitude(strides[0]);
+  call.grid.extents[0] = driver.rows;
+  call.grid.extents[1] = driver.cols;
+  call.grid.offset = static_cast<std::size_t>(driver.offset);
+  for (Operand& operand : call.operands) {
+    if (operand.role != Role::Element) {
+      layOutProxy(call, operand);
+      continue;
+    }
+    if (*strides != 1) call.grid.offset = 0;  // With strides the index is the step's number.
+    layOutElements(call, operand, *strides++);
+  }
+  checkAliasing(call);
+}
+
+void layOutByGrid(Call& call) {
+  std::ptrdiff_t steps = 1;
+  for (int d = 0; d < call.grid.rank; ++d) {
+    const std::size_t extent = call.grid.extents[d];
+    if (__builtin_mul_overflow(steps, extent, &steps)) {
+      refuse(call.settings, "extent ", d + 1, " of setDefaultSize is ",
+             static_cast<std::ptrdiff_t>(extent),
+             ", which gives too many steps. Check it for a negative number or an overflow.");
+    }
+  }
+  call.steps = static_cast<std::size_t>(steps);
+  for (Operand& operand : call.operands) layOutProxy(call, operand);
+}
+
+void layOutLines(Call& call) {
+  Operand& out = call.operands[0];
+  Operand& matrix = call.operands[1];
+  const bool byRows = matrix.role == Role::Row;
+  call.steps = byRows ? matrix.rows : matrix.cols;
+  if (out.buffer->size() != call.steps) {
+    refuse(call.settings, nameOf(out), " has ", counted(out.buffer->size(), "element"), " but the ",
+           matrix.rows, " x ", matrix.cols, " matrix has ",
+           counted(call.steps, byRows ? "row" : "column"),
+           ". Give it one element for each, or choose the other axis with setReduceMode.");
+  }
+  layOutElements(call, out, 1);
+  layOutLine(call, matrix);
+}
+
+int checkedStride(const Settings& settings, std::size_t position, long long stride) {
+  if (stride == 0 || stride < -INT_MAX || stride > INT_MAX) {
+    refuse(settings, "stride ", position + 1, " is ", stride,
+           ". Pass an int other than 0; a value that every step needs is a uniform.");
+  }
+  return static_cast<int>(stride);
+}
+
+void throwEmptyFold(const Settings& settings) {
+  refuse(settings,
+         "there is nothing to fold, and the result type has no default value. Call setStartValue.");
+}
+
+}  // namespace skepu::detail

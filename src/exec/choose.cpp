@@ -1,0 +1,154 @@
+#include "exec/choose.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "exec/footprint.hpp"
+#include "memory/buffer_state.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/text.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+namespace {
+
+using Type = Backend::Type;
+
+#ifdef SKEPU_OPENMP
+constexpr bool kHasOpenMP = true;
+#else
+constexpr bool kHasOpenMP = false;
+#endif
+
+// Auto's thresholds, in units of work. One core streams 2^15 elements in about the time that it
+// takes to wake the others or to launch a kernel. At 2^22 a call takes long enough for a loop of
+// them to repay an upload, and for a program to bear the start of CUDA.
+constexpr double kWorkForThreads = 1 << 15;
+constexpr double kWorkForUpload = 1 << 22;
+
+/// Steps, weighted by the elements that each one reads through proxies. How much a function reads
+/// of a whole container is unknown, so that counts as a short loop.
+double workOf(const Call& call) {
+  constexpr std::size_t kGuessedReads = 32;
+  std::size_t each = 1;
+  for (const Operand& operand : call.operands) {
+    if (operand.role == Role::Row) each += operand.cols;
+    if (operand.role == Role::Column) each += operand.rows;
+    if (operand.role == Role::Whole) each += std::min(operand.footprint.width, kGuessedReads);
+  }
+  return static_cast<double>(call.steps) * static_cast<double>(each);
+}
+
+Choice onCpu() { return {Type::CPU, {}}; }
+
+Choice onThreads(const BackendSpec& spec) {
+  return {Type::OpenMP, {spec.CPUThreads(), spec.schedulingMode(), spec.CPUChunkSize(), true}};
+}
+
+Choice onDevice() { return {Type::CUDA, {}, deviceList().devices.front().get()}; }
+
+bool isEmulating() { return environment().emulatedDevices > 0; }
+
+/// The bytes that a call would have to move to run on either side.
+struct Moves {
+  std::size_t toHost = 0;
+  std::size_t toDevice = 0;
+  bool anyOnDevice = false;
+};
+
+Moves movesFor(const Call& call, bool countUploads) {
+  Moves moves;
+  for (const Operand& operand : call.operands) {
+    const Interval range = touched(operand.footprint, 0, call.steps);
+    if (range.empty()) continue;
+    // A small call must not pay for a lock.
+    if (!countUploads && operand.buffer->header()->allows(HostAccess::Read)) continue;
+    const auto copies = BufferState::of(*operand.buffer).lock();
+    const bool isOnDevice = copies->isOnAnyDevice(range);
+    moves.anyOnDevice |= isOnDevice;
+    if (overwrites(operand)) continue;
+    moves.toHost += copies->missingOnHost(range) * copies->elementSize();
+    // Asking for the device would start CUDA, unless something is already there.
+    const Device* device = isOnDevice ? onDevice().device : nullptr;
+    moves.toDevice += copies->missingOnDevice(device, range) * copies->elementSize();
+  }
+  return moves;
+}
+
+/// A call goes to the device if it is large, or if that moves less data than the host would need.
+bool prefersDevice(const Call& call, double work) {
+  const bool canRun =
+      call.gpu == GpuSupport::Ready || (call.gpu == GpuSupport::HostCompiler && isEmulating());
+  if (!canRun) return false;
+  if (work >= kWorkForUpload) return !deviceList().devices.empty();
+  const bool isSmall = work < kWorkForThreads;
+  if (isSmall && movesFor(call, false).toHost == 0) return false;
+  const Moves moves = movesFor(call, true);
+  return moves.toDevice < moves.toHost || (moves.toDevice == 0 && moves.anyOnDevice);
+}
+
+Choice chooseAutomatically(const Call& call, const BackendSpec& spec) {
+  if (!prefersDevice(call, workOf(call))) return chooseOnHost(call, spec);
+  Choice choice = onDevice();
+  choice.isAutomatic = true;
+  return choice;
+}
+
+std::string whyNotOnGpu(GpuSupport support) {
+  switch (support) {
+    case GpuSupport::Ready:
+      break;
+    case GpuSupport::HostCompiler:
+      return "this call was not compiled by nvcc; name the file .cu, or build it with "
+             "skepu_add_executable";
+    case GpuSupport::LargeValue:
+      return concat("an element or a result is larger than the GPU's limit of ", kMostGpuValueBytes,
+                    " bytes; use a Matrix of smaller elements, or a host back end");
+    case GpuSupport::LargeArguments:
+      return concat("the function and its uniforms are larger than the GPU's limit of ",
+                    kMostGpuArgumentBytes, " bytes; pass large data in a container, as a proxy");
+    case GpuSupport::UniformNotPlain:
+      return "a uniform is not a number or a plain struct, so it cannot be copied to a GPU; pass "
+             "its data in a container, as a proxy";
+    case GpuSupport::FunctionPointer:
+      return "a function passed by its plain name runs on the host only; mark it SKEPU_FUNCTION "
+             "and "
+             "pass skepu::fn<name>";
+    case GpuSupport::PlainLambda:
+      return "a plain lambda runs on the host only; write it as SKEPU_LAMBDA((T a) { ... })";
+    case GpuSupport::HostOnly:
+      return "a function in skepu::hostOnly or std::function runs on the host only; pass one that "
+             "is marked SKEPU_FUNCTION, or use a host back end";
+  }
+  return {};
+}
+
+/// Empty if the call can have a back end of this type.
+std::string whyRefused(const Call& call, Type type) {
+  std::string reason = Backend::whyUnavailable(type);
+  if ((type != Type::CUDA && type != Type::Hybrid) || call.gpu == GpuSupport::Ready ||
+      isEmulating()) {
+    return reason;
+  }
+  return whyNotOnGpu(call.gpu) + (reason.empty() ? "" : ". Besides, " + reason);
+}
+
+}  // namespace
+
+Choice chooseOnHost(const Call& call, const BackendSpec& spec) {
+  const bool threaded = kHasOpenMP && workOf(call) >= kWorkForThreads && spec.CPUThreads() > 1;
+  return threaded ? onThreads(spec) : onCpu();
+}
+
+Choice choose(const Call& call) {
+  const BackendSpec spec = call.settings.spec();
+  const Type type = spec.getType();
+  if (type == Type::Auto) return chooseAutomatically(call, spec);
+  if (type == Type::CPU) return onCpu();
+  const std::string reason = whyRefused(call, type);
+  if (reason.empty()) return type == Type::OpenMP ? onThreads(spec) : onDevice();
+  if (call.settings.options.fallsBack) return chooseAutomatically(call, spec);
+  throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", reason, '.'));
+}
+
+}  // namespace skepu::detail

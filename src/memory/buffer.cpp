@@ -1,0 +1,141 @@
+#include "skepu/memory/buffer.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "memory/buffer_state.hpp"
+#include "runtime/text.hpp"
+#include "skepu/runtime/error.hpp"
+#include "skepu/runtime/host_memory.hpp"
+#include "skepu/runtime/log.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// A new state that `setUp` has given its contents.
+template <class SetUp>
+BufferState* makeState(std::size_t size, std::size_t elementSize, const SetUp& setUp) {
+  constexpr std::size_t kMostBytes = PTRDIFF_MAX / 2;
+  if (size > kMostBytes / elementSize) {
+    throw ShapeError(concat("skepu: a container cannot have ", size, " elements of ",
+                            byteSize(elementSize),
+                            " each. Check the size for a negative number or "
+                            "an overflow."));
+  }
+  auto state = std::make_unique<BufferState>(size, elementSize);
+  setUp(*state->lock());
+  return state.release();
+}
+
+std::size_t elementSizeOf(const Buffer& buffer) {
+  return BufferState::of(buffer).lock()->elementSize();
+}
+
+/// Whether the program may hold a pointer into the host's storage.
+bool hostIsInUse(Copies& copies) {
+  return copies.isPartlyOnHost() || copies.hostStorage().isBorrowed();
+}
+
+}  // namespace
+
+constinit BufferHeader Buffer::empty_{.wholeAccess = static_cast<std::uint8_t>(HostAccess::Write)};
+
+Buffer::Buffer(std::size_t size, std::size_t elementSize, const void* value) {
+  if (size == 0) return;
+  header_ = makeState(size, elementSize, [&](Copies& copies) { copies.setPattern(value); });
+}
+
+Buffer::Buffer(std::size_t size, std::size_t elementSize, void* host, void (*release)(void*)) {
+  if (size == 0) {
+    if (release != nullptr) release(host);
+    return;
+  }
+  if (host == nullptr) {
+    throw ShapeError(concat("skepu: a container of ", counted(size, "element"),
+                            " was given a null pointer as its storage. Pass an array of that size, "
+                            "or leave the pointer out."));
+  }
+  header_ = makeState(size, elementSize, [&](Copies& copies) {
+    copies.markWritten(copies.all(), nullptr);
+    copies.hostStorage().adopt(host, release);
+  });
+}
+
+Buffer Buffer::uninitialised(std::size_t size, std::size_t elementSize) {
+  Buffer buffer;
+  if (size == 0) return buffer;
+  buffer.header_ = makeState(size, elementSize, [](Copies& copies) { copies.settleForHost(); });
+  return buffer;
+}
+
+Buffer::Buffer(const Buffer& other) {
+  if (other.size() == 0) return;
+  const auto source = BufferState::of(other).lock();
+  header_ = makeState(other.size(), source->elementSize(),
+                      [&](Copies& copies) { copies.copyFrom(*source, other.size()); });
+}
+
+Buffer& Buffer::operator=(const Buffer& other) {
+  if (this == &other) return *this;
+  if (size() == 0 || size() != other.size() || !hostIsInUse(*BufferState::of(*this).lock())) {
+    return *this = Buffer(other);
+  }
+  const void* source = other.onHost(HostAccess::Read);
+  const std::size_t bytes = size() * elementSizeOf(*this);
+  preferHost();
+  if (source != header_->host) copyInParallel(header_->host, source, bytes, outgrowsCaches(bytes));
+  return *this;
+}
+
+void Buffer::destroy() noexcept {
+  const std::unique_ptr<BufferState> state(&BufferState::of(*this));
+  try {
+    const auto copies = state->lock();
+    if (copies->hostStorage().isBorrowed()) copies->fetch(nullptr, copies->all());
+  } catch (const std::exception&) {
+    log(LogLevel::Error,
+        "a container ended before its newest data could return to the array that it wraps");
+  }
+}
+
+void Buffer::openWhole(HostAccess access) const {
+  const auto copies = BufferState::of(*this).lock();
+  copies->checkNotLost(copies->all());
+  copies->fetch(nullptr, copies->all());
+  if (access == HostAccess::Write) copies->markWritten(copies->all(), nullptr);
+}
+
+void Buffer::openBlock(std::size_t index, HostAccess access) const {
+  BufferState::of(*this).openBlock(index, access);
+}
+
+void Buffer::fill(const void* value) {
+  if (size() == 0) return;
+  const auto copies = BufferState::of(*this).lockFor({0, size()});
+  const bool eager = hostIsInUse(*copies);
+  copies->setPattern(value);  // Copies `value`, which may be one of the elements.
+  if (eager) copies->settleForHost();
+}
+
+void Buffer::resize(std::size_t size, std::size_t elementSize, const void* value) {
+  if (size == this->size()) return;
+  Buffer resized(size, elementSize, value);
+  if (const std::size_t kept = std::min(size, this->size())) {
+    const auto source = BufferState::of(*this).lock();
+    const auto copies = BufferState::of(resized).lock();
+    copies->copyFrom(*source, kept);
+  }
+  swap(resized);
+}
+
+void Buffer::preferHost() {
+  if (size() != 0) BufferState::of(*this).lock()->settleForHost();
+}
+
+void Buffer::releaseDevices() const {
+  if (size() != 0) BufferState::of(*this).lock()->releaseDevices();
+}
+
+}  // namespace skepu::detail

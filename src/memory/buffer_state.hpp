@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "memory/copies.hpp"
+#include "skepu/memory/buffer.hpp"
+
+namespace skepu::detail {
+
+/// A Buffer's copies behind a lock, with the header that lets the host skip the lock.
+class BufferState : public BufferHeader {
+ public:
+  BufferState(std::size_t count, std::size_t elementSize) : copies_(count, elementSize) {
+    size = count;
+  }
+
+  /// The state of a buffer that is not empty.
+  static BufferState& of(const Buffer& buffer) {
+    return static_cast<BufferState&>(*buffer.header());
+  }
+
+  /// Holds the lock, and brings the header up to date when it ends.
+  class Locked {
+   public:
+    Locked(BufferState& state, Interval closed) : state_(state), lock_(state.mutex_) {
+      state_.closeBlocks(closed);
+    }
+    Locked(const Locked&) = delete;
+    Locked& operator=(const Locked&) = delete;
+    ~Locked() { state_.publish(); }
+
+    Copies& operator*() const { return state_.copies_; }
+    Copies* operator->() const { return &state_.copies_; }
+
+   private:
+    BufferState& state_;
+    std::lock_guard<std::mutex> lock_;
+  };
+
+  /// For changes after which the host may have less access to `range` than before.
+  Locked lockFor(Interval range) { return {*this, range}; }
+  Locked lock() { return {*this, {}}; }
+
+  /// Gives the host `access` to the block round `index`, or to that element alone if part of the
+  /// block is lost.
+  void openBlock(std::size_t index, HostAccess access);
+
+ private:
+  void publish();
+  void closeBlocks(Interval range);
+  Interval withReadAhead(std::size_t block) const;
+
+  std::mutex mutex_;
+  Copies copies_;
+  std::vector<std::uint8_t> blocks_;  // What `blockAccess` points to.
+  Interval openBlocks_;               // No block outside these allows any access.
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,238 @@
+#include "memory/copies.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/pattern.hpp"
+#include "runtime/text.hpp"
+#include "skepu/runtime/error.hpp"
+#include "skepu/runtime/host_memory.hpp"
+#include "skepu/runtime/threads.hpp"
+
+namespace skepu::detail {
+
+std::byte* Copies::host() {
+  if (hostStorage_.data() == nullptr) hostStorage_.allocate(bytes(all()));
+  return hostStorage_.data();
+}
+
+void Copies::setPattern(const void* value) {
+  const auto* first = static_cast<const std::byte*>(value);
+  pattern_.assign(first, first + elementSize_);
+  patternPrecedesHost_ = hostStorage_.data() == nullptr;
+  outdate(all());
+  inPattern_.add(all());
+  hostTouched_.clear();
+}
+
+const Copies::DeviceCopy* Copies::find(const Device* device) const {
+  for (const DeviceCopy& copy : devices_) {
+    if (&copy.window->device() == device) return &copy;
+  }
+  return nullptr;
+}
+
+Copies::DeviceCopy* Copies::find(const Device* device) {
+  return const_cast<DeviceCopy*>(std::as_const(*this).find(device));
+}
+
+bool Copies::isOnAnyDevice(Interval range) const {
+  return std::any_of(devices_.begin(), devices_.end(),
+                     [&](const DeviceCopy& copy) { return copy.current.meets(range); });
+}
+
+bool Copies::isOnlyOnHost(Interval range) const {
+  return onHost_.covers(range) && !inPattern_.meets(range) && !isOnAnyDevice(range);
+}
+
+void Copies::checkNotLost(Interval range) const {
+  const Interval lost = lost_.firstPart(range);
+  if (lost.empty()) return;
+  throw Error(concat("skepu: elements ", lost.begin, " to ", lost.end - 1,
+                     " of this container have no values, because the call that was writing them "
+                     "failed (",
+                     lossCause_, "). Overwrite them with a skeleton, fill() or an assignment."));
+}
+
+std::size_t Copies::missingOnHost(Interval range) const {
+  std::size_t missing = 0;
+  onHost_.forEachGap(range, [&](Interval gap) { missing += gap.size() - inPattern_.count(gap); });
+  return missing;
+}
+
+std::size_t Copies::missingOnDevice(const Device* device, Interval range) const {
+  const DeviceCopy* copy = find(device);
+  if (copy == nullptr) return range.size() - inPattern_.count(range);
+  std::size_t missing = 0;
+  copy->current.forEachGap(range,
+                           [&](Interval gap) { missing += gap.size() - inPattern_.count(gap); });
+  return missing;
+}
+
+std::shared_ptr<Window> Copies::reserve(Device& device, Interval range, Interval hoped) {
+  if (DeviceCopy* copy = find(&device)) {
+    if (copy->window->elements().contains(range)) return copy->window;
+    const Interval needed = hull(copy->window->elements(), range);
+    auto wider = Window::open(device, hull(needed, hoped), elementSize_);
+    if (!wider) wider = Window::open(device, needed, elementSize_);
+    if (wider) {
+      copy->current.forEachPart(all(), [&](Interval part) {
+        device.copy(wider->address(part.begin), copy->window->address(part.begin), bytes(part));
+      });
+      return copy->window = wider;
+    }
+    // There is no room for both windows, so the old one goes back to the host.
+    copy->current.forEachPart(all(), [&](Interval part) { fetchToHost(part); });
+    copy->current.clear();
+    releaseIfUnused(device);
+  }
+  auto window = Window::open(device, range, elementSize_);
+  if (window) devices_.push_back({window, {}});
+  return window;
+}
+
+void Copies::fetch(Place place, Interval range) {
+  if (place == nullptr) {
+    fetchToHost(range);
+  } else {
+    fetchToDevice(*find(place), range);
+  }
+}
+
+void Copies::fetchToHost(Interval range) {
+  std::byte* storage = host();
+  onHost_.forEachGap(range, [&](Interval gap) {
+    inPattern_.forEachPart(gap, [&](Interval part) { applyPatternOnHost(part); });
+  });
+  for (const DeviceCopy& copy : devices_) {
+    onHost_.forEachGap(range, [&](Interval gap) {
+      copy.current.forEachPart(gap, [&](Interval part) {
+        hostTouched_.add(part);  // Also if the download fails half-way.
+        copy.window->device().download(storage + part.begin * elementSize_,
+                                       copy.window->address(part.begin), bytes(part));
+        markCurrentOnHost(part);
+      });
+    });
+  }
+}
+
+void Copies::fetchToDevice(DeviceCopy& copy, Interval range) {
+  const Window& window = *copy.window;
+  copy.current.forEachGap(range, [&](Interval gap) {
+    inPattern_.forEachPart(gap, [&](Interval part) {
+      window.device().fill(window.address(part.begin), bytes(part), pattern_);
+      copy.current.add(part);
+    });
+  });
+  copy.current.forEachGap(range, [&](Interval gap) {
+    fetchToHost(gap);  // From another device, if need be.
+    window.device().upload(window.address(gap.begin), host() + gap.begin * elementSize_,
+                           bytes(gap));
+    copy.current.add(gap);
+  });
+}
+
+void Copies::applyPatternOnHost(Interval range) {
+  std::byte* storage = host();
+  const bool isThere = patternPrecedesHost_ && hostStorage_.startsZeroed() &&
+                       !hostTouched_.meets(range) && isOneByte(pattern_) &&
+                       pattern_.front() == std::byte{0};
+  if (!isThere) {
+    parallelFor(teamForBytes(bytes(range)), range.begin, range.end,
+                [&](std::size_t lo, std::size_t hi) {
+                  repeatPattern(storage + lo * elementSize_, bytes({lo, hi}), pattern_);
+                });
+  }
+  markCurrentOnHost(range);
+}
+
+void Copies::markCurrentOnHost(Interval range) {
+  hostTouched_.add(range);
+  onHost_.add(range);
+}
+
+void Copies::outdate(Interval range) {
+  onHost_.remove(range);
+  inPattern_.remove(range);
+  lost_.remove(range);
+  for (DeviceCopy& copy : devices_) copy.current.remove(range);
+}
+
+void Copies::markWritten(Interval range, const Window* window) {
+  DeviceCopy* copy = window != nullptr ? find(&window->device()) : nullptr;
+  if (copy != nullptr && copy->window.get() == window) {
+    outdate(range);
+    copy->current.add(range);
+    return;
+  }
+  if (window != nullptr) {  // A call on another thread has replaced the window in the meantime.
+    window->device().download(host() + range.begin * elementSize_, window->address(range.begin),
+                              bytes(range));
+  }
+  outdate(range);
+  markCurrentOnHost(range);
+}
+
+void Copies::markLost(Interval range, const std::string& cause) {
+  lossCause_ = cause;
+  outdate(range);
+  lost_.add(range);
+}
+
+/// Makes the host's older values current: what it last held, or else the pattern.
+void Copies::reviveOnHost(Interval range) {
+  host();
+  if (!pattern_.empty()) {
+    hostTouched_.forEachGap(range, [&](Interval gap) { applyPatternOnHost(gap); });
+  }
+  markWritten(range, nullptr);
+}
+
+void Copies::settleForHost() { reviveOnHost(all()); }
+
+void Copies::releaseDevices() {
+  for (DeviceCopy& copy : devices_) {
+    copy.current.forEachPart(all(), [&](Interval part) {
+      onHost_.forEachGap(part, [&](Interval gap) { reviveOnHost(gap); });
+    });
+  }
+  devices_.clear();
+}
+
+void Copies::releaseIfUnused(const Device& device) {
+  std::erase_if(devices_, [&](const DeviceCopy& copy) {
+    return &copy.window->device() == &device && copy.current.empty();
+  });
+}
+
+void Copies::copyFrom(Copies& other, std::size_t count) {
+  const Interval range{0, count};
+  other.checkNotLost(range);
+  IntervalSet done;
+  if (pattern_.empty() && !other.pattern_.empty()) setPattern(other.pattern_.data());
+  if (!pattern_.empty() && pattern_ == other.pattern_) {
+    other.inPattern_.forEachPart(range, [&](Interval part) { done.add(part); });
+  }
+  for (const DeviceCopy& source : other.devices_) {
+    Device& device = source.window->device();
+    done.forEachGap(range, [&](Interval gap) {
+      other.onHost_.forEachGap(gap, [&](Interval notOnHost) {
+        source.current.forEachPart(notOnHost, [&](Interval part) {
+          const auto window = reserve(device, overlap(source.window->elements(), range), range);
+          if (!window) return;  // No room: it goes through the host, below.
+          device.copy(window->address(part.begin), source.window->address(part.begin), bytes(part));
+          markWritten(part, window.get());
+          done.add(part);
+        });
+      });
+    });
+  }
+  done.forEachGap(range, [&](Interval gap) {
+    other.fetchToHost(gap);
+    const std::size_t offset = gap.begin * elementSize_;
+    copyInParallel(host() + offset, other.host() + offset, bytes(gap), outgrowsCaches(bytes(gap)));
+    markWritten(gap, nullptr);
+  });
+}
+
+}  // namespace skepu::detail

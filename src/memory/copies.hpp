@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "memory/host_storage.hpp"
+#include "memory/interval_set.hpp"
+#include "memory/window.hpp"
+
+namespace skepu::detail {
+
+/// A device, or null for the host.
+using Place = Device*;
+
+/// The copies of one array, and which elements are current in each. Not thread-safe.
+///
+/// Every element is current in at least one of: the host, a device, the *pattern* (a fill value
+/// that is applied only where it is needed), or else it is *lost*, because a call that was writing
+/// it failed.
+class Copies {
+ public:
+  Copies(std::size_t size, std::size_t elementSize) : size_(size), elementSize_(elementSize) {}
+
+  Interval all() const { return {0, size_}; }
+  std::size_t elementSize() const { return elementSize_; }
+  std::size_t bytes(Interval range) const { return range.size() * elementSize_; }
+
+  HostStorage& hostStorage() { return hostStorage_; }
+  /// The host's storage, allocated at the first call.
+  std::byte* host();
+
+  /// Makes every element the one at `value`, in the pattern alone.
+  void setPattern(const void* value);
+
+  bool isOnHost(Interval range) const { return onHost_.covers(range); }
+  bool isPartlyOnHost() const { return !onHost_.empty(); }
+  /// Whether the host has all of `range`, and nothing else has any of it.
+  bool isOnlyOnHost(Interval range) const;
+  bool isOnAnyDevice(Interval range) const;
+  bool isLost(Interval range) const { return lost_.meets(range); }
+  /// Throws Error, naming the failure, if any of `range` is lost.
+  void checkNotLost(Interval range) const;
+
+  /// How many elements of `range` a fetch would have to move across the bus. For a device, null
+  /// stands for one that holds nothing yet.
+  std::size_t missingOnHost(Interval range) const;
+  std::size_t missingOnDevice(const Device* device, Interval range) const;
+
+  /// A window on `device` that holds `range`, or null if there is no room. If an existing one must
+  /// grow, it grows to `hoped` if possible, so that it need not grow again.
+  std::shared_ptr<Window> reserve(Device& device, Interval range, Interval hoped);
+  /// Makes `range`, which must be reserved and not lost, current in `place`.
+  void fetch(Place place, Interval range);
+  /// Records that `range` was written on the host, or through `window`.
+  void markWritten(Interval range, const Window* window);
+  void markLost(Interval range, const std::string& cause);
+
+  /// Makes the host's copy current as it stands, wherever something else was newer.
+  void settleForHost();
+  /// Frees the windows. Where they alone were current, the host's older values become so.
+  void releaseDevices();
+  /// Frees the window on `device` if nothing in it is current.
+  void releaseIfUnused(const Device& device);
+
+  /// Takes the first `count` elements of `other`, each in a place where it is current there. These
+  /// copies must be new, or hold only a pattern.
+  void copyFrom(Copies& other, std::size_t count);
+
+ private:
+  struct DeviceCopy {
+    std::shared_ptr<Window> window;
+    IntervalSet current;
+  };
+
+  const DeviceCopy* find(const Device* device) const;
+  DeviceCopy* find(const Device* device);
+  void fetchToHost(Interval range);
+  void fetchToDevice(DeviceCopy& copy, Interval range);
+  void applyPatternOnHost(Interval range);
+  void reviveOnHost(Interval range);
+  void markCurrentOnHost(Interval range);
+  void outdate(Interval range);
+
+  std::size_t size_;
+  std::size_t elementSize_;
+
+  HostStorage hostStorage_;
+  IntervalSet onHost_;
+  IntervalSet hostTouched_;  // Written at some time since the pattern was set.
+  std::vector<DeviceCopy> devices_;
+
+  std::vector<std::byte> pattern_;
+  IntervalSet inPattern_;
+  bool patternPrecedesHost_ = false;  // So that untouched host storage is still as it was mapped.
+
+  IntervalSet lost_;
+  std::string lossCause_;
+};
+
+}  // namespace skepu::detail

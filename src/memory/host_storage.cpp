@@ -1,0 +1,56 @@
+#include "memory/host_storage.hpp"
+
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstdint>
+#include <new>
+
+#include "skepu/core/values.hpp"
+
+namespace skepu::detail {
+namespace {
+
+constexpr std::size_t kHugePage = 2 << 20;
+constexpr std::size_t kMapFrom = 2 * kHugePage;
+constexpr std::align_val_t kAlignment{kMaxAlignment};
+
+/// Arrays that all began on a huge page would compete for the same cache sets, element by element.
+std::size_t nextStagger() {
+  static constinit std::atomic<std::size_t> turn = 0;
+  return turn++ % 8 * (4096 + 2 * kMaxAlignment);
+}
+
+}  // namespace
+
+HostStorage::~HostStorage() {
+  if (mapping_ != nullptr) munmap(mapping_, mappingSize_);
+  if (release_ != nullptr) release_(data_);
+}
+
+void HostStorage::allocate(std::size_t bytes) {
+  if (bytes < kMapFrom) {
+    adopt(::operator new(bytes, kAlignment), [](void* p) { ::operator delete(p, kAlignment); });
+    return;
+  }
+  const std::size_t stagger = nextStagger();
+  const std::size_t size = kHugePage + stagger + bytes;
+  void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();  // NOLINT(performance-no-int-to-ptr)
+  mapping_ = mapping;
+  mappingSize_ = size;
+  std::byte* aligned =
+      static_cast<std::byte*>(mapping) + -reinterpret_cast<std::uintptr_t>(mapping) % kHugePage;
+#ifdef MADV_HUGEPAGE
+  // Only advice. The ragged end keeps small pages, so that it wastes no memory.
+  madvise(aligned, (stagger + bytes) / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+  data_ = aligned + stagger;
+}
+
+void HostStorage::adopt(void* memory, void (*release)(void*)) {
+  data_ = static_cast<std::byte*>(memory);
+  release_ = release;
+}
+
+}  // namespace skepu::detail

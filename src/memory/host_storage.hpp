@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+namespace skepu::detail {
+
+/// A buffer's memory on the host: ordinary, not pinned. Large storage is mapped, so its pages
+/// appear only where they are touched, and are huge pages where the system allows.
+class HostStorage {
+ public:
+  HostStorage() = default;
+  HostStorage(const HostStorage&) = delete;
+  HostStorage& operator=(const HostStorage&) = delete;
+  ~HostStorage();
+
+  /// Either is called at most once.
+  void allocate(std::size_t bytes);
+  void adopt(void* memory, void (*release)(void*));
+
+  std::byte* data() const { return data_; }
+  /// Whether bytes that nobody has written are zero.
+  bool startsZeroed() const { return mapping_ != nullptr; }
+  /// Whether the memory is the user's, and outlives the buffer.
+  bool isBorrowed() const { return data_ != nullptr && mapping_ == nullptr && release_ == nullptr; }
+
+ private:
+  std::byte* data_ = nullptr;
+  void (*release_)(void*) = nullptr;
+  void* mapping_ = nullptr;
+  std::size_t mappingSize_ = 0;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace skepu::detail {
+
+/// The elements [begin, end).
+struct Interval {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  bool empty() const { return begin >= end; }
+  std::size_t size() const { return empty() ? 0 : end - begin; }
+  bool contains(Interval other) const { return begin <= other.begin && other.end <= end; }
+  bool operator==(const Interval&) const = default;
+};
+
+inline Interval overlap(Interval a, Interval b) {
+  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+}
+
+/// The smallest interval that holds both.
+inline Interval hull(Interval a, Interval b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
+/// A set of elements, as sorted intervals that neither overlap nor touch. It keeps its capacity, so
+/// a repeated pattern of changes allocates nothing.
+class IntervalSet {
+ public:
+  void add(Interval range);
+  void remove(Interval range);
+  void clear() { parts_.clear(); }
+
+  bool empty() const { return parts_.empty(); }
+  bool covers(Interval range) const { return firstGap(range).empty(); }
+  bool meets(Interval range) const { return !firstPart(range).empty(); }
+  /// How many elements of `range` are in the set.
+  std::size_t count(Interval range) const;
+
+  /// The first run of `range` that is in the set, or that is not; empty if there is none.
+  Interval firstPart(Interval range) const;
+  Interval firstGap(Interval range) const;
+
+  /// Calls `visit` on each such run. `visit` may change the set.
+  template <class Visit>
+  void forEachPart(Interval range, const Visit& visit) const {
+    for (Interval run; !(run = firstPart(range)).empty(); range.begin = run.end) visit(run);
+  }
+  template <class Visit>
+  void forEachGap(Interval range, const Visit& visit) const {
+    for (Interval run; !(run = firstGap(range)).empty(); range.begin = run.end) visit(run);
+  }
+
+ private:
+  /// The position of the first interval that ends after `element`.
+  std::size_t firstEndingAfter(std::size_t element) const;
+
+  std::vector<Interval> parts_;
+};
+
+}  // namespace skepu::detail

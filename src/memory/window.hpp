@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "memory/interval_set.hpp"
+#include "runtime/device.hpp"
+#include "skepu/core/values.hpp"
+
+namespace skepu::detail {
+
+/// Device memory for an interval of a buffer's elements. It is shared, so that a call keeps it
+/// alive until its work is queued.
+class Window {
+ public:
+  /// Null if the device has no room.
+  static std::shared_ptr<Window> open(Device& device, Interval elements, std::size_t elementSize) {
+    auto window = std::make_shared<Window>(device, elements, elementSize);
+    return window->memory_ != nullptr ? window : nullptr;
+  }
+
+  /// Elements lie as they would in a copy of the whole buffer, modulo kMaxAlignment, and the end is
+  /// padded: a kernel may read the whole aligned 16 bytes round any element.
+  Window(Device& device, Interval elements, std::size_t elementSize)
+      : device_(device),
+        elements_(elements),
+        elementSize_(elementSize),
+        firstByte_(elements.begin * elementSize / kMaxAlignment * kMaxAlignment),
+        bytes_(divideUp(elements.end * elementSize, 16) * 16 - firstByte_),
+        memory_(device.allocate(bytes_)) {}
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+  ~Window() {
+    if (memory_ != nullptr) device_.deallocate(memory_, bytes_);
+  }
+
+  Device& device() const { return device_; }
+  Interval elements() const { return elements_; }
+
+  std::byte* address(std::size_t element) const {
+    return memory_ + (element * elementSize_ - firstByte_);
+  }
+
+  /// The address that element 0 would have, which lets a primitive use global indices.
+  void* origin() const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the allocation.
+    return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(memory_) - firstByte_);
+  }
+
+ private:
+  Device& device_;
+  Interval elements_;
+  std::size_t elementSize_;
+  std::size_t firstByte_;
+  std::size_t bytes_;
+  std::byte* memory_;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,180 @@
+#include "skepu/runtime/backend.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <ostream>
+
+#ifdef SKEPU_OPENMP
+#include <omp.h>
+#endif
+
+#include "runtime/device.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/immortal.hpp"
+#include "runtime/text.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu {
+namespace {
+
+using Type = Backend::Type;
+using detail::concat;
+
+constexpr std::array kTypeNames = {"Auto", "CPU", "OpenMP", "OpenCL", "CUDA", "Hybrid"};
+constexpr std::array kSchedulingNames = {"static", "dynamic", "guided", "auto"};
+
+// OpenMP ends the process when it cannot start a thread, so a wild count is refused here.
+constexpr std::size_t kMaxThreads = 4096;
+constexpr std::size_t kMaxCount = PTRDIFF_MAX;
+
+constinit std::optional<BackendSpec> chosenGlobalSpec;
+
+std::size_t checked(const char* setter, std::size_t value, std::size_t least, std::size_t most) {
+  if (value >= least && value <= most) return value;
+  // Printed as signed, since a huge value is a negative int that the caller passed.
+  throw ShapeError(concat("skepu::BackendSpec::", setter, ": the value is ",
+                          static_cast<std::ptrdiff_t>(value), ". Pass at least ", least,
+                          most == kMaxCount ? "" : concat(" and at most ", most), '.'));
+}
+
+}  // namespace
+
+const std::vector<Type>& Backend::allTypes() {
+  static const detail::Immortal<std::vector<Type>> types(
+      std::vector{Type::CPU, Type::OpenMP, Type::OpenCL, Type::CUDA, Type::Hybrid});
+  return *types;
+}
+
+const std::vector<Type>& Backend::availableTypes() {
+  static const detail::Immortal<std::vector<Type>> types([] {
+    std::vector<Type> available;
+    std::copy_if(allTypes().begin(), allTypes().end(), std::back_inserter(available),
+                 isTypeAvailable);
+    return available;
+  }());
+  return *types;
+}
+
+bool Backend::isTypeAvailable(Type type) { return whyUnavailable(type).empty(); }
+
+std::string Backend::whyUnavailable(Type type) {
+  switch (type) {
+    case Type::Auto:
+    case Type::CPU:
+      return {};
+    case Type::OpenMP:
+#ifdef SKEPU_OPENMP
+      return {};
+#else
+      return "the library was built without OpenMP; configure it with -DSKEPU_ENABLE_OPENMP=ON";
+#endif
+    case Type::CUDA:
+      return detail::deviceList().whyEmpty;
+    case Type::OpenCL:
+      return "the library has no OpenCL back end; use CUDA for a GPU";
+    case Type::Hybrid:
+      return "this release runs a call on the CPU or on a GPU, not on both; use CUDA or OpenMP";
+  }
+  return concat(static_cast<int>(type), " is no value of Backend::Type");
+}
+
+Type Backend::typeFromString(const std::string& name) {
+  const std::string wanted = detail::normalised(name);
+  for (std::size_t i = 0; i < kTypeNames.size(); ++i) {
+    if (wanted == detail::normalised(kTypeNames.at(i))) return static_cast<Type>(i);
+  }
+  throw BackendError(concat("skepu: there is no back end called ", detail::quote(name),
+                            ". The names are cpu, openmp, opencl, cuda, hybrid and auto."));
+}
+
+std::ostream& operator<<(std::ostream& os, Type type) {
+  const auto index = static_cast<std::size_t>(type);
+  return os << (index < kTypeNames.size() ? kTypeNames.at(index) : "unknown");
+}
+
+std::ostream& operator<<(std::ostream& os, Backend::Scheduling scheduling) {
+  const auto index = static_cast<std::size_t>(scheduling);
+  return os << (index < kSchedulingNames.size() ? kSchedulingNames.at(index) : "unknown");
+}
+
+Type BackendSpec::type() const {
+  if (type_ != Type::Auto) return type_;
+  if (Backend::isTypeAvailable(Type::CUDA)) return Type::CUDA;
+  return Backend::isTypeAvailable(Type::OpenMP) ? Type::OpenMP : Type::CPU;
+}
+
+BackendSpec& BackendSpec::setCPUThreads(std::size_t threads) {
+  threads_ = checked("setCPUThreads", threads, 1, kMaxThreads);
+  return *this;
+}
+
+std::size_t BackendSpec::CPUThreads() const {
+  if (threads_ != 0) return threads_;
+#ifdef SKEPU_OPENMP
+  return static_cast<std::size_t>(omp_get_max_threads());
+#else
+  return threadsWithoutOpenMP_;
+#endif
+}
+
+BackendSpec& BackendSpec::setCPUChunkSize(std::size_t steps) {
+  chunkSize_ = checked("setCPUChunkSize", steps, 0, kMaxCount);
+  return *this;
+}
+
+BackendSpec& BackendSpec::setDevices(std::size_t count) {
+  devices_ = checked("setDevices", count, 1, kMaxCount);
+  return *this;
+}
+
+std::size_t BackendSpec::devices() const {
+  if (devices_ == detail::kNoDevices) return 0;
+  return devices_ != 0 ? devices_ : detail::deviceList().devices.size();
+}
+
+BackendSpec& BackendSpec::setGPUThreads(std::size_t threads) {
+  gpuThreads_ = checked("setGPUThreads", threads, 1, kMaxCount);
+  return *this;
+}
+
+BackendSpec& BackendSpec::setGPUBlocks(std::size_t blocks) {
+  gpuBlocks_ = checked("setGPUBlocks", blocks, 1, kMaxCount);
+  return *this;
+}
+
+BackendSpec& BackendSpec::setCPUPartitionRatio(float ratio) {
+  if (!(ratio >= 0 && ratio <= 1)) {
+    throw ShapeError(concat("skepu::BackendSpec::setCPUPartitionRatio: the value is ", ratio,
+                            ". Pass the CPU's share, from 0 to 1."));
+  }
+  ratio_ = ratio;
+  return *this;
+}
+
+std::ostream& operator<<(std::ostream& os, const BackendSpec& spec) {
+  const bool emulated = spec.type_ == Type::CUDA && detail::environment().emulatedDevices > 0;
+  os << "Back end:    " << spec.type_ << (emulated ? " (emulated)" : "") << '\n'
+     << "CPU threads: " << spec.CPUThreads() << ", " << spec.scheduling_ << " scheduling";
+  if (spec.chunkSize_ != 0) os << " in chunks of " << spec.chunkSize_;
+  return os << "\nDevices:     " << (spec.devices_ == 0 ? "all" : concat(spec.devices())) << '\n';
+}
+
+void setGlobalBackendSpec(const BackendSpec& spec) { chosenGlobalSpec = spec; }
+
+void restoreDefaultGlobalBackendSpec() { chosenGlobalSpec.reset(); }
+
+BackendSpec detail::globalSpec() {
+  return chosenGlobalSpec ? *chosenGlobalSpec : BackendSpec(environment().backend);
+}
+
+BackendSpec detail::specAsUsed(BackendSpec spec, Type type, std::size_t threads,
+                               std::size_t devices) {
+  spec.type_ = type;
+  spec.threads_ = threads;
+  spec.devices_ = devices == 0 ? kNoDevices : devices;
+  return spec;
+}
+
+}  // namespace skepu

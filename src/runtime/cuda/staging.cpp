@@ -1,0 +1,79 @@
+#include "runtime/cuda/staging.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "skepu/core/tree.hpp"
+#include "skepu/core/values.hpp"
+#include "skepu/runtime/host_memory.hpp"
+
+#include <cstdlib>
+#define KNOB(name, d) \
+  (std::getenv(name) ? std::size_t(std::atol(std::getenv(name))) : std::size_t(d))
+
+namespace skepu::detail {
+namespace {
+
+/// The first and the last chunk overlap with nothing, so a short transfer takes short chunks.
+std::size_t chunkFor(std::size_t bytes) {
+  constexpr std::size_t kLeast = 1 << 20;
+  const std::size_t kMost = KNOB("K_CHUNK", 8 << 20);
+  return std::clamp(floorPowerOfTwo(bytes / 8), kLeast, kMost);
+}
+
+}  // namespace
+
+StagingRing::Slot& StagingRing::take(std::size_t bytes) {
+  Slot& slot = slots_.at(next_++ % kSlots);
+  if (slot.copied == nullptr) {
+    CudaSafeCall(cudaEventCreateWithFlags(&slot.copied, cudaEventDisableTiming));
+  }
+  if (slot.size < bytes) {
+    // Pinning is slow, so a program of small transfers gets small slots.
+    const std::size_t size = std::max<std::size_t>(ceilPowerOfTwo(bytes), 1 << 20);
+    CudaSafeCall(cudaEventSynchronize(slot.copied));
+    slot.size = 0;
+    if (slot.memory != nullptr) CudaSafeCall(cudaFreeHost(std::exchange(slot.memory, nullptr)));
+    void* memory = nullptr;
+    CudaSafeCall(cudaMallocHost(&memory, size));
+    slot.memory = static_cast<std::byte*>(memory);
+    slot.size = size;
+  }
+  return slot;
+}
+
+void StagingRing::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const std::size_t chunk = chunkFor(bytes);
+  for (std::size_t done = 0; done < bytes; done += chunk) {
+    const std::size_t size = std::min(chunk, bytes - done);
+    const Slot& slot = take(size);
+    CudaSafeCall(cudaEventSynchronize(slot.copied));
+    copyInParallel(slot.memory, from + done, size, /*stream=*/KNOB("K_UPSTREAM", 0));
+    CudaSafeCall(cudaMemcpyAsync(to + done, slot.memory, size, cudaMemcpyHostToDevice, stream_));
+    CudaSafeCall(cudaEventRecord(slot.copied, stream_));
+  }
+}
+
+void StagingRing::download(std::byte* to, const std::byte* from, std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const std::size_t chunk = chunkFor(bytes);
+  const std::size_t chunks = divideUp(bytes, chunk);
+  const std::size_t firstSlot = next_;
+  const auto sizeOf = [&](std::size_t k) { return std::min(chunk, bytes - k * chunk); };
+  for (std::size_t drained = 0, requested = 0; drained < chunks; ++drained) {
+    // The stream keeps these behind any upload that still reads the slot.
+    for (; requested < std::min(chunks, drained + kSlots); ++requested) {
+      const Slot& slot = take(sizeOf(requested));
+      CudaSafeCall(cudaMemcpyAsync(slot.memory, from + requested * chunk, sizeOf(requested),
+                                   cudaMemcpyDeviceToHost, stream_));
+      CudaSafeCall(cudaEventRecord(slot.copied, stream_));
+    }
+    const Slot& slot = slots_.at((firstSlot + drained) % kSlots);
+    CudaSafeCall(cudaEventSynchronize(slot.copied));
+    copyInParallel(to + drained * chunk, slot.memory, sizeOf(drained),
+                   outgrowsCaches(bytes) && KNOB("K_DOWNSTREAM", 1));
+  }
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,132 @@
+#include "runtime/cuda/workspaces.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <utility>
+
+#include "runtime/cuda/current_device.hpp"
+#include "runtime/text.hpp"
+#include "skepu/core/tree.hpp"
+
+namespace skepu::detail {
+
+class WorkspacePool::Entry final : public Workspace {
+ public:
+  explicit Entry(WorkspacePool& pool) : pool_(pool), queue_(pool.queue_) {}
+
+  void* stream() const override { return queue_.stream(); }
+
+  void* scratch(std::size_t bytes) override {
+    grow(scratch_, bytes);
+    return scratch_.memory;
+  }
+
+  unsigned* counters(std::size_t count) override {
+    if (grow(counters_, count * sizeof(unsigned))) {
+      CudaSafeCall(cudaMemsetAsync(counters_.memory, 0, counters_.size, queue_.stream()));
+    }
+    return static_cast<unsigned*>(counters_.memory);
+  }
+
+  Mailbox openMailbox(std::size_t words) override {
+    const std::size_t bytes = words * sizeof(std::uint64_t);
+    if (mail_.size < bytes || ticket_ == UINT32_MAX) renewMail(std::max(bytes, mail_.size));
+    return {static_cast<std::uint64_t*>(mail_.memory), ++ticket_};
+  }
+
+  void receive(Mailbox mailbox, void* value, std::size_t bytes) override {
+    for (std::size_t offset = 0; offset < bytes; offset += 4) {
+      const std::uint32_t part = awaitWord(mailbox.words + offset / 4, mailbox.ticket);
+      std::memcpy(static_cast<std::byte*>(value) + offset, &part,
+                  std::min<std::size_t>(4, bytes - offset));
+    }
+  }
+
+  void release() noexcept override {
+    const std::lock_guard lock(pool_.mutex_);
+    pool_.free_.push_back(this);  // `take` has reserved the room.
+  }
+
+ private:
+  struct Allocation {
+    void* memory = nullptr;
+    std::size_t size = 0;
+  };
+
+  /// Whether it had to allocate.
+  bool grow(Allocation& allocation, std::size_t bytes) {
+    if (allocation.size >= bytes) return false;
+    queue_.deallocate(std::exchange(allocation, {}).memory);
+    const std::size_t size = std::max<std::size_t>(ceilPowerOfTwo(bytes), 4096);
+    void* memory = queue_.allocate(size);
+    if (memory == nullptr) {
+      throw OutOfDeviceMemory(
+          concat("skepu: GPU ", queue_.ordinal(), " has no room for ", byteSize(size),
+                 " of partial results. Free device copies with flush(FlushMode::Dealloc), or use "
+                 "a host back end."),
+          queue_.ordinal());
+    }
+    allocation = {memory, size};
+    return true;
+  }
+
+  void renewMail(std::size_t bytes) {
+    const CurrentDevice current(queue_.ordinal());
+    if (mail_.memory != nullptr) {
+      CudaSafeCall(cudaStreamSynchronize(queue_.stream()));
+      CudaSafeCall(cudaFreeHost(std::exchange(mail_, {}).memory));
+    }
+    const std::size_t size = std::max<std::size_t>(ceilPowerOfTwo(bytes), 4096);
+    // With unified addressing, which every supported GPU has, kernels use the host's pointer.
+    CudaSafeCall(cudaHostAlloc(&mail_.memory, size, cudaHostAllocMapped));
+    std::memset(mail_.memory, 0, size);
+    mail_.size = size;
+    ticket_ = 0;
+  }
+
+  /// Watching the word is some microseconds quicker than waiting for the stream. But a kernel that
+  /// faults never writes it, so a long wait is left to CUDA, which then reports the fault.
+  std::uint32_t awaitWord(const std::uint64_t* word, std::uint32_t ticket) const {
+    using Clock = std::chrono::steady_clock;
+    constexpr auto kPatience = std::chrono::milliseconds(2);
+    std::uint64_t seen = 0;
+    const auto arrived = [&] {
+      seen = __atomic_load_n(word, __ATOMIC_ACQUIRE);
+      return seen >> 32 == ticket;
+    };
+    if (arrived()) return static_cast<std::uint32_t>(seen);
+    for (const auto deadline = Clock::now() + kPatience; Clock::now() < deadline;) {
+      if (arrived()) return static_cast<std::uint32_t>(seen);
+    }
+    const CurrentDevice current(queue_.ordinal());
+    CudaSafeCall(cudaStreamSynchronize(queue_.stream()));
+    if (arrived()) return static_cast<std::uint32_t>(seen);
+    throw DeviceError(
+        "skepu: a fold's kernel ended without a result. Check that the user function returns on "
+        "every path, and that it calls only functions marked SKEPU_FUNCTION.",
+        cudaErrorIllegalState, queue_.ordinal());
+  }
+
+  WorkspacePool& pool_;
+  Queue& queue_;
+  Allocation scratch_, counters_, mail_;
+  std::uint32_t ticket_ = 0;
+};
+
+WorkspacePool::WorkspacePool(Queue& queue) : queue_(queue) {}
+
+WorkspacePool::~WorkspacePool() = default;
+
+Workspace* WorkspacePool::take() {
+  const std::lock_guard lock(mutex_);
+  if (free_.empty()) {
+    free_.reserve(all_.size() + 1);
+    return all_.emplace_back(std::make_unique<Entry>(*this)).get();
+  }
+  Entry* entry = free_.back();
+  free_.pop_back();
+  return entry;
+}
+
+}  // namespace skepu::detail

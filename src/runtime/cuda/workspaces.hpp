@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/cuda/queue.hpp"
+#include "skepu/runtime/workspace.hpp"
+
+namespace skepu::detail {
+
+/// The workspaces of one GPU: as many as there have been calls at one time.
+class WorkspacePool {
+ public:
+  explicit WorkspacePool(Queue& queue);
+  ~WorkspacePool();
+
+  Workspace* take();
+
+ private:
+  class Entry;
+
+  Queue& queue_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Entry>> all_;
+  std::vector<Entry*> free_;
+};
+
+}  // namespace skepu::detail

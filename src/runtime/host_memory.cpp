@@ -1,0 +1,158 @@
+#include "skepu/runtime/host_memory.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include "runtime/immortal.hpp"
+#include "skepu/core/values.hpp"
+#include "skepu/runtime/threads.hpp"
+
+namespace skepu::detail {
+namespace {
+
+#ifdef __x86_64__
+
+// Each copies whole cache lines to an aligned destination.
+using LineCopier = void (*)(std::byte* to, const std::byte* from, std::size_t bytes);
+
+__attribute__((target("avx512f"))) void streamBy64(std::byte* to, const std::byte* from,
+                                                   std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes; i += 64) {
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(to + i), _mm512_loadu_si512(from + i));
+  }
+}
+
+__attribute__((target("avx"))) void streamBy32(std::byte* to, const std::byte* from,
+                                               std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes; i += 32) {
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(to + i),
+                        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + i)));
+  }
+}
+
+void streamBy16(std::byte* to, const std::byte* from, std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes; i += 16) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + i),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i)));
+  }
+}
+
+LineCopier widestCopier() {
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx512f")) return streamBy64;
+  return __builtin_cpu_supports("avx") ? streamBy32 : streamBy16;
+}
+
+#endif
+
+std::size_t lastLevelCacheSize() {
+  constexpr long kLeast = 8 << 20;
+  // A virtual machine reports the whole socket's cache, of which it has only a part.
+  constexpr long kMost = 64 << 20;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  return static_cast<std::size_t>(std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), kLeast, kMost));
+#else
+  return kMost;
+#endif
+}
+
+}  // namespace
+
+bool outgrowsCaches(std::size_t bytes) {
+  static const std::size_t limit = lastLevelCacheSize() / 2;  // The inputs want the other half.
+  return bytes >= limit;
+}
+
+#ifdef __x86_64__
+
+void streamBytes(void* to, const void* from, std::size_t bytes) {
+  static const LineCopier streamLines = widestCopier();
+  auto* out = static_cast<std::byte*>(to);
+  const auto* in = static_cast<const std::byte*>(from);
+  const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kCacheLine);
+  const std::size_t tail = (bytes - head) % kCacheLine;
+  if (head != 0) std::memcpy(out, in, head);
+  streamLines(out + head, in + head, bytes - head - tail);
+  if (tail != 0) std::memcpy(out + bytes - tail, in + bytes - tail, tail);
+}
+
+void finishStreaming() { _mm_sfence(); }
+
+#else
+
+// Other processors, Arm's among them, notice by themselves that whole lines are being written.
+void streamBytes(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+
+void finishStreaming() {}
+
+#endif
+
+void copyInParallel(void* to, const void* from, std::size_t bytes, bool stream) {
+  parallelFor(teamForBytes(bytes), 0, bytes, [&](std::size_t lo, std::size_t hi) {
+    std::byte* out = static_cast<std::byte*>(to) + lo;
+    const std::byte* in = static_cast<const std::byte*>(from) + lo;
+    if (stream) {
+      streamBytes(out, in, hi - lo);
+      finishStreaming();
+    } else {
+      std::memcpy(out, in, hi - lo);
+    }
+  });
+}
+
+struct HostScratch::Block {
+  struct alignas(kMaxAlignment) Unit {
+    std::byte bytes[kMaxAlignment];
+  };
+  std::vector<Unit> units;
+  Block* next = nullptr;
+};
+
+namespace {
+
+struct ScratchPool {
+  std::mutex mutex;
+  HostScratch::Block* free = nullptr;
+};
+
+ScratchPool& scratchPool() {
+  static const Immortal<ScratchPool> pool;
+  return *pool;
+}
+
+}  // namespace
+
+HostScratch::HostScratch(std::size_t bytes) {
+  std::unique_ptr<Block> block;
+  {
+    ScratchPool& pool = scratchPool();
+    const std::lock_guard lock(pool.mutex);
+    block.reset(pool.free);
+    if (block) pool.free = block->next;
+  }
+  if (!block) block = std::make_unique<Block>();
+  const std::size_t units = divideUp(bytes, sizeof(Block::Unit));
+  if (block->units.size() < units) block->units.resize(units);
+  data_ = reinterpret_cast<std::byte*>(block->units.data());
+  block_ = block.release();
+}
+
+HostScratch::~HostScratch() {
+  ScratchPool& pool = scratchPool();
+  const std::lock_guard lock(pool.mutex);
+  block_->next = pool.free;
+  pool.free = block_;
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,109 @@
+#include "skepu/runtime/threads.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+#ifdef SKEPU_OPENMP
+#include <omp.h>
+#endif
+
+#include "skepu/core/values.hpp"
+
+namespace skepu::detail {
+
+#ifdef SKEPU_OPENMP
+namespace {
+
+/// Deals out the steps [0, count) to the threads of one parallel region.
+class Dealer {
+ public:
+  Dealer(const Team& team, std::size_t count) : team_(team), count_(count) {}
+
+  template <class Body>
+  void work(std::size_t thread, std::size_t threads, const Body& body) {
+    if (team_.scheduling != Backend::Scheduling::Static) return takeAsNeeded(threads, body);
+    if (team_.chunk != 0) {
+      const std::size_t chunks = divideUp(count_, team_.chunk);
+      for (std::size_t k = thread; k < chunks && !stopped_; k += threads) {
+        body(k * team_.chunk, std::min(count_, (k + 1) * team_.chunk));
+      }
+      return;
+    }
+    // Long ranges are cut at multiples of 64 steps, so that no two threads write one cache line.
+    const std::size_t unit = count_ >= 4096 * threads ? 64 : 1;
+    const std::size_t units = divideUp(count_, unit);
+    const auto start = [&](std::size_t t) {
+      return std::min(count_, (units / threads * t + std::min(t, units % threads)) * unit);
+    };
+    if (start(thread) < start(thread + 1)) body(start(thread), start(thread + 1));
+  }
+
+  /// True for the first caller only.
+  bool stop() { return !stopped_.exchange(true); }
+
+ private:
+  template <class Body>
+  void takeAsNeeded(std::size_t threads, const Body& body) {
+    const std::size_t least = team_.chunk != 0 ? team_.chunk : divideUp(count_, 64 * threads);
+    const bool shrinking = team_.scheduling != Backend::Scheduling::Dynamic;
+    for (std::size_t lo = next_; lo < count_ && !stopped_;) {
+      const std::size_t left = count_ - lo;
+      const std::size_t size =
+          std::min(left, std::max(least, shrinking ? left / (2 * threads) : 0));
+      if (next_.compare_exchange_weak(lo, lo + size)) {
+        body(lo, lo + size);
+        lo = next_;
+      }
+    }
+  }
+
+  const Team& team_;
+  std::size_t count_;
+  std::atomic<std::size_t> next_ = 0;
+  std::atomic<bool> stopped_ = false;
+};
+
+}  // namespace
+
+Team teamForBytes(std::size_t bytes) {
+  constexpr std::size_t kBytesForAThread = 256 << 10;  // About ten times the cost of waking one.
+  // All threads or one: libgomp ends and restarts threads whenever the size of the team changes.
+  if (bytes < 2 * kBytesForAThread) return {};
+  return {.threads = static_cast<std::size_t>(omp_get_max_threads()), .isOpenMP = true};
+}
+
+void parallelFor(const Team& team, std::size_t begin, std::size_t end,
+                 FunctionRef<void(std::size_t, std::size_t)> body) {
+  if (begin >= end) return;
+  if (!team.isOpenMP) return body(begin, end);
+  Dealer dealer(team, end - begin);
+  std::exception_ptr failure;
+  const int threads = static_cast<int>(team.threads);
+#pragma omp parallel num_threads(threads)
+  {
+    omp_set_num_threads(threads);  // What omp_get_max_threads() tells a user function.
+    try {
+      // The team may be smaller than asked: in a nested region, or under a thread limit.
+      dealer.work(static_cast<std::size_t>(omp_get_thread_num()),
+                  static_cast<std::size_t>(omp_get_num_threads()),
+                  [&](std::size_t lo, std::size_t hi) { body(begin + lo, begin + hi); });
+    } catch (...) {
+      if (dealer.stop()) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+#else
+
+Team teamForBytes(std::size_t) { return {}; }
+
+void parallelFor(const Team&, std::size_t begin, std::size_t end,
+                 FunctionRef<void(std::size_t, std::size_t)> body) {
+  if (begin < end) body(begin, end);
+}
+
+#endif
+
+}  // namespace skepu::detail
