@@ -1,0 +1,5 @@
+// What the cost of compiling with g++ is measured against.
+#include <iostream>
+#include <vector>
+
+int main() {}

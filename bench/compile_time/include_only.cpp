@@ -1,0 +1,3 @@
+#include <skepu/skepu.hpp>
+
+int main() {}

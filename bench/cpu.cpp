@@ -1,0 +1,188 @@
+// The host back ends beside hand-written OpenMP, and host access beside std::vector.
+#include <functional>
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include "compare.hpp"
+#include "cpu_peers.hpp"
+#include "workloads.hpp"
+
+namespace bench {
+namespace {
+
+using skepu::ReduceMode;
+using skepu::Vector;
+
+struct Arrays {
+  explicit Arrays(std::size_t n) : a(n), b(noiseVector(n, 1)), c(noiseVector(n, 2)) {}
+  Vector<float> a;
+  const Vector<float> b, c;
+  float ours = 0, peer = 0;
+};
+
+double exactDot(std::size_t n, bool withSecond) {
+  double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (std::size_t i = 0; i < n; ++i) {
+    sum += double{noise<float>(i, 1)} * (withSecond ? noise<float>(i, 2) : 1);
+  }
+  return sum;
+}
+
+/// `ours` must not be checked by what the peer wrote, so the check runs it once more.
+template <class Peer>
+Contest triadContest(std::size_t n, skepu::Backend::Type type, int batch, Peer peerLoop) {
+  auto x = std::make_shared<Arrays>(n);
+  const auto ours = [x, map = skepu::Map(skepu::fn<triad>).setBackend(type)] {
+    map(x->a, x->b, x->c);
+  };
+  return {ours, [=, a = x->a.data(), b = x->b.data(), c = x->c.data()] { peerLoop(a, b, c, n); },
+          [=] {
+            const bool peerIsRight = isTriad(x->a);
+            x->a.fill(0);
+            ours();
+            return peerIsRight && isTriad(x->a);
+          },
+          batch};
+}
+
+void addMaps() {
+  using Type = skepu::Backend::Type;
+  compare("cpu/map/triad", "omp parallel for simd", {0.9},
+          [] { return triadContest(kLarge, Type::OpenMP, 1, peer::triad); });
+  compare("cpu/map/1024/auto", "plain loop", {1, 0.1},
+          [] { return triadContest(1024, Type::Auto, 20000, peer::triadOnOneCore); });
+}
+
+void addFolds() {
+  // The peer's running sums grow so large that they drop much of what is added to them.
+  constexpr double kPeerTolerance = 0.6;
+  const auto addSum = [=](const char* name, const char* peerName, double target, auto peerLoop) {
+    compare(name, peerName, {target}, [=] {
+      auto x = std::make_shared<Arrays>(kLarge);
+      return Contest{[x, sum = skepu::Reduce(std::plus<float>())] { x->ours = sum(x->b); },
+                     [=] { x->peer = peerLoop(x->b.data(), kLarge); },
+                     [=] {
+                       return isNear(x->ours, exactDot(kLarge, false), 1e-6) &&
+                              isNear(x->peer, x->ours, kPeerTolerance);
+                     }};
+    });
+  };
+  addSum("cpu/reduce/sum", "omp simd reduction", 0.8, peer::sum);
+  addSum("cpu/reduce/limit", "bare read", 0,
+         [](const float* x, std::size_t n) { return 16 * peer::bareRead(x, n); });
+  compare("cpu/mapreduce/dot", "omp simd reduction", {1.0}, [=] {
+    auto x = std::make_shared<Arrays>(kLarge);
+    const auto dot = skepu::MapReduce(std::multiplies<float>(), std::plus<float>());
+    return Contest{[x, dot] { x->ours = dot(x->b, x->c); },
+                   [x] { x->peer = peer::dot(x->b.data(), x->c.data(), kLarge); },
+                   [=] {
+                     return isNear(x->ours, exactDot(kLarge, true), 1e-6) &&
+                            isNear(x->peer, x->ours, kPeerTolerance);
+                   }};
+  });
+}
+
+void addLineSums(ReduceMode mode, std::size_t cols) {
+  const std::size_t rows = kLarge / cols;
+  const bool byRows = mode == ReduceMode::RowWise;
+  compare(shapeName(byRows ? "cpu/rows/" : "cpu/columns/", rows, cols), "OpenMP loop", {1.0}, [=] {
+    struct Data {
+      const skepu::Matrix<float> matrix;
+      Vector<float> ours, peer;
+    };
+    const std::size_t lines = byRows ? rows : cols;
+    const std::shared_ptr<Data> x(
+        new Data{noiseMatrix(rows, cols), Vector<float>(lines), Vector<float>(lines)});
+    const auto peerLoop = byRows ? peer::rowSums : peer::columnSums;
+    return Contest{[x, sum = skepu::Reduce(std::plus<float>()).setReduceMode(mode)] {
+                     sum(x->ours, x->matrix);
+                   },
+                   [=] { peerLoop(x->peer.data(), x->matrix.data(), rows, cols); },
+                   [=] {
+                     return areLineSums(x->ours, rows, cols, mode) &&
+                            isNear(x->peer(0), x->ours(0), 0.6);
+                   }};
+  });
+}
+
+// The loops that a program writes on the host. Each is compiled once for each kind of array.
+
+template <class Range>
+[[gnu::noinline]] unsigned sumOf(const Range& values) {
+  return std::accumulate(values.begin(), values.end(), 0U);
+}
+
+template <class Range>
+[[gnu::noinline]] void increment(Range&& values) {
+  for (unsigned& value : values) ++value;
+}
+
+template <class Element>
+[[gnu::noinline]] void incrementOneByOne(std::size_t n, const Element& element) {
+  for (std::size_t i = 0; i < n; ++i) {
+    ++element(i);
+    asm volatile("");  // Keeps the compiler from vectorising the loop.
+  }
+}
+
+void addHostLoops() {
+  constexpr std::size_t kSize = kLarge / 4;
+  struct Data {
+    Vector<unsigned> ours = noiseVector<unsigned>(kSize, 1);
+    std::vector<unsigned> peer{ours.cbegin(), ours.cend()};
+    unsigned ourSum = 0, peerSum = 0;
+    bool agree() const { return ourSum == peerSum && sumOf(ours.read()) == sumOf(peer); }
+  };
+  const auto add = [](const char* name, const char* peerName, double target, auto ours, auto peer) {
+    compare(name, peerName, {target}, [=] {
+      auto x = std::make_shared<Data>();
+      return Contest{[=] { ours(*x); }, [=] { peer(*x); }, [x] { return x->agree(); }};
+    });
+  };
+  add(
+      "host/read", "std::vector", 1.0, [](Data& x) { x.ourSum = sumOf(x.ours.read()); },
+      [](Data& x) { x.peerSum = sumOf(x.peer); });
+  add(
+      "host/write", "std::vector", 1.0, [](Data& x) { increment(x.ours.write()); },
+      [](Data& x) { increment(x.peer); });
+  add(
+      "host/element", "std::vector, scalar", 3.0,
+      [](Data& x) {
+        incrementOneByOne(
+            kSize, [&](std::size_t i) -> auto& { return x.ours(i); });
+      },
+      [](Data& x) {
+        incrementOneByOne(
+            kSize, [&](std::size_t i) -> auto& { return x.peer[i]; });
+      });
+}
+
+void addScaling() {
+  compare("cpu/scaling/triad", "a tenth of the elements", {10.5}, [] {
+    auto large = std::make_shared<Arrays>(2 * kLarge);
+    auto small = std::make_shared<Arrays>(2 * kLarge / 10);
+    const auto map = skepu::Map(skepu::fn<triad>);
+    return Contest{[=] { map(large->a, large->b, large->c); },
+                   [=] { map(small->a, small->b, small->c); },
+                   [=] { return isTriad(large->a) && isTriad(small->a); }};
+  });
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  using namespace bench;
+  skepu::setGlobalBackendSpec(skepu::Backend::Type::OpenMP);
+  addMaps();
+  addFolds();
+  for (const std::size_t cols : {16384, 16}) {
+    addLineSums(ReduceMode::RowWise, cols);
+    addLineSums(ReduceMode::ColWise, cols);
+  }
+  addHostLoops();
+  addScaling();
+  return runAll(argc, argv);
+}

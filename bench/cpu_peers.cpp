@@ -1,0 +1,78 @@
+#include "cpu_peers.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace bench::peer {
+
+void triad(float* a, const float* b, const float* c, std::size_t n) {
+#pragma omp parallel for simd
+  for (std::size_t i = 0; i < n; ++i) a[i] = b[i] + 3 * c[i];
+}
+
+void triadOnOneCore(float* a, const float* b, const float* c, std::size_t n) {
+  for (std::size_t i = 0; i < n; ++i) a[i] = b[i] + 3 * c[i];
+}
+
+float sum(const float* x, std::size_t n) {
+  float total = 0;
+#pragma omp parallel for simd reduction(+ : total)
+  for (std::size_t i = 0; i < n; ++i) total += x[i];
+  return total;
+}
+
+float bareRead(const float* x, std::size_t n) {
+  float total = 0;
+#pragma omp parallel for reduction(+ : total)
+  for (std::size_t i = 0; i < n; i += 16) {
+    __builtin_prefetch(x + std::min(i + 4096, n - 1), 0, 1);
+    total += x[i];
+  }
+  return total;
+}
+
+float dot(const float* x, const float* y, std::size_t n) {
+  float total = 0;
+#pragma omp parallel for simd reduction(+ : total)
+  for (std::size_t i = 0; i < n; ++i) total += x[i] * y[i];
+  return total;
+}
+
+void rowSums(float* out, const float* matrix, std::size_t rows, std::size_t cols) {
+#pragma omp parallel for
+  for (std::size_t row = 0; row < rows; ++row) {
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (std::size_t col = 0; col < cols; ++col) total += matrix[row * cols + col];
+    out[row] = total;
+  }
+}
+
+// Each thread streams through its own rows into its own sums, and those are then added up.
+void columnSums(float* out, const float* matrix, std::size_t rows, std::size_t cols) {
+  static std::vector<float> partials;
+  const std::size_t pitch = cols + 16;  // No two threads share a cache line.
+  partials.resize(pitch * static_cast<std::size_t>(omp_get_max_threads()));
+#pragma omp parallel
+  {
+    float* __restrict mine =
+        partials.data() + pitch * static_cast<std::size_t>(omp_get_thread_num());
+    std::fill_n(mine, cols, 0.F);
+#pragma omp for
+    for (std::size_t row = 0; row < rows; ++row) {
+#pragma omp simd
+      for (std::size_t col = 0; col < cols; ++col) mine[col] += matrix[row * cols + col];
+    }
+    const auto threads = static_cast<std::size_t>(omp_get_num_threads());
+#pragma omp for
+    for (std::size_t col = 0; col < cols; ++col) {
+      float total = 0;
+      for (std::size_t t = 0; t < threads; ++t) total += partials[t * pitch + col];
+      out[col] = total;
+    }
+  }
+}
+
+}  // namespace bench::peer

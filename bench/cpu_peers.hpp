@@ -1,0 +1,17 @@
+// Hand-written loops. They work on the very memory of the library's containers, huge pages and all.
+#pragma once
+
+#include <cstddef>
+
+namespace bench::peer {
+
+void triad(float* a, const float* b, const float* c, std::size_t n);
+void triadOnOneCore(float* a, const float* b, const float* c, std::size_t n);
+float sum(const float* x, std::size_t n);
+/// The memory's limit: reads every cache line as fast as we know how, and adds one value of each.
+float bareRead(const float* x, std::size_t n);
+float dot(const float* x, const float* y, std::size_t n);
+void rowSums(float* out, const float* matrix, std::size_t rows, std::size_t cols);
+void columnSums(float* out, const float* matrix, std::size_t rows, std::size_t cols);
+
+}  // namespace bench::peer

@@ -1,0 +1,134 @@
+#include <error_gpu.h>
+#include <thrust/execution_policy.h>
+#include <thrust/inner_product.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
+#include <cub/device/device_transform.cuh>
+
+#include "gpu_peers.hpp"
+#include "noise.hpp"
+
+namespace bench::peer {
+namespace {
+
+constexpr std::size_t kSize = std::size_t{1} << 28;
+
+__global__ void fillWithNoise(float* values, unsigned seed) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  values[i] = noise<float>(i, seed);
+}
+
+__global__ void triadKernel(float4* a, const float4* b, const float4* c) {
+  const float4 x = b[threadIdx.x];
+  const float4 y = c[threadIdx.x];
+  a[threadIdx.x] = {x.x + 3 * y.x, x.y + 3 * y.y, x.z + 3 * y.z, x.w + 3 * y.w};
+}
+
+struct Arrays {
+  Arrays() {
+    for (float** array : {&a, &b, &c}) CudaSafeCall(cudaMalloc(array, kSize * sizeof(float)));
+    CudaSafeCall(cudaMalloc(&scratch, scratchSize));
+    CudaSafeCall(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    fillWithNoise<<<kSize / 256, 256, 0, stream>>>(b, 1);
+    fillWithNoise<<<kSize / 256, 256, 0, stream>>>(c, 2);
+    CudaCheckError();
+    CudaSafeCall(cudaStreamSynchronize(stream));
+  }
+
+  float *a, *b, *c;
+  void* scratch;
+  std::size_t scratchSize = 64 << 20;
+  cudaStream_t stream;
+};
+
+Arrays& arrays() {
+  static Arrays instance;
+  return instance;
+}
+
+void* pinned() {
+  static void* const memory = [] {
+    void* allocated = nullptr;
+    CudaSafeCall(cudaMallocHost(&allocated, kSize * sizeof(float)));
+    return allocated;
+  }();
+  return memory;
+}
+
+struct Triad {
+  __host__ __device__ float operator()(float b, float c) const { return b + 3 * c; }
+};
+
+struct RowStart {
+  int cols;
+  __host__ __device__ int operator()(int row) const { return row * cols; }
+};
+
+}  // namespace
+
+void cubTriad(std::size_t n) {
+  Arrays& x = arrays();
+  CudaSafeCall(cub::DeviceTransform::Transform(cuda::std::make_tuple(x.b, x.c), x.a,
+                                               static_cast<int>(n), Triad{}, x.stream));
+}
+
+void bareTriad() {
+  Arrays& x = arrays();
+  triadKernel<<<1, 256, 0, x.stream>>>(reinterpret_cast<float4*>(x.a),
+                                       reinterpret_cast<float4*>(x.b),
+                                       reinterpret_cast<float4*>(x.c));
+}
+
+float cubSum(std::size_t n) {
+  Arrays& x = arrays();
+  float sum = 0;
+  CudaSafeCall(cub::DeviceReduce::Sum(x.scratch, x.scratchSize, x.b, x.a, static_cast<int>(n)));
+  CudaSafeCall(cudaMemcpy(&sum, x.a, sizeof(sum), cudaMemcpyDeviceToHost));
+  return sum;
+}
+
+float thrustDot(std::size_t n) {
+  Arrays& x = arrays();
+  return thrust::inner_product(thrust::device, x.b, x.b + n, x.c, 0.F);
+}
+
+void cubRowSums(std::size_t rows, std::size_t cols) {
+  Arrays& x = arrays();
+  const auto starts = thrust::make_transform_iterator(thrust::counting_iterator<int>(0),
+                                                      RowStart{static_cast<int>(cols)});
+  CudaSafeCall(cub::DeviceSegmentedReduce::Sum(
+      x.scratch, x.scratchSize, x.b, x.a, static_cast<int>(rows), starts, starts + 1, x.stream));
+}
+
+void deviceCopy(std::size_t traffic) {
+  Arrays& x = arrays();
+  CudaSafeCall(
+      cudaMemcpyAsync(x.a, x.b, traffic / 2 / 256 * 256, cudaMemcpyDeviceToDevice, x.stream));
+}
+
+void pinnedUpload(std::size_t bytes) {
+  CudaSafeCall(
+      cudaMemcpyAsync(arrays().a, pinned(), bytes, cudaMemcpyHostToDevice, arrays().stream));
+}
+
+void pinnedDownload(std::size_t bytes) {
+  CudaSafeCall(
+      cudaMemcpyAsync(pinned(), arrays().b, bytes, cudaMemcpyDeviceToHost, arrays().stream));
+}
+
+float result(std::size_t i) {
+  float value = 0;
+  waitForGpu();
+  CudaSafeCall(cudaMemcpy(&value, arrays().a + i, sizeof(value), cudaMemcpyDeviceToHost));
+  return value;
+}
+
+void waitForGpu() {
+  CudaCheckError();
+  CudaSafeCall(cudaDeviceSynchronize());
+}
+
+}  // namespace bench::peer

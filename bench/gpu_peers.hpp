@@ -1,0 +1,26 @@
+// CUB, Thrust and plain CUDA, on three device arrays of their own: an output `a`, and `b` and `c`
+// with the noise of seeds 1 and 2. Each array has 2^28 floats.
+#pragma once
+
+#include <cstddef>
+
+namespace bench::peer {
+
+void cubTriad(std::size_t n);
+/// A triad of 1,024 elements: one launch of one block, with no checks round it.
+void bareTriad();
+/// These two end with their result on the host.
+float cubSum(std::size_t n);
+float thrustDot(std::size_t n);
+void cubRowSums(std::size_t rows, std::size_t cols);
+
+/// A device copy that reads and writes `traffic` bytes in all.
+void deviceCopy(std::size_t traffic);
+void pinnedUpload(std::size_t bytes);
+void pinnedDownload(std::size_t bytes);
+
+/// Element i of `a`.
+float result(std::size_t i);
+void waitForGpu();
+
+}  // namespace bench::peer

@@ -1,0 +1,76 @@
+// The data and the functions of the benchmarks, and the checks of their results.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "compare.hpp"
+#include "noise.hpp"
+#include "skepu/skepu.hpp"
+
+namespace bench {
+
+inline constexpr std::size_t kLarge = std::size_t{1} << 28;
+
+SKEPU_FUNCTION inline float triad(float b, float c) { return b + 3 * c; }
+
+template <class T>
+SKEPU_FUNCTION T noiseAt(skepu::Index1D index, unsigned seed) {
+  return noise<T>(index.i, seed);
+}
+
+SKEPU_FUNCTION inline float noiseInMatrix(skepu::Index2D index, std::size_t cols) {
+  return noise<float>(index.row * cols + index.col, 1);
+}
+
+/// Noise, made on the global back end and left there.
+template <class T = float>
+skepu::Vector<T> noiseVector(std::size_t size, unsigned seed) {
+  skepu::Vector<T> values(size);
+  skepu::Map<0>(skepu::fn<noiseAt<T>>)(values, seed);
+  return values;
+}
+
+/// The same values as `noiseVector(rows * cols, 1)`.
+inline skepu::Matrix<float> noiseMatrix(std::size_t rows, std::size_t cols) {
+  skepu::Matrix<float> values(rows, cols);
+  skepu::Map<0>(skepu::fn<noiseInMatrix>)(values, cols);
+  return values;
+}
+
+/// Whether `isRight` holds at the first and last of `size` positions, and at `samples` between.
+template <class IsRight>
+bool holdsAtSamples(std::size_t size, const IsRight& isRight, std::size_t samples = 100) {
+  for (std::size_t k = 0; k <= samples; ++k) {
+    if (!isRight((size - 1) * k / samples)) return false;
+  }
+  return true;
+}
+
+inline bool isTriad(const skepu::Vector<float>& a) {
+  return holdsAtSamples(a.size(), [&](std::size_t i) {
+    return isNear(a(i), noise<float>(i, 1) + 3.0 * noise<float>(i, 2), 1e-6);
+  });
+}
+
+/// Whether `sums` are the sums of the rows, or of the columns, of `noiseMatrix(rows, cols)`.
+inline bool areLineSums(const skepu::Vector<float>& sums, std::size_t rows, std::size_t cols,
+                        skepu::ReduceMode mode) {
+  const bool byRows = mode == skepu::ReduceMode::RowWise;
+  const auto isRight = [&](std::size_t line) {
+    double sum = 0;
+    for (std::size_t k = 0; k < (byRows ? cols : rows); ++k) {
+      sum += noise<float>(byRows ? line * cols + k : k * cols + line, 1);
+    }
+    return isNear(sums(line), sum, 1e-5);
+  };
+  return holdsAtSamples(sums.size(), isRight, sums.size() < 1000 ? 1 : 100);
+}
+
+inline std::string shapeName(const char* prefix, std::size_t rows, std::size_t cols) {
+  return prefix + std::to_string(rows) + 'x' + std::to_string(cols);
+}
+
+}  // namespace bench
