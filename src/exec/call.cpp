@@ -18,22 +18,41 @@ template <class... Parts>
   throw ShapeError(concat(settings.title(), ": ", parts...));
 }
 
-/// The elements from the operand's start to its container's end.
-std::size_t available(const Call& call, const Operand& operand) {
+// The checks that every call passes build their messages out of line, which keeps them short.
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuseIterator(const Call& call,
+                                                           const Operand& operand) {
   if (operand.buffer == nullptr) {
     refuse(call.settings, nameOf(operand),
            " is an iterator that belongs to no container. Take one from begin() or end().");
   }
-  const std::size_t size = operand.buffer->size();
-  if (operand.offset < 0 || static_cast<std::size_t>(operand.offset) > size) {
-    refuse(call.settings, nameOf(operand), " is an iterator at position ", operand.offset,
-           " of a container with ", counted(size, "element"),
-           ". Keep it between begin() and end().");
-  }
-  return size - static_cast<std::size_t>(operand.offset);
+  refuse(call.settings, nameOf(operand), " is an iterator at position ", operand.offset,
+         " of a container with ", counted(operand.buffer->size(), "element"),
+         ". Keep it between begin() and end().");
 }
 
-std::size_t rangeLength(const Call& call, const Operand& first, const Operand& last) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuseShort(const Call& call, const Operand& operand,
+                                                        std::size_t size, std::size_t needed,
+                                                        int stride) {
+  refuse(call.settings, nameOf(operand), " has ", counted(size, "element"),
+         operand.offset != 0 ? " from its iterator on" : "", " but the call needs ", needed,
+         stride == 1 ? "" : concat(" (", call.steps, " steps with stride ", stride, ')'),
+         ". Every element-wise argument must cover the steps that argument 1 gives; ",
+         operand.writes
+             ? "resize this output first."
+             : "to read this one by index instead, take it as const skepu::Vec<T>& in the "
+               "function.");
+}
+
+/// The elements from the operand's start to its container's end.
+inline std::size_t available(const Call& call, const Operand& operand) {
+  const auto offset = static_cast<std::size_t>(operand.offset);  // Huge if it is negative.
+  if (operand.buffer == nullptr || offset > operand.buffer->size()) refuseIterator(call, operand);
+  return operand.buffer->size() - offset;
+}
+
+[[gnu::noinline]] std::size_t rangeLength(const Call& call, const Operand& first,
+                                          const Operand& last) {
   const std::size_t afterFirst = available(call, first);
   const std::size_t afterLast = available(call, last);
   if (first.buffer != last.buffer) {
@@ -49,26 +68,19 @@ std::size_t rangeLength(const Call& call, const Operand& first, const Operand& l
 
 std::size_t magnitude(std::ptrdiff_t stride) { return static_cast<std::size_t>(std::abs(stride)); }
 
-void layOutElements(const Call& call, Operand& operand, int stride) {
+inline void layOutElements(const Call& call, Operand& operand, int stride) {
   const std::size_t size = available(call, operand);
   if (call.steps == 0) return;
   std::size_t reach = 0;
   if (__builtin_mul_overflow(call.steps - 1, magnitude(stride), &reach) || reach >= size) {
-    const bool isOutput = operand.writes;
-    refuse(call.settings, nameOf(operand), " has ", counted(size, "element"),
-           operand.offset != 0 ? " from its iterator on" : "", " but the call needs ", reach + 1,
-           stride == 1 ? "" : concat(" (", call.steps, " steps with stride ", stride, ')'),
-           ". Every element-wise argument must cover the steps that argument 1 gives; ",
-           isOutput ? "resize this output first."
-                    : "to read this one by index instead, take it as const skepu::Vec<T>& in the "
-                      "function.");
+    refuseShort(call, operand, size, reach + 1, stride);
   }
   operand.footprint = {static_cast<std::size_t>(operand.offset) + (stride < 0 ? reach : 0), stride,
                        1};
 }
 
 /// A MatRow or MatCol follows the position of the step in the grid.
-void layOutLine(const Call& call, Operand& operand) {
+[[gnu::noinline]] void layOutLine(const Call& call, Operand& operand) {
   if (call.steps == 0) return;
   const Grid& grid = call.grid;
   const bool isRow = operand.role == Role::Row;
@@ -112,23 +124,26 @@ bool crosses(const Call& call, const Footprint& a, const Footprint& b) {
 }
 
 /// Steps run in any order, so no step may write what another one reads or writes.
+[[gnu::noinline]] void checkSharing(const Call& call, const Operand& out, const Operand& other) {
+  if (other.role != Role::Element || call.steps == 0) return;
+  const bool crossing = crosses(call, out.footprint, other.footprint);
+  if (other.writes && (crossing || other.footprint.first == out.footprint.first)) {
+    refuse(call.settings, nameOf(out), " and ", nameOf(other),
+           " are outputs that share elements. Give each result elements of its own.");
+  }
+  if (crossing) {
+    refuse(call.settings, nameOf(out), " overwrites elements that ", nameOf(other),
+           " reads at other steps (they start at positions ", out.footprint.first, " and ",
+           other.footprint.first, ", with strides ", out.footprint.stride, " and ",
+           other.footprint.stride, "). Read from a copy of the container.");
+  }
+}
+
 void checkAliasing(const Call& call) {
   const std::span<const Operand> operands = call.operands;
   for (std::size_t i = 0; i < operands.size() && operands[i].writes; ++i) {
-    const Operand& out = operands[i];
     for (const Operand& other : operands.subspan(i + 1)) {
-      if (other.buffer != out.buffer || other.role != Role::Element || call.steps == 0) continue;
-      if (other.writes && (other.footprint.first == out.footprint.first ||
-                           crosses(call, out.footprint, other.footprint))) {
-        refuse(call.settings, nameOf(out), " and ", nameOf(other),
-               " are outputs that share elements. Give each result elements of its own.");
-      }
-      if (crosses(call, out.footprint, other.footprint)) {
-        refuse(call.settings, nameOf(out), " overwrites elements that ", nameOf(other),
-               " reads at other steps (they start at positions ", out.footprint.first, " and ",
-               other.footprint.first, ", with strides ", out.footprint.stride, " and ",
-               other.footprint.stride, "). Read from a copy of the container.");
-      }
+      if (other.buffer == operands[i].buffer) checkSharing(call, operands[i], other);
     }
   }
 }

@@ -56,14 +56,12 @@ struct Moves {
   bool anyOnDevice = false;
 };
 
-Moves movesFor(const Call& call, bool countUploads) {
+Moves movesFor(const Call& call) {
   Moves moves;
   for (const Operand& operand : call.operands) {
     const Interval range = touched(operand.footprint, 0, call.steps);
     if (range.empty()) continue;
-    // A small call must not pay for a lock.
-    if (!countUploads && operand.buffer->header()->allows(HostAccess::Read)) continue;
-    const auto copies = BufferState::of(*operand.buffer).lock();
+    const auto copies = BufferState::of(*operand.buffer).inspect();
     const bool isOnDevice = copies->isOnAnyDevice(range);
     moves.anyOnDevice |= isOnDevice;
     if (overwrites(operand)) continue;
@@ -75,20 +73,28 @@ Moves movesFor(const Call& call, bool countUploads) {
   return moves;
 }
 
-/// A call goes to the device if it is large, or if that moves less data than the host would need.
+/// A call goes to the device if it is large, if that moves less data than the host would need, or
+/// if its data is there already and one core would be slow.
 bool prefersDevice(const Call& call, double work) {
   const bool canRun =
       call.gpu == GpuSupport::Ready || (call.gpu == GpuSupport::HostCompiler && isEmulating());
   if (!canRun) return false;
   if (work >= kWorkForUpload) return !deviceList().devices.empty();
-  const bool isSmall = work < kWorkForThreads;
-  if (isSmall && movesFor(call, false).toHost == 0) return false;
-  const Moves moves = movesFor(call, true);
-  return moves.toDevice < moves.toHost || (moves.toDevice == 0 && moves.anyOnDevice);
+  const Moves moves = movesFor(call);
+  return moves.toDevice < moves.toHost ||
+         (moves.toDevice == 0 && moves.anyOnDevice && work >= kWorkForThreads);
 }
 
 Choice chooseAutomatically(const Call& call, const BackendSpec& spec) {
-  if (!prefersDevice(call, workOf(call))) return chooseOnHost(call, spec);
+  const double work = workOf(call);
+  // The commonest small call is decided without a lock.
+  const auto isOnHost = [](const Operand& operand) {
+    return operand.buffer->header()->allows(HostAccess::Read);
+  };
+  if (work < kWorkForThreads && std::all_of(call.operands.begin(), call.operands.end(), isOnHost)) {
+    return onCpu();
+  }
+  if (!prefersDevice(call, work)) return chooseOnHost(call, spec);
   Choice choice = onDevice();
   choice.isAutomatic = true;
   return choice;
@@ -123,14 +129,13 @@ std::string whyNotOnGpu(GpuSupport support) {
   return {};
 }
 
-/// Empty if the call can have a back end of this type.
-std::string whyRefused(const Call& call, Type type) {
-  std::string reason = Backend::whyUnavailable(type);
-  if ((type != Type::CUDA && type != Type::Hybrid) || call.gpu == GpuSupport::Ready ||
-      isEmulating()) {
-    return reason;
-  }
-  return whyNotOnGpu(call.gpu) + (reason.empty() ? "" : ". Besides, " + reason);
+[[noreturn, gnu::noinline]] void refuse(const Call& call, Type type) {
+  const bool needsGpu = (type == Type::CUDA || type == Type::Hybrid) && !isEmulating();
+  const std::string ofCall = needsGpu ? whyNotOnGpu(call.gpu) : "";
+  const std::string ofProcess = Backend::whyUnavailable(type);
+  throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
+                            ofCall.empty() || ofProcess.empty() ? "" : ". Besides, ", ofProcess,
+                            '.'));
 }
 
 }  // namespace
@@ -145,10 +150,13 @@ Choice choose(const Call& call) {
   const Type type = spec.getType();
   if (type == Type::Auto) return chooseAutomatically(call, spec);
   if (type == Type::CPU) return onCpu();
-  const std::string reason = whyRefused(call, type);
-  if (reason.empty()) return type == Type::OpenMP ? onThreads(spec) : onDevice();
-  if (call.settings.options.fallsBack) return chooseAutomatically(call, spec);
-  throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", reason, '.'));
+  if (type == Type::OpenMP && kHasOpenMP) return onThreads(spec);
+  if (type == Type::CUDA && (call.gpu == GpuSupport::Ready || isEmulating()) &&
+      !deviceList().devices.empty()) {
+    return onDevice();
+  }
+  if (!call.settings.options.fallsBack) refuse(call, type);
+  return chooseAutomatically(call, spec);
 }
 
 }  // namespace skepu::detail

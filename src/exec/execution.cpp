@@ -1,5 +1,6 @@
 #include "exec/execution.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <exception>
@@ -68,14 +69,35 @@ void Execution::prepare() {
   origins_.assign(parts_.size() * operands, nullptr);
   windows_.resize(origins_.size());
   workspaces_.resize(parts_.size());
+  isResident_ = takeReadyWindows();
   // Room for everything comes first, so that a call which does not fit moves nothing.
-  for (const Part& part : parts_) {
-    for (const Operand& operand : call_.operands) reserve(part, operand);
+  for (std::size_t part = 0; part < parts_.size() && !isResident_; ++part) {
+    for (const Operand& operand : call_.operands) reserve(parts_[part], operand);
   }
   for (std::size_t part = 0; part < parts_.size(); ++part) {
-    for (std::size_t operand = 0; operand < operands; ++operand) fetch(part, operand);
+    for (std::size_t operand = 0; operand < operands && !isResident_; ++operand)
+      fetch(part, operand);
     if (Device* device = parts_[part].place) workspaces_[part].reset(device->takeWorkspace());
   }
+}
+
+/// The usual state in a loop of calls: one device, on which every operand is ready as it is.
+bool Execution::takeReadyWindows() {
+  if (parts_.size() != 1 || parts_.front().place == nullptr) return false;
+  for (std::size_t i = 0; i < call_.operands.size(); ++i) {
+    const Operand& operand = call_.operands[i];
+    if (operand.buffer->size() != 0) {
+      windows_[i] = BufferState::of(*operand.buffer)
+                        .inspect()
+                        ->readyWindow(*parts_.front().place, operand.writes);
+    }
+    if (!windows_[i]) {
+      std::fill(windows_.begin(), windows_.end(), nullptr);
+      return false;
+    }
+    origins_[i] = windows_[i]->origin();
+  }
+  return true;
 }
 
 void Execution::reserve(const Part& part, const Operand& operand) {
@@ -143,7 +165,7 @@ void Execution::run(FunctionRef<void(std::size_t)> compute) {
       hasWritten |= !workspaces_[part];
       parts_[part].place->run([&] { compute(part); });
       hasWritten = true;
-      recordWrites(part);
+      if (!isResident_) recordWrites(part);
     }
     for (std::size_t part = 0; part < parts_.size(); ++part) {
       if (parts_[part].place != nullptr) continue;

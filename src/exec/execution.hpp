@@ -36,6 +36,7 @@ class Execution {
   };
 
   void prepare();
+  bool takeReadyWindows();
   void reserve(const Part& part, const Operand& operand);
   void fetch(std::size_t part, std::size_t operand);
   void releaseUnusedWindows();
@@ -44,12 +45,13 @@ class Execution {
 
   const Call& call_;
   Choice choice_;
+  bool isResident_ = false;  // Nothing had to move, and there is nothing to record.
   alignas(std::max_align_t) std::array<std::byte, 1024> arena_;
   std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
   std::pmr::vector<Part> parts_{&memory_};
   std::pmr::vector<std::unique_ptr<Workspace, Release>> workspaces_{&memory_};
   // For each part, one entry for each operand.
-  std::pmr::vector<void*> origins_{&memory_};
+  std::pmr::vector<void*> origins_ = std::pmr::vector<void*>(&memory_);  // Braces would list it.
   std::pmr::vector<std::shared_ptr<Window>> windows_{&memory_};
 };
 

@@ -30,7 +30,7 @@ BufferState* makeState(std::size_t size, std::size_t elementSize, const SetUp& s
 }
 
 std::size_t elementSizeOf(const Buffer& buffer) {
-  return BufferState::of(buffer).lock()->elementSize();
+  return BufferState::of(buffer).inspect()->elementSize();
 }
 
 /// Whether the program may hold a pointer into the host's storage.
@@ -85,7 +85,7 @@ Buffer& Buffer::operator=(const Buffer& other) {
   const void* source = other.onHost(HostAccess::Read);
   const std::size_t bytes = size() * elementSizeOf(*this);
   preferHost();
-  if (source != header_->host) copyInParallel(header_->host, source, bytes, outgrowsCaches(bytes));
+  if (source != header_->host) copyInParallel(header_->host, source, bytes);
   return *this;
 }
 

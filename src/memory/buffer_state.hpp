@@ -45,6 +45,14 @@ class BufferState : public BufferHeader {
   Locked lockFor(Interval range) { return {*this, range}; }
   Locked lock() { return {*this, {}}; }
 
+  /// Holds the lock, for questions only.
+  struct Inspected {
+    std::lock_guard<std::mutex> lock;
+    const Copies& copies;
+    const Copies* operator->() const { return &copies; }
+  };
+  Inspected inspect() { return {std::lock_guard(mutex_), copies_}; }
+
   /// Gives the host `access` to the block round `index`, or to that element alone if part of the
   /// block is lost.
   void openBlock(std::size_t index, HostAccess access);

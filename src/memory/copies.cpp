@@ -69,6 +69,13 @@ std::size_t Copies::missingOnDevice(const Device* device, Interval range) const 
   return missing;
 }
 
+std::shared_ptr<Window> Copies::readyWindow(const Device& device, bool writer) const {
+  const DeviceCopy* copy = find(&device);
+  if (copy == nullptr || !copy->current.covers(all())) return nullptr;
+  if (writer && (!onHost_.empty() || !inPattern_.empty() || devices_.size() > 1)) return nullptr;
+  return copy->window;
+}
+
 std::shared_ptr<Window> Copies::reserve(Device& device, Interval range, Interval hoped) {
   if (DeviceCopy* copy = find(&device)) {
     if (copy->window->elements().contains(range)) return copy->window;
@@ -107,6 +114,8 @@ void Copies::fetchToHost(Interval range) {
   for (const DeviceCopy& copy : devices_) {
     onHost_.forEachGap(range, [&](Interval gap) {
       copy.current.forEachPart(gap, [&](Interval part) {
+        if (!hostTouched_.meets(part))
+          hostStorage_.populate(part.begin * elementSize_, bytes(part));
         hostTouched_.add(part);  // Also if the download fails half-way.
         copy.window->device().download(storage + part.begin * elementSize_,
                                        copy.window->address(part.begin), bytes(part));
@@ -230,7 +239,7 @@ void Copies::copyFrom(Copies& other, std::size_t count) {
   done.forEachGap(range, [&](Interval gap) {
     other.fetchToHost(gap);
     const std::size_t offset = gap.begin * elementSize_;
-    copyInParallel(host() + offset, other.host() + offset, bytes(gap), outgrowsCaches(bytes(gap)));
+    copyInParallel(host() + offset, other.host() + offset, bytes(gap));
     markWritten(gap, nullptr);
   });
 }

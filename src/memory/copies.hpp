@@ -48,6 +48,10 @@ class Copies {
   std::size_t missingOnHost(Interval range) const;
   std::size_t missingOnDevice(const Device* device, Interval range) const;
 
+  /// The window on `device` if all elements are current in it, and, for a `writer`, nowhere else. A
+  /// call can then use it with nothing to move or record. Otherwise null.
+  std::shared_ptr<Window> readyWindow(const Device& device, bool writer) const;
+
   /// A window on `device` that holds `range`, or null if there is no room. If an existing one must
   /// grow, it grows to `hoped` if possible, so that it need not grow again.
   std::shared_ptr<Window> reserve(Device& device, Interval range, Interval hoped);

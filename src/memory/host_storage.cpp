@@ -7,6 +7,7 @@
 #include <new>
 
 #include "skepu/core/values.hpp"
+#include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -46,6 +47,14 @@ void HostStorage::allocate(std::size_t bytes) {
   madvise(aligned, (stagger + bytes) / kHugePage * kHugePage, MADV_HUGEPAGE);
 #endif
   data_ = aligned + stagger;
+}
+
+void HostStorage::populate(std::size_t offset, std::size_t bytes) {
+  constexpr std::size_t kPage = 4096;
+  if (mapping_ == nullptr || bytes < 4 * kHugePage) return;
+  parallelFor(teamForBytes(bytes), 0, bytes / kPage, [&](std::size_t page, std::size_t end) {
+    for (; page < end; ++page) data_[offset + page * kPage] = std::byte{0};
+  });
 }
 
 void HostStorage::adopt(void* memory, void (*release)(void*)) {

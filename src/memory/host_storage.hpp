@@ -17,6 +17,10 @@ class HostStorage {
   void allocate(std::size_t bytes);
   void adopt(void* memory, void (*release)(void*));
 
+  /// Has all threads fault in the pages of bytes that are about to be overwritten. Left to the
+  /// copy, several threads would meet in each huge page, and each would clear one of its own.
+  void populate(std::size_t offset, std::size_t bytes);
+
   std::byte* data() const { return data_; }
   /// Whether bytes that nobody has written are zero.
   bool startsZeroed() const { return mapping_ != nullptr; }

@@ -98,16 +98,10 @@ void finishStreaming() {}
 
 #endif
 
-void copyInParallel(void* to, const void* from, std::size_t bytes, bool stream) {
+void copyInParallel(void* to, const void* from, std::size_t bytes) {
   parallelFor(teamForBytes(bytes), 0, bytes, [&](std::size_t lo, std::size_t hi) {
-    std::byte* out = static_cast<std::byte*>(to) + lo;
-    const std::byte* in = static_cast<const std::byte*>(from) + lo;
-    if (stream) {
-      streamBytes(out, in, hi - lo);
-      finishStreaming();
-    } else {
-      std::memcpy(out, in, hi - lo);
-    }
+    std::memcpy(static_cast<std::byte*>(to) + lo, static_cast<const std::byte*>(from) + lo,
+                hi - lo);
   });
 }
 

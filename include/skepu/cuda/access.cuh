@@ -30,11 +30,18 @@ using Word = std::conditional_t<
 template <class T, int N>
 inline constexpr bool kMovesInWords = kWordSize<T, N> > alignof(T) && sizeof(T) <= 64;
 
-/// Whether packs of N steps from `step` on may take the fast path of `load` and `store`.
-template <int N, class T>
-SKEPU_FUNCTION bool isAligned(const Elements<T>& leaf, std::size_t step) {
+/// What a kernel knows of a pack before it looks at the operands.
+enum class Shape {
+  Aligned,     ///< It has all N steps, and can be moved in whole words in every operand.
+  Contiguous,  ///< It has all N steps, and every stride is 1.
+  Any,
+};
+
+/// Whether packs of N steps from `step` on have this shape in `leaf`, provided that they are whole.
+template <int N, Shape S, class T>
+SKEPU_FUNCTION bool hasShape(const Elements<T>& leaf, std::size_t step) {
   if (N > 1 && leaf.stride != 1) return false;
-  return !kMovesInWords<T, N> ||
+  return S != Shape::Aligned || !kMovesInWords<T, N> ||
          reinterpret_cast<std::uintptr_t>(leaf.address(step)) % kWordSize<T, N> == 0;
 }
 
@@ -45,43 +52,13 @@ SKEPU_DETAIL_DEVICE void loadAligned(Pack<T, N>& pack, const T* from) {
     W words[sizeof(pack) / sizeof(W)];
 #pragma unroll
     for (int w = 0; w < static_cast<int>(sizeof(pack) / sizeof(W)); ++w) {
-#if K_LD == 1
-      words[w] = __ldcs(reinterpret_cast<const W*>(from) + w);
-#elif K_LD == 2
-      if constexpr (sizeof(W) == 16)
-        asm volatile("ld.global.L1::no_allocate.L2::256B.v4.u32 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(words[w].x), "=r"(words[w].y), "=r"(words[w].z), "=r"(words[w].w)
-                     : "l"(reinterpret_cast<const W*>(from) + w));
-      else
-        words[w] = reinterpret_cast<const W*>(from)[w];
-#else
       words[w] = reinterpret_cast<const W*>(from)[w];
-#endif
     }
     memcpy(pack.item, words, sizeof(pack));
   } else {
 #pragma unroll
     for (int k = 0; k < N; ++k) pack.item[k] = from[k];
   }
-}
-
-/// 16 bytes that straddle two aligned words: loads both and shifts. Device windows are padded, so
-/// both words exist.
-template <int N, class T>
-SKEPU_DETAIL_DEVICE void loadStraddling(Pack<T, N>& pack, const T* from) {
-  const auto offset = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(from) % 16);
-  const auto* aligned =
-      reinterpret_cast<const uint4*>(reinterpret_cast<const char*>(from) - offset);
-  const uint4 low = aligned[0];
-  const uint4 high = aligned[1];
-  unsigned w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-#pragma unroll
-  for (int i = 0; i < 6; ++i) w[i] = (offset & 8) != 0 ? w[i + 2] : w[i];
-#pragma unroll
-  for (int i = 0; i < 5; ++i) w[i] = (offset & 4) != 0 ? w[i + 1] : w[i];
-#pragma unroll
-  for (int i = 0; i < 4; ++i) w[i] = __funnelshift_r(w[i], w[i + 1], 8 * offset);
-  memcpy(pack.item, w, 16);
 }
 
 template <int N, class T>
@@ -92,11 +69,7 @@ SKEPU_DETAIL_DEVICE void storeAligned(T* to, const Pack<T, N>& pack) {
     memcpy(words, pack.item, sizeof(pack));
 #pragma unroll
     for (int w = 0; w < static_cast<int>(sizeof(pack) / sizeof(W)); ++w) {
-#if K_ST == 1
-      __stcs(reinterpret_cast<W*>(to) + w, words[w]);
-#else
       reinterpret_cast<W*>(to)[w] = words[w];
-#endif
     }
   } else {
 #pragma unroll
@@ -104,37 +77,74 @@ SKEPU_DETAIL_DEVICE void storeAligned(T* to, const Pack<T, N>& pack) {
   }
 }
 
-/// The first `count` of N steps. `Fast` promises that `count` is N and that the leaf is aligned.
-template <int N, bool Fast, class T>
+/// 16 bytes at any alignment. If they straddle two aligned words it loads both and shifts; device
+/// windows are padded, so both exist.
+SKEPU_DETAIL_DEVICE uint4 loadUnaligned(const void* from) {
+  const auto offset = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(from) % 16);
+  const auto* aligned = reinterpret_cast<const uint4*>(static_cast<const char*>(from) - offset);
+  const uint4 low = aligned[0];
+  if (offset == 0) return low;
+  const uint4 high = aligned[1];
+  unsigned w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+#pragma unroll
+  for (int i = 0; i < 6; ++i) w[i] = (offset & 8) != 0 ? w[i + 2] : w[i];
+#pragma unroll
+  for (int i = 0; i < 5; ++i) w[i] = (offset & 4) != 0 ? w[i + 1] : w[i];
+#pragma unroll
+  for (int i = 0; i < 4; ++i) w[i] = __funnelshift_r(w[i], w[i + 1], 8 * offset);
+  return {w[0], w[1], w[2], w[3]};
+}
+
+/// `count` elements of one or two bytes, `stride` apart, packed into 16 bytes. A rolled loop, which
+/// keeps this rare case from costing the common ones registers.
+template <class T>
+SKEPU_DETAIL_DEVICE uint4 gatherSmall(const T* from, std::ptrdiff_t stride, int count) {
+  unsigned __int128 bits = 0;
+#pragma unroll 4
+  for (int k = count - 1; k >= 0; --k) {
+    Word<sizeof(T)> element;
+    memcpy(&element, from + k * stride, sizeof(T));
+    bits = bits << 8 * sizeof(T) | element;
+  }
+  uint4 word;
+  memcpy(&word, &bits, sizeof(word));
+  return word;
+}
+
+/// The first `count` of N steps; `count` is N unless the shape is Any.
+template <int N, Shape S, class T>
 SKEPU_DETAIL_DEVICE void load(Pack<T, N>& pack, const Elements<const T>& leaf, std::size_t step,
                               [[maybe_unused]] int count) {
-  if constexpr (Fast) {
-    loadAligned<N>(pack, N > 1 ? leaf.data + step : leaf.address(step));
+  const Elements<const T> known{leaf.data, S == Shape::Any || N == 1 ? leaf.stride : 1};
+  const T* from = known.address(step);
+  if constexpr (S == Shape::Aligned) {
+    loadAligned<N>(pack, from);
+  } else if constexpr (sizeof(T) < 4 && sizeof(pack) == 16) {
+    const uint4 word = count == N && known.stride == 1 ? loadUnaligned(from)
+                                                       : gatherSmall(from, known.stride, count);
+    memcpy(pack.item, &word, sizeof(word));
   } else {
-    const T* from = leaf.address(step);
-    if (count == N && isAligned<N>(leaf, step)) return loadAligned<N>(pack, from);
-    // Elements of four bytes and more are quick enough one by one, through the L1 cache.
-    if constexpr (sizeof(T) < 4 && sizeof(pack) == 16) {
-      if (count == N && leaf.stride == 1) return loadStraddling<N>(pack, from);
-    }
+    if (count == N && hasShape<N, Shape::Aligned>(known, step)) return loadAligned<N>(pack, from);
+      // So few elements are quick enough one by one, through the L1 cache.
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      if (k < count) pack.item[k] = from[k * leaf.stride];
+      if (k < count) pack.item[k] = from[k * known.stride];
     }
   }
 }
 
-template <int N, bool Fast, class T>
+template <int N, Shape S, class T>
 SKEPU_DETAIL_DEVICE void store(const Elements<T>& leaf, std::size_t step,
                                [[maybe_unused]] int count, const Pack<T, N>& pack) {
-  if constexpr (Fast) {
-    storeAligned<N>(N > 1 ? leaf.data + step : leaf.address(step), pack);
+  const Elements<T> known{leaf.data, S == Shape::Any || N == 1 ? leaf.stride : 1};
+  T* to = known.address(step);
+  if constexpr (S == Shape::Aligned) {
+    storeAligned<N>(to, pack);
   } else {
-    T* to = leaf.address(step);
-    if (count == N && isAligned<N>(leaf, step)) return storeAligned<N>(to, pack);
+    if (count == N && hasShape<N, Shape::Aligned>(known, step)) return storeAligned<N>(to, pack);
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      if (k < count) to[k * leaf.stride] = pack.item[k];
+      if (k < count) to[k * known.stride] = pack.item[k];
     }
   }
 }

@@ -20,37 +20,29 @@ constexpr int packLength(Traffic traffic, bool streams) {
   return streams ? length : smaller(length, 4);
 }
 
-/// How many packs a thread loads at once to have about `bytes` in flight.
-constexpr int packsInFlight(Traffic traffic, int packLength, std::size_t bytes) {
-  if (traffic.readsByIndex || traffic.bytes == 0) return 1;
-  const std::size_t packs = floorPowerOfTwo(bytes / (traffic.bytes * packLength));
-  return static_cast<int>(smaller<std::size_t>(packs, larger(32 / packLength, 1)));
-}
-
 /// How many of the N steps from `offset` on come before `length`.
 template <int N>
 SKEPU_DETAIL_DEVICE int stepsLeft(int offset, int length) {
   return min(max(length - offset, 0), N);
 }
 
-template <int N, class Leaf>
-SKEPU_FUNCTION bool isAligned(const Leaf&, std::size_t) {
+template <int N, Shape S, class Leaf>
+SKEPU_FUNCTION bool hasShape(const Leaf&, std::size_t) {
   return true;
 }
 
-template <int N, class Result, class Function, class Arguments>
-SKEPU_FUNCTION bool isAligned(const Apply<Result, Function, Arguments>& node, std::size_t step);
+template <int N, Shape S, class Result, class Function, class Arguments>
+SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node, std::size_t step);
 
-template <int N, std::size_t... I, class... Ts>
-SKEPU_FUNCTION bool isAligned(
-    [[maybe_unused]] const Fields<std::index_sequence<I...>, Ts...>& nodes,
-    [[maybe_unused]] std::size_t step) {
-  return (gpu::isAligned<N>(field<I>(nodes), step) && ...);
+template <int N, Shape S, std::size_t... I, class... Ts>
+SKEPU_FUNCTION bool hasShape([[maybe_unused]] const Fields<std::index_sequence<I...>, Ts...>& nodes,
+                             [[maybe_unused]] std::size_t step) {
+  return (gpu::hasShape<N, S>(field<I>(nodes), step) && ...);
 }
 
-template <int N, class Result, class Function, class Arguments>
-SKEPU_FUNCTION bool isAligned(const Apply<Result, Function, Arguments>& node, std::size_t step) {
-  return gpu::isAligned<N>(node.arguments, step);
+template <int N, Shape S, class Result, class Function, class Arguments>
+SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node, std::size_t step) {
+  return gpu::hasShape<N, S>(node.arguments, step);
 }
 
 /// The data of a node for N steps.
@@ -61,16 +53,16 @@ template <int N, class T>
 struct Fetched<N, Elements<const T>> {
   Pack<T, N> pack;
 
-  template <bool Fast>
+  template <Shape S>
   SKEPU_DETAIL_DEVICE void fetch(const Elements<const T>& leaf, std::size_t step, int count) {
-    load<N, Fast>(pack, leaf, step, count);
+    load<N, S>(pack, leaf, step, count);
   }
   SKEPU_DETAIL_DEVICE const T& value(const Elements<const T>&, int k) const { return pack.item[k]; }
 };
 
 template <int N, class T>
 struct Fetched<N, Constant<T>> {
-  template <bool Fast>
+  template <Shape S>
   SKEPU_DETAIL_DEVICE void fetch(const Constant<T>&, std::size_t, int) {}
   SKEPU_DETAIL_DEVICE const T& value(const Constant<T>& leaf, int) const { return leaf.value; }
 };
@@ -79,7 +71,7 @@ template <int N, class Make, bool Flat>
 struct Fetched<N, Located<Make, Flat>> {
   Pack<typename Make::Value, N> pack;
 
-  template <bool Fast>
+  template <Shape S>
   SKEPU_DETAIL_DEVICE void fetch(const Located<Make, Flat>& leaf, std::size_t step, int) {
     const std::size_t position = leaf.offset + step;
     std::size_t row = Flat ? position : position / leaf.columns;
@@ -104,10 +96,10 @@ struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Argu
   using Node = Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>;
   Record<Fetched<N, Arguments>...> arguments;
 
-  template <bool Fast>
+  template <Shape S>
   SKEPU_DETAIL_DEVICE void fetch([[maybe_unused]] const Node& node,
                                  [[maybe_unused]] std::size_t step, [[maybe_unused]] int count) {
-    (field<I>(arguments).template fetch<Fast>(field<I>(node.arguments), step, count), ...);
+    (field<I>(arguments).template fetch<S>(field<I>(node.arguments), step, count), ...);
   }
   SKEPU_DETAIL_DEVICE Result value(const Node& node, [[maybe_unused]] int k) const {
     return node.function(field<I>(arguments).value(field<I>(node.arguments), k)...);

@@ -10,13 +10,6 @@
 
 #include "skepu/cuda/warp_fold.cuh"
 
-#ifndef K_SPAN
-#define K_SPAN 4
-#endif
-#ifndef K_BLOCKS
-#define K_BLOCKS 256
-#endif
-
 namespace skepu::detail::gpu {
 
 /// The values of blocks that one warp folds together.
@@ -35,6 +28,17 @@ struct FoldPlan {
   unsigned* counters;
 };
 
+/// Counts one of `members` in, and gives the number before it. The last leaves the counter at 0,
+/// and sees what the others wrote before they arrived. This is cheaper than two __threadfence().
+SKEPU_DETAIL_DEVICE unsigned arrive(unsigned* counter, unsigned members) {
+  unsigned before;
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+               : "=r"(before)
+               : "l"(counter), "r"(members - 1)
+               : "memory");
+  return before;
+}
+
 /// Takes the block's value up the levels, for as long as this block is the last of its group.
 /// Called by the block's first warp, and true in the one warp that ends with the row's fold.
 template <class T, class Op>
@@ -49,14 +53,12 @@ SKEPU_DETAIL_DEVICE bool climb(Slot<T>& value, const Op& op, const FoldPlan& pla
     unsigned arrivedBefore = 0;
     if (laneIndex() == 0) {
       partials[index] = value.item[0];
-      __threadfence();
-      arrivedBefore = atomicInc(counters + group, members - 1);  // The last wraps it back to 0.
+      arrivedBefore = arrive(counters + group, members);
     }
     if (__shfl_sync(~0U, arrivedBefore, 0) != members - 1) return false;
-    __threadfence();
-    __syncwarp();
-    value = foldTile<T, false>(Elements<const T>{partials, 1}, op, group * kGroup<T>,
-                               static_cast<int>(members));
+    __syncwarp();  // Passes on to the other lanes what the first has acquired.
+    value = foldTile<T, Shape::Any>(Elements<const T>{partials, 1}, op, group * kGroup<T>,
+                                    static_cast<int>(members));
     partials += count;
     count = (count + kGroup<T> - 1) / kGroup<T>;
     counters += count;
@@ -79,6 +81,7 @@ __global__ void __launch_bounds__(kBlock)
   const auto length =
       static_cast<int>(smaller<std::size_t>(plan.length - offset, kWarpsInBlock * plan.span));
 
+  awaitEarlierKernels();
   Slot<T> value;
   if (warp * plan.span < length) {
     value = foldInWarp<T>(source, op, plan.begin + row * plan.length + offset + warp * plan.span,
@@ -104,11 +107,12 @@ int spanFor(std::size_t rows, std::size_t length) {
   if (inOneBlock <= Tile::kSteps && Tile::kSteps > kWarp) {
     return static_cast<int>(larger<std::size_t>(inOneBlock, Tile::kRound));
   }
-  constexpr std::size_t kEnoughBlocks = K_BLOCKS;
+  constexpr std::size_t kEnoughBlocks = 256;
   constexpr std::size_t kPlentyOfBlocks = 1 << 16;
   const std::size_t steps = rows * length / kWarpsInBlock;
+  // On an H200, spans of 1 and 4 tiles measured 8 % and 1 % slower than 16.
   // A function that reads by index may take long at each step, so it gets all the threads it can.
-  const std::size_t usual = Tile::kIn.readsByIndex ? Tile::kSteps : K_SPAN * Tile::kSteps;
+  const std::size_t usual = Tile::kIn.readsByIndex ? Tile::kSteps : 16 * Tile::kSteps;
   const std::size_t wanted = larger(smaller(steps / kEnoughBlocks, usual), steps / kPlentyOfBlocks);
   const std::size_t span = smaller(floorPowerOfTwo(wanted), inOneBlock);
   return static_cast<int>(

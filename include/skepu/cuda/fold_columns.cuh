@@ -49,17 +49,12 @@ SKEPU_DETAIL_DEVICE Slot<T> foldColumnTile(const E* top, std::size_t pitch, int 
   for (int r = 0; r < kRuns; ++r) {
     const int left = rows - r * depth * kRun;
     const int count = Fast ? kRun : stepsLeft<kRun>(rank * kRun, left);
-    Pack<T, kRun> values;
-#pragma unroll
-    for (int k = 0; k < kRun; ++k) {
-      if (k < count) values.item[k] = static_cast<T>(loaded[r].item[k]);
-    }
-    Slot<T> slot = foldPack(values, op, count);
+    Slot<T> slot = foldPack<T>(loaded[r], op, count);
     foldLanes(slot, op, rank, Fast ? kWarp : (left + kRun - 1) / kRun, depth, 1 << shift);
     memcpy(runs.item + r, slot.item, sizeof(T));
   }
   const int count = Fast ? kRuns : ((rows + kRun - 1) / kRun + depth - 1) >> (5 - shift);
-  return foldPack(runs, op, rank == 0 ? count : 0);
+  return foldPack<T>(runs, op, rank == 0 ? count : 0);
 }
 
 /// The result of slab s for column c goes to `firstResult + s * columns + c`.
@@ -72,6 +67,7 @@ __global__ void __launch_bounds__(kBlock)
   const std::size_t warp = std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
   const std::size_t slab = plan.rows <= plan.slabRows ? (warp >= plan.bands) : warp / plan.bands;
   const std::size_t firstRow = slab * plan.slabRows;
+  awaitEarlierKernels();
   if (firstRow >= plan.rows) return;
   const auto rows = static_cast<int>(smaller(plan.slabRows, plan.rows - firstRow));
   const std::size_t column =
@@ -117,22 +113,32 @@ __global__ void __launch_bounds__(kBlock)
                            const __grid_constant__ FoldResults<T, Out> results) {
   const std::size_t first = std::size_t{blockIdx.x} * (Columns * kBlock) + threadIdx.x;
   const auto rows = static_cast<int>(plan.rows);
-  Pack<T, Rows> values[Columns];
+  awaitEarlierKernels();
+  if (first >= plan.columns) return;
+  const auto reach = static_cast<int>(smaller<std::size_t>(plan.columns - first, Columns * kBlock));
+  Pack<E, Rows> loaded[Columns];
+  const E* row = matrix + first;
 #pragma unroll
-  for (int c = 0; c < Columns; ++c) {
-    const E* top = matrix + smaller<std::size_t>(first + c * kBlock, plan.columns - 1);
+  for (int k = 0; k < Rows; ++k, row += plan.pitch) {
 #pragma unroll
-    for (int k = 0; k < Rows; ++k) {
-      if (k < rows) values[c].item[k] = static_cast<T>(top[k * plan.pitch]);
+    for (int c = 0; c < Columns; ++c) {
+      if (k < rows && c * kBlock < reach) loaded[c].item[k] = row[c * kBlock];
     }
   }
 #pragma unroll
   for (int c = 0; c < Columns; ++c) {
-    const std::size_t column = first + c * kBlock;
-    if (column < plan.columns) {
-      deliver(results, op, plan.firstResult + column, foldPack(values[c], op, rows).item[0]);
+    if (c * kBlock < reach) {
+      deliver(results, op, plan.firstResult + first + c * kBlock,
+              foldPack<T>(loaded[c], op, rows).item[0]);
     }
   }
+}
+
+template <int Rows, int Columns, class T, class E, class Op, class Out>
+void launchShortColumns(Workspace& workspace, const E* matrix, const ColumnPlan& plan, const Op& op,
+                        const FoldResults<T, Out>& results) {
+  launch(foldShortColumnsKernel<Rows, Columns, T, E, Op, Out>, workspace,
+         divideUp(plan.columns, Columns * kBlock), matrix, plan, op, results);
 }
 
 /// Slabs are as tall as leaves the GPU enough warps, and never so short that their results matter
@@ -140,7 +146,7 @@ __global__ void __launch_bounds__(kBlock)
 template <class T>
 ColumnPlan planColumns(std::size_t rows, std::size_t columns, std::size_t pitch) {
   using Tile = ColumnTile<T>;
-  constexpr std::size_t kEnoughWarps = 32768;
+  constexpr std::size_t kEnoughWarps = 16384;
   constexpr std::size_t kLeastRows = 128;
   const std::size_t width = smaller<std::size_t>(ceilPowerOfTwo(columns), kWarp);
   const std::size_t bands = divideUp(columns, width);
@@ -153,13 +159,10 @@ ColumnPlan planColumns(std::size_t rows, std::size_t columns, std::size_t pitch)
 template <class T, class E, class Op, class Out>
 void launchColumns(Workspace& workspace, const E* matrix, const ColumnPlan& plan, const Op& op,
                    const FoldResults<T, Out>& results) {
-  if constexpr (sizeof(T) <= 16) {
-    constexpr int kRows = 8;
-    constexpr int kColumns = sizeof(T) <= 4 ? 4 : 2;
-    if (plan.rows <= kRows) {
-      return launch(foldShortColumnsKernel<kRows, kColumns, T, E, Op, Out>, workspace,
-                    divideUp(plan.columns, kColumns * kBlock), matrix, plan, op, results);
-    }
+  if constexpr (larger(sizeof(T), sizeof(E)) <= 8) {
+    if (plan.rows <= 4) return launchShortColumns<4, 4>(workspace, matrix, plan, op, results);
+    if (plan.rows <= 16) return launchShortColumns<16, 2>(workspace, matrix, plan, op, results);
+    if (plan.rows <= 32) return launchShortColumns<32, 1>(workspace, matrix, plan, op, results);
   }
   launch(foldColumnsKernel<T, E, Op, Out>, workspace,
          divideUp(divideUp(plan.rows, plan.slabRows) * plan.bands, kWarpsInBlock), matrix, plan, op,

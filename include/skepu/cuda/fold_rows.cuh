@@ -1,44 +1,106 @@
-// The GPU's fold of each row of a row-major matrix. A row gets a few lanes, a warp or several
-// blocks, by its length.
+// The GPU's fold of each row of a row-major matrix. By its length, a row shares a block with many
+// others, gets a warp, or gets blocks of its own.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "skepu/cuda/fold.cuh"
 
 namespace skepu::detail::gpu {
 
-/// Rows of at most one round. A warp takes kPacks rounds of adjacent rows, with `1 << shift` lanes
-/// for each row.
+/// Divides numbers below 2^16 by one of them, with a multiplication.
+struct SmallDivisor {
+  explicit SmallDivisor(std::size_t divisor)
+      : scaled(static_cast<unsigned>(((std::uint64_t{1} << 31) + divisor - 1) / divisor)) {}
+  SKEPU_DETAIL_DEVICE int divide(int n) const { return static_cast<int>(__umulhi(2 * n, scaled)); }
+
+  unsigned scaled;
+};
+
+/// A block copies as many short rows as fit into shared memory, with coalesced loads at any row
+/// length. Each thread then folds runs of 16 values, and the runs' results likewise.
+template <class T, class E>
+struct RowStage {
+  static constexpr std::size_t kWidest = larger(sizeof(T), sizeof(E));
+  static constexpr bool kIsUsed = kWidest <= 16;
+  static constexpr int kLoads = kWidest <= 4 ? 16 : kWidest <= 8 ? 8 : 4;
+  static constexpr int kElements = kLoads * kBlock;
+  static constexpr int kLongestRow = kElements / 4;
+  static constexpr int kRun = 16;
+};
+
+struct RowStagePlan {
+  int length, rowsInBlock;
+  SmallDivisor byLength, byRows;
+};
+
+/// Folds the runs of each of `rows` rows, and calls `take(row, run, value)` on the results.
+/// Neighbouring threads take the same run of neighbouring rows, so a warp's runs are equally long.
+template <class T, int Run, class E, class Op, class Take>
+SKEPU_DETAIL_DEVICE void foldRuns(const E* in, int pitch, int length, int rows,
+                                  const RowStagePlan& plan, const Op& op, const Take& take) {
+  const int tasks = (length + Run - 1) / Run * plan.rowsInBlock;
+#pragma unroll 1
+  for (int task = static_cast<int>(threadIdx.x); task < tasks; task += kBlock) {
+    const int run = plan.byRows.divide(task);
+    const int row = task - run * plan.rowsInBlock;
+    const E* values = in + row * pitch + run * Run;
+    const auto valueAt = [&](int k) -> const E& { return values[k]; };
+    if (row < rows) take(row, run, foldInThread<T, Run>(valueAt, op, length - run * Run));
+  }
+}
+
 template <class T, class E, class Op, class Out>
 __global__ void __launch_bounds__(kBlock)
-    foldShortRowsKernel(const E* matrix, int length, int shift, const __grid_constant__ Op op,
+    foldShortRowsKernel(const E* matrix, const __grid_constant__ RowStagePlan plan,
+                        const __grid_constant__ Op op,
                         const __grid_constant__ FoldResults<T, Out> results, std::size_t lo,
                         std::size_t hi) {
-  using Source = Elements<const E>;
-  using Tile = FoldTile<T, Source>;
-  constexpr int N = Tile::kPackLength;
-  const Source source{matrix, 1};
-  const int rowsInRound = kBlock >> shift;
-  const std::size_t first = lo + std::size_t{blockIdx.x} * (Tile::kPacks * rowsInRound);
-  const auto rows = static_cast<int>(smaller<std::size_t>(hi - first, Tile::kPacks * rowsInRound));
-  const int rank = static_cast<int>(threadIdx.x) & ((1 << shift) - 1);
-  const int myRow = static_cast<int>(threadIdx.x) >> shift;
-  const int count = stepsLeft<N>(rank * N, length);
+  using Stage = RowStage<T, E>;
+  constexpr int kRun = Stage::kRun;
+  __shared__ alignas(16) unsigned char elementBytes[Stage::kElements / 4 * 5 * sizeof(E)];
+  __shared__ alignas(16) unsigned char runBytes[(Stage::kElements / 4 + 128) * sizeof(T)];
+  E* elements = reinterpret_cast<E*>(elementBytes);
+  const std::size_t first = lo + std::size_t{blockIdx.x} * plan.rowsInBlock;
+  const auto rows = static_cast<int>(smaller<std::size_t>(hi - first, plan.rowsInBlock));
+  const int thread = static_cast<int>(threadIdx.x);
+  const int count = rows * plan.length;
+  // Rows whose length is a multiple of 4 get a gap, or a warp would meet in a few banks.
+  const int gap = plan.length % 4 == 0 ? 1 : 0;
 
-  Fetched<N, Source> fetched[Tile::kPacks];
+  awaitEarlierKernels();
+  const E* from = matrix + first * plan.length + thread;
+  Pack<E, Stage::kLoads> loaded;
 #pragma unroll
-  for (int r = 0; r < Tile::kPacks; ++r) {
-    const int row = r * rowsInRound + myRow;
-    fetched[r].template fetch<false>(source, first * length + (row * length + rank * N),
-                                     row < rows ? count : 0);
+  for (int k = 0; k < Stage::kLoads; ++k) {
+    if (k * kBlock + thread < count) loaded.item[k] = from[k * kBlock];
   }
 #pragma unroll
-  for (int r = 0; r < Tile::kPacks; ++r) {
-    const int row = r * rowsInRound + myRow;
-    Slot<T> value = foldFetched<T>(source, fetched[r], op, row < rows ? count : 0);
-    foldLanes(value, op, rank, row < rows ? (length + N - 1) / N : 0, 1 << shift);
-    if (rank == 0 && row < rows) deliver(results, op, first + row, value.item[0]);
+  for (int k = 0; k < Stage::kLoads; ++k) {
+    const int i = k * kBlock + thread;
+    if (i < count) elements[i + gap * plan.byLength.divide(i)] = loaded.item[k];
+  }
+  __syncthreads();
+
+  T* out = reinterpret_cast<T*>(runBytes);
+  int runs = (plan.length + kRun - 1) / kRun;
+  const auto take = [&](int row, int run, const T& value) {
+    if (runs == 1) {
+      deliver(results, op, first + row, value);
+    } else {
+      out[row * (runs | 1) + run] = value;
+    }
+  };
+  foldRuns<T, kRun>(elements, plan.length + gap, plan.length, rows, plan, op, take);
+#pragma unroll 1
+  while (runs > 1) {
+    __syncthreads();
+    const T* in = out;
+    const int length = runs;
+    out += Stage::kElements / 4;
+    runs = (runs + kRun - 1) / kRun;
+    foldRuns<T, kRun>(in, length | 1, length, rows, plan, op, take);
   }
 }
 
@@ -49,6 +111,7 @@ __global__ void __launch_bounds__(kBlock)
                           const __grid_constant__ FoldResults<T, Out> results, std::size_t lo,
                           std::size_t hi) {
   const std::size_t row = lo + std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
+  awaitEarlierKernels();
   if (row >= hi) return;
   const Slot<T> value = foldInWarp<T>(Elements<const E>{matrix, 1}, op, row * length, length);
   if (laneIndex() == 0) deliver(results, op, row, value.item[0]);
@@ -61,13 +124,16 @@ void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const O
   using Tile = FoldTile<T, Elements<const E>>;
   constexpr std::size_t kEnoughWarps = 8192;
   const std::size_t rows = hi - lo;
-  const std::size_t mostInWarp = rows >= kEnoughWarps ? Tile::kMostSteps / 2 : 2 * Tile::kSteps;
-  if (length <= Tile::kRound) {
-    const int shift = __builtin_ctzll(ceilPowerOfTwo(divideUp(length, Tile::kPackLength)));
-    launch(foldShortRowsKernel<T, E, Op, Out>, workspace,
-           divideUp(rows, Tile::kPacks * (kBlock >> shift)), matrix, static_cast<int>(length),
-           shift, op, results, lo, hi);
-  } else if (length <= mostInWarp) {
+  if constexpr (RowStage<T, E>::kIsUsed) {
+    if (length <= RowStage<T, E>::kLongestRow) {
+      const std::size_t rowsInBlock = RowStage<T, E>::kElements / length;
+      const RowStagePlan plan{static_cast<int>(length), static_cast<int>(rowsInBlock),
+                              SmallDivisor(length), SmallDivisor(rowsInBlock)};
+      return launch(foldShortRowsKernel<T, E, Op, Out>, workspace, divideUp(rows, rowsInBlock),
+                    matrix, plan, op, results, lo, hi);
+    }
+  }
+  if (length <= (rows >= kEnoughWarps ? Tile::kMostSteps / 2 : 2 * Tile::kSteps)) {
     launch(foldRowsInWarpsKernel<T, E, Op, Out>, workspace, divideUp(rows, kWarpsInBlock), matrix,
            static_cast<int>(length), op, results, lo, hi);
   } else {

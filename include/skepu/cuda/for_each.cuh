@@ -8,27 +8,26 @@
 #include "skepu/cuda/evaluate.cuh"
 #include "skepu/cuda/launch.cuh"
 
-#ifndef K_MAP
-#define K_MAP 32
-#endif
-
 namespace skepu::detail::gpu {
 
-/// A block's tile: `kPacks` rounds, in each of which neighbouring threads take neighbouring packs.
+/// Each thread takes one pack, and neighbouring threads take neighbouring packs. Two packs a thread
+/// measured 3 to 5 % slower on an H200.
 template <class Source, class Outputs>
 struct ForEachTile {
-  static constexpr Traffic kIn = kTraffic<Source>;
-  static constexpr int kPackLength = packLength(kIn + kTraffic<Outputs>, kIn.bytes != 0);
-  static constexpr int kPacks = packsInFlight(kIn, kPackLength, K_MAP);
-  static constexpr int kRound = kBlock * kPackLength;
-  static constexpr int kSteps = kPacks * kRound;
+  static constexpr Traffic kAll = kTraffic<Source> + kTraffic<Outputs>;
+  static constexpr int kPackLength = packLength(kAll, kTraffic<Source>.bytes != 0);
+  static constexpr int kSteps = kBlock * kPackLength;
+  /// The shape for which the kernel has a path without guards. Long packs need one off alignment
+  /// too.
+  static constexpr Shape kUsual = kPackLength > 4 ? Shape::Contiguous : Shape::Aligned;
 };
 
-template <int N, bool Fast, class Source, std::size_t... I, class... Ts>
-SKEPU_DETAIL_DEVICE void computeAndStore(
-    const Source& source, const Fetched<N, Source>& fetched,
-    const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs, std::size_t step,
-    int count) {
+template <int N, Shape S, class Source, std::size_t... I, class... Ts>
+SKEPU_DETAIL_DEVICE void forEachInPack(
+    const Source& source, const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
+    std::size_t step, int count) {
+  Fetched<N, Source> fetched;
+  fetched.template fetch<S>(source, step, count);
   Record<Pack<Ts, N>...> packs;
 #pragma unroll
   for (int k = 0; k < N; ++k) {
@@ -37,40 +36,25 @@ SKEPU_DETAIL_DEVICE void computeAndStore(
       ((field<I>(packs).item[k] = static_cast<Ts>(component<I>(result))), ...);
     }
   }
-  (store<N, Fast>(field<I>(outputs), step, count, field<I>(packs)), ...);
+  (store<N, S>(field<I>(outputs), step, count, field<I>(packs)), ...);
 }
 
-template <bool Fast, class Source, class Outputs>
-SKEPU_DETAIL_DEVICE void forEachInTile(const Source& source, const Outputs& outputs,
-                                       std::size_t begin, int length) {
-  using Tile = ForEachTile<Source, Outputs>;
-  constexpr int N = Tile::kPackLength;
-  Fetched<N, Source> fetched[Tile::kPacks];
-#pragma unroll
-  for (int r = 0; r < Tile::kPacks; ++r) {
-    const int offset = r * Tile::kRound + threadIdx.x * N;
-    fetched[r].template fetch<Fast>(source, begin + offset,
-                                    Fast ? N : stepsLeft<N>(offset, length));
-  }
-#pragma unroll
-  for (int r = 0; r < Tile::kPacks; ++r) {
-    const int offset = r * Tile::kRound + threadIdx.x * N;
-    computeAndStore<N, Fast>(source, fetched[r], outputs, begin + offset,
-                             Fast ? N : stepsLeft<N>(offset, length));
-  }
-}
-
-/// Tiles start at `body`. The steps before it, fewer than a tile, belong to one further block.
+/// Tiles start at `body`, and the first `usualTiles` of them are whole and have the usual shape.
+/// The steps before `body`, fewer than a tile, belong to one further block.
 template <class Source, class Outputs>
 __global__ void __launch_bounds__(kBlock)
     forEachKernel(const __grid_constant__ Source source, const __grid_constant__ Outputs outputs,
-                  std::size_t lo, std::size_t body, std::size_t hi, bool aligned) {
+                  std::size_t lo, std::size_t body, std::size_t hi,
+                  [[maybe_unused]] unsigned usualTiles) {
   using Tile = ForEachTile<Source, Outputs>;
+  constexpr int N = Tile::kPackLength;
+  const int offset = static_cast<int>(threadIdx.x) * N;
   std::size_t begin = body + std::size_t{blockIdx.x} * Tile::kSteps;
+  awaitEarlierKernels();
   // With one step for each thread a second path would gain nothing, and double the code.
-  if constexpr (Tile::kSteps > kBlock) {
-    if (aligned && begin + Tile::kSteps <= hi) {
-      return forEachInTile<true>(source, outputs, begin, Tile::kSteps);
+  if constexpr (N > 1) {
+    if (blockIdx.x < usualTiles) {
+      return forEachInPack<N, Tile::kUsual>(source, outputs, begin + offset, N);
     }
   }
   std::size_t end = smaller<std::size_t>(begin + Tile::kSteps, hi);
@@ -78,7 +62,8 @@ __global__ void __launch_bounds__(kBlock)
     begin = lo;
     end = body;
   }
-  forEachInTile<false>(source, outputs, begin, static_cast<int>(end - begin));
+  const int count = stepsLeft<N>(offset, static_cast<int>(end - begin));
+  if (count > 0) forEachInPack<N, Shape::Any>(source, outputs, begin + offset, count);
 }
 
 template <class Source, class Outputs>
@@ -93,11 +78,11 @@ void forEach(Workspace& workspace, const Source& source, const Outputs& outputs,
       reinterpret_cast<std::uintptr_t>(out.address(lo)) / sizeof(*out.data);
   const std::size_t head = out.stride == 1 && hi - lo > Tile::kSteps ? -position % kWarpSteps : 0;
   const std::size_t body = lo + head;
-  const bool aligned = gpu::isAligned<Tile::kPackLength>(source, body) &&
-                       gpu::isAligned<Tile::kPackLength>(outputs, body);
+  const bool isUsual = gpu::hasShape<Tile::kPackLength, Tile::kUsual>(source, body) &&
+                       gpu::hasShape<Tile::kPackLength, Tile::kUsual>(outputs, body);
   launch(forEachKernel<Source, Outputs>, workspace,
          divideUp(hi - body, Tile::kSteps) + (head != 0 ? 1 : 0), source, outputs, lo, body, hi,
-         aligned);
+         isUsual ? static_cast<unsigned>((hi - body) / Tile::kSteps) : 0);
 }
 
 }  // namespace skepu::detail::gpu

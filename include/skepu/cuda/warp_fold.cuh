@@ -7,10 +7,6 @@
 #include "skepu/cuda/evaluate.cuh"
 #include "skepu/cuda/launch.cuh"
 
-#ifndef K_FOLD
-#define K_FOLD 64
-#endif
-
 namespace skepu::detail::gpu {
 
 /// A value that a lane may or may not hold.
@@ -43,19 +39,29 @@ SKEPU_DETAIL_DEVICE Slot<T> fromFirstLane(const Slot<T>& slot) {
   return shuffleWords(slot, [](unsigned word) { return __shfl_sync(~0U, word, 0); });
 }
 
-/// Folds the first `count` of a thread's N values. With none, the result is no value either.
-template <class T, std::size_t N, class Op>
-SKEPU_DETAIL_DEVICE Slot<T> foldPack(Pack<T, N>& pack, const Op& op, int count) {
-  constexpr int kLength = static_cast<int>(N);
-#pragma unroll
-  for (int gap = 1; gap < kLength; gap *= 2) {
-#pragma unroll
-    for (int k = 0; k < kLength; k += 2 * gap) {
-      if (k + gap < count) pack.item[k] = gpu::combine(op, pack.item[k], pack.item[k + gap]);
+/// The fold of the first `count` > 0 of the values `valueAt(First)` to `valueAt(First + N - 1)`.
+/// Depth first, so that few values are alive at once.
+template <class T, int N, int First = 0, class ValueAt, class Op>
+SKEPU_DETAIL_DEVICE T foldInThread(const ValueAt& valueAt, const Op& op,
+                                   [[maybe_unused]] int count) {
+  if constexpr (N == 1) {
+    return static_cast<T>(valueAt(First));
+  } else {
+    T fold = foldInThread<T, N / 2, First>(valueAt, op, count);
+    if (count > N / 2) {
+      fold =
+          gpu::combine(op, fold, foldInThread<T, N / 2, First + N / 2>(valueAt, op, count - N / 2));
     }
+    return fold;
   }
+}
+
+/// Folds the first `count` values of a pack. With none, the result is no value either.
+template <class T, class E, std::size_t N, class Op>
+SKEPU_DETAIL_DEVICE Slot<T> foldPack(const Pack<E, N>& pack, const Op& op, int count) {
   Slot<T> result;
-  memcpy(result.item, pack.item, sizeof(T));
+  const auto valueAt = [&](int k) -> const E& { return pack.item[k]; };
+  if (count > 0) result.item[0] = foldInThread<T, N>(valueAt, op, count);
   return result;
 }
 
@@ -76,16 +82,11 @@ SKEPU_DETAIL_DEVICE void foldLanes(Slot<T>& slot, const Op& op, int rank, int co
   }
 }
 
-/// Computes a thread's `count` fetched steps and folds them.
-template <class T, int N, class Source, class Op>
-SKEPU_DETAIL_DEVICE Slot<T> foldFetched(const Source& source, const Fetched<N, Source>& fetched,
-                                        const Op& op, int count) {
-  Pack<T, N> values;
-#pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (k < count) values.item[k] = static_cast<T>(fetched.value(source, k));
-  }
-  return foldPack(values, op, count);
+/// How many packs a thread loads before it uses the first: about 64 bytes.
+constexpr int packsInFlight(Traffic traffic, int packLength) {
+  if (traffic.readsByIndex || traffic.bytes == 0) return 1;
+  const std::size_t packs = floorPowerOfTwo(64 / (traffic.bytes * packLength));
+  return static_cast<int>(smaller<std::size_t>(packs, 32 / packLength));
 }
 
 /// A warp's tile: `kPacks` rounds, in each of which neighbouring lanes take neighbouring packs.
@@ -94,7 +95,7 @@ struct FoldTile {
   static constexpr Traffic kIn = kTraffic<Source>;
   static constexpr bool kFitsRegisters = sizeof(T) <= 32;
   static constexpr int kPackLength = kFitsRegisters ? packLength(kIn, true) : 1;
-  static constexpr int kPacks = kFitsRegisters ? packsInFlight(kIn, kPackLength, K_FOLD) : 1;
+  static constexpr int kPacks = kFitsRegisters ? packsInFlight(kIn, kPackLength) : 1;
   static constexpr int kRound = kWarp * kPackLength;
   static constexpr int kSteps = kPacks * kRound;
   /// The most that `foldInWarp` takes: a tile for each lane to remember.
@@ -102,34 +103,36 @@ struct FoldTile {
 };
 
 /// Folds `length` steps, from 1 to a tile, into the first lane.
-template <class T, bool Fast, class Source, class Op>
+template <class T, Shape S, class Source, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldTile(const Source& source, const Op& op, std::size_t begin,
                                      int length) {
   using Tile = FoldTile<T, Source>;
   constexpr int N = Tile::kPackLength;
+  constexpr bool kWhole = S != Shape::Any;
   const int lane = laneIndex();
   Fetched<N, Source> fetched[Tile::kPacks];
 #pragma unroll
   for (int r = 0; r < Tile::kPacks; ++r) {
     const int offset = r * Tile::kRound + lane * N;
-    if (Fast || r * Tile::kRound < length) {
-      fetched[r].template fetch<Fast>(source, begin + offset,
-                                      Fast ? N : stepsLeft<N>(offset, length));
+    if (r * Tile::kRound < length) {
+      fetched[r].template fetch<S>(source, begin + offset,
+                                   kWhole ? N : stepsLeft<N>(offset, length));
     }
   }
   Pack<T, Tile::kPacks> rounds;
 #pragma unroll
   for (int r = 0; r < Tile::kPacks; ++r) {
     const int left = length - r * Tile::kRound;
-    if (Fast || left > 0) {
-      Slot<T> slot =
-          foldFetched<T>(source, fetched[r], op, Fast ? N : stepsLeft<N>(lane * N, left));
-      foldLanes(slot, op, lane, Fast ? kWarp : (left + N - 1) / N, kWarp);
+    if (left > 0) {
+      const int count = kWhole ? N : stepsLeft<N>(lane * N, left);
+      const auto valueAt = [&](int k) -> decltype(auto) { return fetched[r].value(source, k); };
+      Slot<T> slot;
+      if (count > 0) slot.item[0] = foldInThread<T, N>(valueAt, op, count);
+      foldLanes(slot, op, lane, kWhole ? kWarp : (left + N - 1) / N, kWarp);
       memcpy(rounds.item + r, slot.item, sizeof(T));
     }
   }
-  const int count = Fast ? Tile::kPacks : (length + Tile::kRound - 1) / Tile::kRound;
-  return foldPack(rounds, op, lane == 0 ? count : 0);
+  return foldPack<T>(rounds, op, lane == 0 ? (length + Tile::kRound - 1) / Tile::kRound : 0);
 }
 
 /// Folds `length` steps, from 1 to FoldTile::kMostSteps, into the first lane.
@@ -137,7 +140,8 @@ template <class T, class Source, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldInWarp(const Source& source, const Op& op, std::size_t begin,
                                        int length) {
   using Tile = FoldTile<T, Source>;
-  const bool aligned = Tile::kSteps > kWarp && gpu::isAligned<Tile::kPackLength>(source, begin);
+  const bool aligned =
+      Tile::kSteps > kWarp && gpu::hasShape<Tile::kPackLength, Shape::Aligned>(source, begin);
   const int tiles = (length + Tile::kSteps - 1) / Tile::kSteps;
   Slot<T> mine;  // Lane t keeps the fold of tile t.
 #pragma unroll 1
@@ -146,8 +150,8 @@ SKEPU_DETAIL_DEVICE Slot<T> foldInWarp(const Source& source, const Op& op, std::
     const std::size_t first = begin + t * Tile::kSteps;
     const Slot<T> folded =
         fromFirstLane(aligned && left >= Tile::kSteps
-                          ? foldTile<T, true>(source, op, first, Tile::kSteps)
-                          : foldTile<T, false>(source, op, first, min(left, Tile::kSteps)));
+                          ? foldTile<T, Shape::Aligned>(source, op, first, Tile::kSteps)
+                          : foldTile<T, Shape::Any>(source, op, first, min(left, Tile::kSteps)));
     if (laneIndex() == t) mine = folded;
   }
   foldLanes(mine, op, laneIndex(), tiles, tiles);

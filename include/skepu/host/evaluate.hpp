@@ -46,23 +46,24 @@ at(const Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>
 template <class Leaf>
 SKEPU_DETAIL_INLINE void seek(Leaf&, std::size_t, std::size_t&) {}
 
-/// Moves the leaf to the row of `step`, and lowers `end` to the step at which that row ends.
+/// Moves the leaf to the row of `step`, and lowers `run` to the steps that are left in that row.
 template <class Make>
-SKEPU_DETAIL_INLINE void seek(Located<Make, false>& leaf, std::size_t step, std::size_t& end) {
+SKEPU_DETAIL_INLINE void seek(Located<Make, false>& leaf, std::size_t step, std::size_t& run) {
   const std::size_t position = leaf.offset + step;
   leaf.row = position == (leaf.row + 1) * leaf.columns ? leaf.row + 1 : position / leaf.columns;
-  end = smaller(end, (leaf.row + 1) * leaf.columns - leaf.offset);
+  run = smaller(run, (leaf.row + 1) * leaf.columns - position);
 }
 
-/// Calls `take(step, value)` for each step of [lo, hi), in order. The source is a copy, so that no
-/// store can alias it and its uniforms stay in registers.
+/// Calls `take(i, value)` with the value of step `begin + i`, for each i below `count`, in order.
+/// The source is a copy, so that no store can alias it and its uniforms stay in registers.
 template <bool Dense, class Source, class Take>
-SKEPU_DETAIL_INLINE void generate(Source source, std::size_t lo, std::size_t hi, const Take& take) {
-  while (lo < hi) {
-    std::size_t end = hi;
-    forEachLeaf(source, [&](auto& leaf) { host::seek(leaf, lo, end); });
-    for (std::size_t step = lo; step < end; ++step) take(step, host::at<Dense>(source, step));
-    lo = end;
+SKEPU_DETAIL_INLINE void generate(Source source, std::size_t begin, std::size_t count,
+                                  const Take& take) {
+  for (std::size_t done = 0; done < count;) {
+    std::size_t run = count - done;
+    forEachLeaf(source, [&](auto& leaf) { host::seek(leaf, begin + done, run); });
+    for (std::size_t i = done; i < done + run; ++i) take(i, host::at<Dense>(source, begin + i));
+    done += run;
   }
 }
 
@@ -81,24 +82,24 @@ SKEPU_DETAIL_INLINE bool isDense(const Node& node) {
   return dense;
 }
 
-#ifndef K_AHEAD
-#define K_AHEAD 4096
-#endif
-#ifndef K_LOC
-#define K_LOC 2
-#endif
-/// Asks for the memory that lies a page after these steps of a dense source. The processor's own
-/// prefetcher keeps too few lines in flight for one core to take its share of the bandwidth.
+/// How far ahead of a loop its memory is asked for. A Xeon's own prefetcher keeps too few lines in
+/// flight: with this, 16 cores sum in three quarters of the time. 8 to 32 KiB all measured alike.
+inline constexpr std::size_t kPrefetchBytes = 16384;
+
+/// Asks for the cache line at `address + offset`, which need not exist.
+SKEPU_DETAIL_INLINE void prefetchLine(const void* address, std::size_t offset) {
+  const std::uintptr_t line = reinterpret_cast<std::uintptr_t>(address) + offset;
+  __builtin_prefetch(reinterpret_cast<const void*>(line), 0,
+                     1);  // NOLINT(performance-no-int-to-ptr)
+  asm volatile("");       // GCC takes code that only prefetches for dead, and removes it.
+}
+
+/// Asks for the memory that lies kPrefetchBytes after `count` steps of a dense source.
 template <class Source>
 SKEPU_DETAIL_INLINE void prefetch(const Source& source, std::size_t step, std::size_t count) {
-  constexpr std::size_t kAhead = K_AHEAD;
-  if (kAhead == 0) return;
   forEachOperand(source, [&](const auto& leaf) {
-    const auto first = reinterpret_cast<std::uintptr_t>(leaf.data + step) + kAhead;
     for (std::size_t byte = 0; byte < count * sizeof(*leaf.data); byte += kCacheLine) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the operand, which is
-      // harmless.
-      __builtin_prefetch(reinterpret_cast<const void*>(first + byte), 0, K_LOC);
+      prefetchLine(leaf.data + step, kPrefetchBytes + byte);
     }
   });
 }

@@ -10,28 +10,26 @@
 #include "skepu/host/evaluate.hpp"
 #include "skepu/runtime/threads.hpp"
 
-#ifndef K_TILE
-#define K_TILE 4096
-#endif
-#ifndef K_STRIP
-#define K_STRIP 512
-#endif
-
 namespace skepu::detail::host {
 
 /// The values that are folded level by level in the L1 cache.
 template <class T>
-inline constexpr std::size_t kTile = floorPowerOfTwo(larger<std::size_t>(K_TILE / sizeof(T), 4));
+inline constexpr std::size_t kTile = floorPowerOfTwo(larger<std::size_t>(16384 / sizeof(T), 4));
 
 /// Two levels of the tree: `out[i]` is the fold of four neighbours. This loop is what the compiler
 /// vectorises, whatever the operator.
 template <class T, class Op>
-[[gnu::noinline]] void foldFours(T* __restrict out, const T* __restrict in, std::size_t count,
-                                 const Op op) {
+SKEPU_DETAIL_INLINE void foldFoursInline(T* __restrict out, const T* __restrict in,
+                                         std::size_t count, const Op op) {
   for (std::size_t i = 0; i < count; ++i) {
     const T* four = in + 4 * i;
     new (out + i) T(combine(op, combine(op, four[0], four[1]), combine(op, four[2], four[3])));
   }
+}
+
+template <class T, class Op>
+[[gnu::noinline]] void foldFours(T* out, const T* in, std::size_t count, const Op op) {
+  foldFoursInline(out, in, count, op);
 }
 
 /// Folds each of `rows` adjacent rows of `length` values, and returns where the results lie.
@@ -57,70 +55,83 @@ const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t lengt
 }
 
 /// The values of `count` steps as an array of T: the operand itself if it is one, else `room`.
-template <class T, class Source>
-const T* materialise(const Source& source, std::size_t begin, std::size_t count, T* room) {
-  const auto put = [&](std::size_t step, const auto& value) {
-    new (room + (step - begin)) T(static_cast<T>(value));
-  };
-  if (!isDense(source)) {
-    generate<false>(source, begin, begin + count, put);
-    return room;
-  }
-  prefetch(source, begin, count);
-  if constexpr (std::is_same_v<Source, Elements<const T>>) {
+template <bool Dense, class T, class Source>
+SKEPU_DETAIL_INLINE const T* materialise(const Source& source, std::size_t begin, std::size_t count,
+                                         T* room) {
+  if constexpr (Dense && std::is_same_v<Source, Elements<const T>>) {
     return source.data + begin;
   } else {
-    generate<true>(source, begin, begin + count, put);
+    generate<Dense>(source, begin, count, [&](std::size_t i, const auto& value) {
+      new (room + i) T(static_cast<T>(value));
+    });
     return room;
   }
 }
 
-/// Folds at most a tile of steps.
+/// Integers are exact, so any grouping gives the same result, and a running value is quickest.
+template <class T, class Source, class Op>
+T foldIntegers(const Source& source, const Op& op, std::size_t begin, std::size_t length) {
+  T result{};
+  materialise<false>(source, begin, 1, &result);
+  const auto add = [&](std::size_t, const auto& value) {
+    result = combine(op, result, static_cast<T>(value));
+  };
+  if (isDense(source)) {
+    generate<true>(source, begin + 1, length - 1, add);
+  } else {
+    generate<false>(source, begin + 1, length - 1, add);
+  }
+  return result;
+}
+
+/// 1, but not to the compiler. It would unroll a short loop of known length before it vectorises,
+/// and then fill each vector one element at a time.
+SKEPU_DETAIL_INLINE std::size_t unknownOne() {
+  std::size_t one = 1;
+  asm("" : "+r"(one));
+  return one;
+}
+
+/// Folds at most a tile of steps. The first two levels go in short strips, each of which asks for
+/// a later one, so that the memory is kept busy while the core adds.
 template <class T, class Source, class Op>
 [[gnu::noinline]] T foldTile(const Source& source, const Op& op, std::size_t begin,
                              std::size_t length) {
-  if constexpr (std::is_integral_v<T>) {
-    // Integers are exact, so any grouping gives the same result, and a running value is quickest.
-    T result{};
-    generate<false>(source, begin, begin + 1,
-                    [&](std::size_t, const auto& value) { result = static_cast<T>(value); });
-    const auto add = [&](std::size_t, const auto& value) {
-      result = combine(op, result, static_cast<T>(value));
-    };
-    if (isDense(source)) {
-      generate<true>(source, begin + 1, begin + length, add);
-    } else {
-      generate<false>(source, begin + 1, begin + length, add);
-    }
-    return result;
-  } else {
-    // The first two levels go strip by strip, so that loading and adding overlap.
-    constexpr std::size_t kStrip = floorPowerOfTwo(larger<std::size_t>(K_STRIP / sizeof(T), 4));
-    alignas(kCacheLine) Pack<T, kStrip> room;
-    alignas(kCacheLine) Pack<T, kTile<T> / 4> quarters;
-    alignas(kCacheLine) Pack<T, kTile<T> / 4 + 4> scratch;
-    for (std::size_t done = 0; done < length; done += kStrip) {
-      const std::size_t count = smaller(kStrip, length - done);
-      const T* values = materialise(source, begin + done, count, room.item);
-      T* out = quarters.item + done / 4;
-      foldFours(out, values, count / 4, op);
-      if (count % 4 != 0) {
-        new (out + count / 4)
-            T(*foldLevels(values + count / 4 * 4, scratch.item, 1, count % 4, op));
-      }
-    }
-    return *foldLevels<T>(quarters.item, scratch.item, 1, divideUp(length, 4), op);
+  constexpr std::size_t kStrip = floorPowerOfTwo(larger<std::size_t>(256 / sizeof(T), 4));
+  alignas(kCacheLine) Pack<T, kStrip> room;
+  alignas(kCacheLine) Pack<T, kTile<T> / 4> quarters;
+  alignas(kCacheLine) Pack<T, kTile<T> / 4 + 4> scratch;
+  std::size_t done = 0;
+  for (const bool dense = isDense(source); dense && done + kStrip <= length; done += kStrip) {
+    prefetch(source, begin + done, kStrip);
+    foldFoursInline(quarters.item + done / 4,
+                    materialise<true>(source, begin + done, kStrip, room.item),
+                    unknownOne() * (kStrip / 4), op);
   }
+  for (; done < length; done += kStrip) {
+    const std::size_t count = smaller(kStrip, length - done);
+    const T* values = materialise<false>(source, begin + done, count, room.item);
+    T* out = quarters.item + done / 4;
+    foldFours(out, values, count / 4, op);
+    if (count % 4 != 0) {
+      new (out + count / 4) T(*foldLevels(values + count / 4 * 4, scratch.item, 1, count % 4, op));
+    }
+  }
+  return *foldLevels<T>(quarters.item, scratch.item, 1, divideUp(length, 4), op);
 }
 
 /// The fold of `length` > 0 steps from `begin`, on the calling thread.
 template <class T, class Source, class Op>
 [[gnu::noinline]] T foldSerially(const Source& source, const Op& op, std::size_t begin,
                                  std::size_t length) {
-  if (length <= kTile<T>) return foldTile<T>(source, op, begin, length);
-  const std::size_t split = leftLength(length);
-  const T left = foldSerially<T>(source, op, begin, split);
-  return combine(op, left, foldSerially<T>(source, op, begin + split, length - split));
+  if constexpr (std::is_integral_v<T>) {
+    return foldIntegers<T>(source, op, begin, length);
+  } else {
+    if (length <= kTile<T>) return foldTile<T>(source, op, begin, length);
+    const std::size_t split = leftLength(length);
+    const T left = foldSerially<T>(source, op, begin, split);
+    return combine(op, left, foldSerially<T>(source, op, begin + split, length - split));
+  }
 }
 
 /// Has the team fold subtrees by `foldPart(begin, length, value)`, and combines them into `result`.

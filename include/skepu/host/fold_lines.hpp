@@ -26,6 +26,7 @@ void deliver(const FoldResults<T, Out>& results, const Op& op, std::size_t first
 template <class T, class E, class Op, class Out>
 void foldRows(const Team& team, const E* matrix, std::size_t length, const Op& op,
               const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+  constexpr std::size_t kBatch = larger<std::size_t>(2048 / sizeof(T), 2);
   const Elements<const E> source{matrix, 1};
   if (length > 16 * kTile<T> && hi - lo < 4 * team.threads) {  // Too few rows to share out.
     for (std::size_t row = lo; row < hi; ++row) {
@@ -36,16 +37,17 @@ void foldRows(const Team& team, const E* matrix, std::size_t length, const Op& o
     return;
   }
   parallelFor(team, lo, hi, [&](std::size_t row, std::size_t end) {
-    const std::size_t rowsInTile = kTile<T> / 2 / length;
+    const std::size_t rowsInTile = kBatch / length;
     while (row < end && rowsInTile < 2) {
       const T value = foldSerially<T>(source, op, row * length, length);
       deliver(results, op, row++, &value, 1);
     }
     // Short rows are folded many at a time, so that they too fill the vector registers.
-    alignas(kCacheLine) Pack<T, kTile<T> / 2> room, scratch;
+    alignas(kCacheLine) Pack<T, kBatch> room, scratch;
     for (; row < end; row += rowsInTile) {
       const std::size_t rows = smaller(rowsInTile, end - row);
-      const T* values = materialise(source, row * length, rows * length, room.item);
+      prefetch(source, row * length, rows * length);
+      const T* values = materialise<true>(source, row * length, rows * length, room.item);
       deliver(results, op, row, foldLevels(values, scratch.item, rows, length, op), rows);
     }
   });
@@ -69,7 +71,26 @@ void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std:
     return combine(op, two(row, j), two(row + 2, j));
   };
   if (rows == 8) {
-    for (std::size_t j = 0; j < width; ++j) new (out + j) T(combine(op, four(0, j), four(4, j)));
+    const auto eight = [&](std::size_t first, std::size_t count) {
+      for (std::size_t j = first; j < first + count; ++j) {
+        new (out + j) T(combine(op, four(0, j), four(4, j)));
+      }
+    };
+    // Each line of columns asks for eight lines further down, in the order of their addresses.
+    constexpr std::size_t kLine = larger<std::size_t>(kCacheLine / sizeof(E), 1);
+    const std::size_t lines = width / kLine;
+    const std::size_t rowBytes = pitch * sizeof(E);
+    std::size_t ahead = larger(8 * rowBytes, kPrefetchBytes);
+    for (std::size_t line = 0, asked = 0; line < lines; ++line) {
+      for (int k = 0; k < 8; ++k) {
+        prefetchLine(in, ahead + asked * kCacheLine);
+        if (++asked < lines) continue;
+        asked = 0;
+        ahead += rowBytes;
+      }
+      eight(line * kLine, kLine);
+    }
+    eight(lines * kLine, width % kLine);
   } else if (rows == 2) {
     for (std::size_t j = 0; j < width; ++j) new (out + j) T(two(0, j));
   } else if (rows == 1) {

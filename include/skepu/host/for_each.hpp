@@ -11,17 +11,13 @@
 #include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
-#ifndef K_STREAM
-#define K_STREAM 512
-#endif
-
 namespace skepu::detail::host {
 
 template <bool Dense, class Source, std::size_t... I, class... Ts>
 void store(const Source& source, Fields<std::index_sequence<I...>, Elements<Ts>...> outputs,
            std::size_t lo, std::size_t hi) {
-  generate<Dense>(source, lo, hi, [&](std::size_t step, const auto& result) {
-    (new (&host::at<Dense>(field<I>(outputs), step)) Ts(static_cast<Ts>(component<I>(result))),
+  generate<Dense>(source, lo, hi - lo, [&](std::size_t i, const auto& result) {
+    (new (&host::at<Dense>(field<I>(outputs), lo + i)) Ts(static_cast<Ts>(component<I>(result))),
      ...);
   });
 }
@@ -30,7 +26,7 @@ void store(const Source& source, Fields<std::index_sequence<I...>, Elements<Ts>.
 /// that comes before an ordinary store.
 template <class Source, class T>
 void storeStreaming(const Source& source, T* out, std::size_t lo, std::size_t hi) {
-  constexpr std::size_t kStrip = larger(floorPowerOfTwo(K_STREAM / sizeof(T)), kCacheLine);
+  constexpr std::size_t kStrip = larger(floorPowerOfTwo(512 / sizeof(T)), kCacheLine);
   alignas(kCacheLine) Pack<T, kStrip> strip;
   // The first strip is short, so that the others are whole cache lines.
   std::size_t head = 0;
@@ -40,8 +36,8 @@ void storeStreaming(const Source& source, T* out, std::size_t lo, std::size_t hi
   for (std::size_t count = head != 0 ? head : kStrip; lo < hi; lo += count, count = kStrip) {
     count = smaller(count, hi - lo);
     prefetch(source, lo, count);
-    generate<true>(source, lo, lo + count, [&](std::size_t step, const auto& result) {
-      new (strip.item + (step - lo)) T(static_cast<T>(component<0>(result)));
+    generate<true>(source, lo, count, [&](std::size_t i, const auto& result) {
+      new (strip.item + i) T(static_cast<T>(component<0>(result)));
     });
     streamBytes(out + lo, strip.item, count * sizeof(T));
   }

@@ -15,8 +15,8 @@ bool outgrowsCaches(std::size_t bytes);
 void streamBytes(void* to, const void* from, std::size_t bytes);
 void finishStreaming();
 
-/// `memcpy` on as many threads as pay off, and with streaming stores if `stream` is set.
-void copyInParallel(void* to, const void* from, std::size_t bytes, bool stream);
+/// `memcpy` on as many threads as pay off.
+void copyInParallel(void* to, const void* from, std::size_t bytes);
 
 /// Memory for the length of a scope, from a pool, so that a warm call allocates nothing.
 class HostScratch {

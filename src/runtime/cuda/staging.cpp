@@ -7,17 +7,14 @@
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
-#include <cstdlib>
-#define KNOB(name, d) \
-  (std::getenv(name) ? std::size_t(std::atol(std::getenv(name))) : std::size_t(d))
-
 namespace skepu::detail {
 namespace {
 
 /// The first and the last chunk overlap with nothing, so a short transfer takes short chunks.
 std::size_t chunkFor(std::size_t bytes) {
   constexpr std::size_t kLeast = 1 << 20;
-  const std::size_t kMost = KNOB("K_CHUNK", 8 << 20);
+  // Each chunk costs the threads a meeting: 2 MiB chunks reach half the speed of these.
+  constexpr std::size_t kMost = 16 << 20;
   return std::clamp(floorPowerOfTwo(bytes / 8), kLeast, kMost);
 }
 
@@ -49,7 +46,7 @@ void StagingRing::upload(std::byte* to, const std::byte* from, std::size_t bytes
     const std::size_t size = std::min(chunk, bytes - done);
     const Slot& slot = take(size);
     CudaSafeCall(cudaEventSynchronize(slot.copied));
-    copyInParallel(slot.memory, from + done, size, /*stream=*/KNOB("K_UPSTREAM", 0));
+    copyInParallel(slot.memory, from + done, size);
     CudaSafeCall(cudaMemcpyAsync(to + done, slot.memory, size, cudaMemcpyHostToDevice, stream_));
     CudaSafeCall(cudaEventRecord(slot.copied, stream_));
   }
@@ -71,8 +68,7 @@ void StagingRing::download(std::byte* to, const std::byte* from, std::size_t byt
     }
     const Slot& slot = slots_.at((firstSlot + drained) % kSlots);
     CudaSafeCall(cudaEventSynchronize(slot.copied));
-    copyInParallel(to + drained * chunk, slot.memory, sizeOf(drained),
-                   outgrowsCaches(bytes) && KNOB("K_DOWNSTREAM", 1));
+    copyInParallel(to + drained * chunk, slot.memory, sizeOf(drained));
   }
 }
 

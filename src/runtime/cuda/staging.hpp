@@ -21,7 +21,7 @@ class StagingRing {
   void download(std::byte* to, const std::byte* from, std::size_t bytes);
 
  private:
-  static constexpr std::size_t kSlots = 4;
+  static constexpr std::size_t kSlots = 3;
 
   struct Slot {
     std::byte* memory = nullptr;
