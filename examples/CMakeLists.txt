@@ -1,2 +1,27 @@
-skepu_add_executable(dot_product dot_product.cpp)
-skepu_set_warnings(dot_product)
+add_custom_target(skepu_examples)
+
+macro(add_example name)
+  skepu_add_executable(${name} ${name}.cpp)
+  skepu_set_warnings(${name})
+  add_dependencies(skepu_examples ${name})
+endmacro()
+
+add_example(dot_product)
+add_example(matrix_vector)
+
+find_package(PNG 1.6 QUIET)
+if(NOT PNG_FOUND)
+  message(STATUS "skepu: no libpng (libpng-dev), so the examples mandelbrot and psnr are left out")
+  return()
+endif()
+
+# No skeleton is called in these, so the host compiler builds them.
+add_library(example_images STATIC image.cpp png_file.cpp)
+set_target_properties(example_images PROPERTIES CXX_STANDARD 20)
+target_link_libraries(example_images PRIVATE PNG::PNG)
+skepu_set_warnings(example_images)
+
+foreach(name mandelbrot psnr)
+  add_example(${name})
+  target_link_libraries(${name} PRIVATE example_images)
+endforeach()
