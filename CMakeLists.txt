@@ -22,10 +22,13 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-  skepu_enable_kernels()
 endif()
 
 add_subdirectory(src)
+
+if(PROJECT_IS_TOP_LEVEL OR SKEPU_BUILD_TESTS OR SKEPU_BUILD_BENCH)
+  skepu_enable_kernels()
+endif()
 
 if(SKEPU_INSTALL)
   include(cmake/SkepuInstall.cmake)

@@ -1,7 +1,21 @@
+# The commands below keep these policies, whichever version the user's project asks for.
+cmake_policy(VERSION 3.24)
+
+# The target is asked, not a variable, because it is the same in every folder that can see it.
+function(_skepu_has_cuda result)
+  get_target_property(definitions skepu::fast INTERFACE_COMPILE_DEFINITIONS)
+  if("SKEPU_CUDA" IN_LIST definitions)
+    set(${result} ON PARENT_SCOPE)
+  else()
+    set(${result} OFF PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Turns on CMake's CUDA language, if the library has the CUDA back end. Unless the project has chosen
 # architectures, kernels are built for the GPUs of this machine, or for sm_90 where there is none.
 macro(skepu_enable_kernels)
-  if(SKEPU_ENABLE_CUDA AND NOT CMAKE_CUDA_COMPILER_LOADED)
+  _skepu_has_cuda(_skepu_cuda)
+  if(_skepu_cuda AND NOT CMAKE_CUDA_COMPILER_LOADED)
     find_package(CUDAToolkit REQUIRED QUIET)
     if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
       set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
@@ -33,7 +47,9 @@ endfunction()
 #
 # Adds a program that links skepu::skepu and lands in bin/ of the build folder. With the CUDA back
 # end its .cpp files are compiled by nvcc, so that they can use a GPU; without, all its files are
-# compiled as plain C++. It is a macro because CMake enables a language only at file scope.
+# compiled as plain C++. It is a macro because CMake enables a language only at file scope: to call
+# it from a function, first call skepu_enable_kernels() outside. A file's language holds for every
+# target of its folder, so a file that must stay with the host compiler belongs in a library.
 macro(skepu_add_executable name)
   skepu_enable_kernels()
   _skepu_add_executable(${name} ${ARGN})
@@ -47,7 +63,8 @@ function(_skepu_add_executable name)
   endif()
   set(sources ${ARGN})
   list(FILTER sources INCLUDE REGEX "\\.(cpp|cc|cxx|cu)$")
-  if(SKEPU_ENABLE_CUDA)
+  _skepu_has_cuda(has_cuda)
+  if(has_cuda)
     set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
   else()
     set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)

@@ -28,7 +28,8 @@ add_library(skepu_fast
   runtime/timer.cpp)
 add_library(skepu::fast ALIAS skepu_fast)
 set_target_properties(skepu_fast PROPERTIES
-  EXPORT_NAME fast OUTPUT_NAME skepu POSITION_INDEPENDENT_CODE ON)
+  EXPORT_NAME fast OUTPUT_NAME skepu POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 skepu_set_warnings(skepu_fast)
 
 # The second folder holds the file `skepu`, which cannot lie beside the folder of that name.
@@ -43,13 +44,10 @@ target_compile_options(skepu_fast PRIVATE -fno-semantic-interposition)
 target_link_libraries(skepu_fast PUBLIC Threads::Threads)
 
 set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
+# The standard is a flag, not the feature cuda_std_20. CMake knows that only from 3.25.2, and
+# refuses it for a plain C++ target in a folder whose sibling has enabled CUDA.
 target_compile_options(skepu_fast INTERFACE
-  "$<${nvcc}:--extended-lambda;--Werror=cross-execution-space-call>")
-if(CMAKE_VERSION VERSION_LESS 3.25.2) # It does not know nvcc's flag for C++20.
-  target_compile_options(skepu_fast INTERFACE "$<${nvcc}:-std=c++20>")
-else()
-  target_compile_features(skepu_fast INTERFACE "$<$<BOOL:${SKEPU_ENABLE_CUDA}>:cuda_std_20>")
-endif()
+  "$<${nvcc}:-std=c++20;--extended-lambda;--Werror=cross-execution-space-call>")
 
 if(SKEPU_ENABLE_OPENMP)
   target_compile_definitions(skepu_fast PUBLIC SKEPU_OPENMP)
