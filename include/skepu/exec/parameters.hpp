@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <iosfwd>
 #include <tuple>
 #include <type_traits>
 
@@ -11,6 +12,7 @@
 #include "skepu/containers/proxies.hpp"
 #include "skepu/containers/traits.hpp"
 #include "skepu/exec/function.hpp"
+#include "skepu/runtime/backend.hpp"
 
 namespace skepu::detail {
 
@@ -166,8 +168,26 @@ constexpr bool checkOperator() {
   }
 }
 
-/// What a factory returns after a failed check. It accepts any call, and so adds no errors.
+/// What a factory returns after a failed check. It accepts what a skeleton or its result would, and
+/// so adds no errors.
 struct Refused {
+  struct Any {
+    template <class... Args>
+    Any(Args&&...);
+  };
+
+  const Refused& setBackend(Any) const;
+  const Refused& resetBackend() const;
+  const Refused& setLabel(Any) const;
+  const Refused& setStartValue(Any) const;
+  const Refused& setReduceMode(Any) const;
+  template <class... Args>
+  const Refused& setStride(Args...) const;
+  template <class... Args>
+  const Refused& setDefaultSize(Args...) const;
+  BackendSpec lastBackend() const;
+  friend std::ostream& operator<<(std::ostream& os, const Refused&) { return os; }
+
   template <class... Args>
   const Refused& operator()(Args&&...) const;
   template <class T>
