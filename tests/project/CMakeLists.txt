@@ -1,0 +1,68 @@
+# Tests of the project as a whole: its sources, diagnostics, CMake package, examples and manual.
+
+add_custom_target(skepu_project_tests)
+add_dependencies(skepu_project_tests skepu_fast)
+if(TARGET skepu_examples)
+  add_dependencies(skepu_project_tests skepu_examples)
+endif()
+
+file(GLOB snippets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/doc/snippets/*.cpp)
+foreach(source IN LISTS snippets)
+  cmake_path(GET source STEM name)
+  skepu_add_executable(snippet_${name} ${source})
+  skepu_set_warnings(snippet_${name})
+  add_dependencies(skepu_project_tests snippet_${name})
+  add_test(NAME project.snippet.${name} COMMAND snippet_${name})
+  set_tests_properties(project.snippet.${name} PROPERTIES LABELS project TIMEOUT 120)
+endforeach()
+
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(STATUS "skepu: no Python 3.9 or later, so the project's own checks will be skipped")
+endif()
+
+# What support.py needs to know of this build.
+set(nvcc "")
+if(SKEPU_ENABLE_CUDA)
+  set(nvcc ${CMAKE_CUDA_COMPILER})
+endif()
+list(JOIN CUDAToolkit_INCLUDE_DIRS ":" cuda_includes)
+set(settings
+  SKEPU_PROJECT_BUILD=${PROJECT_BINARY_DIR}
+  SKEPU_PROJECT_CMAKE=${CMAKE_COMMAND}
+  SKEPU_PROJECT_GENERATOR=${CMAKE_GENERATOR}
+  SKEPU_PROJECT_CXX=${CMAKE_CXX_COMPILER}
+  SKEPU_PROJECT_NVCC=${nvcc}
+  SKEPU_PROJECT_CUDA_INCLUDES=${cuda_includes}
+  SKEPU_PROJECT_OPENMP=$<BOOL:${SKEPU_ENABLE_OPENMP}>
+  SKEPU_PROJECT_INSTALL=$<BOOL:${SKEPU_INSTALL}>
+  SKEPU_PROJECT_EXAMPLES=$<TARGET_EXISTS:skepu_examples>
+  SKEPU_PROJECT_PNG=$<TARGET_EXISTS:psnr>)
+
+# add_check(<name> <module>[.<class>])
+function(add_check name tests)
+  if(Python3_FOUND)
+    add_test(NAME project.${name}
+      COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${tests}
+              ${PROJECT_BINARY_DIR}/test-results/project.${name}.json)
+  else()
+    add_test(NAME project.${name} COMMAND sh -c "echo 'Python 3.9 or later was not found'; exit 77")
+  endif()
+  set_tests_properties(project.${name} PROPERTIES
+    LABELS project ENVIRONMENT "${settings}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+# The slowest come first, so that a parallel run ends evenly.
+add_check(consumer.fetched test_consumer.Fetched)
+add_check(consumer.installed test_consumer.Installed)
+add_check(consumer.without_cuda test_consumer.WithoutCuda)
+add_check(diagnostics.nvcc test_diagnostics.UnderNvcc)
+add_check(diagnostics.host test_diagnostics.UnderHostCompiler)
+add_check(headers.nvcc test_headers.UnderNvcc)
+add_check(headers.host test_headers.UnderHostCompiler)
+add_check(examples test_examples)
+add_check(psnr test_psnr)
+add_check(cuda_calls test_cuda_calls)
+add_check(layers test_layers)
+add_check(doc_snippets test_doc_snippets)
+add_check(scripts test_scripts)

@@ -1,0 +1,7 @@
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(skepu GIT_REPOSITORY ${GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(skepu)
+else()
+  add_subdirectory(${SOURCE_TREE} skepu)
+endif()

@@ -1,0 +1,1 @@
+skepu_add_executable(with_helper main.cpp sum.cu)

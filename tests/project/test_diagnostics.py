@@ -1,0 +1,165 @@
+"""A wrong signature or call gets one compile error, and host-only code never reaches a kernel."""
+
+import re
+
+from support import HOST_COMMAND, NVCC_COMMAND, Case, needs_nvcc, run
+
+PROGRAM = """
+#include <skepu/skepu.hpp>
+using namespace skepu;
+
+struct Point { int x, y; };
+struct Owner { Owner(); Owner(const Owner&); };
+struct Tagged { explicit Tagged(int); int tag; };
+SKEPU_FUNCTION int twice(int a) { return 2 * a; }
+SKEPU_FUNCTION int add(int a, int b) { return a + b; }
+SKEPU_FUNCTION int first(const Vec<int>& all) { return all(0); }
+%s
+
+void use(Vector<int>& v, const Vector<int>& fixed, Vector<float>& floats, Vector<Point>& points,
+         Matrix<int>& m, std::ostream& log) {
+  %s;
+}
+"""
+
+RIGHT_CALLS = """
+  Map(fn<twice>)(v, fixed);
+  Map<1>(fn<add>).setStride(1, 2)(floats, m, 3);
+  Map(fn<first>)(v, fixed);
+  Reduce(fn<add>)(v, m);
+  Reduce(fn<add>, fn<add>)(m);
+  MapReduce(fn<twice>, fn<add>)(v.begin(), v.end());
+  Vector<Tagged> tagged(3, Tagged(1))
+"""
+
+# Each statement, with a part of the one error that it must get.
+WRONG_CALLS = {
+    "Map([](auto a) { return a; })(v, v)": "needs one fixed signature",
+    "int sum = Reduce(std::plus<>())(v)": "needs one fixed signature",
+    "Map(3)(v, v)": "needs one fixed signature",
+    "Map([](const Vector<int>& all) { return 1; })(v, v)": "cannot take a container",
+    "Map([](int& a) { return a; })(v, v)": "by value or by const reference",
+    "Map([](int a) {})(v, v)": "must return its result",
+    "Map<2>(fn<twice>)(v, v, v)": "the arity is larger",
+    "Map<0>([](int a, Vec<int> all) { return a; })(v, 1, v)": "must come in this order",
+    "Map([](int& a) { return a; }).setBackend(Backend::Type::CPU)(v, v)": "by const reference",
+    "Reduce(fn<twice>)(v)": "takes two values of one type",
+    "Reduce([](Point a) { return a; }).setStartValue({1, 2})(points)": "two values of one type",
+    "Reduce([](int a, float b) { return a; })(v)": "takes two values of one type",
+    "Reduce(fn<twice>).setStartValue(1).setReduceMode(ReduceMode::ColWise)(v, m)": "two values",
+    "log << Reduce(fn<twice>)(v)": "two values",
+    "Reduce(fn<add>, fn<twice>)(m)": "takes two values of one type",
+    "Reduce([](Owner a, Owner b) { return a; })(v)": "a fold's values are copied as bytes",
+    "MapReduce([](int a) {}, fn<twice>)(v)": "must return its result",
+    "MapReduce([](int a) { return Point{}; }, fn<add>)(v)": "first function's result does not",
+    "Map(fn<add>)(v, v)": "wrong number of arguments",
+    "MapReduce(fn<twice>, fn<add>)(v, v)": "wrong number of arguments",
+    "Map(fn<twice>)(fixed, v)": "the outputs come first",
+    "Map(fn<twice>)(1, v)": "the outputs come first",
+    "Map(fn<twice>)(points, v)": "does not convert to the output's element type",
+    "Map(fn<add>)(v, v, 3)": "must be a skepu container or iterator",
+    "Map(fn<twice>)(v, std::vector<int>(3))": "must be a skepu container or iterator",
+    "Map(fn<twice>)(v, points)": "an input's elements do not convert",
+    "Map(fn<first>)(v, m)": "a Vec parameter takes a Vector",
+    "Map([](MatRow<int> row) { return 1; })(v, v)": "parameter takes a Matrix",
+    "Map(fn<first>)(v, floats)": "exactly that of its container",
+    "Map<1>(fn<add>)(v, v, v)": "a uniform argument does not convert",
+    "Map([](Index2D at) { return 1; })(v)": "the index must have the dimensions",
+    "MapReduce([](Index3D at, MatRow<int> r) { return 1; }, fn<add>)(m)": "one or two dimensions",
+    "Map(fn<twice>).setStride(1)": "setStride takes one number for each output",
+    "Reduce(fn<add>)(v, v)": "a call takes one container",
+    "Reduce(fn<add>)(points)": "the elements do not convert to the operator's type",
+    "Reduce(fn<add>)(points, m)": "does not convert to the output's element type",
+    "Vector<Owner> owners(3)": "must be numbers or plain structs",
+    "Matrix<std::string> words(2, 2)": "must be numbers or plain structs",
+    "Vector<const int> constants(3)": "must be numbers or plain structs",
+    "Vector<Tagged> tagged(3)": "has no default constructor",
+}
+
+UNMARKED = """
+#include <complex>
+int plain(int a) { return a + 1; }
+struct PlainFunctor { int operator()(int a) const { return a + 1; } };
+template <class T> SKEPU_FUNCTION T inner(T a) { return plain(a); }
+template <class T> SKEPU_FUNCTION T outer(T a) { return inner(a); }
+Point operator+(Point a, Point b) { return {a.x + b.x, a.y + b.y}; }
+using Complex = std::complex<float>;
+"""
+
+# Each statement, with the host function that the error must name.
+HOST_CODE_IN_KERNELS = {
+    "Map(PlainFunctor())(v, v)": "operator",
+    "Map(fn<plain>)(v, v)": "plain",
+    "Map(fn<outer<int>>)(v, v)": "plain",
+    "Map(SKEPU_LAMBDA((int a) { return outer(a); }))(v, v)": "plain",
+    "Reduce(std::plus<Point>())(points)": r"operator ?\+",
+    "Vector<Complex> z(3); Map(std::multiplies<Complex>())(z, z, z)": r"operator ?\*",
+}
+
+HOST_CODE_ON_THE_HOST = """
+  Map([](int a) { return plain(a); })(v, v);
+  Map(plain)(v, v);
+  Map(hostOnly(PlainFunctor()))(v, v);
+  Map(hostOnly(fn<plain>))(v, v);
+  Reduce(hostOnly(std::plus<Point>()))(points);
+  Map(SKEPU_LAMBDA((int a) { return twice(a); }))(v, v)
+"""
+
+
+class DiagnosticsCase(Case):
+    command: tuple[str, ...]
+
+    def errors(self, statement: str, declarations: str = "") -> list[str]:
+        source = self.scratch() / "program.cpp"
+        source.write_text(PROGRAM % (declarations, statement))
+        done = run(*self.command, source, cwd=source.parent)
+        found = re.findall(
+            r"^\S.*\berror(?: #[\w-]+)?: .*", done.stdout + done.stderr, re.MULTILINE
+        )
+        self.assertEqual(done.returncode != 0, bool(found), done.stderr)
+        return found
+
+    def check_one_error(self, statement: str, text: str) -> None:
+        with self.subTest(statement):
+            errors = self.errors(statement)
+            self.assertEqual(len(errors), 1, "\n".join(["", *errors]))
+            self.assertIn(text, errors[0].replace("\\'", "'"))
+
+
+class UnderHostCompiler(DiagnosticsCase):
+    command = (*HOST_COMMAND, "-fsyntax-only")
+
+    def test_right_calls_compile(self) -> None:
+        self.assertEqual(self.errors(RIGHT_CALLS), [])
+
+    def test_each_wrong_call_gets_one_error(self) -> None:
+        for statement, text in WRONG_CALLS.items():
+            self.check_one_error(statement, text)
+
+
+@needs_nvcc
+class UnderNvcc(DiagnosticsCase):
+    command = (*NVCC_COMMAND, "-c")
+
+    def test_host_only_functions_compile_for_the_host(self) -> None:
+        self.assertEqual(self.errors(HOST_CODE_ON_THE_HOST, UNMARKED), [])
+
+    def test_host_code_in_a_kernel_is_refused(self) -> None:
+        for statement, name in HOST_CODE_IN_KERNELS.items():
+            with self.subTest(statement):
+                errors = "\n".join(self.errors(statement, UNMARKED))
+                self.assertRegex(errors, rf"calling a (constexpr )?__host__ function\(.*{name}")
+
+    def test_a_device_only_lambda_gets_one_error(self) -> None:
+        self.check_one_error(
+            "Map([] __device__ (int a) { return a / 2.0; })(floats, v)",
+            "a __device__ lambda cannot run on the host",
+        )
+
+    def test_wrong_calls_get_one_error(self) -> None:
+        for statement in [
+            "Map([](auto a) { return a; })(v, v)",
+            "Map(fn<add>)(v, v)",
+            "Reduce(fn<add>)(points)",
+        ]:
+            self.check_one_error(statement, WRONG_CALLS[statement])

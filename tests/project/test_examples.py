@@ -1,0 +1,75 @@
+"""The small examples give the right values on the back end that SKEPU_BACKEND names."""
+
+import unittest
+
+from png_codec import decode_grey
+from support import BUILD, HAS_OPENMP, Case, needs_examples, needs_png, run
+
+BIN = BUILD / "bin"
+
+
+def shade(row: int, column: int) -> int:
+    re, im = -2.25 + column * 3 / 1024, 1.125 - row * 3 / 1024
+    x = y = 0.0
+    for step in range(500):
+        if x * x + y * y > 4:
+            return 255 * step // (step + 16)
+        x, y = x * x - y * y + re, 2 * x * y + im
+    return 0
+
+
+@needs_examples
+class OnCpu(Case):
+    backend = "CPU"
+    emulated_devices = "0"
+
+    def example(self, name: str, *arguments: object) -> str:
+        return self.output_of(
+            BIN / name,
+            *arguments,
+            SKEPU_BACKEND=self.backend,
+            SKEPU_EMULATED_DEVICES=self.emulated_devices,
+        )
+
+    def test_dot_product(self) -> None:
+        self.assertEqual(self.example("dot_product"), f"a . b = 125000 on {self.backend}\n")
+
+    def test_matrix_vector(self) -> None:
+        self.assertEqual(self.example("matrix_vector"), f"A x = 6 14 22 on {self.backend}\n")
+
+    @needs_png
+    def test_mandelbrot(self) -> None:
+        path = self.scratch() / "the set.png"
+        self.assertEqual(
+            self.example("mandelbrot", path), f"Wrote {path}, drawn on {self.backend}\n"
+        )
+        rows = decode_grey(path.read_bytes())
+        self.assertEqual((len(rows), len(rows[0])), (768, 1024))
+        for row in [0, 100, 301, 384, 767]:
+            self.assertEqual(rows[row], [shade(row, column) for column in range(1024)])
+
+
+@unittest.skipUnless(HAS_OPENMP, "this build has no OpenMP back end")
+class OnOpenMP(OnCpu):
+    backend = "OpenMP"
+
+
+class OnEmulatedDevice(OnCpu):
+    backend = "CUDA"
+    emulated_devices = "1"
+
+
+class OnGpu(OnCpu):
+    backend = "CUDA"
+
+    def setUp(self) -> None:
+        self.need_gpu()
+
+
+@needs_png
+class Failures(Case):
+    def test_mandelbrot_names_a_file_that_it_cannot_write(self) -> None:
+        path = self.scratch() / "no folder" / "set.png"
+        done = run(BIN / "mandelbrot", path)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(f"{path}: cannot open it: No such file", done.stderr)
