@@ -1,4 +1,5 @@
 // The CUDA back end beside CUB, Thrust and plain copies.
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <iostream>
@@ -20,6 +21,16 @@ SKEPU_FUNCTION T plusOne(T value) {
 }
 
 SKEPU_FUNCTION float firstOf(const skepu::Vec<float>& values) { return values(0); }
+
+/// Bound by arithmetic: a chain of multiply-adds, which skepu::skepu fuses only where it is told
+/// to.
+template <bool Fused>
+SKEPU_FUNCTION float polynomial(float x) {
+  float sum = 1;
+#pragma unroll
+  for (int k = 0; k < 256; ++k) sum = Fused ? std::fma(sum, x, 0.5F) : sum * x + 0.5F;
+  return sum;
+}
 
 namespace {
 
@@ -63,6 +74,14 @@ void addMaps() {
           [] { return triadContest(kLarge, [] { peer::cubTriad(kLarge); }); });
   compare("gpu/map/1024", "bare launch", {1.25},
           [] { return triadContest(1024, peer::bareTriad); });
+  compare("gpu/map/unfused", "the same with std::fma", {}, [] {
+    auto x = std::make_shared<Arrays>(kLarge);
+    const auto fused = std::make_shared<Vector<float>>(kLarge);
+    const auto agree = [=](std::size_t i) { return isNear(x->a(i), fused->at(i), 1e-4); };
+    return Contest{[x] { skepu::Map(skepu::fn<polynomial<false>>)(x->a, x->b); },
+                   [=] { skepu::Map(skepu::fn<polynomial<true>>)(*fused, x->b); },
+                   [=] { return holdsAtSamples(kLarge, agree); }, 2, peer::waitForGpu};
+  });
   addPlusOne<std::uint8_t>("1-byte", 0, 0);
   addPlusOne<std::uint16_t>("2-byte", 0, 0);
   addPlusOne<float>("4-byte", 0, 0);

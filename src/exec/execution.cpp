@@ -173,8 +173,9 @@ void Execution::run(FunctionRef<void(std::size_t)> compute) {
       recordWrites(part);  // First, or another thread's fetch could overwrite the new values.
       compute(part);
     }
-  } catch (const OutOfDeviceMemory&) {
-    if (hasWritten) markOutputsLost(call_);  // A kernel asks for its scratch before it is launched.
+  } catch (const DeviceError& error) {
+    // A launch that was refused, or that found no room for its scratch, has changed nothing.
+    if (hasWritten || error.isSticky()) markOutputsLost(call_);
     throw;
   } catch (...) {
     markOutputsLost(call_);

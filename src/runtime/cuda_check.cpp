@@ -22,6 +22,10 @@ std::string describe(const CudaFailure& failure, const CudaCallSite& site) {
         ". CUDA is unusable until the process restarts. The cause may be any earlier kernel: run "
         "with SKEPU_SYNC=1 to stop at its launch, or under compute-sanitizer";
   }
+  constexpr int kNoKernelImageForDevice = 209;
+  if (failure.code == kNoKernelImageForDevice) {
+    text += ". Build for this GPU: set CMAKE_CUDA_ARCHITECTURES, or nvcc's -arch";
+  }
   return text + '.';
 }
 
