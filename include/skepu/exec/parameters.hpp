@@ -44,14 +44,14 @@ constexpr ParameterGroups groupParameters(int arity, const std::tuple<Ps...>*) {
   groups.indices = kinds[0] == ParameterKind::Index ? 1 : 0;
   // Later than first, an index is an ordinary value, so that a container can hold indices.
   std::size_t next = groups.indices;
-  while (next < kCount && kinds[next] != ParameterKind::Proxy) ++next;
+  while (next != kCount && kinds[next] != ParameterKind::Proxy) ++next;
   groups.elementwise = arity < 0 ? next - groups.indices : static_cast<std::size_t>(arity);
   groups.arityTooHigh = groups.indices + groups.elementwise > next;
   if (groups.arityTooHigh) return groups;
   next = groups.indices + groups.elementwise;
-  for (; next < kCount && kinds[next] == ParameterKind::Proxy; ++next) ++groups.proxies;
+  for (; next != kCount && kinds[next] == ParameterKind::Proxy; ++next) ++groups.proxies;
   groups.uniforms = kCount - next;
-  for (; next < kCount; ++next) groups.outOfOrder |= kinds[next] == ParameterKind::Proxy;
+  for (; next != kCount; ++next) groups.outOfOrder |= kinds[next] == ParameterKind::Proxy;
   return groups;
 }
 
