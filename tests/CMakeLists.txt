@@ -1,0 +1,10 @@
+find_package(GTest QUIET)
+if(GTest_FOUND)
+  include(${CMAKE_CURRENT_SOURCE_DIR}/Suites.cmake)
+else()
+  message(STATUS "skepu: GoogleTest was not found (libgtest-dev), so its tests are left out")
+endif()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/project/CMakeLists.txt)
+  add_subdirectory(project)
+endif()

@@ -1,0 +1,130 @@
+# The GoogleTest programs, and their ctest entries. An entry is a whole program with a filter, since
+# a process takes long to start CUDA.
+
+add_custom_target(skepu_tests)
+
+# Code with no kernel of its own. It is built by the host compiler, and with less optimisation than
+# the skeletons, which is several times quicker.
+function(add_plain_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PUBLIC skepu::skepu GTest::gtest)
+  target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  skepu_set_warnings(${name})
+endfunction()
+
+function(finish_test_program name)
+  target_link_libraries(${name} PRIVATE test_support ${ARGN} GTest::gtest_main)
+  skepu_set_warnings(${name})
+  add_dependencies(skepu_tests ${name})
+endfunction()
+
+function(add_suite name program)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "FILTER" "LABELS;ENVIRONMENT")
+  add_test(NAME ${name}
+           COMMAND ${program} --gtest_brief=1 --gtest_filter=${arg_FILTER}
+                   --gtest_output=json:${PROJECT_BINARY_DIR}/test-results/${name}.json)
+  # Threads that spin would starve each other, since the tests start more than there are cores.
+  set_tests_properties(${name} PROPERTIES
+    LABELS "${arg_LABELS}" ENVIRONMENT "OMP_WAIT_POLICY=passive;${arg_ENVIRONMENT}"
+    FAIL_REGULAR_EXPRESSION "\\] 0 tests from")
+endfunction()
+
+add_plain_objects(test_support support/backends.cpp support/checks.cpp support/process.cpp)
+
+add_library(test_calls OBJECT support/calls.cpp)
+target_link_libraries(test_calls PUBLIC test_support)
+skepu_set_warnings(test_calls)
+if(SKEPU_ENABLE_CUDA)
+  set_source_files_properties(support/calls.cpp PROPERTIES LANGUAGE CUDA)
+endif()
+
+set(emulated SKEPU_EMULATED_DEVICES=1)
+set(capped SKEPU_DEVICE_MEMORY=1M)
+
+# What needs no kernel.
+
+add_plain_objects(unit_objects
+  unit/backend_test.cpp
+  unit/bad_call_test.cpp
+  unit/environment_test.cpp
+  unit/failed_call_test.cpp
+  unit/file_options_test.cpp
+  unit/interval_set_test.cpp
+  unit/log_test.cpp
+  unit/matrix_test.cpp
+  unit/plain_file.cpp
+  unit/text_file_test.cpp
+  unit/timer_test.cpp
+  unit/vector_test.cpp)
+if(SKEPU_ENABLE_OPENMP)
+  target_sources(unit_objects PRIVATE unit/openmp_test.cpp)
+endif()
+add_executable(unit_tests)
+finish_test_program(unit_tests unit_objects)
+
+add_suite(unit unit_tests FILTER "-*ThreadsTest.*" LABELS unit)
+add_suite(unit_threads unit_tests FILTER "*ThreadsTest.*" LABELS unit threads)
+
+# The skeletons on every back end. The plain objects reach them through support/calls.hpp.
+
+add_plain_objects(fold_and_range_objects skeletons/fold_test.cpp skeletons/range_test.cpp)
+add_plain_objects(skeleton_objects
+  skeletons/auto_test.cpp
+  skeletons/coherence_test.cpp
+  skeletons/cuts_test.cpp
+  skeletons/large_test.cpp
+  skeletons/memory_cap_test.cpp
+  skeletons/order_test.cpp
+  skeletons/process_test.cpp
+  skeletons/property_test.cpp
+  skeletons/threads_test.cpp)
+skepu_add_executable(skeleton_tests
+  skeletons/function_kinds_test.cpp
+  skeletons/map_reduce_test.cpp
+  skeletons/map_test.cpp
+  skeletons/proxy_test.cpp
+  skeletons/reduce_test.cpp
+  skeletons/skepu3_style_test.cpp)
+finish_test_program(skeleton_tests test_calls fold_and_range_objects skeleton_objects)
+
+add_suite(skeletons skeleton_tests FILTER "-Capped*" LABELS skeletons gpu)
+add_suite(skeletons_capped skeleton_tests FILTER "Capped*"
+          LABELS skeletons gpu ENVIRONMENT ${capped})
+add_suite(skeletons_emulated skeleton_tests FILTER "*/CUDA*:Device*"
+          LABELS skeletons emulated ENVIRONMENT ${emulated})
+add_suite(skeletons_capped_emulated skeleton_tests FILTER "Capped*"
+          LABELS skeletons emulated ENVIRONMENT ${emulated} ${capped})
+add_suite(cuts_on_three_emulated skeleton_tests FILTER "*/CUDACut:DeviceCuts*:DeviceProperty*"
+          LABELS skeletons emulated ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
+add_suite(threads_emulated skeleton_tests FILTER "*ThreadsTest.*-*/OpenMP*"
+          LABELS skeletons emulated threads ENVIRONMENT ${emulated})
+
+add_plain_objects(heap_objects skeletons/heap_test.cpp)
+add_executable(heap_tests)
+finish_test_program(heap_tests test_calls heap_objects)
+
+add_suite(heap heap_tests FILTER "*" LABELS skeletons gpu)
+add_suite(heap_emulated heap_tests FILTER "*/CUDA*"
+          LABELS skeletons emulated ENVIRONMENT ${emulated})
+
+if(NOT SKEPU_ENABLE_CUDA)
+  return()
+endif()
+
+# Tests that call CUDA themselves.
+
+add_plain_objects(cuda_objects cuda/checks_test.cpp)
+skepu_add_executable(cuda_tests cuda/gpu_test.cpp)
+finish_test_program(cuda_tests test_calls cuda_objects)
+
+add_suite(cuda cuda_tests FILTER "*" LABELS gpu)
+
+# The folds and ranges again, on kernels built for the debugger. Without optimisation a warp's
+# threads drift apart, which shows a missing synchronisation.
+
+skepu_add_executable(device_debug_tests support/calls.cpp)
+target_compile_options(device_debug_tests PRIVATE -G -Xcompiler=-O0)
+finish_test_program(device_debug_tests fold_and_range_objects)
+
+add_suite(device_debug device_debug_tests FILTER "*/CUDA*" LABELS gpu)

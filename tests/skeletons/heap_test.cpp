@@ -1,0 +1,71 @@
+// A warm call allocates nothing. This is a program of its own, because it replaces operator new.
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "support/backends.hpp"
+#include "support/calls.hpp"
+
+namespace {
+
+std::atomic<std::size_t> allocations;
+
+void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{16}) noexcept {
+  ++allocations;
+  const auto unit = static_cast<std::size_t>(alignment);
+  return std::aligned_alloc(unit, (bytes / unit + 1) * unit);
+}
+
+void* orThrow(void* memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
+
+}  // namespace
+
+void* operator new(std::size_t bytes) { return orThrow(allocate(bytes)); }
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return orThrow(allocate(bytes, alignment));
+}
+void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept { return allocate(bytes); }
+void* operator new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t&) noexcept {
+  return allocate(bytes, alignment);
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::align_val_t) noexcept {
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, std::size_t, std::align_val_t) noexcept {
+  std::free(memory);
+}
+
+namespace support {
+namespace {
+
+class HeapTest : public BackendTest {};
+INSTANTIATE_FOR(wholeBackends(), HeapTest);
+
+TEST_P(HeapTest, WarmCallsAllocateNothing) {
+  for (const std::size_t side : {3, 600}) {
+    const std::size_t atStart = allocations;
+    skepu::Vector<int> in(side * side, 1), out(side * side);
+    const skepu::Matrix<float> matrix(side, side, 1.f);
+    skepu::Vector<float> lines(side);
+    const auto callEach = [&] {
+      for (const skepu::BackendSpec& where : {spec(), skepu::BackendSpec()}) {
+        add(where, out, in, 1);
+        repeatTable(where, in, out);
+        fold(where, out);
+        Fold<float>::lines(where, Axis::Rows, lines, matrix);
+        Fold<float>::lines(where, Axis::Columns, lines, matrix);
+      }
+    };
+    callEach();
+    callEach();
+    const std::size_t whenWarm = allocations;
+    for (int round = 0; round < 5; ++round) callEach();
+    EXPECT_EQ(allocations.load(), whenWarm);
+    EXPECT_GT(whenWarm, atStart) << "allocations are not being counted";
+  }
+}
+
+}  // namespace
+}  // namespace support

@@ -1,0 +1,126 @@
+#include "support/calls.hpp"
+
+#include <atomic>
+#include <functional>
+
+#include "skepu/skepu.hpp"
+#include "support/run.hpp"
+
+namespace support {
+namespace {
+
+std::atomic<std::size_t> invalidOnHost;
+#ifdef __CUDACC__
+__device__ unsigned invalidOnGpu;
+#endif
+
+struct Compose {
+  SKEPU_FUNCTION Affine operator()(Affine f, Affine g) const {
+    return {f.a * g.a, g.a * f.b + g.b};
+  }
+};
+
+struct Join {
+  SKEPU_FUNCTION static bool isWhole(Span s) {
+    return s.begin < s.end && s.end - s.begin == s.joins + 1;
+  }
+
+  SKEPU_FUNCTION Span operator()(Span left, Span right) const {
+    if (!isWhole(left) || !isWhole(right) || left.end != right.begin) {
+#ifdef __CUDA_ARCH__
+      atomicAdd(&invalidOnGpu, 1);
+#else
+      ++invalidOnHost;
+#endif
+    }
+    return {left.begin, right.end, left.joins + right.joins + 1};
+  }
+};
+
+template <class E>
+auto makeReduce(const std::optional<Folded<E>>& start) {
+  using Op =
+      std::conditional_t<std::is_same_v<E, Affine>, Compose,
+                         std::conditional_t<std::is_same_v<E, Span>, Join, std::plus<Folded<E>>>>;
+  auto reduce = skepu::Reduce(Op{});
+  if (start) reduce.setStartValue(*start);
+  return reduce;
+}
+
+template <class E>
+struct Increase {
+  SKEPU_FUNCTION E operator()(E value, int amount) const {
+    if constexpr (std::is_arithmetic_v<E>) {
+      return static_cast<E>(value + static_cast<E>(amount));
+    } else {
+      for (std::uint8_t& byte : value.byte) byte = static_cast<std::uint8_t>(byte + amount);
+      return value;
+    }
+  }
+};
+
+struct LookUp {
+  SKEPU_FUNCTION int operator()(skepu::Index1D index, const skepu::Vec<int>& table) const {
+    return table(index.i % table.size);
+  }
+};
+
+}  // namespace
+
+template <class E>
+Folded<E> Fold<E>::range(const skepu::BackendSpec& spec, Iterator first, Iterator last,
+                         Start start) {
+  return runOn(spec, makeReduce<E>(start), first, last);
+}
+
+template <class E>
+void Fold<E>::lines(const skepu::BackendSpec& spec, Axis axis, skepu::Vector<Folded<E>>& out,
+                    const skepu::Matrix<E>& matrix, Start start) {
+  auto reduce = makeReduce<E>(start);
+  if (axis == Axis::Columns) reduce.setReduceMode(skepu::ReduceMode::ColWise);
+  runOn(spec, reduce, out, matrix);
+}
+
+template struct Fold<float>;
+template struct Fold<double>;
+template struct Fold<std::uint8_t>;
+template struct Fold<Span>;
+template std::int64_t Fold<std::uint16_t>::range(const skepu::BackendSpec&, Iterator, Iterator,
+                                                 Start);
+template std::int64_t Fold<int>::range(const skepu::BackendSpec&, Iterator, Iterator, Start);
+template Affine Fold<Affine>::range(const skepu::BackendSpec&, Iterator, Iterator, Start);
+
+std::size_t takeInvalidJoins() {
+  unsigned onGpu = 0;
+#ifdef __CUDACC__
+  if (const auto devices = skepu::devices(); !devices.empty() && !devices.front().emulated) {
+    const unsigned zero = 0;
+    skepu::wait();
+    CudaSafeCall(cudaMemcpyFromSymbol(&onGpu, invalidOnGpu, sizeof onGpu));
+    CudaSafeCall(cudaMemcpyToSymbol(invalidOnGpu, &zero, sizeof zero));
+    CudaSafeCall(cudaDeviceSynchronize());
+  }
+#endif
+  return invalidOnHost.exchange(0) + onGpu;
+}
+
+template <class E>
+void Add<E>::range(const skepu::BackendSpec& spec, Iterator first, Iterator last,
+                   typename skepu::Vector<E>::const_iterator in, int amount, int outStride,
+                   int inStride) {
+  runOn(spec, skepu::Map<1>(Increase<E>{}).setStride(outStride, inStride), first, last, in, amount);
+}
+
+template struct Add<std::uint8_t>;
+template struct Add<std::uint16_t>;
+template struct Add<Bytes<3>>;
+template struct Add<int>;
+template struct Add<double>;
+template struct Add<Bytes<12>>;
+
+void repeatTable(const skepu::BackendSpec& spec, skepu::Vector<int>& out,
+                 skepu::Vector<int>& table) {
+  runOn(spec, skepu::Map(LookUp{}), out, table);
+}
+
+}  // namespace support

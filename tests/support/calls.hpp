@@ -1,0 +1,66 @@
+// Skeleton calls behind ordinary functions. Their kernels are compiled once, and the many tests
+// that only vary sizes and placement are plain C++. Each checks that the back end of `spec` really
+// ran.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+#include "skepu/containers/matrix.hpp"
+#include "skepu/containers/vector.hpp"
+#include "support/values.hpp"
+
+namespace support {
+
+/// Integers are summed in 64 bits.
+template <class E>
+using Folded = std::conditional_t<std::is_integral_v<E>, std::int64_t, E>;
+
+enum class Axis { Rows, Columns };
+
+/// Reduce for `float`, `double`, `uint8_t`, `uint16_t`, `int`, Affine and Span: numbers are added,
+/// maps are composed and spans are joined.
+template <class E>
+struct Fold {
+  using Iterator = typename skepu::Vector<E>::const_iterator;
+  using Start = std::optional<Folded<E>>;
+
+  static Folded<E> range(const skepu::BackendSpec& spec, Iterator first, Iterator last,
+                         Start start = {});
+  /// Not for `uint16_t`, `int` or Affine.
+  static void lines(const skepu::BackendSpec& spec, Axis axis, skepu::Vector<Folded<E>>& out,
+                    const skepu::Matrix<E>& matrix, Start start = {});
+};
+
+template <class E>
+Folded<E> fold(const skepu::BackendSpec& spec, const skepu::Vector<E>& in) {
+  return Fold<E>::range(spec, in.begin(), in.end());
+}
+
+/// How often, since the last call of this, spans were joined that are no neighbours, even if the
+/// result was then dropped.
+std::size_t takeInvalidJoins();
+
+/// A Map that adds `amount` to a number, or to each of the Bytes.
+template <class E>
+struct Add {
+  using Iterator = typename skepu::Vector<E>::iterator;
+
+  static void range(const skepu::BackendSpec& spec, Iterator first, Iterator last,
+                    typename skepu::Vector<E>::const_iterator in, int amount, int outStride = 1,
+                    int inStride = 1);
+};
+
+template <class E>
+void add(const skepu::BackendSpec& spec, skepu::Vector<E>& out, const skepu::Vector<E>& in,
+         int amount) {
+  Add<E>::range(spec, out.begin(), out.end(), in.begin(), amount);
+}
+
+/// `out[i] = table[i % table.size()]`, through a `Vec` that is only read.
+void repeatTable(const skepu::BackendSpec& spec, skepu::Vector<int>& out,
+                 skepu::Vector<int>& table);
+
+}  // namespace support
