@@ -18,6 +18,19 @@ Interval touchedBy(const Part& part, const Operand& operand) {
   return touched(operand.footprint, part.lo, part.hi);
 }
 
+/// Whether the part's device could take the whole of `operand`, and still what the part needs of
+/// the call's other containers.
+bool hasRoomForAllOf(const Operand& operand, const Call& call, const Part& part) {
+  std::size_t wanted =
+      BufferState::of(*operand.buffer).inspect()->bytes({0, operand.buffer->size()});
+  for (const Operand& other : call.operands) {
+    const Interval range = touchedBy(part, other);
+    if (other.buffer == operand.buffer || range.empty()) continue;
+    wanted += BufferState::of(*other.buffer).inspect()->bytes(range);
+  }
+  return wanted <= part.place->info().memory - part.place->bytesInUse();
+}
+
 std::string nameOf(const Device& device) {
   const DeviceInfo& info = device.info();
   return info.emulated ? concat("emulated device ", device.index())
@@ -111,8 +124,9 @@ void Execution::reserve(const Part& part, const Operand& operand) {
       }
     }
   }
+  const bool mayTakeAll = parts_.size() == 1 && hasRoomForAllOf(operand, call_, part);
   const auto copies = BufferState::of(*operand.buffer).lock();
-  if (!copies->reserve(*part.place, range, parts_.size() == 1 ? copies->all() : range)) {
+  if (!copies->reserve(*part.place, range, mayTakeAll ? copies->all() : range)) {
     throwNoRoom(call_, operand, *part.place, copies->bytes(range));
   }
 }
