@@ -44,6 +44,19 @@ void writeTo(const fs::path& file, const std::string& path,
   if (!os) fail("save", path, lastSystemError());
 }
 
+/// The file that `path` leads to, even if it does not exist yet.
+fs::path behindLinks(const std::string& path) {
+  constexpr int kMostLinks = 40;
+  fs::path file = path;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks; ++links) {
+    const fs::path next = fs::read_symlink(file, error);
+    if (error) return file;
+    file = file.parent_path() / next;
+  }
+  fail("save", path, std::generic_category().message(ELOOP));
+}
+
 std::string contentsOf(const std::string& path) {
   errno = 0;
   std::ifstream is(path, std::ios::binary);
@@ -97,7 +110,7 @@ void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> wri
   if (fs::exists(old) && !fs::is_regular_file(old)) return writeTo(path, path, write);
 
   static constinit std::atomic<unsigned> serial = 0;
-  const fs::path target = fs::exists(old) ? fs::canonical(path, error) : fs::path(path);
+  const fs::path target = behindLinks(path);
   const fs::path draft = target.parent_path() / concat(".skepu-", getpid(), '-', serial++);
   try {
     writeTo(draft, path, write);

@@ -147,6 +147,8 @@ TEST_F(TextFileTest, SaveWritesThroughALink) {
     EXPECT_TRUE(fs::is_symlink(link));
     EXPECT_EQ(contents(), std::to_string(value) + ' ');
   }
+  fs::create_symlink("loop", folder_ / "loop");
+  EXPECT_ERROR(IoError, Vector<int>{1}.save(folder_ / "loop"), "loop", "symbolic links");
 }
 
 }  // namespace
