@@ -1,6 +1,7 @@
 // A device whose memory is a separate part of the host's, so that tests of data movement need no
 // GPU.
 #include <cstring>
+#include <mutex>
 #include <new>
 
 #include "runtime/device.hpp"
@@ -40,6 +41,7 @@ class EmulatedDevice final : public Device {
   }
 
   void doCopy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    const std::lock_guard turn(queue_);
     std::memcpy(to, from, bytes);
   }
 
@@ -48,9 +50,14 @@ class EmulatedDevice final : public Device {
   }
 
   void doRun(FunctionRef<void()> work) override {
+    const std::lock_guard turn(queue_);
     countLaunch();
     work();
   }
+
+  // A window that grows is copied whole, also where another thread's call is writing it, so copies
+  // and work take turns, as in a GPU's stream. Work may itself call a skeleton.
+  std::recursive_mutex queue_;
 };
 
 }  // namespace
