@@ -4,6 +4,7 @@
 #include "support/backends.hpp"
 #include "support/checks.hpp"
 
+// NOLINTBEGIN(bugprone-lambda-function-name): EXPECT_ERROR puts each check in a lambda.
 namespace support {
 namespace {
 
@@ -91,3 +92,4 @@ TEST_F(GpuChecksTest, ReportedErrorIsNotReportedAgain) {
 
 }  // namespace
 }  // namespace support
+// NOLINTEND(bugprone-lambda-function-name)

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <thread>
 
+#include "skepu/runtime/cuda_check.hpp"
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"

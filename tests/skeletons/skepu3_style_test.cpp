@@ -6,7 +6,7 @@ using namespace skepu;
 
 int rotate = 3;
 float update = 0.5f;
-const double pi = 3.25;
+const float pi = 3.25f;
 size_t init = atoi("4");
 
 float reduce(float a, float b) { return a + b; }
@@ -20,7 +20,7 @@ auto mover = Map<1>(move);
 std::string program(const char* backend) {
   setGlobalBackendSpec(BackendSpec{backend});
   Vector<float> v(init, -2), offsets(rotate), out(init);
-  for (size_t i = 0; i < offsets.size(); ++i) offsets(i) = static_cast<float>(i + pi);
+  for (size_t i = 0; i < offsets.size(); ++i) offsets(i) = static_cast<float>(i) + pi;
   mover(out, v, offsets, update);
   out.flush();
 
