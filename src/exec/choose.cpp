@@ -25,6 +25,8 @@ constexpr bool kHasOpenMP = false;
 // them to repay an upload, and for a program to bear the start of CUDA.
 constexpr double kWorkForThreads = 1 << 15;
 constexpr double kWorkForUpload = 1 << 22;
+// Below this, a thread's data fits its own cache, and is best left with it.
+constexpr double kWorkForHelping = 1 << 23;
 
 /// Steps, weighted by the elements that each one reads through proxies. How much a function reads
 /// of a whole container is unknown, so that counts as a short loop.
@@ -41,8 +43,10 @@ double workOf(const Call& call) {
 
 Choice onCpu() { return {Type::CPU, {}}; }
 
-Choice onThreads(const BackendSpec& spec) {
-  return {Type::OpenMP, {spec.CPUThreads(), spec.schedulingMode(), spec.CPUChunkSize(), true}};
+Choice onThreads(const Call& call, const BackendSpec& spec) {
+  const bool isLong = workOf(call) >= kWorkForHelping;
+  return {Type::OpenMP,
+          {spec.CPUThreads(), spec.schedulingMode(), spec.CPUChunkSize(), true, isLong}};
 }
 
 Choice onDevice() { return {Type::CUDA, {}, deviceList().devices.front().get()}; }
@@ -142,7 +146,7 @@ std::string whyNotOnGpu(GpuSupport support) {
 
 Choice chooseOnHost(const Call& call, const BackendSpec& spec) {
   const bool threaded = kHasOpenMP && workOf(call) >= kWorkForThreads && spec.CPUThreads() > 1;
-  return threaded ? onThreads(spec) : onCpu();
+  return threaded ? onThreads(call, spec) : onCpu();
 }
 
 Choice choose(const Call& call) {
@@ -150,7 +154,7 @@ Choice choose(const Call& call) {
   const Type type = spec.getType();
   if (type == Type::Auto) return chooseAutomatically(call, spec);
   if (type == Type::CPU) return onCpu();
-  if (type == Type::OpenMP && kHasOpenMP) return onThreads(spec);
+  if (type == Type::OpenMP && kHasOpenMP) return onThreads(call, spec);
   if (type == Type::CUDA && (call.gpu == GpuSupport::Ready || isEmulating()) &&
       !deviceList().devices.empty()) {
     return onDevice();

@@ -11,9 +11,9 @@ void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
                     FunctionRef<void(std::size_t, std::size_t, void*)> foldPart, void* result) {
   if (!team.isOpenMP) return foldPart(begin, length, result);
 
-  // Parts are a power of two long, so each is a subtree. With at least 16 for each thread, no
+  // Parts are a power of two long, so each is a subtree. With at least 32 for each thread, no
   // thread has much more work than another, whatever their number.
-  const std::size_t partLength = floorPowerOfTwo(length / (16 * team.threads));
+  const std::size_t partLength = floorPowerOfTwo(length / (32 * team.threads));
   const std::size_t parts = divideUp(length, partLength);
   const HostScratch values(parts * combiner.valueSize);
   const auto valueOf = [&](std::size_t part) { return values.data() + part * combiner.valueSize; };

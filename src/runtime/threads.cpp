@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <memory>
+#include <optional>
 
 #ifdef SKEPU_OPENMP
 #include <omp.h>
 #endif
 
 #include "skepu/core/values.hpp"
+#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
 
@@ -18,31 +21,58 @@ namespace {
 /// Deals out the steps [0, count) to the threads of one parallel region.
 class Dealer {
  public:
-  Dealer(const Team& team, std::size_t count) : team_(team), count_(count) {}
+  Dealer(const Team& team, std::size_t count) : team_(team), count_(count) {
+    if (!team.helpsOut) return;
+    cursors_ = reinterpret_cast<Cursor*>(scratch_.emplace(team.threads * sizeof(Cursor)).data());
+    std::uninitialized_default_construct_n(cursors_, team.threads);
+  }
 
   template <class Body>
   void work(std::size_t thread, std::size_t threads, const Body& body) {
     if (team_.scheduling != Backend::Scheduling::Static) return takeAsNeeded(threads, body);
-    if (team_.chunk != 0) {
-      const std::size_t chunks = divideUp(count_, team_.chunk);
-      for (std::size_t k = thread; k < chunks && !stopped_; k += threads) {
-        body(k * team_.chunk, std::min(count_, (k + 1) * team_.chunk));
-      }
-      return;
+    if (team_.chunk == 0) return takeBlock(thread, threads, body);
+    const std::size_t chunks = divideUp(count_, team_.chunk);
+    for (std::size_t k = thread; k < chunks && !stopped_; k += threads) {
+      body(k * team_.chunk, std::min(count_, (k + 1) * team_.chunk));
     }
-    // Long ranges are cut at multiples of 64 steps, so that no two threads write one cache line.
-    const std::size_t unit = count_ >= 4096 * threads ? 64 : 1;
-    const std::size_t units = divideUp(count_, unit);
-    const auto start = [&](std::size_t t) {
-      return std::min(count_, (units / threads * t + std::min(t, units % threads)) * unit);
-    };
-    if (start(thread) < start(thread + 1)) body(start(thread), start(thread + 1));
   }
 
   /// True for the first caller only.
   bool stop() { return !stopped_.exchange(true); }
 
  private:
+  /// The next piece of a thread's block. The first piece is always its owner's.
+  struct alignas(kCacheLine) Cursor {
+    std::atomic<std::size_t> piece = 1;
+  };
+
+  /// A thread gets the same block in every call, which keeps its data in its own cache and memory.
+  /// But on a shared machine one slow core would hold up the rest, by up to 40 % as measured, so
+  /// long work goes in pieces that the quick threads can take over.
+  template <class Body>
+  void takeBlock(std::size_t thread, std::size_t threads, const Body& body) {
+    const std::size_t pieces = team_.helpsOut ? 32 : 1;
+    // Long ranges are cut at multiples of 64 steps, so that no two threads write one cache line.
+    const std::size_t unit = count_ >= 4096 * threads ? 64 : 1;
+    const std::size_t units = divideUp(count_, unit);
+    const auto run = [&](std::size_t owner, std::size_t piece) {
+      const std::size_t first = units / threads * owner + std::min(owner, units % threads);
+      const std::size_t size = units / threads + (owner < units % threads ? 1 : 0);
+      const std::size_t lo = (first + divideUp(size * piece, pieces)) * unit;
+      const std::size_t hi =
+          std::min(count_, (first + divideUp(size * (piece + 1), pieces)) * unit);
+      if (lo < hi) body(lo, hi);
+    };
+    run(thread, 0);
+    for (std::size_t turn = 0; team_.helpsOut && turn < threads; ++turn) {
+      const std::size_t owner = (thread + turn) % threads;
+      std::atomic<std::size_t>& next = cursors_[owner].piece;
+      while (next < pieces && !stopped_) {
+        if (const std::size_t piece = next++; piece < pieces) run(owner, piece);
+      }
+    }
+  }
+
   template <class Body>
   void takeAsNeeded(std::size_t threads, const Body& body) {
     const std::size_t least = team_.chunk != 0 ? team_.chunk : divideUp(count_, 64 * threads);
@@ -60,6 +90,8 @@ class Dealer {
 
   const Team& team_;
   std::size_t count_;
+  std::optional<HostScratch> scratch_;
+  Cursor* cursors_ = nullptr;
   std::atomic<std::size_t> next_ = 0;
   std::atomic<bool> stopped_ = false;
 };
@@ -70,7 +102,9 @@ Team teamForBytes(std::size_t bytes) {
   constexpr std::size_t kBytesForAThread = 256 << 10;  // About ten times the cost of waking one.
   // All threads or one: libgomp ends and restarts threads whenever the size of the team changes.
   if (bytes < 2 * kBytesForAThread) return {};
-  return {.threads = static_cast<std::size_t>(omp_get_max_threads()), .isOpenMP = true};
+  return {.threads = static_cast<std::size_t>(omp_get_max_threads()),
+          .isOpenMP = true,
+          .helpsOut = bytes >= 32 * kBytesForAThread};
 }
 
 void parallelFor(const Team& team, std::size_t begin, std::size_t end,

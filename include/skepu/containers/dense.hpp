@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <iterator>
-#include <new>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -162,7 +161,7 @@ class Dense {
           static_cast<size_type>(std::ranges::distance(first, last)), sizeof(T));
       T* out = static_cast<T*>(buffer.onHost(HostAccess::Write));
       for (size_type i = 0, n = buffer.size(); i < n; ++i, ++first) {
-        new (out + i) T(static_cast<T>(*first));
+        construct<T>(out + i, static_cast<T>(*first));
       }
       return buffer;
     } else {  // One pass, and its length is known only at the end.

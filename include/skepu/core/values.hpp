@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -48,6 +49,13 @@ union Pack {
   SKEPU_FUNCTION Pack() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
   T item[N];
 };
+
+/// Puts `value`, as a T, into raw memory on the host. nvcc 13.0 fails on the bare placement `new`
+/// of a struct inside a generic lambda.
+template <class T, class Value>
+SKEPU_DETAIL_INLINE void construct(void* where, const Value& value) {
+  new (where) T(static_cast<T>(value));
+}
 
 /// An optional value that device code can read.
 template <class T>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <new>
 #include <type_traits>
 
 #include "skepu/core/function_ref.hpp"
@@ -23,7 +22,8 @@ SKEPU_DETAIL_INLINE void foldFoursInline(T* __restrict out, const T* __restrict 
                                          std::size_t count, const Op op) {
   for (std::size_t i = 0; i < count; ++i) {
     const T* four = in + 4 * i;
-    new (out + i) T(combine(op, combine(op, four[0], four[1]), combine(op, four[2], four[3])));
+    construct<T>(out + i,
+                 combine(op, combine(op, four[0], four[1]), combine(op, four[2], four[3])));
   }
 }
 
@@ -45,7 +45,7 @@ const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t lengt
       if (fours != 0) foldFours(scratch + row * next, in + row * length, fours, op);
       const T* tail = in + row * length + 4 * fours;
       const T pair = rest == 1 ? tail[0] : combine(op, tail[0], tail[1]);
-      new (scratch + row * next + fours) T(rest == 3 ? combine(op, pair, tail[2]) : pair);
+      construct<T>(scratch + row * next + fours, rest == 3 ? combine(op, pair, tail[2]) : pair);
     }
     in = scratch;
     scratch += rows * next;
@@ -61,9 +61,8 @@ SKEPU_DETAIL_INLINE const T* materialise(const Source& source, std::size_t begin
   if constexpr (Dense && std::is_same_v<Source, Elements<const T>>) {
     return source.data + begin;
   } else {
-    generate<Dense>(source, begin, count, [&](std::size_t i, const auto& value) {
-      new (room + i) T(static_cast<T>(value));
-    });
+    generate<Dense>(source, begin, count,
+                    [&](std::size_t i, const auto& value) { construct<T>(room + i, value); });
     return room;
   }
 }
@@ -114,7 +113,8 @@ template <class T, class Source, class Op>
     T* out = quarters.item + done / 4;
     foldFours(out, values, count / 4, op);
     if (count % 4 != 0) {
-      new (out + count / 4) T(*foldLevels(values + count / 4 * 4, scratch.item, 1, count % 4, op));
+      construct<T>(out + count / 4,
+                   *foldLevels(values + count / 4 * 4, scratch.item, 1, count % 4, op));
     }
   }
   return *foldLevels<T>(quarters.item, scratch.item, 1, divideUp(length, 4), op);
@@ -143,7 +143,7 @@ void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
 template <class T, class Op>
 auto erasedCombine(const Op& op) {
   return [&op](void* left, const void* right) {
-    new (left) T(combine(op, *static_cast<const T*>(left), *static_cast<const T*>(right)));
+    construct<T>(left, combine(op, *static_cast<const T*>(left), *static_cast<const T*>(right)));
   };
 }
 
@@ -154,7 +154,7 @@ void fold(const Team& team, const Source& source, const Op& op, std::size_t begi
   foldInParallel(
       team, begin, length, {sizeof(T), erasedCombine<T>(op)},
       [&](std::size_t first, std::size_t count, void* value) {
-        new (value) T(foldSerially<T>(source, op, first, count));
+        construct<T>(value, foldSerially<T>(source, op, first, count));
       },
       result);
 }

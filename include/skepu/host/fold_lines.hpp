@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <new>
 
 #include "skepu/host/fold.hpp"
 #include "skepu/runtime/host_memory.hpp"
@@ -73,7 +72,7 @@ void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std:
   if (rows == 8) {
     const auto eight = [&](std::size_t first, std::size_t count) {
       for (std::size_t j = first; j < first + count; ++j) {
-        new (out + j) T(combine(op, four(0, j), four(4, j)));
+        construct<T>(out + j, combine(op, four(0, j), four(4, j)));
       }
     };
     // Each line of columns asks for eight lines further down, in the order of their addresses.
@@ -92,15 +91,16 @@ void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std:
     }
     eight(lines * kLine, width % kLine);
   } else if (rows == 2) {
-    for (std::size_t j = 0; j < width; ++j) new (out + j) T(two(0, j));
+    for (std::size_t j = 0; j < width; ++j) construct<T>(out + j, two(0, j));
   } else if (rows == 1) {
-    for (std::size_t j = 0; j < width; ++j) new (out + j) T(one(0, j));
+    for (std::size_t j = 0; j < width; ++j) construct<T>(out + j, one(0, j));
   } else {
     const std::size_t split = leftLength(rows);
     alignas(kCacheLine) Pack<T, kBand<T>> right;
     foldBand(out, in, pitch, split, width, op);
     foldBand(right.item, in + split * pitch, pitch, rows - split, width, op);
-    for (std::size_t j = 0; j < width; ++j) new (out + j) T(combine(op, out[j], right.item[j]));
+    for (std::size_t j = 0; j < width; ++j)
+      construct<T>(out + j, combine(op, out[j], right.item[j]));
   }
 }
 
@@ -126,7 +126,7 @@ void foldColumns(const Team& team, const E* matrix, std::size_t rows, std::size_
 
   // Where there are too few bands for the threads, slabs of rows are shared out as well. A slab is
   // a subtree of each column, and is tall enough that the partial results stay below 1 %.
-  const std::size_t wantedSlabs = team.threads == 1 ? 1 : divideUp(8 * team.threads, bands);
+  const std::size_t wantedSlabs = team.threads == 1 ? 1 : divideUp(16 * team.threads, bands);
   const std::size_t slabRows =
       larger<std::size_t>(ceilPowerOfTwo(divideUp(rows, wantedSlabs)), 128);
   const std::size_t slabs = divideUp(rows, slabRows);

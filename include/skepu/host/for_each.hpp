@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <utility>
 
 #include "skepu/core/tree.hpp"
@@ -17,8 +16,7 @@ template <bool Dense, class Source, std::size_t... I, class... Ts>
 void store(const Source& source, Fields<std::index_sequence<I...>, Elements<Ts>...> outputs,
            std::size_t lo, std::size_t hi) {
   generate<Dense>(source, lo, hi - lo, [&](std::size_t i, const auto& result) {
-    (new (&host::at<Dense>(field<I>(outputs), lo + i)) Ts(static_cast<Ts>(component<I>(result))),
-     ...);
+    (construct<Ts>(&host::at<Dense>(field<I>(outputs), lo + i), component<I>(result)), ...);
   });
 }
 
@@ -37,7 +35,7 @@ void storeStreaming(const Source& source, T* out, std::size_t lo, std::size_t hi
     count = smaller(count, hi - lo);
     prefetch(source, lo, count);
     generate<true>(source, lo, count, [&](std::size_t i, const auto& result) {
-      new (strip.item + i) T(static_cast<T>(component<0>(result)));
+      construct<T>(strip.item + i, component<0>(result));
     });
     streamBytes(out + lo, strip.item, count * sizeof(T));
   }

@@ -14,9 +14,12 @@ struct Team {
   Backend::Scheduling scheduling = Backend::Scheduling::Static;
   std::size_t chunk = 0;  ///< Steps that a thread takes at a time; 0 if not set.
   bool isOpenMP = false;  ///< Whether to open a parallel region even for one thread.
+  /// Whether the work is long enough that, under static scheduling with no chunk, a thread which
+  /// has finished its own block should help with the others'.
+  bool helpsOut = false;
 
   /// The same threads, for tasks that are not single steps.
-  Team forTasks() const { return {threads, scheduling, 0, isOpenMP}; }
+  Team forTasks() const { return {threads, scheduling, 0, isOpenMP, helpsOut}; }
 };
 
 /// The team that the library's own copies and fills use for this many bytes.
