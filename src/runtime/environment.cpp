@@ -77,7 +77,8 @@ std::optional<bool> parseSwitch(std::string_view text) {
 Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
   const auto read = [&](const char* name, auto& setting, auto parse, const char* accepted) {
     const char* raw = lookUp(name);
-    const std::string text = normalised(raw != nullptr ? raw : "");
+    if (raw == nullptr) return;
+    const std::string text = normalised(raw);
     if (text.empty()) return;
     const auto value = parse(text);
     if (!value) {
