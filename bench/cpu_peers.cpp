@@ -25,7 +25,7 @@ float sum(const float* x, std::size_t n) {
 
 float bareRead(const float* x, std::size_t n) {
   float total = 0;
-#pragma omp parallel for reduction(+ : total)
+#pragma omp parallel for reduction(+ : total) schedule(dynamic, 32768)
   for (std::size_t i = 0; i < n; i += 16) {
     __builtin_prefetch(x + std::min(i + 4096, n - 1), 0, 1);
     total += x[i];

@@ -11,6 +11,7 @@ add_library(skepu_fast
   exec/settings.cpp
   exec/split.cpp
   host/fold.cpp
+  memory/borrowed.cpp
   memory/buffer.cpp
   memory/buffer_state.cpp
   memory/copies.cpp

@@ -46,7 +46,7 @@ std::string nameOf(const Device& device) {
              " of its ", byteSize(info.memory), ". ",
              bytes > info.memory ? "Use a host back end, or work on the data in smaller pieces."
                                  : "Free other containers' copies with flush(FlushMode::Dealloc), "
-                                   "or use a host back end."),
+                                   "check nvidia-smi for other programs, or use a host back end."),
       info.emulated ? static_cast<int>(device.index()) : info.ordinal);
 }
 

@@ -5,11 +5,11 @@
 #include <memory>
 #include <utility>
 
+#include "memory/borrowed.hpp"
 #include "memory/buffer_state.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/host_memory.hpp"
-#include "skepu/runtime/log.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -57,10 +57,12 @@ Buffer::Buffer(std::size_t size, std::size_t elementSize, void* host, void (*rel
                             " was given a null pointer as its storage. Pass an array of that size, "
                             "or leave the pointer out."));
   }
-  header_ = makeState(size, elementSize, [&](Copies& copies) {
+  std::unique_ptr<BufferState> state(makeState(size, elementSize, [&](Copies& copies) {
     copies.markWritten(copies.all(), nullptr);
     copies.hostStorage().adopt(host, release);
-  });
+  }));
+  if (release == nullptr) noteBorrowed(*state);
+  header_ = state.release();
 }
 
 Buffer Buffer::uninitialised(std::size_t size, std::size_t elementSize) {
@@ -91,13 +93,7 @@ Buffer& Buffer::operator=(const Buffer& other) {
 
 void Buffer::destroy() noexcept {
   const std::unique_ptr<BufferState> state(&BufferState::of(*this));
-  try {
-    const auto copies = state->lock();
-    if (copies->hostStorage().isBorrowed()) copies->fetch(nullptr, copies->all());
-  } catch (const std::exception&) {
-    log(LogLevel::Error,
-        "a container ended before its newest data could return to the array that it wraps");
-  }
+  if (state->lock()->hostStorage().isBorrowed()) returnBorrowed(*state);
 }
 
 void Buffer::openWhole(HostAccess access) const {

@@ -19,6 +19,8 @@ constinit Counters counters;
 constinit std::atomic<std::uint64_t> usedByProcess;
 constinit thread_local std::uint64_t usedByThread;
 
+constinit std::atomic<void (*)() noexcept> lastDeviceWork;
+
 void waitFor(std::uint64_t used) {
   if (used == 0) return;
   for (const auto& device : deviceList().devices) {
@@ -56,8 +58,8 @@ std::byte* Device::allocate(std::size_t bytes) {
 }
 
 void Device::deallocate(std::byte* memory, std::size_t bytes) noexcept {
-  doDeallocate(memory);
   inUse_ -= bytes;
+  doDeallocate(memory);
 }
 
 void Device::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
@@ -99,6 +101,12 @@ const DeviceList& deviceList() {
 }
 
 void waitForThisThread() { waitFor(std::exchange(usedByThread, 0)); }
+
+void setLastDeviceWork(void (*work)() noexcept) { lastDeviceWork = work; }
+
+void runLastDeviceWork() {
+  if (const auto work = lastDeviceWork.load()) work();
+}
 
 void countLaunch() noexcept { counters.launches.fetch_add(1, std::memory_order_relaxed); }
 

@@ -80,6 +80,10 @@ const DeviceList& deviceList();
 /// Waits for the devices on which the calling thread has queued work.
 void waitForThisThread();
 
+/// Sets what runs after `main`, just before the GPUs become unreachable.
+void setLastDeviceWork(void (*work)() noexcept);
+void runLastDeviceWork();
+
 // The two kinds of device.
 DeviceList findCudaDevices();
 DeviceList makeEmulatedDevices(std::size_t count);

@@ -53,6 +53,7 @@ WRONG_CALLS = {
     "MapReduce([](int a) {}, fn<twice>)(v)": "must return its result",
     "MapReduce([](int a) { return Point{}; }, fn<add>)(v)": "first function's result does not",
     "Map(fn<add>)(v, v)": "wrong number of arguments",
+    "Map(fn<add>)()": "wrong number of arguments",
     "MapReduce(fn<twice>, fn<add>)(v, v)": "wrong number of arguments",
     "Map(fn<twice>)(fixed, v)": "the outputs come first",
     "Map(fn<twice>)(1, v)": "the outputs come first",

@@ -38,6 +38,11 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
     return std::forward<First>(first);
   }
 
+  template <ArgumentFault Fault = ArgumentFault::Count>
+  void operator()() const {
+    checkArguments<Fault>();
+  }
+
  private:
   F function_;
   Strides<kOutputs + Params::kElementwise> strides_;

@@ -20,10 +20,17 @@ namespace skepu::detail {
 namespace {
 
 constinit std::atomic<bool> processIsEnding = false;
+constinit pid_t owner = 0;  // The process that found the GPUs.
+
+void endUseOfCuda() {
+  if (getpid() == owner && !processIsEnding) runLastDeviceWork();
+  processIsEnding = true;
+}
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(std::size_t index, DeviceInfo info) : Device(index, std::move(info)) {}
+  CudaDevice(std::size_t index, DeviceInfo info, std::size_t totalMemory)
+      : Device(index, std::move(info)), totalMemory_(totalMemory) {}
 
   Workspace* takeWorkspace() override { return context().workspaces.take(); }
 
@@ -48,7 +55,7 @@ class CudaDevice final : public Device {
       context_ = std::make_unique<Context>(info().ordinal);
       // Registered after CUDA's own handler, so it runs before that one, and before the destructors
       // of the containers that already exist.
-      std::atexit([] { processIsEnding = true; });
+      std::atexit(endUseOfCuda);
       ready_.store(context_.get(), std::memory_order_release);
     }
     return *context_;
@@ -58,15 +65,17 @@ class CudaDevice final : public Device {
 
   std::byte* doAllocate(std::size_t bytes) override {
     const CurrentDevice current(info().ordinal);
+    context().queue.limitPool(bytesInUse(), totalMemory_);
     return context().queue.allocate(bytes);
   }
 
   void doDeallocate(std::byte* memory) noexcept override {
     // CUDA may be gone after `main`, and a forked child does not own the memory.
-    if (processIsEnding || getpid() != owner_) return;
+    if (processIsEnding || getpid() != owner) return;
     try {
       const CurrentDevice current(info().ordinal);
       context().queue.deallocate(memory);
+      context().queue.limitPool(bytesInUse(), totalMemory_);
     } catch (const std::exception&) {
       // The check has logged it, and the memory goes with the context.
     }
@@ -109,7 +118,7 @@ class CudaDevice final : public Device {
     work();
   }
 
-  pid_t owner_ = getpid();
+  std::size_t totalMemory_;
   std::mutex starting_;
   std::unique_ptr<Context> context_;
   std::atomic<Context*> ready_ = nullptr;
@@ -140,6 +149,7 @@ DeviceList findCudaDevices() {
   const cudaError_t status = CudaTryCall(cudaGetDeviceCount(&count));
   if (status != cudaSuccess || count == 0) return {{}, whyNoGpu(status)};
 
+  owner = getpid();
   std::vector<int> ordinals = environment().ordinals;
   if (ordinals.empty()) {
     ordinals.resize(std::min(static_cast<std::size_t>(count), kMaxDevices));
@@ -157,7 +167,8 @@ DeviceList findCudaDevices() {
     const std::size_t memory =
         std::min(properties.totalGlobalMem, environment().deviceMemory.value_or(SIZE_MAX));
     list.devices.push_back(std::make_unique<CudaDevice>(
-        list.devices.size(), DeviceInfo{properties.name, memory, ordinal, false}));
+        list.devices.size(), DeviceInfo{properties.name, memory, ordinal, false},
+        properties.totalGlobalMem));
   }
   return list;
 }

@@ -1,7 +1,5 @@
 #include "runtime/cuda/queue.hpp"
 
-#include <cstdint>
-
 namespace skepu::detail {
 
 Queue::Queue(int ordinal) : ordinal_(ordinal) {
@@ -13,9 +11,13 @@ Queue::Queue(int ordinal) : ordinal_(ordinal) {
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, ordinal};
   CudaSafeCall(cudaMemPoolCreate(&pool_, &properties));
-  // By default a pool gives its free memory back at every wait.
-  std::uint64_t keep = UINT64_MAX;
-  CudaSafeCall(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep));
+}
+
+void Queue::limitPool(std::size_t inUse, std::size_t total) {
+  const std::size_t step = total / 16;  // So that the limit seldom changes.
+  std::uint64_t limit = (inUse / step + 4) * step;
+  if (pool_ == nullptr || poolLimit_.exchange(limit) == limit) return;
+  CudaSafeCall(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &limit));
 }
 
 cudaError_t Queue::tryAllocate(void** memory, std::size_t bytes) {

@@ -10,12 +10,13 @@
 namespace skepu::detail {
 namespace {
 
+constexpr std::size_t kLeastChunk = 1 << 20;
+// Each chunk costs the threads a meeting: 2 MiB chunks reach half the speed of these.
+constexpr std::size_t kMostChunk = 12 << 20;
+
 /// The first and the last chunk overlap with nothing, so a short transfer takes short chunks.
 std::size_t chunkFor(std::size_t bytes) {
-  constexpr std::size_t kLeast = 1 << 20;
-  // Each chunk costs the threads a meeting: 2 MiB chunks reach half the speed of these.
-  constexpr std::size_t kMost = 16 << 20;
-  return std::clamp(floorPowerOfTwo(bytes / 8), kLeast, kMost);
+  return std::clamp(floorPowerOfTwo(bytes / 8), kLeastChunk, kMostChunk);
 }
 
 }  // namespace
@@ -27,7 +28,7 @@ StagingRing::Slot& StagingRing::take(std::size_t bytes) {
   }
   if (slot.size < bytes) {
     // Pinning is slow, so a program of small transfers gets small slots.
-    const std::size_t size = std::max<std::size_t>(ceilPowerOfTwo(bytes), 1 << 20);
+    const std::size_t size = std::clamp(ceilPowerOfTwo(bytes), kLeastChunk, kMostChunk);
     CudaSafeCall(cudaEventSynchronize(slot.copied));
     slot.size = 0;
     if (slot.memory != nullptr) CudaSafeCall(cudaFreeHost(std::exchange(slot.memory, nullptr)));
