@@ -88,7 +88,7 @@ volatile int* storedFlag = nullptr;
 
 TEST_F(GpuRuntimeTest, TimerWaitsForQueuedWork) {
   int* flag = nullptr;
-  CudaSafeCall(cudaMallocHost(&flag, sizeof(int)));
+  CudaSafeCall(cudaMallocHost(reinterpret_cast<void**>(&flag), sizeof(int)));
   storedFlag = flag;
   // This clock moves on by one millisecond when the kernel ends.
   skepu::TimerLinux_GTOD timer([] { return std::int64_t{1000} * *storedFlag; });
