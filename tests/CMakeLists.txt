@@ -5,6 +5,4 @@ else()
   message(STATUS "skepu: GoogleTest was not found (libgtest-dev), so its tests are left out")
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/project/CMakeLists.txt)
-  add_subdirectory(project)
-endif()
+add_subdirectory(project)

@@ -88,10 +88,12 @@ skepu_add_executable(skeleton_tests
   skeletons/skepu3_style_test.cpp)
 finish_test_program(skeleton_tests test_calls fold_and_range_objects skeleton_objects)
 
-add_suite(skeletons skeleton_tests FILTER "-Capped*" LABELS skeletons gpu)
+set(on_device "*/CUDA*:Device*")
+add_suite(skeletons_host skeleton_tests FILTER "-Capped*:${on_device}" LABELS skeletons)
+add_suite(skeletons_gpu skeleton_tests FILTER "${on_device}-Capped*" LABELS skeletons gpu)
 add_suite(skeletons_capped skeleton_tests FILTER "Capped*"
           LABELS skeletons gpu ENVIRONMENT ${capped})
-add_suite(skeletons_emulated skeleton_tests FILTER "*/CUDA*:Device*"
+add_suite(skeletons_emulated skeleton_tests FILTER "${on_device}-Capped*"
           LABELS skeletons emulated ENVIRONMENT ${emulated})
 add_suite(skeletons_capped_emulated skeleton_tests FILTER "Capped*"
           LABELS skeletons emulated ENVIRONMENT ${emulated} ${capped})
@@ -118,7 +120,11 @@ add_plain_objects(cuda_objects cuda/checks_test.cpp)
 skepu_add_executable(cuda_tests cuda/gpu_test.cpp)
 finish_test_program(cuda_tests test_calls cuda_objects)
 
-add_suite(cuda cuda_tests FILTER "*" LABELS gpu)
+add_suite(cuda cuda_tests FILTER "-GpuFault*" LABELS gpu)
+set_tests_properties(cuda PROPERTIES RUN_SERIAL ON) # It fills the GPU's memory.
+
+# Without the label gpu, which compute-sanitizer goes by: these kernels are wrong on purpose.
+add_suite(cuda_faults cuda_tests FILTER "GpuFault*")
 
 # The folds and ranges again, on kernels built for the debugger. Without optimisation a warp's
 # threads drift apart, which shows a missing synchronisation.

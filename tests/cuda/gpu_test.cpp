@@ -82,6 +82,11 @@ TEST_F(GpuRuntimeTest, PooledMemoryIsGivenUpForALargerRequest) {
     const std::size_t n = skepu::devices().front().memory / 100 * percent;
     EXPECT_EQ(fold(kCuda, Vector<std::uint8_t>(n, 1)), by(n));
   }
+  skepu::wait();  // Most of the GPU is then free for other programs again.
+  std::size_t free = 0;
+  std::size_t total = 0;
+  CudaSafeCall(cudaMemGetInfo(&free, &total));
+  EXPECT_GT(free, total / 2);
 }
 
 volatile int* storedFlag = nullptr;

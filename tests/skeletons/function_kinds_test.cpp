@@ -1,8 +1,11 @@
 // Every kind of user function: where it runs, and what it is told where it cannot.
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <memory>
 #include <string>
+#include <tuple>
+#include <typeinfo>
 
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
@@ -103,6 +106,26 @@ TEST_P(FunctionTest, StandardObjectsKeepTheirMeaning) {
   EXPECT_TRUE(holds(run(skepu::Map(std::minus<int>()), out, a, b), {5, -5}));
   EXPECT_TRUE(holds(run(skepu::Map(std::less<int>()), out, a, b), {0, 1}));
   EXPECT_TRUE(holds(run(skepu::Map(std::negate<int>()), out, a), {-7, -2}));
+}
+
+TEST_P(FunctionTest, EveryStandardOperatorComputesWhatTheStandardSays) {
+  const std::vector<int> a{7, -2, 5, 0, 12};
+  const std::vector<int> b{2, 7, 5, 3, 10};
+  const Vector<int> left(a), right(b), rightWithZeros{2, 0, 5, 0, 10};
+  Vector<int> out(a.size());
+  const auto check = [&](auto op, const Vector<int>& second) {
+    std::vector<int> expected(a.size());
+    std::transform(a.begin(), a.end(), second.begin(), expected.begin(), op);
+    EXPECT_TRUE(holds(run(skepu::Map(op), out, left, second), expected)) << typeid(op).name();
+  };
+  std::apply([&](auto... ops) { (check(ops, right), ...); },
+             std::tuple<std::divides<int>, std::modulus<int>, std::bit_and<int>, std::bit_or<int>,
+                        std::bit_xor<int>, std::equal_to<int>, std::not_equal_to<int>,
+                        std::less_equal<int>, std::greater<int>, std::greater_equal<int>>());
+  check(std::logical_and<int>(), rightWithZeros);
+  check(std::logical_or<int>(), rightWithZeros);
+  EXPECT_TRUE(holds(run(skepu::Map(std::bit_not<int>()), out, left), {-8, 1, -6, -1, -13}));
+  EXPECT_TRUE(holds(run(skepu::Map(std::logical_not<int>()), out, left), {0, 0, 0, 1, 0}));
 }
 
 SKEPU_FUNCTION int variant() {

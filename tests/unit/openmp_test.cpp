@@ -1,5 +1,6 @@
 // The OpenMP back end really uses threads, also inside a program's own parallel region.
 #include <omp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -18,6 +19,22 @@ using skepu::Vector;
 
 skepu::BackendSpec threads(std::size_t count) {
   return skepu::BackendSpec(kOpenMP).setCPUThreads(count);
+}
+
+TEST(OpenMpTest, QuickThreadsTakeOverFromOneThatIsHeldUp) {
+  constexpr std::size_t kSteps = 10'000'019;
+  Vector<int> thread(kSteps, -1);
+  std::atomic<bool> wasHelped = false;
+  // Thread 0 stays in its first step until another has begun on the first quarter of the steps.
+  const auto note = [&](skepu::Index1D index) {
+    const int me = omp_get_thread_num();
+    if (me != 0 && index.i < kSteps / 5) wasHelped = true;
+    for (int turn = 0; index.i == 0 && !wasHelped && turn < 60'000; ++turn) usleep(1000);
+    return me;
+  };
+  runOn(threads(4), skepu::Map<0>(note), thread);
+  EXPECT_TRUE(wasHelped);
+  EXPECT_EQ(std::count(thread.cbegin(), thread.cend(), -1), 0);
 }
 
 TEST(OpenMpTest, EverySkeletonUsesEveryThread) {
