@@ -114,6 +114,9 @@ std::string whyNotOnGpu(GpuSupport support) {
     case GpuSupport::LargeValue:
       return concat("an element or a result is larger than the GPU's limit of ", kMostGpuValueBytes,
                     " bytes; use a Matrix of smaller elements, or a host back end");
+    case GpuSupport::ValueWithOwnAssignment:
+      return "an element or a result cannot be assigned as bytes, as std::pair and a struct with a "
+             "const member cannot; use a plain struct or skepu::multiple, or a host back end";
     case GpuSupport::LargeArguments:
       return concat("the function and its uniforms are larger than the GPU's limit of ",
                     kMostGpuArgumentBytes, " bytes; pass large data in a container, as a proxy");

@@ -82,13 +82,13 @@ void Execution::prepare() {
   origins_.assign(parts_.size() * operands, nullptr);
   windows_.resize(origins_.size());
   workspaces_.resize(parts_.size());
-  isResident_ = takeReadyWindows();
+  const bool isResident = takeReadyWindows();
   // Room for everything comes first, so that a call which does not fit moves nothing.
-  for (std::size_t part = 0; part < parts_.size() && !isResident_; ++part) {
+  for (std::size_t part = 0; part < parts_.size() && !isResident; ++part) {
     for (const Operand& operand : call_.operands) reserve(parts_[part], operand);
   }
   for (std::size_t part = 0; part < parts_.size(); ++part) {
-    for (std::size_t operand = 0; operand < operands && !isResident_; ++operand)
+    for (std::size_t operand = 0; operand < operands && !isResident; ++operand)
       fetch(part, operand);
     if (Device* device = parts_[part].place) workspaces_[part].reset(device->takeWorkspace());
   }
@@ -100,9 +100,7 @@ bool Execution::takeReadyWindows() {
   for (std::size_t i = 0; i < call_.operands.size(); ++i) {
     const Operand& operand = call_.operands[i];
     if (operand.buffer->size() != 0) {
-      windows_[i] = BufferState::of(*operand.buffer)
-                        .inspect()
-                        ->readyWindow(*parts_.front().place, operand.writes);
+      windows_[i] = BufferState::of(*operand.buffer).inspect()->readyWindow(*parts_.front().place);
     }
     if (!windows_[i]) {
       std::fill(windows_.begin(), windows_.end(), nullptr);
@@ -147,7 +145,7 @@ void Execution::fetch(std::size_t part, std::size_t operandIndex) {
     if (!windows_[entry]) throwNoRoom(call_, operand, *place, copies->bytes(range));
     origins_[entry] = windows_[entry]->origin();
   }
-  if (overwrites(operand)) return;
+  if (overwrites(operand) && (!call_.needsOldOutputs || copies->isLost(range))) return;
   copies->checkNotLost(range);
   copies->fetch(place, range);
 }
@@ -179,13 +177,16 @@ void Execution::run(FunctionRef<void(std::size_t)> compute) {
       hasWritten |= !workspaces_[part];
       parts_[part].place->run([&] { compute(part); });
       hasWritten = true;
-      if (!isResident_) recordWrites(part);
+      recordWrites(part);
     }
     for (std::size_t part = 0; part < parts_.size(); ++part) {
       if (parts_[part].place != nullptr) continue;
       hasWritten = true;
-      recordWrites(part);  // First, or another thread's fetch could overwrite the new values.
+      forEachWrite(part, [](Copies& copies, Interval range, const Window*) {
+        copies.beginOverwriting(range);
+      });
       compute(part);
+      recordWrites(part);
     }
   } catch (const DeviceError& error) {
     // A launch that was refused, or that found no room for its scratch, has changed nothing.
@@ -197,15 +198,21 @@ void Execution::run(FunctionRef<void(std::size_t)> compute) {
   }
 }
 
-void Execution::recordWrites(std::size_t part) {
+void Execution::forEachWrite(std::size_t part,
+                             FunctionRef<void(Copies&, Interval, const Window*)> visit) {
   std::size_t entry = part * call_.operands.size();
   for (const Operand& operand : call_.operands) {
     const Window* window = windows_[entry++].get();
+    if (!operand.writes) continue;
     const Interval range = touchedBy(parts_[part], operand);
-    if (operand.writes && !range.empty()) {
-      BufferState::of(*operand.buffer).lockFor(range)->markWritten(range, window);
-    }
+    if (!range.empty()) visit(*BufferState::of(*operand.buffer).lockFor(range), range, window);
   }
+}
+
+void Execution::recordWrites(std::size_t part) {
+  forEachWrite(part, [](Copies& copies, Interval range, const Window* window) {
+    copies.markWritten(range, window);
+  });
 }
 
 void Execution::report() const {

@@ -40,12 +40,12 @@ class Execution {
   void reserve(const Part& part, const Operand& operand);
   void fetch(std::size_t part, std::size_t operand);
   void releaseUnusedWindows();
+  void forEachWrite(std::size_t part, FunctionRef<void(Copies&, Interval, const Window*)> visit);
   void recordWrites(std::size_t part);
   void report() const;
 
   const Call& call_;
   Choice choice_;
-  bool isResident_ = false;  // Nothing had to move, and there is nothing to record.
   alignas(std::max_align_t) std::array<std::byte, 1024> arena_;
   std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
   std::pmr::vector<Part> parts_{&memory_};

@@ -46,12 +46,18 @@ bool Copies::isOnlyOnHost(Interval range) const {
 }
 
 void Copies::checkNotLost(Interval range) const {
+  if (pending_.meets(range)) {
+    throw Error(
+        "skepu: this container was read while a skeleton call was overwriting it. To use its old "
+        "values in the function, pass it as an input too.");
+  }
   const Interval lost = lost_.firstPart(range);
   if (lost.empty()) return;
   throw Error(concat("skepu: elements ", lost.begin, " to ", lost.end - 1,
                      " of this container have no values, because the call that was writing them "
                      "failed (",
-                     lossCause_, "). Overwrite them with a skeleton, fill() or an assignment."));
+                     lossCause_,
+                     "). Overwrite all of them with a skeleton, fill() or an assignment."));
 }
 
 std::size_t Copies::missingOnHost(Interval range) const {
@@ -69,11 +75,9 @@ std::size_t Copies::missingOnDevice(const Device* device, Interval range) const 
   return missing;
 }
 
-std::shared_ptr<Window> Copies::readyWindow(const Device& device, bool writer) const {
+std::shared_ptr<Window> Copies::readyWindow(const Device& device) const {
   const DeviceCopy* copy = find(&device);
-  if (copy == nullptr || !copy->current.covers(all())) return nullptr;
-  if (writer && (!onHost_.empty() || !inPattern_.empty() || devices_.size() > 1)) return nullptr;
-  return copy->window;
+  return copy != nullptr && copy->current.covers(all()) ? copy->window : nullptr;
 }
 
 std::shared_ptr<Window> Copies::reserve(Device& device, Interval range, Interval hoped) {
@@ -163,6 +167,7 @@ void Copies::markCurrentOnHost(Interval range) {
 void Copies::outdate(Interval range) {
   onHost_.remove(range);
   inPattern_.remove(range);
+  pending_.remove(range);
   lost_.remove(range);
   for (DeviceCopy& copy : devices_) copy.current.remove(range);
 }
@@ -180,6 +185,15 @@ void Copies::markWritten(Interval range, const Window* window) {
   }
   outdate(range);
   markCurrentOnHost(range);
+}
+
+void Copies::beginOverwriting(Interval range) {
+  onHost_.forEachPart(range, [&](Interval part) { markWritten(part, nullptr); });
+  onHost_.forEachGap(range, [&](Interval gap) {
+    outdate(gap);
+    hostTouched_.add(gap);
+    pending_.add(gap);
+  });
 }
 
 void Copies::markLost(Interval range, const std::string& cause) {

@@ -39,7 +39,7 @@ class Copies {
   /// Whether the host has all of `range`, and nothing else has any of it.
   bool isOnlyOnHost(Interval range) const;
   bool isOnAnyDevice(Interval range) const;
-  bool isLost(Interval range) const { return lost_.meets(range); }
+  bool isLost(Interval range) const { return lost_.meets(range) || pending_.meets(range); }
   /// Throws Error, naming the failure, if any of `range` is lost.
   void checkNotLost(Interval range) const;
 
@@ -48,9 +48,8 @@ class Copies {
   std::size_t missingOnHost(Interval range) const;
   std::size_t missingOnDevice(const Device* device, Interval range) const;
 
-  /// The window on `device` if all elements are current in it, and, for a `writer`, nowhere else. A
-  /// call can then use it with nothing to move or record. Otherwise null.
-  std::shared_ptr<Window> readyWindow(const Device& device, bool writer) const;
+  /// The window on `device` if all elements are current in it; otherwise null.
+  std::shared_ptr<Window> readyWindow(const Device& device) const;
 
   /// A window on `device` that holds `range`, or null if there is no room. If an existing one must
   /// grow, it grows to `hoped` if possible, so that it need not grow again.
@@ -59,6 +58,9 @@ class Copies {
   void fetch(Place place, Interval range);
   /// Records that `range` was written on the host, or through `window`.
   void markWritten(Interval range, const Window* window);
+  /// Records that the host is about to overwrite `range`, until `markWritten` or `markLost`. No
+  /// fetch may then land on the new values, so what the host does not have yet cannot be read.
+  void beginOverwriting(Interval range);
   void markLost(Interval range, const std::string& cause);
 
   /// Makes the host's copy current as it stands, wherever something else was newer.
@@ -99,6 +101,7 @@ class Copies {
   IntervalSet inPattern_;
   bool patternPrecedesHost_ = false;  // So that untouched host storage is still as it was mapped.
 
+  IntervalSet pending_;  // Lost for as long as a call on the host takes to overwrite them.
   IntervalSet lost_;
   std::string lossCause_;
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <tuple>
 #include <typeinfo>
+#include <utility>
 
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
@@ -177,6 +178,38 @@ TEST_P(HostFunctionTest, PlainLambdaMayCaptureAnything) {
   EXPECT_TRUE(holds(run(lookUp, v, v), {31, 11}));
 }
 
+TEST_P(HostFunctionTest, LambdaThatCapturesItsOutputSeesTheOldValues) {
+  Vector<int> v(1025, 5);
+  auto next = skepu::Map<0>([&v](skepu::Index1D index) { return std::as_const(v)(index.i) + 1; });
+  EXPECT_TRUE(holds(run(next, v), std::vector<int>(1025, 6)));
+  if (skepu::devices().empty()) return;
+  runOn(kCuda, skepu::Map(std::negate<int>()), v, v);
+  EXPECT_TRUE(holds(run(next, v), std::vector<int>(1025, -5)));
+}
+
+SKEPU_FUNCTION int firstOfPair(const std::pair<int, int>& pair) { return pair.first; }
+
+TEST_P(HostFunctionTest, ElementsMayHaveTheirOwnAssignment) {
+  const Vector<std::pair<int, int>> pairs{{1, 2}, {3, 4}};
+  Vector<int> out(2);
+  EXPECT_TRUE(holds(run(skepu::Map(skepu::fn<firstOfPair>), out, pairs), {1, 3}));
+}
+
+SKEPU_FUNCTION const double& largerOf(const double& a, const double& b) { return a < b ? b : a; }
+
+TEST_P(FunctionTest, ResultMayReferToAConvertedArgument) {
+  const Vector<int> a{1, 8}, b{5, 2};
+  Vector<int> out(2);
+  EXPECT_TRUE(holds(run(skepu::Map(skepu::fn<largerOf>), out, a, b), {5, 8}));
+}
+
+TEST_P(FunctionTest, TemporaryOutputIsReturnedByValue) {
+  auto negate = skepu::Map(std::negate<int>()).setBackend(spec());
+  const auto& result = negate(Vector<int>(2), Vector<int>{1, 2});
+  static_assert(std::is_same_v<decltype(negate(Vector<int>(2), result)), Vector<int>>);
+  EXPECT_TRUE(holds(result, {-1, -2}));
+}
+
 TEST_P(HostFunctionTest, ElementsAndUniformsMayHaveAnySize) {
   Huge huge{};
   huge.entry[9999] = 5;
@@ -203,6 +236,9 @@ TEST(HostOnlyTest, DemandingAGpuNamesTheMendAndChangesNothing) {
                "uniform", "proxy");
   EXPECT_ERROR(BackendError, runOn(kCuda, skepu::Map(skepu::fn<lastEntry>), v, Vector<Huge>(2)),
                "limit of 4096 bytes");
+  EXPECT_ERROR(BackendError,
+               runOn(kCuda, skepu::Map(skepu::fn<firstOfPair>), v, Vector<std::pair<int, int>>(2)),
+               "std::pair", "plain struct");
   const Huge huge{};
   EXPECT_ERROR(BackendError, runOn(kCuda, skepu::Map<0>(skepu::fn<lastEntry>), v, huge), "limit of",
                "proxy");

@@ -1,7 +1,9 @@
 // Several host threads that call skeletons and reach into containers at once.
+#include <barrier>
 #include <functional>
 #include <latch>
 #include <thread>
+#include <utility>
 
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
@@ -52,6 +54,26 @@ TEST_P(ThreadsTest, WriteDisjointRangesOfOneContainer) {
       for (int call = 0; call < 3; ++call) Add<int>::range(spec(), first, first + kShare, first, 1);
     });
     ASSERT_TRUE(holds(v, countingFrom(3, v.size())));
+  }
+}
+
+TEST_P(ThreadsTest, ReadingOneElementDoesNotHideAWriteToAnother) {
+  constexpr int kRounds = 3000;
+  Vector<int> v(64);
+  std::barrier step(2);
+  const std::jthread reader([&] {
+    for (int round = 0; round < kRounds; ++round) {
+      step.arrive_and_wait();
+      EXPECT_EQ(std::as_const(v)(63), round + 1);
+      step.arrive_and_wait();
+    }
+  });
+  for (int round = 0; round < kRounds; ++round) {
+    add(spec(), v, v, 1);  // Leaves all of it where the call runs, and nowhere else.
+    step.arrive_and_wait();
+    Add<int>::range(spec(), v.begin(), v.begin() + 8, v.begin(), 1);
+    step.arrive_and_wait();
+    EXPECT_EQ(std::as_const(v)(0), 2 * (round + 1));
   }
 }
 

@@ -1,6 +1,7 @@
 // A call that fails part-way: what it was writing cannot be read until it is overwritten.
 #include <functional>
 #include <stdexcept>
+#include <utility>
 
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
@@ -28,6 +29,25 @@ Vector<int> spoilt(const skepu::BackendSpec& spec) {
                "not 700");
   EXPECT_TRUE(holds(in, countingFrom(0, 1000)));
   return out;
+}
+
+TEST_P(FailedCallTest, SkippedElementsOfAStridedOutputCanBeRecovered) {
+  Vector<int> out{1, 2, 3, 4};
+  const Vector<int> in{9, 700};
+  EXPECT_ERROR(std::domain_error,
+               runOn(spec(), skepu::Map(refuseSevenHundred).setStride(2, 1), out, in), "not 700");
+  EXPECT_ERROR(Error, out(1), "not 700");
+  out.invalidateDeviceData();
+  EXPECT_EQ(out(1), 2);
+  EXPECT_EQ(out(3), 4);
+}
+
+Vector<int> globalOutput;
+
+TEST_P(FailedCallTest, ReadingAnOutputWithNoValuesOnTheHostYetThrows) {
+  globalOutput = Vector<int>(4, 5);
+  const auto read = [](skepu::Index1D index) { return std::as_const(globalOutput)(index.i); };
+  EXPECT_ERROR(Error, runOn(spec(), skepu::Map<0>(read), globalOutput), "pass it as an input too");
 }
 
 void expectUnreadable(const skepu::BackendSpec& spec) {

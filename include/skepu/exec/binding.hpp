@@ -62,6 +62,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   BindingOf& operator=(const BindingOf&) = delete;
   ~BindingOf() = default;
 
+  Call& call() { return call_; }
   const Call& call() const { return call_; }
 
   /// `function` applied to the arguments, as the place of `share` holds them. `Copies` asks for a

@@ -50,6 +50,8 @@ struct Call {
   std::span<Operand> operands;  ///< Outputs, then element-wise inputs, then the others.
   Grid grid = {};
   std::size_t steps = 0;
+  /// Whether the function may read an output's old values by some way of its own.
+  bool needsOldOutputs = false;
 };
 
 // Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes

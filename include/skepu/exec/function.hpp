@@ -38,7 +38,7 @@ Twins<OnHost, OnDevice> twins(OnHost onHost, OnDevice onDevice) {
 template <auto Function>
 struct Named {
   template <class... Args>
-  SKEPU_DETAIL_INLINE decltype(auto) operator()(Args&&... args) const {
+  SKEPU_DETAIL_INLINE auto operator()(Args&&... args) const {
     return Function(std::forward<Args>(args)...);
   }
 };
@@ -87,6 +87,11 @@ template <class F>
 inline constexpr GpuSupport kFunctionSupport<HostOnly<F>> = GpuSupport::HostOnly;
 template <class S>
 inline constexpr GpuSupport kFunctionSupport<std::function<S>> = GpuSupport::HostOnly;
+
+/// Whether a function may hold a reference to a container, and read it behind the call's back.
+template <class F>
+inline constexpr bool kMayHoldContainers =
+    kFunctionSupport<F> != GpuSupport::Ready && !std::is_empty_v<F> && !std::is_pointer_v<F>;
 
 /// A lambda that is marked `__device__` alone. Its result type cannot be trusted on the host.
 template <class F>

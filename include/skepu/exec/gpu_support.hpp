@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include "skepu/core/annotations.hpp"
 
@@ -11,6 +12,7 @@ enum class GpuSupport {
   Ready,
   HostCompiler,  ///< The function is fit for a GPU, but nvcc did not compile this file.
   LargeValue,
+  ValueWithOwnAssignment,
   LargeArguments,
   UniformNotPlain,
   FunctionPointer,
@@ -27,9 +29,11 @@ inline constexpr std::size_t kMostGpuValueBytes = 4096;
 /// left for a start value and for the library's own.
 inline constexpr std::size_t kMostGpuArgumentBytes = 24 * 1024;
 
+/// What the types of a call's elements and results mean for a GPU.
 template <class... Values>
-inline constexpr GpuSupport kValueSupport = ((sizeof(Values) <= kMostGpuValueBytes) && ...)
-                                                ? GpuSupport::Ready
-                                                : GpuSupport::LargeValue;
+inline constexpr GpuSupport kValueSupport =
+    (((sizeof(Values) <= kMostGpuValueBytes) && ...) ? GpuSupport::Ready : GpuSupport::LargeValue) |
+    ((std::is_trivially_copy_assignable_v<Values> && ...) ? GpuSupport::Ready
+                                                          : GpuSupport::ValueWithOwnAssignment);
 
 }  // namespace skepu::detail

@@ -48,7 +48,8 @@ template <class Params, class F, class... Args>
 void runForEach(const Settings& settings, const F& function, const int* strides, Args&... args) {
   using Bound = Binding<Params, kComponents<typename Params::Result>, Args...>;
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
-  const Bound bound(settings, kSupport, addressesOf(args...), strides, nullptr);
+  Bound bound(settings, kSupport, addressesOf(args...), strides, nullptr);
+  bound.call().needsOldOutputs = kMayHoldContainers<F>;
   execute(bound.call(), [&](const Share& share) {
 #if SKEPU_DETAIL_KERNELS
     if constexpr (kSupport == GpuSupport::Ready) {

@@ -28,9 +28,9 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
     return *this;
   }
 
-  /// Returns the first output: a container by reference, an iterator by value.
+  /// Returns the first output: by reference, unless it is an iterator or a temporary.
   template <class First, class... Rest>
-  std::conditional_t<kIsIterator<First>, std::remove_cvref_t<First>, First&&> operator()(
+  std::conditional_t<kIsIterator<First>, std::remove_cvref_t<First>, First> operator()(
       First&& first, Rest&&... rest) const {
     if constexpr (checkArguments<Arguments<Params, kOutputs, First, Rest...>::fault()>()) {
       runForEach<Params>(this->settings(), function_, strides_.data(), first, rest...);
