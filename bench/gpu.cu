@@ -27,7 +27,9 @@ SKEPU_FUNCTION float firstOf(const skepu::Vec<float>& values) { return values(0)
 template <bool Fused>
 SKEPU_FUNCTION float polynomial(float x) {
   float sum = 1;
+#ifdef __CUDA_ARCH__
 #pragma unroll
+#endif
   for (int k = 0; k < 256; ++k) sum = Fused ? std::fma(sum, x, 0.5F) : sum * x + 0.5F;
   return sum;
 }

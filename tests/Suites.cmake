@@ -120,11 +120,8 @@ add_plain_objects(cuda_objects cuda/checks_test.cpp)
 skepu_add_executable(cuda_tests cuda/gpu_test.cpp)
 finish_test_program(cuda_tests test_calls cuda_objects)
 
-add_suite(cuda cuda_tests FILTER "-GpuFault*" LABELS gpu)
+add_suite(cuda cuda_tests FILTER "*" LABELS gpu)
 set_tests_properties(cuda PROPERTIES RUN_SERIAL ON) # It fills the GPU's memory.
-
-# Without the label gpu, which compute-sanitizer goes by: these kernels are wrong on purpose.
-add_suite(cuda_faults cuda_tests FILTER "GpuFault*")
 
 # The folds and ranges again, on kernels built for the debugger. Without optimisation a warp's
 # threads drift apart, which shows a missing synchronisation.

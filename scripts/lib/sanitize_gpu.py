@@ -1,42 +1,46 @@
-"""Runs the ctest entries labelled `gpu` under compute-sanitizer's memcheck and racecheck.
+"""Runs the tests of the kernels under compute-sanitizer's memcheck and racecheck.
 
-usage: sanitize_gpu.py <build folder> <regular expression for the entries' names>
+usage: sanitize_gpu.py <build folder> <regular expression for "tool.program">
 """
 
-import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 TOOLS = {
     # Some tests make CUDA calls fail on purpose, and the library checks every status itself.
     "memcheck": ["--report-api-errors", "no"],
-    "racecheck": [],
+    # It checks shared memory, which only the folds use.
+    "racecheck": ["--kernel-name", "kns=fold"],
 }
 
+# A launch takes about a millisecond under these tools, so the tests that repeat the same kernels
+# under thousands of cuts or random calls are left out, as are those whose kernels fault on purpose.
+RUNS = [
+    ("memcheck", "skeleton_tests", "*/CUDA:Device*-*LargeTest*:*Property*:*EveryPairOfCuts*"),
+    ("memcheck", "device_debug_tests", "*/CUDA"),
+    ("memcheck", "cuda_tests", "GpuRuntimeTest.*-*PooledMemory*"),
+    ("racecheck", "device_debug_tests", "*/FoldTest.*/CUDA"),
+    ("racecheck", "skeleton_tests", "*/ReduceTest.*/CUDA:*/OrderTest.Float*SumsHave*/CUDA"),
+]
 
-def passes(entry: dict[str, Any], tool: str) -> bool:
-    properties = {item["name"]: item["value"] for item in entry["properties"]}
-    variables = dict(item.split("=", 1) for item in properties.get("ENVIRONMENT", []) if item)
-    command = [word.replace(".json", f".{tool}.json") for word in entry["command"]]
-    print(f"==> {tool}: {entry['name']}", flush=True)
-    done = subprocess.run(
-        ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *TOOLS[tool], *command],
-        cwd=properties["WORKING_DIRECTORY"],
-        env={**os.environ, **variables},
-        check=False,
-    )
-    return done.returncode == 0
+
+def passes(build: Path, tool: str, program: str, tests: str) -> bool:
+    print(f"==> {tool}: {program}", flush=True)
+    report = build / "test-results" / f"{tool}.{program}.json"
+    sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *TOOLS[tool]]
+    command = [build / "bin" / program, f"--gtest_filter={tests}", f"--gtest_output=json:{report}"]
+    environment = {**os.environ, "OMP_WAIT_POLICY": "passive"}
+    return subprocess.run([*sanitizer, *command], env=environment, check=False).returncode == 0
 
 
 def main(build: Path, only: str) -> int:
-    listing = ["ctest", "--show-only=json-v1", "-L", "^gpu$", "-R", only]
-    entries = json.loads(subprocess.check_output(listing, cwd=build))["tests"]
-    if not entries:
-        sys.exit(f"No entry with the label gpu matches {only}")
-    failed = [f"{e['name']} ({tool})" for tool in TOOLS for e in entries if not passes(e, tool)]
+    runs = [run for run in RUNS if re.search(only, f"{run[0]}.{run[1]}")]
+    if not runs:
+        sys.exit(f"No sanitizer run matches {only}")
+    failed = [f"{run[1]} ({run[0]})" for run in runs if not passes(build, *run)]
     if failed:
         sys.exit(f"Failed under compute-sanitizer: {', '.join(failed)}")
     return 0

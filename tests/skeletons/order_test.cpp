@@ -119,6 +119,18 @@ TEST_P(OrderTest, ColumnOperatorSeesOnlyValidOperands) {
   EXPECT_EQ(takeInvalidJoins(), 0u);
 }
 
+TEST_P(OrderTest, ThousandsOfLongRowsKeepTheirBits) {
+  constexpr std::size_t kRows = 8201;  // Enough for a GPU to give each row one warp.
+  for (const std::size_t cols : {1025, 1540}) {
+    const std::vector<float> values = randomValues<float>(kRows * cols);
+    const auto expected = tabulate(
+        kRows, [&](std::size_t i) { return referenceFold<float>(&values[i * cols], cols); });
+    skepu::Vector<float> sums(kRows);
+    Fold<float>::lines(spec(), Axis::Rows, sums, skepu::Matrix<float>(kRows, cols, values));
+    EXPECT_TRUE(holds(sums, expected)) << "rows of " << cols;
+  }
+}
+
 TEST_P(OrderTest, SchedulingModesAndHintsChangeNoBit) {
   using Scheduling = skepu::Backend::Scheduling;
   constexpr std::size_t kRows = 301;
