@@ -35,7 +35,7 @@ void BufferState::closeBlocks(Interval range) {
 /// many again in the direction in which it moves: the fetches double until they run at full speed,
 /// for each thread and either direction, while a lone access moves one block.
 Interval BufferState::withReadAhead(std::size_t block) const {
-  constexpr std::size_t kMostBlocks = 2048;  // About 128 MiB.
+  constexpr std::size_t kMostBlocks = 8192;  // About 512 MiB.
   std::size_t before = 0;
   while (before < std::min(block, kMostBlocks) && blocks_[block - 1 - before] != 0) ++before;
   std::size_t after = 0;
