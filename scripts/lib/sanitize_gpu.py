@@ -31,7 +31,7 @@ def passes(build: Path, tool: str, program: str, tests: str) -> bool:
     print(f"==> {tool}: {program}", flush=True)
     report = build / "test-results" / f"{tool}.{program}.json"
     sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *TOOLS[tool]]
-    command = [build / "bin" / program, f"--gtest_filter={tests}", f"--gtest_output=json:{report}"]
+    command = [f"{build}/bin/{program}", f"--gtest_filter={tests}", f"--gtest_output=json:{report}"]
     environment = {**os.environ, "OMP_WAIT_POLICY": "passive"}
     return subprocess.run([*sanitizer, *command], env=environment, check=False).returncode == 0
 
