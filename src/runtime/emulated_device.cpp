@@ -33,10 +33,12 @@ class EmulatedDevice final : public Device {
   void doDeallocate(std::byte* memory) noexcept override { ::operator delete(memory, kAlignment); }
 
   void doUpload(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    const std::lock_guard turn(queue_);
     std::memcpy(to, from, bytes);
   }
 
   void doDownload(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    const std::lock_guard turn(queue_);
     std::memcpy(to, from, bytes);
   }
 
@@ -46,6 +48,7 @@ class EmulatedDevice final : public Device {
   }
 
   void doFill(std::byte* to, std::size_t bytes, std::span<const std::byte> pattern) override {
+    const std::lock_guard turn(queue_);
     repeatPattern(to, bytes, pattern);
   }
 
@@ -55,8 +58,8 @@ class EmulatedDevice final : public Device {
     work();
   }
 
-  // A window that grows is copied whole, also where another thread's call is writing it, so copies
-  // and work take turns, as in a GPU's stream. Work may itself call a skeleton.
+  // Copies and work take turns, as in a GPU's stream: a block or a window is copied whole, also
+  // where another thread's call is writing part of it. Work may itself call a skeleton.
   std::recursive_mutex queue_;
 };
 
