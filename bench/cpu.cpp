@@ -14,13 +14,6 @@ namespace {
 using skepu::ReduceMode;
 using skepu::Vector;
 
-struct Arrays {
-  explicit Arrays(std::size_t n) : a(n), b(noiseVector(n, 1)), c(noiseVector(n, 2)) {}
-  Vector<float> a;
-  const Vector<float> b, c;
-  float ours = 0, peer = 0;
-};
-
 double exactDot(std::size_t n, bool withSecond) {
   double sum = 0;
 #pragma omp parallel for reduction(+ : sum)

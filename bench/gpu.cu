@@ -38,13 +38,6 @@ namespace {
 
 constexpr std::size_t kGiB = std::size_t{1} << 30;
 
-struct Arrays {
-  explicit Arrays(std::size_t n) : a(n), b(noiseVector(n, 1)), c(noiseVector(n, 2)) {}
-  Vector<float> a;
-  const Vector<float> b, c;
-  float ours = 0, peer = 0;
-};
-
 int batchFor(std::size_t n) { return n > kLarge / 16 ? 10 : 500; }
 
 Contest triadContest(std::size_t n, std::function<void()> peerCall) {

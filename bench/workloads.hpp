@@ -40,6 +40,14 @@ inline skepu::Matrix<float> noiseMatrix(std::size_t rows, std::size_t cols) {
   return values;
 }
 
+/// An output, two inputs of noise, and each side's scalar result.
+struct Arrays {
+  explicit Arrays(std::size_t n) : a(n), b(noiseVector(n, 1)), c(noiseVector(n, 2)) {}
+  skepu::Vector<float> a;
+  const skepu::Vector<float> b, c;
+  float ours = 0, peer = 0;
+};
+
 /// Whether `isRight` holds at the first and last of `size` positions, and at `samples` between.
 template <class IsRight>
 bool holdsAtSamples(std::size_t size, const IsRight& isRight, std::size_t samples = 100) {
