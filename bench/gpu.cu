@@ -1,8 +1,6 @@
 // The CUDA back end beside CUB, Thrust and plain copies.
-#include <cmath>
 #include <cstdint>
 #include <functional>
-#include <iostream>
 #include <memory>
 #include <string>
 
@@ -15,28 +13,9 @@ namespace bench {
 using skepu::ReduceMode;
 using skepu::Vector;
 
-template <class T>
-SKEPU_FUNCTION T plusOne(T value) {
-  return static_cast<T>(value + 1);
-}
-
 SKEPU_FUNCTION float firstOf(const skepu::Vec<float>& values) { return values(0); }
 
-/// Bound by arithmetic: a chain of multiply-adds, which skepu::skepu fuses only where it is told
-/// to.
-template <bool Fused>
-SKEPU_FUNCTION float polynomial(float x) {
-  float sum = 1;
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#endif
-  for (int k = 0; k < 256; ++k) sum = Fused ? std::fma(sum, x, 0.5F) : sum * x + 0.5F;
-  return sum;
-}
-
 namespace {
-
-constexpr std::size_t kGiB = std::size_t{1} << 30;
 
 int batchFor(std::size_t n) { return n > kLarge / 16 ? 10 : 500; }
 
@@ -192,16 +171,8 @@ void addScaling() {
 
 int main(int argc, char** argv) {
   using namespace bench;
-  const auto devices = skepu::devices();
-  if (devices.empty() || devices.front().emulated) {
-    std::cerr << "bench_gpu needs a real GPU: "
-              << (devices.empty() ? skepu::Backend::whyUnavailable(skepu::Backend::Type::CUDA)
-                                  : "unset SKEPU_EMULATED_DEVICES")
-              << '\n';
-    return 1;
-  }
-  std::cerr << "GPU: " << devices.front().name << '\n';
-  skepu::setGlobalBackendSpec(skepu::Backend::Type::CUDA);
+  if (!announceGpu("bench_gpu")) return 1;
+  skepu::setGlobalBackendSpec(skepu::BackendSpec("cuda").setDevices(1));
   addMaps();
   addFolds();
   addLineSums(ReduceMode::RowWise, 16384, 1.03);

@@ -32,6 +32,7 @@ struct Arrays {
     for (float** array : {&a, &b, &c}) CudaSafeCall(cudaMalloc(array, kSize * sizeof(float)));
     CudaSafeCall(cudaMalloc(&scratch, scratchSize));
     CudaSafeCall(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    CudaSafeCall(cudaStreamCreateWithFlags(&otherStream, cudaStreamNonBlocking));
     fillWithNoise<<<kSize / 256, 256, 0, stream>>>(b, 1);
     fillWithNoise<<<kSize / 256, 256, 0, stream>>>(c, 2);
     CudaCheckError();
@@ -41,7 +42,7 @@ struct Arrays {
   float *a, *b, *c;
   void* scratch;
   std::size_t scratchSize = 64 << 20;
-  cudaStream_t stream;
+  cudaStream_t stream, otherStream;
 };
 
 Arrays& arrays() {
@@ -49,6 +50,7 @@ Arrays& arrays() {
   return instance;
 }
 
+template <int Number = 0>
 void* pinned() {
   static void* const memory = [] {
     void* allocated = nullptr;
@@ -117,6 +119,12 @@ void pinnedUpload(std::size_t bytes) {
 void pinnedDownload(std::size_t bytes) {
   CudaSafeCall(
       cudaMemcpyAsync(pinned(), arrays().b, bytes, cudaMemcpyDeviceToHost, arrays().stream));
+}
+
+void pinnedBothWays(std::size_t bytes) {
+  pinnedUpload(bytes);
+  CudaSafeCall(cudaMemcpyAsync(pinned<1>(), arrays().b, bytes, cudaMemcpyDeviceToHost,
+                               arrays().otherStream));
 }
 
 float result(std::size_t i) {

@@ -18,6 +18,8 @@ void cubRowSums(std::size_t rows, std::size_t cols);
 void deviceCopy(std::size_t traffic);
 void pinnedUpload(std::size_t bytes);
 void pinnedDownload(std::size_t bytes);
+/// That many bytes up and as many down, at the same time.
+void pinnedBothWays(std::size_t bytes);
 
 /// Element i of `a`.
 float result(std::size_t i);

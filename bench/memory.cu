@@ -24,7 +24,7 @@ double residentMiB() {
 /// of `used` while they exist, less `copies` times their size, beside 1 % of that size.
 Measured overhead(skepu::Backend::Type type, int copies, const std::function<double()>& used) {
   constexpr std::size_t kSide = 16384;
-  skepu::setGlobalBackendSpec(type);
+  skepu::setGlobalBackendSpec(skepu::BackendSpec(type).setDevices(1));
   const double before = used();
   skepu::Matrix<float> a(kSide, kSide);
   skepu::Matrix<float> b = noiseMatrix(kSide, kSide);

@@ -1,8 +1,10 @@
 // The data and the functions of the benchmarks, and the checks of their results.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iostream>
 #include <string>
 #include <vector>
 
@@ -13,8 +15,26 @@
 namespace bench {
 
 inline constexpr std::size_t kLarge = std::size_t{1} << 28;
+inline constexpr std::size_t kGiB = std::size_t{1} << 30;
 
 SKEPU_FUNCTION inline float triad(float b, float c) { return b + 3 * c; }
+
+template <class T>
+SKEPU_FUNCTION T plusOne(T value) {
+  return static_cast<T>(value + 1);
+}
+
+/// Bound by arithmetic: a chain of multiply-adds, which skepu::skepu fuses only where it is told
+/// to.
+template <bool Fused>
+SKEPU_FUNCTION float polynomial(float x) {
+  float sum = 1;
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+  for (int k = 0; k < 256; ++k) sum = Fused ? std::fma(sum, x, 0.5F) : sum * x + 0.5F;
+  return sum;
+}
 
 template <class T>
 SKEPU_FUNCTION T noiseAt(skepu::Index1D index, unsigned seed) {
@@ -75,6 +95,20 @@ inline bool areLineSums(const skepu::Vector<float>& sums, std::size_t rows, std:
     return isNear(sums(line), sum, 1e-5);
   };
   return holdsAtSamples(sums.size(), isRight, sums.size() < 1000 ? 1 : 100);
+}
+
+/// Names the GPU, or says why `program` cannot run.
+inline bool announceGpu(const char* program) {
+  const auto devices = skepu::devices();
+  if (devices.empty() || devices.front().emulated) {
+    std::cerr << program << " needs a real GPU: "
+              << (devices.empty() ? skepu::Backend::whyUnavailable(skepu::Backend::Type::CUDA)
+                                  : "unset SKEPU_EMULATED_DEVICES")
+              << '\n';
+    return false;
+  }
+  std::cerr << "GPU: " << devices.front().name << '\n';
+  return true;
 }
 
 inline std::string shapeName(const char* prefix, std::size_t rows, std::size_t cols) {

@@ -8,6 +8,7 @@ endmacro()
 
 add_example(dot_product)
 add_example(matrix_vector)
+add_example(multi_gpu)
 
 find_package(PNG 1.6 QUIET)
 if(NOT PNG_FOUND)

@@ -48,11 +48,13 @@ std::string nameOf(Type type) {
 }
 
 std::string hardwareOf(const skepu::BackendSpec& used) {
-  if (used.getType() != Type::CUDA) {
-    return std::to_string(used.CPUThreads()) + (used.CPUThreads() == 1 ? " thread" : " threads");
-  }
-  const skepu::DeviceInfo device = skepu::devices().front();
-  return device.emulated ? "an emulated device, run by the host" : device.name;
+  std::string threads =
+      std::to_string(used.CPUThreads()) + (used.CPUThreads() == 1 ? " thread" : " threads");
+  if (used.devices() == 0) return threads;
+  const skepu::DeviceInfo first = skepu::devices().at(used.deviceList().front());
+  return (used.getType() == Type::Hybrid ? threads + " and " : "") +
+         (used.devices() > 1 ? std::to_string(used.devices()) + " devices, the first " : "") +
+         (first.emulated ? "an emulated device, run by the host" : first.name);
 }
 
 void printRow(Type backend, const Image& a, const Image& b) {

@@ -8,22 +8,34 @@ add_library(skepu_fast
   exec/choose.cpp
   exec/execute.cpp
   exec/execution.cpp
+  exec/lines.cpp
+  exec/placement.cpp
+  exec/portions.cpp
   exec/settings.cpp
   exec/split.cpp
+  exec/stream.cpp
   host/fold.cpp
   memory/borrowed.cpp
   memory/buffer.cpp
   memory/buffer_state.cpp
   memory/copies.cpp
+  memory/eviction.cpp
+  memory/fetch.cpp
   memory/host_storage.cpp
   memory/interval_set.cpp
+  memory/room.cpp
   runtime/backend.cpp
+  runtime/busy_clock.cpp
   runtime/cuda_check.cpp
   runtime/device.cpp
-  runtime/emulated_device.cpp
+  runtime/emulated/emulated_device.cpp
+  runtime/emulated/emulated_queue.cpp
   runtime/environment.cpp
   runtime/host_memory.cpp
   runtime/log.cpp
+  runtime/peer_copies.cpp
+  runtime/pipeline.cpp
+  runtime/staging.cpp
   runtime/text.cpp
   runtime/threads.cpp
   runtime/timer.cpp)
@@ -61,10 +73,10 @@ endif()
 if(SKEPU_ENABLE_CUDA)
   target_sources(skepu_fast PRIVATE
     runtime/cuda/cuda_device.cpp
-    runtime/cuda/queue.cpp
-    runtime/cuda/staging.cpp
+    runtime/cuda/cuda_queue.cpp
+    runtime/cuda/memory_pool.cpp
     runtime/cuda/workspaces.cpp)
-  target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA)
+  target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA SKEPU_HYBRID)
   target_link_libraries(skepu_fast PUBLIC CUDA::cudart_static)
 endif()
 

@@ -39,14 +39,12 @@ if(SKEPU_ENABLE_CUDA)
   set_source_files_properties(support/calls.cpp PROPERTIES LANGUAGE CUDA)
 endif()
 
-set(emulated SKEPU_EMULATED_DEVICES=1)
-set(capped SKEPU_DEVICE_MEMORY=1M)
-
 # What needs no kernel.
 
 add_plain_objects(unit_objects
   unit/backend_test.cpp
   unit/bad_call_test.cpp
+  unit/emulated_test.cpp
   unit/environment_test.cpp
   unit/failed_call_test.cpp
   unit/file_options_test.cpp
@@ -73,11 +71,14 @@ add_plain_objects(skeleton_objects
   skeletons/auto_test.cpp
   skeletons/coherence_test.cpp
   skeletons/cuts_test.cpp
+  skeletons/hybrid_test.cpp
   skeletons/large_test.cpp
   skeletons/memory_cap_test.cpp
   skeletons/order_test.cpp
   skeletons/process_test.cpp
   skeletons/property_test.cpp
+  skeletons/spread_test.cpp
+  skeletons/stream_test.cpp
   skeletons/threads_test.cpp)
 skepu_add_executable(skeleton_tests
   skeletons/function_kinds_test.cpp
@@ -88,27 +89,44 @@ skepu_add_executable(skeleton_tests
   skeletons/skepu3_style_test.cpp)
 finish_test_program(skeleton_tests test_calls fold_and_range_objects skeleton_objects)
 
-set(on_device "*/CUDA*:Device*")
-add_suite(skeletons_host skeleton_tests FILTER "-Capped*:${on_device}" LABELS skeletons)
-add_suite(skeletons_gpu skeleton_tests FILTER "${on_device}-Capped*" LABELS skeletons gpu)
-add_suite(skeletons_capped skeleton_tests FILTER "Capped*"
-          LABELS skeletons gpu ENVIRONMENT ${capped})
-add_suite(skeletons_emulated skeleton_tests FILTER "${on_device}-Capped*"
-          LABELS skeletons emulated ENVIRONMENT ${emulated})
-add_suite(skeletons_capped_emulated skeleton_tests FILTER "Capped*"
-          LABELS skeletons emulated ENVIRONMENT ${emulated} ${capped})
-add_suite(cuts_on_three_emulated skeleton_tests FILTER "*/CUDACut:DeviceCuts*:DeviceProperty*"
-          LABELS skeletons emulated ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
-add_suite(threads_emulated skeleton_tests FILTER "*ThreadsTest.*-*/OpenMP*"
-          LABELS skeletons emulated threads ENVIRONMENT ${emulated})
-
 add_plain_objects(heap_objects skeletons/heap_test.cpp)
 add_executable(heap_tests)
 finish_test_program(heap_tests test_calls heap_objects)
 
-add_suite(heap heap_tests FILTER "*" LABELS skeletons gpu)
-add_suite(heap_emulated heap_tests FILTER "*/CUDA*"
-          LABELS skeletons emulated ENVIRONMENT ${emulated})
+add_suite(skeletons_host skeleton_tests FILTER "-*/CUDA*:Device*:Several*:Capped*" LABELS skeletons)
+add_suite(heap_host heap_tests FILTER "-*/CUDA*" LABELS skeletons)
+
+# add_device_suites(<kind> <setting for one device> <setting for several>...)
+function(add_device_suites kind one)
+  set(labels LABELS skeletons ${kind})
+  set(capped SKEPU_DEVICE_MEMORY=1M)
+  # With one device, CUDAAll is CUDA.
+  add_suite(skeletons_${kind} skeleton_tests FILTER "*/CUDA*:Device*-*/CUDAAll"
+            ${labels} ENVIRONMENT ${one})
+  add_suite(skeletons_${kind}_capped skeleton_tests FILTER "*/CUDA:DeviceProperty*:Capped*"
+            ${labels} ENVIRONMENT ${one} ${capped})
+  add_suite(heap_${kind} heap_tests FILTER "*/CUDA*" ${labels} ENVIRONMENT ${one})
+  foreach(several IN LISTS ARGN)
+    string(REGEX REPLACE ".*=|," "" name ${several})
+    add_suite(skeletons_${kind}_${name} skeleton_tests FILTER "*/CUDA*:Device*:Several*"
+              ${labels} ENVIRONMENT ${several} SKEPU_EMULATED_SEED=${name})
+  endforeach()
+  add_suite(skeletons_${kind}_several_capped skeleton_tests
+            FILTER "*/CUDAAll:*/CUDAHybrid:*/CUDACut:DeviceProperty*"
+            ${labels} ENVIRONMENT ${ARGV2} ${capped})
+  add_suite(heap_${kind}_several heap_tests FILTER "*/CUDA*" ${labels} ENVIRONMENT ${ARGV2})
+endfunction()
+
+add_device_suites(gpu SKEPU_DEVICES=0 SKEPU_DEVICES=0,0,0)
+add_device_suites(emulated SKEPU_EMULATED_DEVICES=1
+                  SKEPU_EMULATED_DEVICES=2 SKEPU_EMULATED_DEVICES=3 SKEPU_EMULATED_DEVICES=5)
+
+# What ThreadSanitizer runs. It sees a missing wait between an emulated device's queues as a race.
+add_suite(threads_emulated skeleton_tests
+          FILTER "*ThreadsTest.*:Several*:DeviceHybrid*:DeviceCuts*-*/OpenMP*:Capped*"
+          LABELS threads ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
+add_suite(threads_capped skeleton_tests FILTER "*ThreadsTest.*/CUDA:Capped*"
+          LABELS threads ENVIRONMENT SKEPU_EMULATED_DEVICES=1 SKEPU_DEVICE_MEMORY=1M)
 
 if(NOT SKEPU_ENABLE_CUDA)
   return()
@@ -120,7 +138,7 @@ add_plain_objects(cuda_objects cuda/checks_test.cpp)
 skepu_add_executable(cuda_tests cuda/gpu_test.cpp)
 finish_test_program(cuda_tests test_calls cuda_objects)
 
-add_suite(cuda cuda_tests FILTER "*" LABELS gpu)
+add_suite(cuda cuda_tests FILTER "*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0)
 set_tests_properties(cuda PROPERTIES RUN_SERIAL ON) # It fills the GPU's memory.
 
 # The folds and ranges again, on kernels built for the debugger. Without optimisation a warp's
@@ -130,4 +148,4 @@ skepu_add_executable(device_debug_tests support/calls.cpp)
 target_compile_options(device_debug_tests PRIVATE -G -Xcompiler=-O0)
 finish_test_program(device_debug_tests fold_and_range_objects)
 
-add_suite(device_debug device_debug_tests FILTER "*/CUDA*" LABELS gpu)
+add_suite(device_debug device_debug_tests FILTER "*/CUDA:*/CUDACut" LABELS gpu)

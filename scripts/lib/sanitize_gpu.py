@@ -1,6 +1,6 @@
 """Runs the tests of the kernels under compute-sanitizer's memcheck and racecheck.
 
-usage: sanitize_gpu.py <build folder> <regular expression for "tool.program">
+usage: sanitize_gpu.py <build folder> <regular expression for the names of the runs>
 """
 
 import os
@@ -8,39 +8,59 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 TOOLS = {
     # Some tests make CUDA calls fail on purpose, and the library checks every status itself.
-    "memcheck": ["--report-api-errors", "no"],
+    "memcheck": ["--report-api-errors", "no", "--track-stream-ordered-races", "all"],
     # It checks shared memory, which only the folds use.
     "racecheck": ["--kernel-name", "kns=fold"],
 }
 
 # A launch takes about a millisecond under these tools, so the tests that repeat the same kernels
 # under thousands of cuts or random calls are left out, as are those whose kernels fault on purpose.
+ONE = {"SKEPU_DEVICES": "0"}
+SEVERAL = {"SKEPU_DEVICES": "0,0,0"}
+CAPPED = {**ONE, "SKEPU_DEVICE_MEMORY": "1M"}
+SLOW = "*LargeTest*:*Property*:*EveryPairOfCuts*"
+FOLDS = "*/ReduceTest.*/CUDA:*/OrderTest.Float*SumsHave*/CUDA"
+
+
+class Run(NamedTuple):
+    name: str  # The tool, a dot, and anything.
+    program: str
+    tests: str
+    devices: dict[str, str]
+
+
 RUNS = [
-    ("memcheck", "skeleton_tests", "*/CUDA:Device*-*LargeTest*:*Property*:*EveryPairOfCuts*"),
-    ("memcheck", "device_debug_tests", "*/CUDA"),
-    ("memcheck", "cuda_tests", "GpuRuntimeTest.*-*PooledMemory*"),
-    ("racecheck", "device_debug_tests", "*/FoldTest.*/CUDA"),
-    ("racecheck", "skeleton_tests", "*/ReduceTest.*/CUDA:*/OrderTest.Float*SumsHave*/CUDA"),
+    Run("memcheck.skeletons", "skeleton_tests", f"*/CUDA:Device*-{SLOW}", ONE),
+    Run("memcheck.several", "skeleton_tests", f"*/CUDAAll:Several*-{SLOW}:*/ThreadsTest*", SEVERAL),
+    Run("memcheck.capped", "skeleton_tests", "Capped*-*Threads*", CAPPED),
+    Run("memcheck.debug", "device_debug_tests", "*/CUDA", ONE),
+    Run("memcheck.runtime", "cuda_tests", "GpuRuntimeTest.*-*PooledMemory*:*Beyond*", ONE),
+    Run("racecheck.debug", "device_debug_tests", "*/FoldTest.*/CUDA", ONE),
+    Run("racecheck.skeletons", "skeleton_tests", FOLDS, ONE),
+    Run("racecheck.several", "skeleton_tests", "*/ReduceTest.*/CUDAAll", SEVERAL),
 ]
 
 
-def passes(build: Path, tool: str, program: str, tests: str) -> bool:
-    print(f"==> {tool}: {program}", flush=True)
-    report = build / "test-results" / f"{tool}.{program}.json"
+def passes(build: Path, run: Run) -> bool:
+    print(f"==> {run.name}", flush=True)
+    tool = run.name.split(".")[0]
+    report = build / "test-results" / f"{run.name}.json"
     sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *TOOLS[tool]]
-    command = [f"{build}/bin/{program}", f"--gtest_filter={tests}", f"--gtest_output=json:{report}"]
-    environment = {**os.environ, "OMP_WAIT_POLICY": "passive"}
-    return subprocess.run([*sanitizer, *command], env=environment, check=False).returncode == 0
+    flags = [f"--gtest_filter={run.tests}", f"--gtest_output=json:{report}"]
+    command = [*sanitizer, f"{build}/bin/{run.program}", *flags]
+    environment = {**os.environ, **run.devices, "OMP_WAIT_POLICY": "passive"}
+    return subprocess.run(command, env=environment, check=False).returncode == 0
 
 
 def main(build: Path, only: str) -> int:
-    runs = [run for run in RUNS if re.search(only, f"{run[0]}.{run[1]}")]
+    runs = [run for run in RUNS if re.search(only, run.name)]
     if not runs:
         sys.exit(f"No sanitizer run matches {only}")
-    failed = [f"{run[1]} ({run[0]})" for run in runs if not passes(build, *run)]
+    failed = [run.name for run in runs if not passes(build, run)]
     if failed:
         sys.exit(f"Failed under compute-sanitizer: {', '.join(failed)}")
     return 0

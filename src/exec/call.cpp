@@ -2,7 +2,6 @@
 #include "skepu/exec/call.hpp"
 
 #include <climits>
-#include <cstdlib>
 #include <numeric>
 
 #include "exec/footprint.hpp"
@@ -65,8 +64,6 @@ inline std::size_t available(const Call& call, const Operand& operand) {
   }
   return afterFirst - afterLast;
 }
-
-std::size_t magnitude(std::ptrdiff_t stride) { return static_cast<std::size_t>(std::abs(stride)); }
 
 inline void layOutElements(const Call& call, Operand& operand, int stride) {
   const std::size_t size = available(call, operand);
@@ -195,6 +192,9 @@ void layOutLines(Call& call) {
   }
   layOutElements(call, out, 1);
   layOutLine(call, matrix);
+  // Unlike a MatCol, a primitive can take its columns packed.
+  if (!byRows && matrix.buffer->size() != 0)
+    matrix.footprint = columnsFrom(0, matrix.rows, matrix.cols);
 }
 
 int checkedStride(const Settings& settings, std::size_t position, long long stride) {

@@ -28,19 +28,6 @@ constexpr double kWorkForUpload = 1 << 22;
 // Below this, a thread's data fits its own cache, and is best left with it.
 constexpr double kWorkForHelping = 1 << 23;
 
-/// Steps, weighted by the elements that each one reads through proxies. How much a function reads
-/// of a whole container is unknown, so that counts as a short loop.
-double workOf(const Call& call) {
-  constexpr std::size_t kGuessedReads = 32;
-  std::size_t each = 1;
-  for (const Operand& operand : call.operands) {
-    if (operand.role == Role::Row) each += operand.cols;
-    if (operand.role == Role::Column) each += operand.rows;
-    if (operand.role == Role::Whole) each += std::min(operand.footprint.width, kGuessedReads);
-  }
-  return static_cast<double>(call.steps) * static_cast<double>(each);
-}
-
 Choice onCpu() { return {Type::CPU, {}}; }
 
 Choice onThreads(const Call& call, const BackendSpec& spec) {
@@ -49,7 +36,31 @@ Choice onThreads(const Call& call, const BackendSpec& spec) {
           {spec.CPUThreads(), spec.schedulingMode(), spec.CPUChunkSize(), true, isLong}};
 }
 
-Choice onDevice() { return {Type::CUDA, {}, deviceList().devices.front().get()}; }
+[[noreturn, gnu::noinline]] void refuseDevice(const Call& call, std::size_t position) {
+  const std::size_t count = deviceList().devices.size();
+  throw BackendError(concat(call.settings.title(), ": the device list names device ", position,
+                            ", but this process has ", counted(count, "device"),
+                            ". setDeviceList accepts positions in skepu::devices(), from 0 to ",
+                            count - 1, '.'));
+}
+
+Choice onDevices(const Call& call, const BackendSpec& spec) {
+  const Choice choice{Type::CUDA, {}, allowedDevices(spec), spec.hasDeviceList()};
+  for (const std::size_t position : choice.devices) {
+    if (position >= deviceList().devices.size()) refuseDevice(call, position);
+  }
+  return choice;
+}
+
+Choice onBoth(const Call& call, const BackendSpec& spec) {
+  Choice choice = onDevices(call, spec);
+  choice.type = Type::Hybrid;
+  choice.cpuShare = spec.CPUPartitionRatio();
+  if (kHasOpenMP) choice.team = onThreads(call, spec).team;
+  return choice;
+}
+
+bool usesDevices(Type type) { return type == Type::CUDA || type == Type::Hybrid; }
 
 bool isEmulating() { return environment().emulatedDevices > 0; }
 
@@ -65,14 +76,11 @@ Moves movesFor(const Call& call) {
   for (const Operand& operand : call.operands) {
     const Interval range = touched(operand.footprint, 0, call.steps);
     if (range.empty()) continue;
-    const auto copies = BufferState::of(*operand.buffer).inspect();
-    const bool isOnDevice = copies->isOnAnyDevice(range);
-    moves.anyOnDevice |= isOnDevice;
+    const auto copies = stateOf(operand).inspect();
+    moves.anyOnDevice |= copies->isOnAnyDevice(range);
     if (overwrites(operand)) continue;
     moves.toHost += copies->missingOnHost(range) * copies->elementSize();
-    // Asking for the device would start CUDA, unless something is already there.
-    const Device* device = isOnDevice ? onDevice().device : nullptr;
-    moves.toDevice += copies->missingOnDevice(device, range) * copies->elementSize();
+    moves.toDevice += copies->missingOnDevices(range) * copies->elementSize();
   }
   return moves;
 }
@@ -99,7 +107,7 @@ Choice chooseAutomatically(const Call& call, const BackendSpec& spec) {
     return onCpu();
   }
   if (!prefersDevice(call, work)) return chooseOnHost(call, spec);
-  Choice choice = onDevice();
+  Choice choice = onDevices(call, spec);
   choice.isAutomatic = true;
   return choice;
 }
@@ -137,7 +145,7 @@ std::string whyNotOnGpu(GpuSupport support) {
 }
 
 [[noreturn, gnu::noinline]] void refuse(const Call& call, Type type) {
-  const bool needsGpu = (type == Type::CUDA || type == Type::Hybrid) && !isEmulating();
+  const bool needsGpu = usesDevices(type) && !isEmulating();
   const std::string ofCall = needsGpu ? whyNotOnGpu(call.gpu) : "";
   const std::string ofProcess = Backend::whyUnavailable(type);
   throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
@@ -147,20 +155,32 @@ std::string whyNotOnGpu(GpuSupport support) {
 
 }  // namespace
 
+double workOf(const Call& call) {
+  // How much a function reads of a whole container is unknown, so that counts as a short loop.
+  constexpr std::size_t kGuessedReads = 32;
+  std::size_t each = 1;
+  for (const Operand& operand : call.operands) {
+    if (operand.role == Role::Row) each += operand.cols;
+    if (operand.role == Role::Column) each += operand.rows;
+    if (operand.role == Role::Whole) each += std::min(operand.footprint.width, kGuessedReads);
+  }
+  return static_cast<double>(call.steps) * static_cast<double>(each);
+}
+
 Choice chooseOnHost(const Call& call, const BackendSpec& spec) {
   const bool threaded = kHasOpenMP && workOf(call) >= kWorkForThreads && spec.CPUThreads() > 1;
   return threaded ? onThreads(call, spec) : onCpu();
 }
 
 Choice choose(const Call& call) {
-  const BackendSpec spec = call.settings.spec();
+  const BackendSpec& spec = call.settings.spec();
   const Type type = spec.getType();
   if (type == Type::Auto) return chooseAutomatically(call, spec);
   if (type == Type::CPU) return onCpu();
   if (type == Type::OpenMP && kHasOpenMP) return onThreads(call, spec);
-  if (type == Type::CUDA && (call.gpu == GpuSupport::Ready || isEmulating()) &&
+  if (usesDevices(type) && (call.gpu == GpuSupport::Ready || isEmulating()) &&
       !deviceList().devices.empty()) {
-    return onDevice();
+    return type == Type::CUDA ? onDevices(call, spec) : onBoth(call, spec);
   }
   if (!call.settings.options.fallsBack) refuse(call, type);
   return chooseAutomatically(call, spec);

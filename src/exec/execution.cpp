@@ -1,12 +1,10 @@
 #include "exec/execution.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
-#include <exception>
+#include <string>
 
 #include "exec/footprint.hpp"
-#include "memory/buffer_state.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
@@ -14,229 +12,179 @@
 namespace skepu::detail {
 namespace {
 
-Interval touchedBy(const Part& part, const Operand& operand) {
-  return touched(operand.footprint, part.lo, part.hi);
-}
-
-/// Whether the part's device could take the whole of `operand`, and still what the part needs of
-/// the call's other containers.
-bool hasRoomForAllOf(const Operand& operand, const Call& call, const Part& part) {
-  std::size_t wanted =
-      BufferState::of(*operand.buffer).inspect()->bytes({0, operand.buffer->size()});
-  for (const Operand& other : call.operands) {
-    const Interval range = touchedBy(part, other);
-    if (other.buffer == operand.buffer || range.empty()) continue;
-    wanted += BufferState::of(*other.buffer).inspect()->bytes(range);
-  }
-  return wanted <= part.place->info().memory - part.place->bytesInUse();
-}
-
-std::string nameOf(const Device& device) {
+OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
+  const Device& device = *shortage.device;
   const DeviceInfo& info = device.info();
-  return info.emulated ? concat("emulated device ", device.index())
-                       : concat("GPU ", info.ordinal, " (", info.name, ')');
-}
-
-[[noreturn]] void throwNoRoom(const Call& call, const Operand& operand, const Device& device,
-                              std::size_t bytes) {
-  const DeviceInfo& info = device.info();
-  throw OutOfDeviceMemory(
-      concat(call.settings.title(), ": ", nameOf(operand), " needs ", byteSize(bytes), " on ",
-             nameOf(device), ", which has no room: containers hold ", byteSize(device.bytesInUse()),
-             " of its ", byteSize(info.memory), ". ",
-             bytes > info.memory ? "Use a host back end, or work on the data in smaller pieces."
-                                 : "Free other containers' copies with flush(FlushMode::Dealloc), "
-                                   "check nvidia-smi for other programs, or use a host back end."),
-      info.emulated ? static_cast<int>(device.index()) : info.ordinal);
-}
-
-std::string describeCurrentException() {
-  try {
-    throw;
-  } catch (const std::exception& error) {
-    return quote(error.what());
-  } catch (...) {
-    return "an exception that is no std::exception";
-  }
+  const std::string beside =
+      byteSize(shortage.total) == byteSize(shortage.bytes)
+          ? ""
+          : concat(" (", byteSize(shortage.total), " with the call's other arguments)");
+  const char* mend =
+      shortage.total <= info.memory
+          ? "Other programs may hold the rest: check nvidia-smi, or use a host back end."
+      : mustBeWhole(*shortage.operand)
+          ? "A Vec, Mat or MatCol must be whole on a device. Take the data element-wise or as a "
+            "MatRow, which can be streamed, or use a host back end."
+          : "Raise SKEPU_DEVICE_MEMORY if it is set, or use a host back end.";
+  return {concat(call.settings.title(), ": ", nameOf(*shortage.operand), " needs ",
+                 byteSize(shortage.bytes), " at once", beside, " on ", device.name(),
+                 ", which has no room for that in its ", byteSize(info.memory), ". ", mend),
+          info.emulated ? static_cast<int>(device.index()) : info.ordinal};
 }
 
 }  // namespace
 
-Execution::Execution(const Call& call, const Choice& choice) : call_(call), choice_(choice) {
-  try {
-    prepare();
-  } catch (const OutOfDeviceMemory& error) {
-    releaseUnusedWindows();
-    if (!choice_.isAutomatic) throw;
-    if (call_.settings.options.debugLevel > 0) log(LogLevel::Debug, error.what());
-    choice_ = chooseOnHost(call_, call_.settings.spec());
-    prepare();
+Execution::Execution(const Call& call, const Choice& choice, const Parts& parts)
+    : call_(call), choice_(choice) {
+  for (const Part& part : parts) {
+    parts_.push(part);
+    if (part.place != nullptr && !tenancy_) tenancy_.emplace();
   }
-  report();
+  if (!placement_.takeIfReady()) prepare();
+  workspaces_.reserve(parts_.size());
+  for (const Part& part : parts_) {
+    workspaces_.emplace_back(part.place != nullptr ? part.place->takeWorkspace() : nullptr);
+  }
 }
 
 void Execution::prepare() {
-  parts_.clear();
-  if (call_.steps != 0) split(call_, choice_, parts_);
-  const std::size_t operands = call_.operands.size();
-  origins_.assign(parts_.size() * operands, nullptr);
-  windows_.resize(origins_.size());
-  workspaces_.resize(parts_.size());
-  const bool isResident = takeReadyWindows();
-  // Room for everything comes first, so that a call which does not fit moves nothing.
-  for (std::size_t part = 0; part < parts_.size() && !isResident; ++part) {
-    for (const Operand& operand : call_.operands) reserve(parts_[part], operand);
+  // The host computes about as fast as it can feed a stream, so `Auto` takes the host.
+  std::optional<Shortage> shortage = placement_.prepare(!choice_.isAutomatic);
+  if (shortage && choice_.isAutomatic) {
+    if (call_.settings.options.debugLevel > 0) {
+      log(LogLevel::Debug,
+          concat(call_.settings.title(), ": the operands do not fit ", shortage->device->name()));
+    }
+    tenancy_.reset();
+    choice_ = chooseOnHost(call_, call_.settings.spec());
+    parts_.clear();
+    parts_.push({0, call_.steps, nullptr});
+    shortage = placement_.prepare(false);
+  }
+  if (shortage && tenancy_ && shortage->total <= shortage->device->info().memory) {
+    tenancy_->runAlone([&] { shortage = placement_.prepare(true); });
+  }
+  if (shortage) throw errorFor(call_, *shortage);
+  if (tenancy_) noteSpread(call_, choice_, parts_);
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    if (const Stream* stream = placement_.stream(part)) {
+      rounds_ =
+          std::max(rounds_, divideUp(parts_[part].hi - parts_[part].lo, stream->chunks().steps));
+    }
+  }
+}
+
+std::size_t Execution::shareEnd(std::size_t part, std::size_t lo) const {
+  const Part& steps = parts_[part];
+  if (isResident(part) || (steps.place == nullptr && rounds_ == 1)) return steps.hi;
+  Grain chunks = grainOf(call_);
+  if (const Stream* stream = placement_.stream(part)) {
+    chunks = stream->chunks();
+  } else {  // The host's threads also feed the streams, so they compute in as many rounds.
+    chunks.steps *= ceilPowerOfTwo((steps.hi - steps.lo) / chunks.steps / rounds_);
+  }
+  return std::min(steps.hi, chunks.startOf(chunks.groupOf(lo) + 1));
+}
+
+void Execution::launch(std::size_t part, std::size_t lo, std::size_t hi, Compute compute) {
+  Device& device = *parts_[part].place;
+  const Stream* stream = placement_.stream(part);
+  const Share share{lo,
+                    hi,
+                    placement_.origins(part).data(),
+                    {},
+                    workspace(part),
+                    device.emulator(),
+                    stream != nullptr && stream->packsBands()};
+  for (;;) {
+    try {
+      return device.run([&] { compute(share, part); });
+    } catch (const OutOfDeviceMemory&) {
+      // A primitive asks for its scratch before it launches anything.
+      if (share.gpu == nullptr || !evictOne(device)) throw;
+    }
+  }
+}
+
+/// The streams and the host's own part take turns, a share at a time.
+void Execution::runThroughHost(Compute compute) {
+  Parts left = parts_;
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    if (Stream* stream = placement_.stream(part)) stream->start(placement_.origins(part));
+    if (isResident(part)) left[part].lo = left[part].hi;
+  }
+  placement_.beginHostWrites();
+  while (std::ranges::any_of(left, [](const Part& rest) { return rest.lo < rest.hi; })) {
+    for (std::size_t part = parts_.size(); part-- > 0;) {  // The host's is the first.
+      const std::size_t lo = left[part].lo;
+      if (lo == left[part].hi) continue;
+      const std::size_t hi = left[part].lo = shareEnd(part, lo);
+      if (Stream* stream = placement_.stream(part)) {
+        stream->push(lo, hi, [&] { launch(part, lo, hi, compute); });
+      } else {
+        compute({lo, hi, placement_.origins(part).data(), choice_.team}, part);
+      }
+    }
   }
   for (std::size_t part = 0; part < parts_.size(); ++part) {
-    for (std::size_t operand = 0; operand < operands && !isResident; ++operand)
-      fetch(part, operand);
-    if (Device* device = parts_[part].place) workspaces_[part].reset(device->takeWorkspace());
+    if (Stream* stream = placement_.stream(part)) stream->finish();
   }
 }
 
-/// The usual state in a loop of calls: one device, on which every operand is ready as it is.
-bool Execution::takeReadyWindows() {
-  if (parts_.size() != 1 || parts_.front().place == nullptr) return false;
-  for (std::size_t i = 0; i < call_.operands.size(); ++i) {
-    const Operand& operand = call_.operands[i];
-    if (operand.buffer->size() != 0) {
-      windows_[i] = BufferState::of(*operand.buffer).inspect()->readyWindow(*parts_.front().place);
-    }
-    if (!windows_[i]) {
-      std::fill(windows_.begin(), windows_.end(), nullptr);
-      return false;
-    }
-    origins_[i] = windows_[i]->origin();
-  }
-  return true;
-}
-
-void Execution::reserve(const Part& part, const Operand& operand) {
-  if (part.place == nullptr || touchedBy(part, operand).empty()) return;
-  // A buffer has one window on a device, which must serve every use that this call makes of it.
-  Interval range;
-  for (const Part& anyPart : parts_) {
-    for (const Operand& use : call_.operands) {
-      if (anyPart.place == part.place && use.buffer == operand.buffer) {
-        range = hull(range, touchedBy(anyPart, use));
-      }
-    }
-  }
-  const bool mayTakeAll = parts_.size() == 1 && hasRoomForAllOf(operand, call_, part);
-  const auto copies = BufferState::of(*operand.buffer).lock();
-  if (!copies->reserve(*part.place, range, mayTakeAll ? copies->all() : range)) {
-    throwNoRoom(call_, operand, *part.place, copies->bytes(range));
-  }
-}
-
-void Execution::fetch(std::size_t part, std::size_t operandIndex) {
-  const Operand& operand = call_.operands[operandIndex];
-  const Place place = parts_[part].place;
-  const Interval range = touchedBy(parts_[part], operand);
-  if (range.empty()) return;
-  const std::size_t entry = part * call_.operands.size() + operandIndex;
-  const auto copies =
-      BufferState::of(*operand.buffer).lockFor(place != nullptr ? range : Interval{});
-  if (place == nullptr) {
-    origins_[entry] = copies->host();
-  } else {
-    // The window is the reserved one, unless a call on another thread has replaced it.
-    windows_[entry] = copies->reserve(*place, range, range);
-    if (!windows_[entry]) throwNoRoom(call_, operand, *place, copies->bytes(range));
-    origins_[entry] = windows_[entry]->origin();
-  }
-  if (overwrites(operand) && (!call_.needsOldOutputs || copies->isLost(range))) return;
-  copies->checkNotLost(range);
-  copies->fetch(place, range);
-}
-
-void Execution::releaseUnusedWindows() {
-  windows_.clear();
-  workspaces_.clear();
-  for (const Part& part : parts_) {
-    for (const Operand& operand : call_.operands) {
-      if (part.place != nullptr && operand.buffer->size() != 0) {
-        BufferState::of(*operand.buffer).lock()->releaseIfUnused(*part.place);
-      }
-    }
-  }
-}
-
-Share Execution::share(std::size_t part) const {
-  const Part& steps = parts_[part];
-  return {steps.lo, steps.hi, origins_.data() + part * call_.operands.size(),
-          steps.place == nullptr ? choice_.team : Team{}, workspaces_[part].get()};
-}
-
-void Execution::run(FunctionRef<void(std::size_t)> compute) {
+void Execution::run(Compute compute) {
   bool hasWritten = false;
+  const auto fail = [&] {
+    placement_.closeStreams();
+    markOutputsLost(call_);
+  };
   try {
     // The devices first, so that they work while the host does.
+    bool needsHost = false;
     for (std::size_t part = 0; part < parts_.size(); ++part) {
-      if (parts_[part].place == nullptr) continue;
-      hasWritten |= !workspaces_[part];
-      parts_[part].place->run([&] { compute(part); });
+      needsHost |= !isResident(part);
+      if (!isResident(part)) continue;
+      hasWritten |= workspace(part) == nullptr;
+      launch(part, parts_[part].lo, parts_[part].hi, compute);
       hasWritten = true;
-      recordWrites(part);
     }
-    for (std::size_t part = 0; part < parts_.size(); ++part) {
-      if (parts_[part].place != nullptr) continue;
-      hasWritten = true;
-      forEachWrite(part, [](Copies& copies, Interval range, const Window*) {
-        copies.beginOverwriting(range);
-      });
-      compute(part);
-      recordWrites(part);
-    }
+    hasWritten = true;
+    if (needsHost) runThroughHost(compute);
+    placement_.recordWrites();
   } catch (const DeviceError& error) {
-    // A launch that was refused, or that found no room for its scratch, has changed nothing.
-    if (hasWritten || error.isSticky()) markOutputsLost(call_);
+    // A first launch that was refused, or that found no room for its scratch, has changed nothing.
+    if (hasWritten || error.isSticky()) fail();
     throw;
   } catch (...) {
-    markOutputsLost(call_);
+    fail();
     throw;
   }
-}
-
-void Execution::forEachWrite(std::size_t part,
-                             FunctionRef<void(Copies&, Interval, const Window*)> visit) {
-  std::size_t entry = part * call_.operands.size();
-  for (const Operand& operand : call_.operands) {
-    const Window* window = windows_[entry++].get();
-    if (!operand.writes) continue;
-    const Interval range = touchedBy(parts_[part], operand);
-    if (!range.empty()) visit(*BufferState::of(*operand.buffer).lockFor(range), range, window);
-  }
-}
-
-void Execution::recordWrites(std::size_t part) {
-  forEachWrite(part, [](Copies& copies, Interval range, const Window* window) {
-    copies.markWritten(range, window);
-  });
 }
 
 void Execution::report() const {
-  std::uint64_t used = 0;
+  Usage usage{choice_.type, choice_.team.threads, 0, false};
   for (const Part& part : parts_) {
-    if (part.place != nullptr) used |= std::uint64_t{1} << part.place->index();
+    if (part.place != nullptr) usage.devices |= part.place->bit();
+    usage.usesHost |= part.place == nullptr;
   }
-  if (parts_.empty() && choice_.device != nullptr) used = 1;
-  const auto devices = static_cast<std::size_t>(std::popcount(used));
-  call_.settings.lastRun.record(choice_.type, choice_.team.threads, devices);
+  if (parts_.empty() && !choice_.devices.empty()) usage.devices = choice_.device(0).bit();
+  call_.settings.lastRun.record(usage);
   if (call_.settings.options.debugLevel == 0) return;
-  log(LogLevel::Debug,
-      concat(call_.settings.title(), ": ", counted(call_.steps, "step"), " on ", choice_.type, ", ",
-             choice_.device != nullptr ? nameOf(*choice_.device)
-                                       : counted(choice_.team.threads, "thread")));
+  std::string text =
+      concat(call_.settings.title(), ": ", counted(call_.steps, "step"), " on ", choice_.type);
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    const auto [lo, hi, place] = parts_[part];
+    text += concat(", ", place != nullptr ? place->name() : counted(choice_.team.threads, "thread"),
+                   parts_.size() > 1 ? concat(" from step ", lo) : "",
+                   placement_.stream(part) != nullptr ? " in chunks" : "");
+  }
+  log(LogLevel::Debug, text);
 }
 
 void markOutputsLost(const Call& call) {
   const std::string cause = concat(call.settings.title(), " threw ", describeCurrentException());
   for (const Operand& operand : call.operands) {
     const Interval range = touched(operand.footprint, 0, call.steps);
-    if (operand.writes && !range.empty()) {
-      BufferState::of(*operand.buffer).lockFor(range)->markLost(range, cause);
-    }
+    if (operand.writes && !range.empty()) stateOf(operand).lockFor(range)->markLost(range, cause);
   }
 }
 

@@ -4,9 +4,12 @@
 #include <cstddef>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <vector>
 
+#include "exec/placement.hpp"
 #include "exec/split.hpp"
+#include "memory/eviction.hpp"
 #include "skepu/exec/execute.hpp"
 
 namespace skepu::detail {
@@ -14,48 +17,83 @@ namespace skepu::detail {
 /// One call in progress: its parts, with their data made ready, and whatever they hold.
 class Execution {
  public:
-  /// Splits the call and moves its data. If that throws, no container's contents have changed.
-  Execution(const Call& call, const Choice& choice);
+  /// Moves the call's data. If that throws, no container's contents have changed.
+  Execution(const Call& call, const Choice& choice, const Parts& parts);
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   ~Execution() = default;
 
-  std::size_t partCount() const { return parts_.size(); }
-  Share share(std::size_t part) const;
+  /// As given, unless `Auto` has fallen back to the host.
+  const Choice& choice() const { return choice_; }
+  const Parts& parts() const { return parts_; }
+  /// Null unless the part is on a GPU.
+  Workspace* workspace(std::size_t part) const { return workspaces_[part].get(); }
 
-  /// Calls `compute` for each part, in its place, and records what the parts wrote. If one throws,
+  /// A part is computed in one share, or in chunks. This is the end of the share that starts at
+  /// `lo`.
+  std::size_t shareEnd(std::size_t part, std::size_t lo) const;
+
+  /// Tells the skeleton where it runs.
+  void report() const;
+
+  /// Calls `compute` for each share, in its place, and records what was written. If one throws,
   /// all that the call was writing is marked as lost.
-  void run(FunctionRef<void(std::size_t part)> compute);
+  void run(FunctionRef<void(const Share&, std::size_t part)> compute);
 
   /// Memory that lasts as long as the call. A usual call takes none from the heap.
   std::pmr::memory_resource& memory() { return memory_; }
 
  private:
+  using Compute = FunctionRef<void(const Share&, std::size_t)>;
+
   struct Release {
     void operator()(Workspace* workspace) const { workspace->release(); }
   };
 
   void prepare();
-  bool takeReadyWindows();
-  void reserve(const Part& part, const Operand& operand);
-  void fetch(std::size_t part, std::size_t operand);
-  void releaseUnusedWindows();
-  void forEachWrite(std::size_t part, FunctionRef<void(Copies&, Interval, const Window*)> visit);
-  void recordWrites(std::size_t part);
-  void report() const;
+  void launch(std::size_t part, std::size_t lo, std::size_t hi, Compute compute);
+  void runThroughHost(Compute compute);
+  bool isResident(std::size_t part) const {
+    return parts_[part].place != nullptr && placement_.stream(part) == nullptr;
+  }
 
   const Call& call_;
   Choice choice_;
-  alignas(std::max_align_t) std::array<std::byte, 1024> arena_;
+  Parts parts_;
+  std::optional<Tenancy> tenancy_;
+  alignas(std::max_align_t) std::array<std::byte, 6144> arena_;
   std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
-  std::pmr::vector<Part> parts_{&memory_};
+  Placement placement_{call_, parts_, memory_};
   std::pmr::vector<std::unique_ptr<Workspace, Release>> workspaces_{&memory_};
-  // For each part, one entry for each operand.
-  std::pmr::vector<void*> origins_ = std::pmr::vector<void*>(&memory_);  // Braces would list it.
-  std::pmr::vector<std::shared_ptr<Window>> windows_{&memory_};
+  std::size_t rounds_ = 1;  // The most chunks of any stream.
 };
 
 /// In a handler: records that the current exception has spoilt all that the call was writing.
 void markOutputsLost(const Call& call);
+
+/// Runs the call at once, if it is one share on the host whose data is already there. That takes no
+/// lock, so a small call costs little more than a plain loop.
+inline bool runInPlace(const Call& call, const Choice& choice,
+                       FunctionRef<void(const Share&)> compute) {
+  std::array<void*, 16> origins;
+  if (!choice.devices.empty() || call.steps == 0 || call.operands.size() > origins.size() ||
+      call.settings.options.debugLevel > 0 || ForcedSplit::current() != nullptr) {
+    return false;
+  }
+  void** origin = origins.data();
+  for (const Operand& operand : call.operands) {
+    const BufferHeader& header = *operand.buffer->header();
+    if (!header.allows(operand.writes ? HostAccess::Write : HostAccess::Read)) return false;
+    *origin++ = header.host;
+  }
+  call.settings.lastRun.record({choice.type, choice.team.threads, 0, true});
+  try {
+    compute({0, call.steps, origins.data(), choice.team});
+  } catch (...) {
+    markOutputsLost(call);
+    throw;
+  }
+  return true;
+}
 
 }  // namespace skepu::detail

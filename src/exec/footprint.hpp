@@ -3,13 +3,23 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 #include <string>
 
-#include "memory/interval_set.hpp"
+#include "memory/buffer_state.hpp"
 #include "runtime/text.hpp"
 #include "skepu/exec/call.hpp"
 
 namespace skepu::detail {
+
+inline std::size_t magnitude(std::ptrdiff_t stride) {
+  return static_cast<std::size_t>(std::abs(stride));
+}
+
+/// Step e touches column e of the `rows` x `cols` elements from `first` on.
+inline Footprint columnsFrom(std::size_t first, std::size_t rows, std::size_t cols) {
+  return {first, 1, 1, 1, 0, rows, cols};
+}
 
 /// The smallest interval that holds every element which the steps [lo, hi) touch.
 inline Interval touched(const Footprint& footprint, std::size_t lo, std::size_t hi) {
@@ -21,20 +31,92 @@ inline Interval touched(const Footprint& footprint, std::size_t lo, std::size_t 
   };
   const std::size_t a = startOf(lo);
   const std::size_t b = startOf(hi - 1);
-  return {std::min(a, b), std::max(a, b) + footprint.width};
+  return {std::min(a, b),
+          std::max(a, b) + footprint.width + (footprint.rows - 1) * footprint.pitch};
+}
+
+/// Calls `visit` on the few intervals that must move for the steps [lo, hi): each row of a short
+/// band, or else all that they touch.
+template <class Visit>
+void forEachRun(const Footprint& footprint, std::size_t lo, std::size_t hi, const Visit& visit) {
+  constexpr std::size_t kMostRuns = 1024;
+  const Interval all = touched(footprint, lo, hi);
+  if (all.empty()) return;
+  if (hi - lo >= footprint.pitch || footprint.rows > kMostRuns) return visit(all);
+  for (std::size_t begin = all.begin; begin < all.end; begin += footprint.pitch) {
+    visit(Interval{begin, begin + (hi - lo)});
+  }
+}
+
+/// Whether steps further on touch elements further on, or further back, so that a share of the
+/// steps needs only a slice of the operand.
+inline bool isSliced(const Operand& operand) {
+  return (operand.role == Role::Element || operand.role == Role::Row) &&
+         operand.footprint.width != 0;
+}
+
+/// Whether a share needs only a band of the operand's columns.
+inline bool isBanded(const Operand& operand) { return operand.footprint.pitch != 0; }
+
+/// Whether the function may index the operand anywhere, so that a device needs all of it at once.
+inline bool mustBeWhole(const Operand& operand) {
+  return !isSliced(operand) && !isBanded(operand) && operand.footprint.width != 0;
+}
+
+/// Copies of such an operand could not be merged again, so its call runs in one place.
+inline bool isWrittenAnywhere(const Operand& operand) {
+  return operand.writes && mustBeWhole(operand);
 }
 
 /// Whether a call replaces all that it touches of the operand, so that the old values need not
 /// move.
 inline bool overwrites(const Operand& operand) {
   return operand.writes && operand.role == Role::Element &&
-         (operand.footprint.stride == 1 || operand.footprint.stride == -1);
+         magnitude(operand.footprint.stride) == operand.footprint.width;
 }
+
+/// For an operand that is not empty.
+inline BufferState& stateOf(const Operand& operand) { return BufferState::of(*operand.buffer); }
 
 /// As in `argument 2 ("weights")`.
 inline std::string nameOf(const Operand& operand) {
   const bool labelled = operand.label != nullptr && !operand.label->empty();
   return concat("argument ", operand.argument, labelled ? " (" + quote(*operand.label) + ')' : "");
+}
+
+/// Steps in groups of `steps`, which begin where `step + phase` is a multiple of that.
+struct Grain {
+  std::size_t steps = 1, phase = 0;
+
+  /// The number of the group that holds `step`, and the first step of a group.
+  std::size_t groupOf(std::size_t step) const { return (step + phase) / steps; }
+  std::size_t startOf(std::size_t group) const { return std::max(group * steps, phase) - phase; }
+};
+
+/// The groups of steps that no cut may part, since they write one row.
+inline Grain grainOf(const Call& call) {
+  for (const Operand& operand : call.operands) {
+    const Footprint& footprint = operand.footprint;
+    if (operand.writes && footprint.period != 1) {
+      return {footprint.period, footprint.phase % footprint.period};
+    }
+  }
+  return {call.grain, 0};
+}
+
+/// The bytes of the windows that a device needs for the steps [lo, hi): one for each container.
+inline std::size_t bytesToHold(const Call& call, std::size_t lo, std::size_t hi) {
+  std::size_t total = 0;
+  for (const Operand& operand : call.operands) {
+    Interval range;
+    for (const Operand& use : call.operands) {
+      if (use.buffer != operand.buffer) continue;
+      if (&use < &operand) break;  // That one has counted it.
+      range = hull(range, touched(use.footprint, lo, hi));
+    }
+    if (!range.empty()) total += Window::bytesFor(range, stateOf(operand).elementSize());
+  }
+  return total;
 }
 
 }  // namespace skepu::detail

@@ -1,8 +1,12 @@
 #include "exec/split.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "exec/footprint.hpp"
+#include "exec/portions.hpp"
+#include "skepu/core/tree.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -23,17 +27,137 @@ bool canCut(const Call& call, std::size_t step) {
   return true;
 }
 
+Parts wholeIn(const Call& call, Place place) {
+  Parts parts;
+  if (call.steps != 0) parts.push({0, call.steps, place});
+  return parts;
+}
+
+/// Hands the steps from `step` on to `place`, as nearly as the call allows.
+void cut(const Call& call, Parts& parts, std::size_t step, Place place) {
+  if (step >= call.steps || parts.isFull()) return;
+  const Grain grain = grainOf(call);
+  step = grain.startOf(grain.groupOf(step));
+  Part& last = parts.back();
+  if (step > last.lo && canCut(call, step)) {
+    last.hi = step;
+    parts.push({step, call.steps, place});
+  } else if (step <= last.lo || last.place == nullptr) {
+    last.place = place;
+  }
+}
+
+/// A matrix is cut between rows, so that a Map over it and a fold of its rows agree. Cuts are round
+/// numbers, so that a share is a few subtrees of a fold; that moves each by at most 1/128 of a
+/// share.
+Parts cutInProportion(const Call& call, const Portions& portions) {
+  Grain grain = grainOf(call);
+  if (const std::size_t row = call.grid.columns();
+      grain.steps == 1 && call.grid.rank > 1 && call.steps / row >= 16 * portions.size()) {
+    grain = {row, call.grid.offset % row};
+  }
+  const auto groups = static_cast<double>(grain.groupOf(call.steps - 1) + 1);
+  Parts parts = wholeIn(call, portions[0].place);
+  double before = 0;
+  for (std::size_t i = 1; i < portions.size(); ++i) {
+    before += portions[i - 1].fraction;
+    const double smaller = std::min(portions[i - 1].fraction, portions[i].fraction) * groups;
+    const std::size_t round = floorPowerOfTwo(static_cast<std::size_t>(smaller / 64));
+    const double rounds = std::round(before * groups / static_cast<double>(round));
+    cut(call, parts, grain.startOf(static_cast<std::size_t>(rounds) * round), portions[i].place);
+  }
+  return parts;
+}
+
+/// The first step that lies beyond `element`, in the direction in which the footprint moves.
+std::size_t stepAt(const Footprint& footprint, std::size_t element) {
+  const std::size_t stride = magnitude(footprint.stride);
+  if (footprint.stride < 0)
+    return element > footprint.first ? 0 : (footprint.first - element) / stride + 1;
+  const std::size_t item = divideUp(std::max(element, footprint.first) - footprint.first, stride);
+  return std::max(item * footprint.period, footprint.phase) - footprint.phase;
+}
+
+Parts cutAlong(const Call& call, const Footprint& footprint, const Spread& spread) {
+  const std::vector<Spread::Piece>& pieces = spread.pieces;
+  const bool ascends = footprint.stride > 0;
+  Parts parts = wholeIn(call, (ascends ? pieces.front() : pieces.back()).place);
+  for (std::size_t k = 1; k < pieces.size(); ++k) {
+    const std::size_t i = ascends ? k : pieces.size() - k;
+    cut(call, parts, stepAt(footprint, pieces[i].begin), pieces[ascends ? i : i - 1].place);
+  }
+  return parts;
+}
+
+bool isAllowed(const Spread& spread, const Choice& choice) {
+  return spread.cpuShare == choice.cpuShare &&
+         std::ranges::all_of(spread.pieces, [&](const Spread::Piece& piece) {
+           return piece.place == nullptr
+                      ? choice.cpuShare != 0
+                      : std::ranges::count(choice.devices, piece.place->index()) != 0;
+         });
+}
+
+/// Follows the operand that is spread most widely, and of those the largest. It must lie in at
+/// least `places` places. The parts are empty if there is none such.
+Parts followTheData(const Call& call, const Choice& choice, std::size_t places) {
+  Parts best;
+  std::pair<std::size_t, std::size_t> bestRank{places, 0};
+  for (const Operand& operand : call.operands) {
+    if (!isSliced(operand)) continue;
+    const auto copies = stateOf(operand).inspect();
+    const Spread& spread = copies->spread();
+    const std::pair rank{spread.pieces.size(),
+                         copies->bytes(touched(operand.footprint, 0, call.steps))};
+    if (rank <= bestRank || !isAllowed(spread, choice) || !copies->isOnAnyDevice(copies->all()))
+      continue;
+    const Parts parts = cutAlong(call, operand.footprint, spread);
+    if ((choice.usesAllDevices && parts.size() < places) || !fits(call, parts)) continue;
+    best = parts;
+    bestRank = rank;
+  }
+  return best;
+}
+
 }  // namespace
 
-void split(const Call& call, const Choice& choice, std::pmr::vector<Part>& parts) {
-  parts.push_back({0, call.steps, choice.device});
-  if (forced == nullptr) return;
-  for (const ForcedSplit::Cut& cut : forced->cuts()) {
-    if (cut.step == parts.back().lo) {
-      parts.back().place = cut.place;
-    } else if (cut.step > parts.back().lo && cut.step < call.steps && canCut(call, cut.step)) {
-      parts.back().hi = cut.step;
-      parts.push_back({cut.step, call.steps, cut.place});
+Parts split(const Call& call, const Choice& choice) {
+  const Place first = choice.devices.empty() ? nullptr : &choice.device(0);
+  if (forced != nullptr && call.steps != 0) {
+    Parts parts = wholeIn(call, first);
+    for (const ForcedSplit::Cut& at : forced->cuts()) cut(call, parts, at.step, at.place);
+    return parts;
+  }
+  if (choice.isOnePlace() || call.steps == 0) return wholeIn(call, first);
+  const Portions portions = apportion(call, choice);
+  const bool mayFollow = std::ranges::none_of(call.operands, isWrittenAnywhere);
+  const Parts followed = mayFollow ? followTheData(call, choice, portions.size()) : Parts();
+  return followed.empty() ? cutInProportion(call, portions) : followed;
+}
+
+bool fits(const Call& call, const Parts& parts) {
+  return std::ranges::all_of(parts, [&](const Part& part) {
+    return part.place == nullptr ||
+           bytesToHold(call, part.lo, part.hi) <= part.place->info().memory;
+  });
+}
+
+void noteSpread(const Call& call, const Choice& choice, const Parts& parts) {
+  for (const Operand& operand : call.operands) {
+    const std::size_t covered = touched(operand.footprint, 0, call.steps).size();
+    if (!isSliced(operand) || covered < operand.buffer->size() / 4 * 3) continue;
+    const auto copies = stateOf(operand).lock();
+    Spread& spread = copies->spread();
+    // Calls over shifted ranges would otherwise push each other's cuts along for ever.
+    if (covered < operand.buffer->size() && spread.pieces.size() == parts.size() &&
+        isAllowed(spread, choice))
+      continue;
+    spread.cpuShare = choice.cpuShare;
+    spread.pieces.clear();
+    for (std::size_t k = 0; k < parts.size(); ++k) {
+      const Part& part = parts[operand.footprint.stride > 0 ? k : parts.size() - 1 - k];
+      spread.pieces.push_back(
+          {k == 0 ? 0 : touched(operand.footprint, part.lo, part.hi).begin, part.place});
     }
   }
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <memory_resource>
 #include <vector>
 
 #include "exec/choose.hpp"
-#include "memory/copies.hpp"
+#include "exec/fixed_list.hpp"
+#include "memory/spread.hpp"
 
 namespace skepu::detail {
 
@@ -16,8 +16,17 @@ struct Part {
   Place place;
 };
 
-/// Parts that make up the call's steps, in order. None is empty.
-void split(const Call& call, const Choice& choice, std::pmr::vector<Part>& parts);
+using Parts = FixedList<Part, kMaxDevices + 1>;
+
+/// Parts that make up the call's steps, in order. None is empty. The cuts follow an operand that is
+/// already spread over enough of the devices, and are otherwise in proportion.
+Parts split(const Call& call, const Choice& choice);
+
+/// Whether each device's memory could hold its part of the operands.
+bool fits(const Call& call, const Parts& parts);
+
+/// Has the operands remember the split, for later calls to follow.
+void noteSpread(const Call& call, const Choice& choice, const Parts& parts);
 
 /// While it lives, the calls of this thread are cut as it says, whatever their back end. It is how
 /// tests show that a result does not depend on the split.
@@ -29,8 +38,7 @@ class ForcedSplit {
     Place place;
   };
 
-  /// `cuts` ascend. One beyond the call's steps, or one that would part steps which write the same
-  /// data, is left out.
+  /// `cuts` ascend. One that would part steps which write the same data is moved or left out.
   explicit ForcedSplit(std::vector<Cut> cuts);
   ForcedSplit(const ForcedSplit&) = delete;
   ForcedSplit& operator=(const ForcedSplit&) = delete;

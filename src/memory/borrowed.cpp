@@ -23,7 +23,7 @@ Registry& borrowed() {
 void writeBack(BufferState& state) noexcept {
   try {
     const auto copies = state.lock();
-    copies->fetch(nullptr, copies->all());
+    copies->fetchToHost(copies->all());
   } catch (const std::exception&) {
     log(LogLevel::Error, "a container's newest data could not return to the array that it wraps");
   }

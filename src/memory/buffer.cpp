@@ -29,10 +29,6 @@ BufferState* makeState(std::size_t size, std::size_t elementSize, const SetUp& s
   return state.release();
 }
 
-std::size_t elementSizeOf(const Buffer& buffer) {
-  return BufferState::of(buffer).inspect()->elementSize();
-}
-
 /// Whether the program may hold a pointer into the host's storage.
 bool hostIsInUse(Copies& copies) {
   return copies.isPartlyOnHost() || copies.hostStorage().isBorrowed();
@@ -85,7 +81,7 @@ Buffer& Buffer::operator=(const Buffer& other) {
     return *this = Buffer(other);
   }
   const void* source = other.onHost(HostAccess::Read);
-  const std::size_t bytes = size() * elementSizeOf(*this);
+  const std::size_t bytes = size() * BufferState::of(*this).elementSize();
   preferHost();
   if (source != header_->host) copyInParallel(header_->host, source, bytes);
   return *this;
@@ -99,7 +95,7 @@ void Buffer::destroy() noexcept {
 void Buffer::openWhole(HostAccess access) const {
   const auto copies = BufferState::of(*this).lock();
   copies->checkNotLost(copies->all());
-  copies->fetch(nullptr, copies->all());
+  copies->fetchToHost(copies->all());
   if (access == HostAccess::Write) copies->markWritten(copies->all(), nullptr);
 }
 

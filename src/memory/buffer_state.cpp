@@ -52,7 +52,7 @@ void BufferState::openBlock(std::size_t index, HostAccess access) {
   };
   const auto open = [&](Interval range) {
     copies->checkNotLost(range);
-    copies->fetch(nullptr, range);
+    copies->fetchToHost(range);
     if (access == HostAccess::Write) copies->markWritten(range, nullptr);
   };
   // With nothing on a device there is nothing to save by going block by block.
@@ -67,7 +67,7 @@ void BufferState::openBlock(std::size_t index, HostAccess access) {
     blocks_.resize(((size - 1) >> shift) + 1);
     __atomic_store_n(&blockAccess, blocks_.data(), __ATOMIC_RELEASE);
   }
-  if (!copies->isOnHost(elements)) copies->fetch(nullptr, elementsOf(withReadAhead(block)));
+  if (!copies->isOnHost(elements)) copies->fetchToHost(elementsOf(withReadAhead(block)));
   open(elements);
   publish();  // The host's address, before the flag that lets other threads use it.
   openBlocks_ = hull(openBlocks_, {block, block + 1});

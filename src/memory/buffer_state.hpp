@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "memory/copies.hpp"
@@ -14,9 +14,19 @@ namespace skepu::detail {
 /// A Buffer's copies behind a lock, with the header that lets the host skip the lock.
 class BufferState : public BufferHeader {
  public:
-  BufferState(std::size_t count, std::size_t elementSize) : copies_(count, elementSize) {
+  BufferState(std::size_t count, std::size_t elementSize) : copies_(*this, count, elementSize) {
     size = count;
   }
+  BufferState(const BufferState&) = delete;
+  BufferState& operator=(const BufferState&) = delete;
+  /// Takes the lock, since another thread may be evicting a window.
+  ~BufferState() {
+    const std::lock_guard guard(mutex_);
+    copies_.abandonDevices();
+  }
+
+  /// It never changes, and needs no lock.
+  std::size_t elementSize() const { return copies_.elementSize(); }
 
   /// The state of a buffer that is not empty.
   static BufferState& of(const Buffer& buffer) {
@@ -29,6 +39,7 @@ class BufferState : public BufferHeader {
     Locked(BufferState& state, Interval closed) : state_(state), lock_(state.mutex_) {
       state_.closeBlocks(closed);
     }
+    Locked(BufferState& state, std::adopt_lock_t held) : state_(state), lock_(state.mutex_, held) {}
     Locked(const Locked&) = delete;
     Locked& operator=(const Locked&) = delete;
     ~Locked() { state_.publish(); }
@@ -43,7 +54,11 @@ class BufferState : public BufferHeader {
 
   /// For changes after which the host may have less access to `range` than before.
   Locked lockFor(Interval range) { return {*this, range}; }
-  Locked lock() { return {*this, {}}; }
+  Locked lock() { return {*this, Interval{}}; }
+  std::optional<Locked> tryLock() {
+    if (!mutex_.try_lock()) return std::nullopt;
+    return std::optional<Locked>(std::in_place, *this, std::adopt_lock);
+  }
 
   /// Holds the lock, for questions only.
   struct Inspected {

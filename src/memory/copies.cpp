@@ -66,48 +66,72 @@ std::size_t Copies::missingOnHost(Interval range) const {
   return missing;
 }
 
-std::size_t Copies::missingOnDevice(const Device* device, Interval range) const {
-  const DeviceCopy* copy = find(device);
-  if (copy == nullptr) return range.size() - inPattern_.count(range);
+void Copies::forEachGapOnDevices(Interval range, const DeviceCopy* except,
+                                 FunctionRef<void(Interval)> visit, std::size_t from) const {
+  if (from == devices_.size()) return visit(range);
+  const auto askNext = [&](Interval gap) { forEachGapOnDevices(gap, except, visit, from + 1); };
+  &devices_[from] == except ? askNext(range) : devices_[from].current.forEachGap(range, askNext);
+}
+
+std::size_t Copies::missingOnDevices(Interval range) const {
   std::size_t missing = 0;
-  copy->current.forEachGap(range,
-                           [&](Interval gap) { missing += gap.size() - inPattern_.count(gap); });
+  forEachGapOnDevices(range, nullptr,
+                      [&](Interval gap) { missing += gap.size() - inPattern_.count(gap); });
   return missing;
 }
 
-std::shared_ptr<Window> Copies::readyWindow(const Device& device) const {
+Interval Copies::extentOn(const Device& device) const {
   const DeviceCopy* copy = find(&device);
-  return copy != nullptr && copy->current.covers(all()) ? copy->window : nullptr;
+  return copy != nullptr ? copy->window->elements() : Interval{};
+}
+
+std::shared_ptr<Window> Copies::readyWindow(const Device& device, Interval range) const {
+  const DeviceCopy* copy = find(&device);
+  if (copy == nullptr || !copy->current.covers(range)) return nullptr;
+  copy->residence->touch();
+  return copy->window;
 }
 
 std::shared_ptr<Window> Copies::reserve(Device& device, Interval range, Interval hoped) {
-  if (DeviceCopy* copy = find(&device)) {
-    if (copy->window->elements().contains(range)) return copy->window;
-    const Interval needed = hull(copy->window->elements(), range);
-    auto wider = Window::open(device, hull(needed, hoped), elementSize_);
-    if (!wider) wider = Window::open(device, needed, elementSize_);
-    if (wider) {
-      copy->current.forEachPart(all(), [&](Interval part) {
-        device.copy(wider->address(part.begin), copy->window->address(part.begin), bytes(part));
-      });
-      return copy->window = wider;
-    }
-    // There is no room for both windows, so the old one goes back to the host.
-    copy->current.forEachPart(all(), [&](Interval part) { fetchToHost(part); });
-    copy->current.clear();
-    releaseIfUnused(device);
+  DeviceCopy* copy = find(&device);
+  if (copy == nullptr) {
+    auto window = Window::open(device, range, elementSize_);
+    if (window) devices_.push_back({window, std::make_unique<Residence>(owner_, device)});
+    return window;
   }
-  auto window = Window::open(device, range, elementSize_);
-  if (window) devices_.push_back({window, {}});
-  return window;
+  copy->residence->touch();
+  if (copy->window->elements().contains(range)) return copy->window;
+  const Interval needed = hull(copy->window->elements(), range);
+  auto wider = Window::open(device, hull(needed, hoped), elementSize_);
+  if (!wider && !needed.contains(hoped)) wider = Window::open(device, needed, elementSize_);
+  if (!wider) return nullptr;
+  copy->current.forEachPart(all(), [&](Interval part) {
+    device.copy(wider->address(part.begin), copy->window->address(part.begin), bytes(part));
+  });
+  return copy->window = wider;
 }
 
-void Copies::fetch(Place place, Interval range) {
-  if (place == nullptr) {
-    fetchToHost(range);
-  } else {
-    fetchToDevice(*find(place), range);
-  }
+bool Copies::evict(const Device& device) {
+  DeviceCopy* copy = find(&device);
+  if (copy == nullptr || copy->window.use_count() > 1) return false;
+  const auto save = [&](Interval gap) {
+    inPattern_.forEachGap(gap, [&](Interval only) { fetchToHost(only); });
+  };
+  copy->current.forEachPart(all(), [&](Interval part) { forEachGapOnDevices(part, copy, save); });
+  copy->current.clear();
+  releaseIfUnused(device);
+  return true;
+}
+
+void Copies::prepareHostPages(Interval range) {
+  if (!hostTouched_.meets(range)) hostStorage_.populate(bytes({0, range.begin}), bytes(range));
+  hostTouched_.add(range);  // Also if what overwrites them fails half-way.
+}
+
+bool Copies::prepareToStream(Device& device, Interval range) {
+  host();
+  if (!onHost_.meets(range)) prepareHostPages(range);
+  return hostStorage_.pinForStreaming(device, bytes(range));
 }
 
 void Copies::fetchToHost(Interval range) {
@@ -118,31 +142,13 @@ void Copies::fetchToHost(Interval range) {
   for (const DeviceCopy& copy : devices_) {
     onHost_.forEachGap(range, [&](Interval gap) {
       copy.current.forEachPart(gap, [&](Interval part) {
-        if (!hostTouched_.meets(part))
-          hostStorage_.populate(part.begin * elementSize_, bytes(part));
-        hostTouched_.add(part);  // Also if the download fails half-way.
+        prepareHostPages(part);
         copy.window->device().download(storage + part.begin * elementSize_,
                                        copy.window->address(part.begin), bytes(part));
         markCurrentOnHost(part);
       });
     });
   }
-}
-
-void Copies::fetchToDevice(DeviceCopy& copy, Interval range) {
-  const Window& window = *copy.window;
-  copy.current.forEachGap(range, [&](Interval gap) {
-    inPattern_.forEachPart(gap, [&](Interval part) {
-      window.device().fill(window.address(part.begin), bytes(part), pattern_);
-      copy.current.add(part);
-    });
-  });
-  copy.current.forEachGap(range, [&](Interval gap) {
-    fetchToHost(gap);  // From another device, if need be.
-    window.device().upload(window.address(gap.begin), host() + gap.begin * elementSize_,
-                           bytes(gap));
-    copy.current.add(gap);
-  });
 }
 
 void Copies::applyPatternOnHost(Interval range) {
@@ -224,13 +230,15 @@ void Copies::releaseDevices() {
 
 void Copies::releaseIfUnused(const Device& device) {
   std::erase_if(devices_, [&](const DeviceCopy& copy) {
-    return &copy.window->device() == &device && copy.current.empty();
+    return &copy.window->device() == &device && copy.current.empty() &&
+           copy.window.use_count() == 1;
   });
 }
 
 void Copies::copyFrom(Copies& other, std::size_t count) {
   const Interval range{0, count};
   other.checkNotLost(range);
+  if (count == size_ && count == other.size_) spread_ = other.spread_;
   IntervalSet done;
   if (pattern_.empty() && !other.pattern_.empty()) setPattern(other.pattern_.data());
   if (!pattern_.empty() && pattern_ == other.pattern_) {
@@ -241,7 +249,8 @@ void Copies::copyFrom(Copies& other, std::size_t count) {
     done.forEachGap(range, [&](Interval gap) {
       other.onHost_.forEachGap(gap, [&](Interval notOnHost) {
         source.current.forEachPart(notOnHost, [&](Interval part) {
-          const auto window = reserve(device, overlap(source.window->elements(), range), range);
+          const Interval extent = overlap(source.window->elements(), range);
+          const auto window = reserve(device, extent, extent);
           if (!window) return;  // No room: it goes through the host, below.
           device.copy(window->address(part.begin), source.window->address(part.begin), bytes(part));
           markWritten(part, window.get());

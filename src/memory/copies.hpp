@@ -5,14 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "memory/eviction.hpp"
 #include "memory/host_storage.hpp"
 #include "memory/interval_set.hpp"
+#include "memory/spread.hpp"
 #include "memory/window.hpp"
 
 namespace skepu::detail {
-
-/// A device, or null for the host.
-using Place = Device*;
 
 /// The copies of one array, and which elements are current in each. Not thread-safe.
 ///
@@ -21,7 +20,8 @@ using Place = Device*;
 /// it failed.
 class Copies {
  public:
-  Copies(std::size_t size, std::size_t elementSize) : size_(size), elementSize_(elementSize) {}
+  Copies(BufferState& owner, std::size_t size, std::size_t elementSize)
+      : owner_(owner), size_(size), elementSize_(elementSize) {}
 
   Interval all() const { return {0, size_}; }
   std::size_t elementSize() const { return elementSize_; }
@@ -43,30 +43,41 @@ class Copies {
   /// Throws Error, naming the failure, if any of `range` is lost.
   void checkNotLost(Interval range) const;
 
-  /// How many elements of `range` a fetch would have to move across the bus. For a device, null
-  /// stands for one that holds nothing yet.
+  /// How many elements of `range` a fetch would have to move across the host's bus.
   std::size_t missingOnHost(Interval range) const;
-  std::size_t missingOnDevice(const Device* device, Interval range) const;
+  std::size_t missingOnDevices(Interval range) const;
 
-  /// The window on `device` if all elements are current in it; otherwise null.
-  std::shared_ptr<Window> readyWindow(const Device& device) const;
+  Spread& spread() { return spread_; }
+  const Spread& spread() const { return spread_; }
 
+  /// The elements for which `device` has room, current or not.
+  Interval extentOn(const Device& device) const;
+  /// The window on `device` if `range` is current in it, which counts as a use; otherwise null.
+  std::shared_ptr<Window> readyWindow(const Device& device, Interval range) const;
   /// A window on `device` that holds `range`, or null if there is no room. If an existing one must
   /// grow, it grows to `hoped` if possible, so that it need not grow again.
   std::shared_ptr<Window> reserve(Device& device, Interval range, Interval hoped);
-  /// Makes `range`, which must be reserved and not lost, current in `place`.
-  void fetch(Place place, Interval range);
+
+  /// Makes `range`, which must not be lost, current on the host. For devices, see Fetch.
+  void fetchToHost(Interval range);
   /// Records that `range` was written on the host, or through `window`.
   void markWritten(Interval range, const Window* window);
   /// Records that the host is about to overwrite `range`, until `markWritten` or `markLost`. No
   /// fetch may then land on the new values, so what the host does not have yet cannot be read.
   void beginOverwriting(Interval range);
+  /// Readies the host's storage for a device that streams `range` through, and says whether the
+  /// device can reach it directly.
+  bool prepareToStream(Device& device, Interval range);
   void markLost(Interval range, const std::string& cause);
 
   /// Makes the host's copy current as it stands, wherever something else was newer.
   void settleForHost();
   /// Frees the windows. Where they alone were current, the host's older values become so.
   void releaseDevices();
+  /// Frees the windows, and leaves the array fit only to be destroyed.
+  void abandonDevices() { devices_.clear(); }
+  /// Frees the window on `device`, and loses nothing. False if there is none, or a call holds it.
+  bool evict(const Device& device);
   /// Frees the window on `device` if nothing in it is current.
   void releaseIfUnused(const Device& device);
 
@@ -75,20 +86,27 @@ class Copies {
   void copyFrom(Copies& other, std::size_t count);
 
  private:
+  friend class Fetch;
+
   struct DeviceCopy {
     std::shared_ptr<Window> window;
-    IntervalSet current;
+    std::unique_ptr<Residence> residence;
+    IntervalSet current = {};
+    IntervalSet arriving = {};  // Only during a Fetch.
   };
 
   const DeviceCopy* find(const Device* device) const;
   DeviceCopy* find(const Device* device);
-  void fetchToHost(Interval range);
-  void fetchToDevice(DeviceCopy& copy, Interval range);
+  /// Calls `visit` on the runs of `range` that no device has, but perhaps `except`.
+  void forEachGapOnDevices(Interval range, const DeviceCopy* except,
+                           FunctionRef<void(Interval)> visit, std::size_t from = 0) const;
+  void prepareHostPages(Interval range);
   void applyPatternOnHost(Interval range);
   void reviveOnHost(Interval range);
   void markCurrentOnHost(Interval range);
   void outdate(Interval range);
 
+  BufferState& owner_;
   std::size_t size_;
   std::size_t elementSize_;
 
@@ -96,6 +114,7 @@ class Copies {
   IntervalSet onHost_;
   IntervalSet hostTouched_;  // Written at some time since the pattern was set.
   std::vector<DeviceCopy> devices_;
+  Spread spread_;
 
   std::vector<std::byte> pattern_;
   IntervalSet inPattern_;

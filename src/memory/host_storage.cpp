@@ -1,11 +1,13 @@
 #include "memory/host_storage.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdint>
 #include <new>
 
+#include "runtime/device.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -22,9 +24,20 @@ std::size_t nextStagger() {
   return turn++ % 8 * (4096 + 2 * kMaxAlignment);
 }
 
+constinit std::atomic<std::size_t> pinnedBytes = 0;
+
+/// Pinned pages cannot be swapped out, so the system keeps half of its memory.
+std::size_t mostPinnedBytes() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+}
+
 }  // namespace
 
 HostStorage::~HostStorage() {
+  if (pinnedBy_ != nullptr) {
+    pinnedBy_->unpin(data_);
+    pinnedBytes -= mappedBytes_;
+  }
   if (mapping_ != nullptr) munmap(mapping_, mappingSize_);
   if (release_ != nullptr) release_(data_);
 }
@@ -40,6 +53,7 @@ void HostStorage::allocate(std::size_t bytes) {
   if (mapping == MAP_FAILED) throw std::bad_alloc();  // NOLINT(performance-no-int-to-ptr)
   mapping_ = mapping;
   mappingSize_ = size;
+  mappedBytes_ = bytes;
   std::byte* aligned =
       static_cast<std::byte*>(mapping) + -reinterpret_cast<std::uintptr_t>(mapping) % kHugePage;
 #ifdef MADV_HUGEPAGE
@@ -55,6 +69,21 @@ void HostStorage::populate(std::size_t offset, std::size_t bytes) {
   parallelFor(teamForBytes(bytes), 0, bytes / kPage, [&](std::size_t page, std::size_t end) {
     for (; page < end; ++page) data_[offset + page * kPage] = std::byte{0};
   });
+}
+
+bool HostStorage::pinForStreaming(Device& device, std::size_t bytes) {
+  // Other storage is small, or is the program's own, and may share its pages.
+  if (mapping_ == nullptr) return false;
+  if (pinnedBy_ == nullptr && streamedBytes_ >= mappedBytes_) {
+    streamedBytes_ = 0;
+    if ((pinnedBytes += mappedBytes_) <= mostPinnedBytes() && device.pin(data_, mappedBytes_)) {
+      pinnedBy_ = &device;
+    } else {
+      pinnedBytes -= mappedBytes_;
+    }
+  }
+  streamedBytes_ += bytes;
+  return pinnedBy_ != nullptr;
 }
 
 void HostStorage::adopt(void* memory, void (*release)(void*)) {

@@ -4,8 +4,10 @@
 
 namespace skepu::detail {
 
-/// A buffer's memory on the host: ordinary, not pinned. Large storage is mapped, so its pages
-/// appear only where they are touched, and are huge pages where the system allows.
+class Device;
+
+/// A buffer's memory on the host: ordinary, and pinned only for streaming. Large storage is mapped,
+/// so its pages appear only where they are touched, and are huge pages where the system allows.
 class HostStorage {
  public:
   HostStorage() = default;
@@ -21,6 +23,11 @@ class HostStorage {
   /// copy, several threads would meet in each huge page, and each would clear one of its own.
   void populate(std::size_t offset, std::size_t bytes);
 
+  /// Notes that `bytes` are about to be streamed, and says whether the storage is pinned. It is
+  /// from its second pass on, since pinning costs about as much as one pass through the staging
+  /// ring.
+  bool pinForStreaming(Device& device, std::size_t bytes);
+
   std::byte* data() const { return data_; }
   /// Whether bytes that nobody has written are zero.
   bool startsZeroed() const { return mapping_ != nullptr; }
@@ -32,6 +39,9 @@ class HostStorage {
   void (*release_)(void*) = nullptr;
   void* mapping_ = nullptr;
   std::size_t mappingSize_ = 0;
+  std::size_t mappedBytes_ = 0;  // From `data_` on.
+  std::size_t streamedBytes_ = 0;
+  Device* pinnedBy_ = nullptr;
 };
 
 }  // namespace skepu::detail

@@ -10,8 +10,14 @@
 
 namespace skepu::detail {
 
+/// `address - bytes`, which may lie outside the allocation.
+inline void* before(const void* address, std::size_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(address) - bytes);
+}
+
 /// Device memory for an interval of a buffer's elements. It is shared, so that a call keeps it
-/// alive until its work is queued.
+/// alive, and safe from eviction, until its work is queued.
 class Window {
  public:
   /// Null if the device has no room.
@@ -20,14 +26,23 @@ class Window {
     return window->memory_ != nullptr ? window : nullptr;
   }
 
-  /// Elements lie as they would in a copy of the whole buffer, modulo kMaxAlignment, and the end is
-  /// padded: a kernel may read the whole aligned 16 bytes round any element.
+  // Elements lie as they would in a copy of the whole buffer, modulo kMaxAlignment, and the end is
+  // padded: a kernel may read the whole aligned 16 bytes round any element.
+
+  static std::size_t firstByteOf(Interval elements, std::size_t elementSize) {
+    return elements.begin * elementSize / kMaxAlignment * kMaxAlignment;
+  }
+  static std::size_t bytesFor(Interval elements, std::size_t elementSize) {
+    if (elements.empty()) return 0;
+    return divideUp(elements.end * elementSize, 16) * 16 - firstByteOf(elements, elementSize);
+  }
+
   Window(Device& device, Interval elements, std::size_t elementSize)
       : device_(device),
         elements_(elements),
         elementSize_(elementSize),
-        firstByte_(elements.begin * elementSize / kMaxAlignment * kMaxAlignment),
-        bytes_(divideUp(elements.end * elementSize, 16) * 16 - firstByte_),
+        firstByte_(firstByteOf(elements, elementSize)),
+        bytes_(bytesFor(elements, elementSize)),
         memory_(device.allocate(bytes_)) {}
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
@@ -37,16 +52,14 @@ class Window {
 
   Device& device() const { return device_; }
   Interval elements() const { return elements_; }
+  std::size_t bytes() const { return bytes_; }
 
   std::byte* address(std::size_t element) const {
     return memory_ + (element * elementSize_ - firstByte_);
   }
 
   /// The address that element 0 would have, which lets a primitive use global indices.
-  void* origin() const {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the allocation.
-    return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(memory_) - firstByte_);
-  }
+  void* origin() const { return before(memory_, firstByte_); }
 
  private:
   Device& device_;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <ostream>
 
@@ -71,11 +73,10 @@ std::string Backend::whyUnavailable(Type type) {
       return "the library was built without OpenMP; configure it with -DSKEPU_ENABLE_OPENMP=ON";
 #endif
     case Type::CUDA:
+    case Type::Hybrid:
       return detail::deviceList().whyEmpty;
     case Type::OpenCL:
       return "the library has no OpenCL back end; use CUDA for a GPU";
-    case Type::Hybrid:
-      return "this release runs a call on the CPU or on a GPU, not on both; use CUDA or OpenMP";
   }
   return concat(static_cast<int>(type), " is no value of Backend::Type");
 }
@@ -130,9 +131,31 @@ BackendSpec& BackendSpec::setDevices(std::size_t count) {
 }
 
 std::size_t BackendSpec::devices() const {
+  if (hasDeviceList()) return listLength_;
   if (devices_ == detail::kNoDevices) return 0;
   return devices_ != 0 ? devices_ : detail::deviceList().devices.size();
 }
+
+BackendSpec& BackendSpec::setDeviceList(const std::vector<std::size_t>& positions) {
+  std::uint64_t seen = 0;
+  for (const std::size_t position : positions) {
+    const std::uint64_t bit = std::uint64_t{1}
+                              << checked("setDeviceList", position, 0, detail::kMaxDevices - 1);
+    if ((seen & bit) != 0) {
+      throw ShapeError(concat("skepu::BackendSpec::setDeviceList: device ", position,
+                              " is listed twice. List each once; for several logical devices on "
+                              "one GPU, set SKEPU_DEVICES=0,0."));
+    }
+    seen |= bit;
+  }
+  listLength_ = 0;
+  for (const std::size_t position : positions) {
+    list_[listLength_++] = static_cast<std::uint8_t>(position);
+  }
+  return *this;
+}
+
+std::vector<std::size_t> BackendSpec::deviceList() const { return {list_, list_ + listLength_}; }
 
 BackendSpec& BackendSpec::setGPUThreads(std::size_t threads) {
   gpuThreads_ = checked("setGPUThreads", threads, 1, kMaxCount);
@@ -154,27 +177,52 @@ BackendSpec& BackendSpec::setCPUPartitionRatio(float ratio) {
 }
 
 std::ostream& operator<<(std::ostream& os, const BackendSpec& spec) {
-  const bool emulated = spec.type_ == Type::CUDA && detail::environment().emulatedDevices > 0;
+  const bool usesDevices = spec.type_ == Type::CUDA || spec.type_ == Type::Hybrid;
+  const bool emulated = usesDevices && detail::environment().emulatedDevices > 0;
   os << "Back end:    " << spec.type_ << (emulated ? " (emulated)" : "") << '\n'
      << "CPU threads: " << spec.CPUThreads() << ", " << spec.scheduling_ << " scheduling";
   if (spec.chunkSize_ != 0) os << " in chunks of " << spec.chunkSize_;
-  return os << "\nDevices:     " << (spec.devices_ == 0 ? "all" : concat(spec.devices())) << '\n';
+  if (spec.type_ == Type::Hybrid) os << "\nCPU's share: " << spec.ratio_;
+  os << "\nDevices:     ";
+  if (!spec.hasDeviceList())
+    return os << (spec.devices_ == 0 ? "all" : concat(spec.devices())) << '\n';
+  os << spec.devices() << ", namely";
+  for (const std::size_t position : spec.deviceList()) os << ' ' << position;
+  return os << '\n';
 }
 
 void setGlobalBackendSpec(const BackendSpec& spec) { chosenGlobalSpec = spec; }
 
 void restoreDefaultGlobalBackendSpec() { chosenGlobalSpec.reset(); }
 
-BackendSpec detail::globalSpec() {
-  return chosenGlobalSpec ? *chosenGlobalSpec : BackendSpec(environment().backend);
+const BackendSpec& detail::globalSpec() {
+  if (chosenGlobalSpec) return *chosenGlobalSpec;
+  static const BackendSpec ofEnvironment(environment().backend);
+  return ofEnvironment;
 }
 
-BackendSpec detail::specAsUsed(BackendSpec spec, Type type, std::size_t threads,
-                               std::size_t devices) {
-  spec.type_ = type;
-  spec.threads_ = threads;
-  spec.devices_ = devices == 0 ? kNoDevices : devices;
+BackendSpec detail::specAsUsed(BackendSpec spec, const Usage& usage) {
+  spec.type_ = usage.type;
+  spec.threads_ = usage.threads;
+  spec.listLength_ = 0;
+  for (std::uint64_t rest = usage.devices; rest != 0; rest &= rest - 1) {
+    spec.list_[spec.listLength_++] = static_cast<std::uint8_t>(std::countr_zero(rest));
+  }
+  spec.devices_ = usage.devices == 0 ? kNoDevices : spec.listLength_;
+  if (usage.type == Type::Hybrid && !usage.usesHost) spec.ratio_ = 0;
+  if (usage.type == Type::Hybrid && usage.devices == 0) spec.ratio_ = 1;
   return spec;
+}
+
+std::span<const std::uint8_t> detail::allowedDevices(const BackendSpec& spec) {
+  static constexpr auto kInOrder = [] {
+    std::array<std::uint8_t, kMaxDevices> positions{};
+    std::iota(positions.begin(), positions.end(), std::uint8_t{0});
+    return positions;
+  }();
+  if (spec.hasDeviceList()) return {spec.list_, spec.listLength_};
+  const std::size_t count = deviceList().devices.size();
+  return std::span(kInOrder).first(spec.devices_ == 0 ? count : std::min(count, spec.devices_));
 }
 
 }  // namespace skepu

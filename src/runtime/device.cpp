@@ -1,10 +1,14 @@
 #include "runtime/device.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
+#include "runtime/pattern.hpp"
+#include "runtime/text.hpp"
+#include "skepu/core/tree.hpp"
 
 namespace skepu {
 namespace detail {
@@ -19,12 +23,13 @@ constinit Counters counters;
 constinit std::atomic<std::uint64_t> usedByProcess;
 constinit thread_local std::uint64_t usedByThread;
 
+constinit std::atomic<bool> hasLooked;
 constinit std::atomic<void (*)() noexcept> lastDeviceWork;
 
 void waitFor(std::uint64_t used) {
   if (used == 0) return;
   for (const auto& device : deviceList().devices) {
-    if ((used >> device->index() & 1) != 0) device->wait();
+    if ((used & device->bit()) != 0) device->wait();
   }
 }
 
@@ -39,7 +44,17 @@ DeviceList findDevices() {
 #endif
 }
 
+/// The first and the last piece overlap with nothing, so a short transfer takes short pieces.
+std::size_t pieceFor(std::size_t bytes) {
+  return std::clamp<std::size_t>(floorPowerOfTwo(bytes / 8), 1 << 20, StagingRing::kLongestPiece);
+}
+
 }  // namespace
+
+std::string Device::name() const {
+  return info_.emulated ? concat("emulated device ", index_)
+                        : concat("device ", index_, " (GPU ", info_.ordinal, ", ", info_.name, ')');
+}
 
 std::byte* Device::allocate(std::size_t bytes) {
   std::size_t used = inUse_.load();
@@ -48,7 +63,7 @@ std::byte* Device::allocate(std::size_t bytes) {
   } while (!inUse_.compare_exchange_weak(used, used + bytes));
   std::byte* memory = nullptr;
   try {
-    memory = doAllocate(bytes);
+    memory = allocateUncounted(bytes);
   } catch (...) {
     inUse_ -= bytes;
     throw;
@@ -59,46 +74,70 @@ std::byte* Device::allocate(std::size_t bytes) {
 
 void Device::deallocate(std::byte* memory, std::size_t bytes) noexcept {
   inUse_ -= bytes;
-  doDeallocate(memory);
+  freeUncounted(memory);
+}
+
+void Device::stage(std::byte* to, const std::byte* from, std::size_t bytes) {
+  noteUse();
+  for (Transfer rest{const_cast<std::byte*>(from), to, bytes}; !rest.isDone();) {
+    staging_.upload(queue(Lane::Main), rest.take(pieceFor(bytes)));
+  }
 }
 
 void Device::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
-  noteUse();
-  doUpload(to, from, bytes);
-  counters.toDevice += bytes;
+  stage(to, from, bytes);
+  countTransfer(Route::ToDevice, bytes);
 }
 
-void Device::download(std::byte* to, const std::byte* from, std::size_t bytes) {
-  doDownload(to, from, bytes);
-  counters.toHost += bytes;
+void Device::download(std::byte* to, std::byte* from, std::size_t bytes) {
+  for (Transfer rest{to, from, bytes}; !rest.isDone();) {
+    staging_.download(queue(Lane::Main), rest.take(pieceFor(bytes)));
+  }
+  staging_.finish();
+  countTransfer(Route::ToHost, bytes);
 }
 
 void Device::copy(std::byte* to, const std::byte* from, std::size_t bytes) {
   noteUse();
-  doCopy(to, from, bytes);
+  queue(Lane::Main).copy(to, from, bytes);
 }
 
 void Device::fill(std::byte* to, std::size_t bytes, std::span<const std::byte> pattern) {
   noteUse();
-  doFill(to, bytes, pattern);
+  if (isOneByte(pattern)) return queue(Lane::Main).fill(to, pattern[0], bytes);
+  // Upload a seed and keep doubling it. With no kernel, the library suits every architecture.
+  constexpr std::size_t kSeedElements = 4096;
+  std::vector<std::byte> seed(
+      std::min(bytes, pattern.size() * (pattern.size() > 64 ? 16 : kSeedElements)));
+  repeatPattern(seed.data(), seed.size(), pattern);
+  stage(to, seed.data(), seed.size());
+  for (std::size_t done = seed.size(); done < bytes; done *= 2) {
+    copy(to + done, to, std::min(done, bytes - done));
+  }
 }
 
 void Device::run(FunctionRef<void()> work) {
   noteUse();
-  doRun(work);
+  if (!BusyWatch::exists()) return runAsCurrent(work);
+  busy_.time([&] { runAsCurrent(work); });
 }
 
 void Device::noteUse() const {
-  const std::uint64_t bit = std::uint64_t{1} << index_;
-  if ((usedByThread & bit) != 0) return;
-  usedByProcess |= bit;
-  usedByThread |= bit;
+  if ((usedByThread & bit()) != 0) return;
+  usedByProcess |= bit();
+  usedByThread |= bit();
 }
 
 const DeviceList& deviceList() {
-  static const Immortal<DeviceList> list(findDevices());
+  static const Immortal<DeviceList> list([] {
+    DeviceList found = findDevices();
+    hasLooked = true;
+    return found;
+  }());
   return *list;
 }
+
+bool hasLookedForDevices() { return hasLooked; }
 
 void waitForThisThread() { waitFor(std::exchange(usedByThread, 0)); }
 
@@ -106,6 +145,12 @@ void setLastDeviceWork(void (*work)() noexcept) { lastDeviceWork = work; }
 
 void runLastDeviceWork() {
   if (const auto work = lastDeviceWork.load()) work();
+}
+
+void countTransfer(Route route, std::size_t bytes) noexcept {
+  (route == Route::ToDevice ? counters.toDevice
+   : route == Route::ToHost ? counters.toHost
+                            : counters.betweenDevices) += bytes;
 }
 
 void countLaunch() noexcept { counters.launches.fetch_add(1, std::memory_order_relaxed); }

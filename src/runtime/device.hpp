@@ -3,20 +3,26 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "runtime/busy_clock.hpp"
+#include "runtime/queue.hpp"
+#include "runtime/staging.hpp"
 #include "skepu/core/function_ref.hpp"
 #include "skepu/runtime/devices.hpp"
+#include "skepu/runtime/emulator.hpp"
 #include "skepu/runtime/workspace.hpp"
 
 namespace skepu::detail {
 
-/// A memory of its own and one queue, in which operations take effect in the order of their calls.
-/// Every member may be called from any thread. The public members keep the accounts; a kind of
-/// device implements the private ones.
+/// A memory of its own, and queues. Every member may be called from any thread.
+///
+/// A kind of device implements only the virtual members, none of which orders anything. All
+/// waiting is written once, above them, so the emulated devices test what the GPUs run.
 class Device {
  public:
   Device(std::size_t index, DeviceInfo info) : index_(index), info_(std::move(info)) {}
@@ -26,47 +32,68 @@ class Device {
 
   /// The position in `devices()`.
   std::size_t index() const { return index_; }
+  /// A set of devices is a word of these.
+  std::uint64_t bit() const { return std::uint64_t{1} << index_; }
   const DeviceInfo& info() const { return info_; }
-  /// The bytes that containers hold here.
+  /// As messages call it.
+  std::string name() const;
+  /// The bytes that containers, and the chunks of streamed calls, hold here.
   std::size_t bytesInUse() const { return inUse_.load(); }
+
+  // These take effect on the main lane, in the order of their calls.
 
   /// Memory aligned to kMaxAlignment, or null if the device or its cap has no room.
   std::byte* allocate(std::size_t bytes);
-  /// Takes effect after the work that is already queued.
   void deallocate(std::byte* memory, std::size_t bytes) noexcept;
-
   /// On return the host's bytes may be changed or freed, although the copy may still be queued.
   void upload(std::byte* to, const std::byte* from, std::size_t bytes);
   /// Complete on return.
-  void download(std::byte* to, const std::byte* from, std::size_t bytes);
+  void download(std::byte* to, std::byte* from, std::size_t bytes);
   /// Within this device.
   void copy(std::byte* to, const std::byte* from, std::size_t bytes);
   /// Repeats `pattern`, whose size divides `bytes`.
   void fill(std::byte* to, std::size_t bytes, std::span<const std::byte> pattern);
-
-  /// Runs `work`, which launches kernels, with this device current. An emulated device has no
-  /// kernels, and `work` computes on its memory directly.
+  /// Runs `work`, which launches kernels, with this device current.
   void run(FunctionRef<void()> work);
+  /// Waits for the main lane, and throws any fault. No call leaves work on the other lanes.
+  void wait() { queue(Lane::Main).wait(); }
 
-  /// Null on an emulated device.
+  /// The ring for a lane. `Down` has its own, so that both directions can be under way at once.
+  StagingRing& staging(Lane lane) { return lane == Lane::Down ? downStaging_ : staging_; }
+  /// Uploads and does not count it, for the library's own few bytes.
+  void stage(std::byte* to, const std::byte* from, std::size_t bytes);
+  BusyClock& busy() { return busy_; }
+  /// Notes that the calling thread has queued work here.
+  void noteUse() const;
+
+  virtual Queue& queue(Lane lane) = 0;
+  virtual std::unique_ptr<Event> makeEvent() = 0;
+  virtual std::unique_ptr<Event> makeTimedEvent() = 0;
+
+  /// As `allocate`, but outside the accounts and the cap.
+  virtual std::byte* allocateUncounted(std::size_t bytes) = 0;
+  virtual void freeUncounted(std::byte* memory) noexcept = 0;
+  /// Host memory that queues can copy from and to.
+  virtual std::byte* allocatePinned(std::size_t bytes) = 0;
+  virtual void freePinned(std::byte* memory) = 0;
+  /// Makes whole pages of the host's such memory, for every device. False if the system refuses.
+  virtual bool pin(void* memory, std::size_t bytes) = 0;
+  virtual void unpin(void* memory) noexcept = 0;
+  /// Lets `reader` copy from this device directly. False if the hardware cannot.
+  virtual bool openTo(Device& reader) = 0;
+
+  /// A GPU has the first of these and an emulated device the second; the other is null.
   virtual Workspace* takeWorkspace() = 0;
-  /// Waits for the queue, and throws any fault.
-  virtual void wait() = 0;
+  virtual Emulator* emulator() = 0;
 
  private:
-  virtual std::byte* doAllocate(std::size_t bytes) = 0;
-  virtual void doDeallocate(std::byte* memory) noexcept = 0;
-  virtual void doUpload(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
-  virtual void doDownload(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
-  virtual void doCopy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
-  virtual void doFill(std::byte* to, std::size_t bytes, std::span<const std::byte> pattern) = 0;
-  virtual void doRun(FunctionRef<void()> work) = 0;
-
-  void noteUse() const;
+  virtual void runAsCurrent(FunctionRef<void()> work) = 0;
 
   std::size_t index_;
   DeviceInfo info_;
   std::atomic<std::size_t> inUse_ = 0;
+  StagingRing staging_{*this}, downStaging_{*this};
+  BusyClock busy_{*this};
 };
 
 struct DeviceList {
@@ -76,9 +103,14 @@ struct DeviceList {
 
 /// Looks for the devices at the first call. A GPU gets its context only when it is first used.
 const DeviceList& deviceList();
+bool hasLookedForDevices();
 
 /// Waits for the devices on which the calling thread has queued work.
 void waitForThisThread();
+
+/// Adds to a field of `transferStats()`.
+enum class Route { ToDevice, ToHost, BetweenDevices };
+void countTransfer(Route route, std::size_t bytes) noexcept;
 
 /// Sets what runs after `main`, just before the GPUs become unreachable.
 void setLastDeviceWork(void (*work)() noexcept);

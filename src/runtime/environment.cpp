@@ -1,8 +1,11 @@
 #include "runtime/environment.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,18 +34,35 @@ std::optional<Backend::Type> parseBackend(std::string_view text) {
   }
 }
 
-std::optional<std::vector<int>> parseOrdinals(std::string_view text) {
-  std::vector<int> ordinals;
-  while (ordinals.size() < kMaxDevices) {
+/// Values with commas between them, at most one for each device that there can be.
+template <class T, std::optional<T> (*Parse)(std::string_view)>
+std::optional<std::vector<T>> parseList(std::string_view text) {
+  std::vector<T> values;
+  while (values.size() < kMaxDevices) {
     const std::size_t comma = text.find(',');
-    const auto ordinal = parseNumber(trimmed(text.substr(0, comma)), 1 << 20);
-    if (!ordinal) break;
-    ordinals.push_back(static_cast<int>(*ordinal));
-    if (comma == std::string_view::npos) return ordinals;
+    const std::optional<T> value = Parse(trimmed(text.substr(0, comma)));
+    if (!value) break;
+    values.push_back(*value);
+    if (comma == std::string_view::npos) return values;
     text.remove_prefix(comma + 1);
   }
   return std::nullopt;
 }
+
+std::optional<int> parseOrdinal(std::string_view text) {
+  const auto ordinal = parseNumber(text, 1 << 20);
+  return ordinal ? std::optional(static_cast<int>(*ordinal)) : std::nullopt;
+}
+
+std::optional<double> parseSpeed(std::string_view text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || !(value >= 1e-9 && value <= 1e9)) return std::nullopt;
+  return value;
+}
+
+std::optional<std::size_t> parseSeed(std::string_view text) { return parseNumber(text, SIZE_MAX); }
 
 std::optional<std::size_t> parseDeviceCount(std::string_view text) {
   return parseNumber(text, kMaxDevices);
@@ -89,13 +109,19 @@ Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
   };
   Environment result;
   read("SKEPU_BACKEND", result.backend, parseBackend, "cpu, openmp, cuda, hybrid or auto");
-  read("SKEPU_DEVICES", result.ordinals, parseOrdinals,
+  read("SKEPU_DEVICES", result.ordinals, parseList<int, parseOrdinal>,
        "up to 64 CUDA ordinals with commas between them, as in 0,1");
   read("SKEPU_EMULATED_DEVICES", result.emulatedDevices, parseDeviceCount,
        "a whole number from 0 to 64");
-  read("SKEPU_DEVICE_MEMORY", result.deviceMemory, parseSize,
-       "a whole number of bytes above 0, with K, M, G or T for powers of 1024, as in 512M or 2G");
-  read("SKEPU_SYNC", result.sync, parseSwitch, "1 or 0 (also on, off, true, false, yes and no)");
+  read("SKEPU_EMULATED_SEED", result.emulatedSeed, parseSeed, "a whole number from 0");
+  read("SKEPU_DEVICE_MEMORY", result.deviceMemory, parseList<std::size_t, parseSize>,
+       "a whole number of bytes above 0, with K, M, G or T for powers of 1024, as in 512M; or one "
+       "for each device, as in 512M,2G");
+  read("SKEPU_DEVICE_SPEEDS", result.deviceSpeeds, parseList<double, parseSpeed>,
+       "a number from 1e-9 to 1e9 for each device, with commas between them, as in 1,1.5");
+  const char* switches = "1 or 0 (also on, off, true, false, yes and no)";
+  read("SKEPU_PEER_COPIES", result.peerCopies, parseSwitch, switches);
+  read("SKEPU_SYNC", result.sync, parseSwitch, switches);
   return result;
 }
 
@@ -103,6 +129,29 @@ const Environment& environment() {
   static const Immortal<Environment> instance(
       parseEnvironment([](const char* name) -> const char* { return std::getenv(name); }));
   return *instance;
+}
+
+void applyEnvironment(const Environment& settings, std::span<DeviceInfo> devices) {
+  const auto valueFor = [&](std::size_t device, const char* name, const auto& values) {
+    if (values.size() == 1 || values.size() == devices.size())
+      return values[device % values.size()];
+    throw BackendError(concat("skepu: ", name, " has ", values.size(), " values for ",
+                              counted(devices.size(), "device"),
+                              ". It accepts one value for all, or one for each."));
+  };
+  double fastest = 0;
+  for (std::size_t d = 0; d < devices.size(); ++d) {
+    DeviceInfo& info = devices[d];
+    if (!settings.deviceMemory.empty()) {
+      info.memory =
+          std::min(info.memory, valueFor(d, "SKEPU_DEVICE_MEMORY", settings.deviceMemory));
+    }
+    if (!settings.deviceSpeeds.empty()) {
+      info.speed = valueFor(d, "SKEPU_DEVICE_SPEEDS", settings.deviceSpeeds);
+    }
+    fastest = std::max(fastest, info.speed);
+  }
+  for (DeviceInfo& info : devices) info.speed /= fastest;
 }
 
 }  // namespace skepu::detail

@@ -2,22 +2,23 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "skepu/core/function_ref.hpp"
 #include "skepu/runtime/backend.hpp"
+#include "skepu/runtime/devices.hpp"
 
 namespace skepu::detail {
-
-/// A thread notes the devices that it has used in the bits of one word.
-inline constexpr std::size_t kMaxDevices = 64;
 
 struct Environment {
   Backend::Type backend = Backend::Type::Auto;  ///< SKEPU_BACKEND
   std::vector<int> ordinals;                    ///< SKEPU_DEVICES; empty for all.
   std::size_t emulatedDevices = 0;              ///< SKEPU_EMULATED_DEVICES
-  std::optional<std::size_t> deviceMemory;      ///< SKEPU_DEVICE_MEMORY
+  std::size_t emulatedSeed = 0;                 ///< SKEPU_EMULATED_SEED
+  std::vector<std::size_t> deviceMemory;        ///< SKEPU_DEVICE_MEMORY
+  std::vector<double> deviceSpeeds;             ///< SKEPU_DEVICE_SPEEDS
+  bool peerCopies = true;                       ///< SKEPU_PEER_COPIES
   bool sync = false;                            ///< SKEPU_SYNC
 };
 
@@ -27,5 +28,9 @@ Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp);
 
 /// The process's own, read once.
 const Environment& environment();
+
+/// Caps the memory of the process's devices, and sets their speeds relative to the fastest. Throws
+/// BackendError if a variable has the wrong number of values for them.
+void applyEnvironment(const Environment& settings, std::span<DeviceInfo> devices);
 
 }  // namespace skepu::detail

@@ -33,6 +33,16 @@ std::string byteSize(std::size_t bytes) {
   return concat(std::fixed, std::setprecision(1), value, ' ', kUnits.at(unit));
 }
 
+std::string describeCurrentException() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return quote(error.what());
+  } catch (...) {
+    return "an exception that is no std::exception";
+  }
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kSpaces = " \t\r\n";
   const std::size_t first = text.find_first_not_of(kSpaces);

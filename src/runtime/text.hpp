@@ -26,6 +26,9 @@ std::string counted(std::size_t count, std::string_view noun);
 /// As in "512 bytes" and "1.5 GiB".
 std::string byteSize(std::size_t bytes);
 
+/// In a handler: what was thrown, quoted.
+std::string describeCurrentException();
+
 /// Without the spaces round it.
 std::string_view trimmed(std::string_view text);
 

@@ -36,11 +36,17 @@ struct Window {
   std::int64_t began;
   std::map<std::thread::id, std::int64_t> runningLaps;
   std::optional<double> longestLap;
+  detail::BusyWatch devices;
+};
+
+struct Run {
+  double time;
+  std::optional<std::vector<double>> deviceTimes;  // For a window.
 };
 
 struct Readings {
   TimerLinux_GTOD::Clock clock;
-  std::vector<double> runs;
+  std::vector<Run> runs;
   std::optional<std::int64_t> began;
   std::optional<Window> window;
 };
@@ -54,6 +60,24 @@ struct TimerLinux_GTOD::State {
   Readings snapshot() const {
     const std::lock_guard lock(mutex);
     return readings;
+  }
+
+  std::vector<double> times() const {
+    const std::lock_guard lock(mutex);
+    std::vector<double> all;
+    all.reserve(readings.runs.size());
+    for (const Run& run : readings.runs) all.push_back(run.time);
+    return all;
+  }
+
+  Run run(const char* member, int number) const {
+    const std::lock_guard lock(mutex);
+    const std::vector<Run>& runs = readings.runs;
+    if (number < 0 || static_cast<std::size_t>(number) >= runs.size()) {
+      refuse(member, detail::concat("there is no run ", number, "; the timer holds ",
+                                    detail::counted(runs.size(), "run"), ", numbered from 0."));
+    }
+    return runs[static_cast<std::size_t>(number)];
   }
 
   /// Waits without the lock, so that one thread's wait does not lengthen another's lap.
@@ -101,7 +125,7 @@ void TimerLinux_GTOD::stop() {
   const std::int64_t now = readings.clock();
   if (!readings.window) {
     if (!readings.began) refuse("stop", "the timer is not running. Call start() first.");
-    readings.runs.push_back(millisecondsBetween(*readings.began, now));
+    readings.runs.push_back({millisecondsBetween(*readings.began, now), {}});
     readings.began.reset();
     return;
   }
@@ -120,7 +144,8 @@ void TimerLinux_GTOD::start_record_multi() {
     refuse("start_record_multi", "a window is already open. Call stop_record_multi() first.");
   }
   if (readings.began) refuse("start_record_multi", "a run is in progress. Call stop() first.");
-  readings.window = Window{readings.clock(), {}, {}};
+  const detail::BusyWatch devices;
+  readings.window = Window{readings.clock(), {}, {}, devices};
 }
 
 void TimerLinux_GTOD::stop_record_multi() {
@@ -136,8 +161,8 @@ void TimerLinux_GTOD::stop_record_multi() {
            detail::concat("the window has ", detail::counted(window.runningLaps.size(), "lap"),
                           " still running. Call stop() on each thread that called start()."));
   }
-  readings.runs.push_back(
-      window.longestLap.value_or(millisecondsBetween(window.began, readings.clock())));
+  const double length = millisecondsBetween(window.began, readings.clock());
+  readings.runs.push_back({window.longestLap.value_or(length), window.devices.read()});
   readings.window.reset();
 }
 
@@ -151,39 +176,42 @@ int TimerLinux_GTOD::getNumTimings() const {
   return static_cast<int>(state_->readings.runs.size());
 }
 
-double TimerLinux_GTOD::getTime(int run) const {
-  const std::lock_guard lock(state_->mutex);
-  const std::vector<double>& runs = state_->readings.runs;
-  if (run < 0 || static_cast<std::size_t>(run) >= runs.size()) {
-    refuse("getTime", detail::concat("there is no run ", run, "; the timer holds ",
-                                     detail::counted(runs.size(), "run"), ", numbered from 0."));
+double TimerLinux_GTOD::getTime(int run) const { return state_->run("getTime", run).time; }
+
+std::vector<double> TimerLinux_GTOD::getDeviceTimes(int run) const {
+  Run stored = state_->run("getDeviceTimes", run);
+  if (!stored.deviceTimes) {
+    refuse("getDeviceTimes",
+           detail::concat("run ", run,
+                          " is no window, so the devices were not timed. Put the calls between "
+                          "start_record_multi() and stop_record_multi()."));
   }
-  return runs[static_cast<std::size_t>(run)];
+  return std::move(*stored.deviceTimes);
 }
 
 double TimerLinux_GTOD::getTotalTime() const {
-  const std::vector<double> runs = state_->snapshot().runs;
+  const std::vector<double> runs = state_->times();
   return std::accumulate(runs.begin(), runs.end(), 0.0);
 }
 
 double TimerLinux_GTOD::getAverageTime() const {
-  const std::vector<double> runs = state_->snapshot().runs;
+  const std::vector<double> runs = state_->times();
   if (runs.empty()) return 0;
   return std::accumulate(runs.begin(), runs.end(), 0.0) / static_cast<double>(runs.size());
 }
 
 double TimerLinux_GTOD::getMinTime() const {
-  const std::vector<double> runs = state_->snapshot().runs;
+  const std::vector<double> runs = state_->times();
   return runs.empty() ? 0 : *std::min_element(runs.begin(), runs.end());
 }
 
 double TimerLinux_GTOD::getMaxTime() const {
-  const std::vector<double> runs = state_->snapshot().runs;
+  const std::vector<double> runs = state_->times();
   return runs.empty() ? 0 : *std::max_element(runs.begin(), runs.end());
 }
 
 double TimerLinux_GTOD::getMedianTime() const {
-  std::vector<double> runs = state_->snapshot().runs;
+  std::vector<double> runs = state_->times();
   if (runs.empty()) return 0;
   std::sort(runs.begin(), runs.end());
   return (runs[(runs.size() - 1) / 2] + runs[runs.size() / 2]) / 2;

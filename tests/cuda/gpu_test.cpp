@@ -89,6 +89,31 @@ TEST_F(GpuRuntimeTest, PooledMemoryIsGivenUpForALargerRequest) {
   EXPECT_GT(free, total / 2);
 }
 
+TEST_F(GpuRuntimeTest, CallsEvictAndStreamBeyondWhatAnotherUserLeavesFree) {
+  constexpr std::size_t kLeft = 600 << 20;
+  constexpr std::size_t kCount = 100 << 20;  // 400 MiB.
+  Vector<int> a(kCount, 1), b(kCount, 2);
+  EXPECT_EQ(fold(kCuda, oneToHundred()), 5050);
+  // The pool gives up what it keeps only for a request that it cannot meet.
+  Vector<int> table(skepu::devices().front().memory / sizeof(int) - 1024), out(1);
+  EXPECT_THROW(repeatTable(kCuda, out, table), OutOfDeviceMemory);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  CudaSafeCall(cudaMemGetInfo(&free, &total));
+  void* rest = nullptr;
+  CudaSafeCall(cudaMalloc(&rest, free - kLeft));
+
+  add(kCuda, a, a, 1);
+  add(kCuda, b, b, 1);
+  EXPECT_EQ(fold(kCuda, a), by(2 * kCount));
+  a.flush(skepu::FlushMode::Dealloc);
+  skepu::resetTransferStats();
+  add(kCuda, a, b, 1);
+  EXPECT_GT(skepu::transferStats().launches, 1u);
+  EXPECT_EQ(fold(kCpu, a), by(4 * kCount));
+  CudaSafeCall(cudaFree(rest));
+}
+
 volatile int* storedFlag = nullptr;
 
 TEST_F(GpuRuntimeTest, TimerWaitsForQueuedWork) {
@@ -108,6 +133,7 @@ TEST_F(GpuRuntimeTest, TimerWaitsForQueuedWork) {
   }
   EXPECT_EQ(timer.getTime(0), 1);
   EXPECT_EQ(timer.getTime(1), 1);
+  EXPECT_GT(timer.getDeviceTimes(1).at(0), 0);
   CudaSafeCall(cudaFreeHost(flag));
 }
 

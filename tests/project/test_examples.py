@@ -1,5 +1,7 @@
 """The small examples give the right values on the back end that SKEPU_BACKEND names."""
 
+import re
+import struct
 import unittest
 
 from png_codec import decode_grey
@@ -59,11 +61,45 @@ class OnEmulatedDevice(OnCpu):
     emulated_devices = "1"
 
 
+class OnEmulatedDevicesAndCpu(OnCpu):
+    backend = "Hybrid"
+    emulated_devices = "3"
+
+
 class OnGpu(OnCpu):
     backend = "CUDA"
 
     def setUp(self) -> None:
         self.need_gpu()
+
+
+@needs_examples
+class MultiGpu(Case):
+    def check_three_devices(self, **variables: str) -> None:
+        points = 600_000
+        output = self.output_of(BIN / "multi_gpu", points, 30, **variables)
+        rows = [line.split() for line in output.splitlines() if re.match(r" +\d", line)]
+        self.assertEqual([row[0] for row in rows], ["0", "1", "2", "3"])
+        self.assertEqual(len({(row[1], row[2]) for row in rows}), 1)
+        # The far tenth of the points pulls the median a little way from (1, 2).
+        x, y = struct.unpack(">ff", bytes.fromhex(rows[0][1] + rows[0][2]))
+        self.assertAlmostEqual(x, 1.126, delta=0.01)
+        self.assertAlmostEqual(y, 2, delta=0.01)
+        for row in rows[1:]:
+            self.assertEqual(row[3:5], [str(8 * points), "0"])
+            self.assertEqual([float(busy) > 0 for busy in row[6:]], [True] * int(row[0]))
+
+    def test_emulated_devices(self) -> None:
+        self.check_three_devices(SKEPU_EMULATED_DEVICES="3")
+
+    def test_logical_devices(self) -> None:
+        self.need_gpu()
+        self.check_three_devices(SKEPU_DEVICES="0,0,0")
+
+    def test_a_bad_count_is_named(self) -> None:
+        done = run(BIN / "multi_gpu", "1e6")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn('"1e6" is no whole number', done.stderr)
 
 
 @needs_png

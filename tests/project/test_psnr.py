@@ -51,7 +51,8 @@ class PsnrCase(Case):
         return {name: (int(error), db, on) for name, error, db, on in ROW.findall(output)}
 
     def check_everywhere(self, paths: list[Path], error: int, decibels: str) -> None:
-        expected = dict.fromkeys(["CPU", "CUDA", *["OpenMP"] * HAS_OPENMP], (error, decibels))
+        backends = ["CPU", "CUDA", "Hybrid", *["OpenMP"] * HAS_OPENMP]
+        expected = dict.fromkeys(backends, (error, decibels))
         rows = self.rows(*paths, **EMULATED)
         self.assertEqual({name: row[:2] for name, row in rows.items()}, expected)
 

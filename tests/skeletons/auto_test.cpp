@@ -47,7 +47,7 @@ class DeviceAutoTest : public DeviceTest {};
 
 TEST_F(DeviceAutoTest, LargeCallTakesTheDevice) {
   EXPECT_EQ(placeOfSum(Vector<int>(countingFrom(1, kLarge))), kCuda);
-  EXPECT_EQ(lastRun().devices(), 1u);
+  EXPECT_EQ(lastRun().devices(), skepu::devices().size());
 }
 
 TEST_F(DeviceAutoTest, CallFollowsDataThatOnlyTheDeviceHas) {

@@ -21,15 +21,6 @@ constexpr std::size_t kBytes = kCount * sizeof(int);
 constexpr std::int64_t kSum = std::int64_t{kCount} * (kCount + 1) / 2;
 constexpr std::size_t kBlockBytes = 64 << 10;
 
-/// The bytes to the device and to the host.
-using Moved = std::pair<std::size_t, std::size_t>;
-
-Moved takeMoved() {
-  const skepu::TransferStats stats = skepu::transferStats();
-  skepu::resetTransferStats();
-  return {stats.toDevice, stats.toHost};
-}
-
 /// 1 to n, of which the device has the only copy. The host's is older: 0 to n - 1.
 Vector<int> onDevice(std::size_t n = kCount) {
   Vector<int> v(countingFrom(0, n));
@@ -44,12 +35,12 @@ TEST_F(DeviceCoherenceTest, ChainOfCallsMovesTheInputUpAndTheResultDownOnce) {
   add(kCuda, middle, in, 1);
   add(kCuda, out, middle, 1);
   EXPECT_EQ(fold(kCuda, out), kSum);
-  EXPECT_EQ(skepu::transferStats().launches, 3u);
-  EXPECT_EQ(takeMoved(), Moved(kBytes, 0));
+  EXPECT_EQ(skepu::transferStats().launches, 3 * lastRun().devices());
+  EXPECT_EQ(takeMoved(), (Moved{kBytes, 0}));
   EXPECT_TRUE(holds(out, countingFrom(1, kCount)));
   EXPECT_TRUE(holds(out, countingFrom(1, kCount)));
   EXPECT_TRUE(holds(in, countingFrom(-1, kCount)));
-  EXPECT_EQ(takeMoved(), Moved(0, kBytes));
+  EXPECT_EQ(takeMoved(), (Moved{0, kBytes}));
 }
 
 TEST_F(DeviceCoherenceTest, FillValueNeverCrossesTheBus) {
@@ -59,24 +50,24 @@ TEST_F(DeviceCoherenceTest, FillValueNeverCrossesTheBus) {
   v.fill(2);
   EXPECT_EQ(fold(kCuda, v), 2 * std::int64_t{kCount});
   EXPECT_TRUE(holds(v, std::vector<int>(kCount, 2)));
-  EXPECT_EQ(takeMoved(), Moved(0, 0));
+  EXPECT_EQ(takeMoved(), (Moved{0, 0}));
 }
 
 TEST_F(DeviceCoherenceTest, RangesMoveOnlyWhatIsMissing) {
   const Vector<int> v(countingFrom(1, 1000));
   EXPECT_EQ(Fold<int>::range(kCuda, v.begin() + 100, v.begin() + 200), 15'050);
-  EXPECT_EQ(takeMoved(), Moved(400, 0));
+  EXPECT_EQ(takeMoved(), (Moved{400, 0}));
   EXPECT_EQ(Fold<int>::range(kCuda, v.begin() + 150, v.begin() + 300), 33'825);
-  EXPECT_EQ(takeMoved(), Moved(400, 0));
+  EXPECT_EQ(takeMoved(), (Moved{400, 0}));
   EXPECT_EQ(fold(kCuda, v), 500'500);
-  EXPECT_EQ(takeMoved(), Moved(3200, 0));
+  EXPECT_EQ(takeMoved(), (Moved{3200, 0}));
 }
 
 TEST_F(DeviceCoherenceTest, HostCallFetchesOnlyWhatItReads) {
   Vector<int> in = onDevice(1000), out = onDevice(10);
   Add<int>::range(kCpu, out.begin(), out.end(), in.begin() + 500, 0);
   EXPECT_TRUE(holds(out, countingFrom(501, 10)));
-  EXPECT_EQ(takeMoved(), Moved(0, 40));
+  EXPECT_EQ(takeMoved(), (Moved{0, 40}));
 }
 
 TEST_F(DeviceCoherenceTest, HostWriteIsSeenByTheNextCall) {
@@ -112,7 +103,7 @@ TEST_F(DeviceCoherenceTest, HostWriteIsSeenByTheNextCall) {
     EXPECT_EQ(fold(kCuda, v), 15);
     takeMoved();
     EXPECT_EQ(fold(kCuda, v), 15);
-    EXPECT_EQ(takeMoved(), Moved(0, 0));
+    EXPECT_EQ(takeMoved(), (Moved{0, 0}));
   }
 }
 
@@ -121,14 +112,14 @@ TEST_F(DeviceCoherenceTest, ConstAccessKeepsTheDeviceCopy) {
   EXPECT_EQ(v(5) + v[6] + v.at(7) + *v.begin() + *v.data() + v.hostProxy()(1), 25);
   v.flush();
   EXPECT_EQ(fold(kCuda, v), kSum);
-  EXPECT_EQ(takeMoved(), Moved(0, kBytes));
+  EXPECT_EQ(takeMoved(), (Moved{0, kBytes}));
 }
 
 TEST_F(DeviceCoherenceTest, ProxyThatIsOnlyReadKeepsTheHostCopy) {
   Vector<int> table{1, 2, 3}, out(4);
   repeatTable(kCuda, out, table);
   EXPECT_TRUE(holds(table, {1, 2, 3}));
-  EXPECT_EQ(takeMoved(), Moved(12, 0));
+  EXPECT_EQ(takeMoved(), (Moved{12, 0}));
 }
 
 TEST_F(DeviceCoherenceTest, PointerToTheFirstElementCoversTheWholeArray) {
@@ -144,10 +135,10 @@ TEST_F(DeviceCoherenceTest, OneElementMovesOneBlock) {
   Vector<int> v = onDevice();
   EXPECT_EQ(std::as_const(v)(500'000), 500'001);
   EXPECT_EQ(fold(kCuda, v), kSum);
-  EXPECT_EQ(takeMoved(), Moved(0, kBlockBytes));
+  EXPECT_EQ(takeMoved(), (Moved{0, kBlockBytes}));
   v.at(100'000) += 7;
   EXPECT_EQ(fold(kCuda, v), kSum + 7);
-  EXPECT_EQ(takeMoved(), Moved(kBlockBytes, kBlockBytes));
+  EXPECT_EQ(takeMoved(), (Moved{kBlockBytes, kBlockBytes}));
 }
 
 TEST_F(DeviceCoherenceTest, ElementLoopMovesEachByteOnceInEitherDirection) {
@@ -156,7 +147,7 @@ TEST_F(DeviceCoherenceTest, ElementLoopMovesEachByteOnceInEitherDirection) {
     std::int64_t sum = 0;
     for (std::size_t i = 0; i < kCount; ++i) sum += v(backwards ? kCount - 1 - i : i);
     EXPECT_EQ(sum, kSum);
-    EXPECT_EQ(takeMoved(), Moved(0, kBytes));
+    EXPECT_EQ(takeMoved(), (Moved{0, kBytes}));
   }
 }
 
@@ -169,7 +160,7 @@ TEST_F(DeviceCoherenceTest, CopiesMovesAndResizesStayOnTheDevice) {
   swap(moved, v);
   EXPECT_EQ(fold(kCuda, v), kSum + 10);
   EXPECT_EQ(fold(kCuda, moved), kSum + std::int64_t{kCount});
-  EXPECT_EQ(takeMoved(), Moved(0, 0));
+  EXPECT_EQ(takeMoved(), (Moved{0, 0}));
 }
 
 TEST_F(DeviceCoherenceTest, PrintingAndComparingSeeTheNewestData) {
@@ -205,19 +196,19 @@ TEST_F(DeviceCoherenceTest, WrappedArrayGetsTheNewestDataAtAFlushAndAtTheEnd) {
 }
 
 TEST_F(DeviceCoherenceTest, DeallocatingFlushAndDestructorFreeTheDevice) {
-  const std::size_t before = bytesOnDevice();
+  const std::size_t before = bytesOnDevices();
   {
     Vector<int> a = onDevice(1024), b = onDevice(1024), c = onDevice(1024), d = onDevice(1024);
-    EXPECT_EQ(bytesOnDevice() - before, 4 * 4096u);
+    EXPECT_EQ(bytesOnDevices() - before, 4 * 4096u);
     skepu::flush<skepu::FlushMode::Dealloc>(a, b);
     c.updateHostAndReleaseDeviceAllocations();
     d.flush();
-    EXPECT_EQ(bytesOnDevice() - before, 4096u);
-    EXPECT_EQ(takeMoved(), Moved(0, 4 * 4096));
+    EXPECT_EQ(bytesOnDevices() - before, 4096u);
+    EXPECT_EQ(takeMoved(), (Moved{0, 4 * 4096}));
     EXPECT_TRUE(holds(b, countingFrom(1, 1024)));
     EXPECT_TRUE(holds(c, countingFrom(1, 1024)));
   }
-  EXPECT_EQ(bytesOnDevice(), before);
+  EXPECT_EQ(bytesOnDevices(), before);
 }
 
 TEST_F(DeviceCoherenceTest, InvalidatingOrReleasingGivesUpNewerDeviceData) {
@@ -228,14 +219,14 @@ TEST_F(DeviceCoherenceTest, InvalidatingOrReleasingGivesUpNewerDeviceData) {
   kept.updateHost(false);
   EXPECT_TRUE(holds(invalidated, {0, 1, 2}));
   EXPECT_TRUE(holds(released, {0, 1, 2}));
-  EXPECT_EQ(takeMoved(), Moved(0, 0));
+  EXPECT_EQ(takeMoved(), (Moved{0, 0}));
 
   kept.updateHost();
   EXPECT_EQ(fold(kCuda, kept), 6);
-  EXPECT_EQ(takeMoved(), Moved(0, 12));
+  EXPECT_EQ(takeMoved(), (Moved{0, 12}));
   kept.updateHostAndInvalidateDevice();
   EXPECT_EQ(fold(kCuda, kept), 6);
-  EXPECT_EQ(takeMoved(), Moved(12, 0));
+  EXPECT_EQ(takeMoved(), (Moved{12, 0}));
 }
 
 TEST_F(DeviceCoherenceTest, HostMayOverwriteAnInputAsSoonAsTheCallReturns) {

@@ -122,10 +122,10 @@ TEST_F(DeviceCutsTest, EachDeviceHoldsAndReceivesOnlyItsWindow) {
 TEST_F(DeviceCutsTest, DeviceHoldsOnlyItsRows) {
   const skepu::Matrix<float> matrix(256, 64, std::vector<float>(std::size_t{256} * 64, 1));
   Vector<float> sums(256);
-  const std::size_t before = bytesOnDevice();
+  const std::size_t before = bytesOnDevice(0);
   const ForcedSplit split({{0, nullptr}, {192, deviceList().devices.front().get()}});
   Fold<float>::lines(kCpu, Axis::Rows, sums, matrix);
-  EXPECT_EQ(bytesOnDevice() - before, sizeof(float) * (64 * 64 + 64));
+  EXPECT_EQ(bytesOnDevice(0) - before, sizeof(float) * (64 * 64 + 64));
   EXPECT_TRUE(holds(sums, std::vector<float>(256, 64)));
 }
 

@@ -55,7 +55,9 @@ TEST_P(HeapTest, WarmCallsAllocateNothing) {
         repeatTable(where, in, out);
         fold(where, out);
         Fold<float>::lines(where, Axis::Rows, lines, matrix);
-        Fold<float>::lines(where, Axis::Columns, lines, matrix);
+        // Over several places, this one has partial results of its own.
+        Fold<float>::lines(lastRun().devices() > 1 || where.getType() == kHybrid ? kCpu : where,
+                           Axis::Columns, lines, matrix);
       }
     };
     callEach();

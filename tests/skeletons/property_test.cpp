@@ -1,4 +1,5 @@
-// Seeded sequences of host accesses and skeleton calls, mirrored on plain std::vectors.
+// Seeded sequences of host accesses and skeleton calls, mirrored on plain std::vectors. The
+// back end, the devices, the CPU's share and the free memory all change from call to call.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -6,6 +7,8 @@
 #include <optional>
 #include <random>
 
+#include "memory/eviction.hpp"
+#include "memory/window.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"
 #include "support/checks.hpp"
@@ -26,19 +29,15 @@ class Sequence {
     for (Mirrored& v : vectors_) v = {skepu::Vector<int>(n, 5), std::vector<int>(n, 5)};
   }
 
-  /// Returns how many calls found no room on the device.
+  /// Returns how many calls found no room on a device.
   int run() {
-    int refused = 0;
     for (int step = 0; step < 80 && !testing::Test::HasFailure(); ++step) {
       SCOPED_TRACE(testing::Message() << "step " << step);
-      try {
-        below(2) == 0 ? call() : accessOnHost();
-      } catch (const skepu::OutOfDeviceMemory&) {
-        ++refused;  // The model changes only after the call, so this must have changed nothing.
-      }
+      if (below(16) == 0) changeTheCap();
+      below(2) == 0 ? call() : accessOnHost();
     }
     for (const Mirrored& v : vectors_) EXPECT_TRUE(holds(v.actual, v.model));
-    return refused;
+    return refused_;
   }
 
  private:
@@ -46,9 +45,26 @@ class Sequence {
   Mirrored& any() { return vectors_.at(below(vectors_.size())); }
 
   skepu::BackendSpec anyBackend() {
-    constexpr skepu::Backend::Type kTypes[] = {kCuda, kCuda, kCuda, kAuto, kCpu, kOpenMP};
+    constexpr skepu::Backend::Type kTypes[] = {kCuda, kCuda, kCuda, kHybrid, kAuto, kCpu, kOpenMP};
     const skepu::Backend::Type type = kTypes[below(std::size(kTypes))];
-    return skepu::BackendSpec(skepu::Backend::isTypeAvailable(type) ? type : kCpu).setCPUThreads(3);
+    skepu::BackendSpec spec(skepu::Backend::isTypeAvailable(type) ? type : kCpu);
+    spec.setCPUThreads(3).setCPUPartitionRatio(static_cast<float>(below(5)) / 4);
+    auto list = tabulate(ballast_.size(), [](std::size_t d) { return d; });
+    std::shuffle(list.begin(), list.end(), random_);
+    list.resize(1 + below(list.size()));
+    return below(3) == 0 ? spec.setDevices(list.size()) : spec.setDeviceList(list);
+  }
+
+  /// Leaves a capped device anything from 32 KiB to all of its memory, as another program might.
+  void changeTheCap() {
+    const std::size_t index = below(ballast_.size());
+    skepu::detail::Device& device = *skepu::detail::deviceList().devices[index];
+    if (device.info().memory > 1 << 20) return;
+    const std::size_t bytes = 16 + below(device.info().memory - (32 << 10));
+    ballast_[index].reset();
+    while (!(ballast_[index] = skepu::detail::Window::open(device, {0, bytes}, 1))) {
+      ASSERT_TRUE(skepu::detail::evictOne(device));
+    }
   }
 
   void call() {
@@ -75,7 +91,12 @@ class Sequence {
   }
 
   void repeat(Mirrored& out, Mirrored& table) {
-    repeatTable(anyBackend(), out.actual, table.actual);
+    try {
+      repeatTable(anyBackend(), out.actual, table.actual);
+    } catch (const skepu::OutOfDeviceMemory&) {
+      ++refused_;  // Only a proxy may be refused, and that must have changed nothing.
+      return;
+    }
     for (std::size_t i = 0; i < out.model.size(); ++i) {
       out.model[i] = table.model[i % table.model.size()];
     }
@@ -159,6 +180,8 @@ class Sequence {
   std::mt19937 random_;
   std::size_t longest_;
   std::array<Mirrored, 3> vectors_;
+  std::vector<std::shared_ptr<skepu::detail::Window>> ballast_{skepu::devices().size()};
+  int refused_ = 0;
 };
 
 int runSequences(unsigned count) {
@@ -171,17 +194,12 @@ int runSequences(unsigned count) {
 }
 
 class DevicePropertyTest : public DeviceTest {};
-class CappedPropertyTest : public CappedTest {};
 
 TEST_F(DevicePropertyTest, ContainersFollowAPlainVector) {
-  const std::size_t before = bytesOnDevice();
-  EXPECT_EQ(runSequences(600), 0);
-  EXPECT_EQ(bytesOnDevice(), before);
-}
-
-TEST_F(CappedPropertyTest, CallsThatFindNoRoomChangeNothing) {
-  EXPECT_GT(runSequences(600), 0);
-  EXPECT_EQ(bytesOnDevice(), 0u);
+  const std::size_t before = bytesOnDevices();
+  const bool isCapped = skepu::devices().front().memory <= 1 << 20;
+  EXPECT_EQ(runSequences(600) > 0, isCapped);
+  EXPECT_EQ(bytesOnDevices(), before);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ SKEPU_FUNCTION int fromTheEnd(Index1D index, int x, skepu::Vec<const int> v, int
 }
 
 TEST_P(ProxyTest, VecSeesTheWholeVector) {
-  for (const std::size_t n : kSizes) {
+  for (const std::size_t n : sizesForProxyOf(sizeof(int))) {
     const auto values = randomValues<int>(n);
     Vector<int> in(values), out(n);
     run(skepu::Map(skepu::fn<fromTheEnd>), out, in, in, 1000);
@@ -56,7 +56,7 @@ SKEPU_FUNCTION int scatter(Index1D index, int x, skepu::Vec<int> target) {
 }
 
 TEST_P(ProxyTest, WritesThroughVecReachTheContainer) {
-  for (const std::size_t n : kSizes) {
+  for (const std::size_t n : sizesForProxyOf(2 * sizeof(int))) {
     const auto values = randomValues<int>(n, 1), before = randomValues<int>(2 * n, 2);
     Vector<int> target(before), old(n);
     run(skepu::Map(skepu::fn<scatter>), old, Vector<int>(values), target);

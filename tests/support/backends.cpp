@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 #include <string_view>
 
@@ -47,6 +48,8 @@ std::vector<Target> hostBackends() {
 std::vector<Target> wholeBackends() {
   std::vector<Target> targets = hostBackends();
   targets.push_back({"CUDA", kCuda});
+  targets.push_back({"CUDAAll", kCuda, 1, false, true});
+  targets.push_back({"CUDAHybrid", kHybrid, 2, false, true});
   return targets;
 }
 
@@ -59,7 +62,7 @@ std::vector<Target> everyBackend() {
 void needBackend(skepu::Backend::Type type) {
   const std::string reason = skepu::Backend::whyUnavailable(type);
   if (reason.empty()) return;
-  if (type == kCuda) return lackGpu(reason);
+  if (type == kCuda || type == kHybrid) return lackGpu(reason);
   GTEST_SKIP() << reason;
 }
 
@@ -104,7 +107,28 @@ void BackendTest::SetUp() {
 }
 
 skepu::BackendSpec BackendTest::spec() {
-  return skepu::BackendSpec(GetParam().type).setCPUThreads(GetParam().threads);
+  const Target& target = GetParam();
+  return (target.usesAllDevices ? onAllDevices(target.type) : skepu::BackendSpec(target.type))
+      .setCPUThreads(target.threads);
+}
+
+std::vector<std::size_t> BackendTest::sizesForProxyOf(std::size_t bytesEach) {
+  std::vector<std::size_t> sizes(std::begin(kSizes), std::end(kSizes));
+  if (GetParam().type == kCuda || GetParam().type == kHybrid) {
+    const std::size_t memory = skepu::devices().front().memory;
+    std::erase_if(sizes, [&](std::size_t n) { return n * bytesEach > memory / 2; });
+  }
+  return sizes;
+}
+
+skepu::BackendSpec onAllDevices(skepu::Backend::Type type) {
+  // Kept, since the heap's tests count every allocation.
+  static const skepu::BackendSpec spec = [] {
+    std::vector<std::size_t> all(skepu::devices().size());
+    std::iota(all.begin(), all.end(), 0);
+    return skepu::BackendSpec().setDeviceList(all);
+  }();
+  return skepu::BackendSpec(spec).setType(type);
 }
 
 void DeviceTest::SetUp() {
@@ -114,11 +138,47 @@ void DeviceTest::SetUp() {
 
 void CappedTest::SetUp() {
   REQUIRE(DeviceTest::SetUp());
-  if (skepu::devices().front().memory != 1 << 20) GTEST_SKIP() << "needs SKEPU_DEVICE_MEMORY=1M";
+  if (skepu::devices().size() != 1 || skepu::devices().front().memory != 1 << 20) {
+    GTEST_SKIP() << "needs one device, with SKEPU_DEVICE_MEMORY=1M";
+  }
+}
+
+void SeveralTest::SetUp() {
+  REQUIRE(DeviceTest::SetUp());
+  if (count() < 2) GTEST_SKIP() << "needs several devices, as with SKEPU_DEVICES=0,0";
+}
+
+std::size_t SeveralTest::count() { return skepu::devices().size(); }
+
+std::string SeveralTest::devicesLikeThese(std::size_t count) {
+  if (skepu::devices().front().emulated) return "SKEPU_EMULATED_DEVICES=" + std::to_string(count);
+  std::string setting = "SKEPU_DEVICES=0";
+  while (--count > 0) setting += ",0";
+  return setting;
+}
+
+double busyMilliseconds(std::size_t index) {
+  return skepu::detail::deviceList().devices.at(index)->busy().milliseconds();
+}
+
+std::ostream& operator<<(std::ostream& os, const Moved& moved) {
+  return os << moved.up << " up, " << moved.down << " down, " << moved.between << " between";
+}
+
+Moved takeMoved() {
+  const skepu::TransferStats stats = skepu::transferStats();
+  skepu::resetTransferStats();
+  return {stats.toDevice, stats.toHost, stats.betweenDevices};
 }
 
 std::size_t bytesOnDevice(std::size_t index) {
   return skepu::detail::deviceList().devices.at(index)->bytesInUse();
+}
+
+std::size_t bytesOnDevices() {
+  std::size_t total = 0;
+  for (const auto& device : skepu::detail::deviceList().devices) total += device->bytesInUse();
+  return total;
 }
 
 }  // namespace support

@@ -65,6 +65,22 @@ struct LookUp {
   }
 };
 
+SKEPU_FUNCTION int storeFromTheEnd(skepu::Index1D index, int x, skepu::Vec<int> target) {
+  return target(target.size - 1 - index.i) = x;
+}
+
+SKEPU_FUNCTION skepu::multiple<int, int> bothSigns(int x) { return skepu::ret(x, -x); }
+
+SKEPU_FUNCTION float dot(const skepu::MatRow<float>& row, const skepu::Vec<float>& x) {
+  float sum = 0;
+  for (std::size_t j = 0; j < x.size; ++j) sum += row(j) * x(j);
+  return sum;
+}
+
+SKEPU_FUNCTION int addNumber(skepu::Index2D index, skepu::MatRow<int> row) {
+  return row(index.col) += static_cast<int>(index.row * row.cols + index.col);
+}
+
 }  // namespace
 
 template <class E>
@@ -121,6 +137,32 @@ template struct Add<Bytes<12>>;
 void repeatTable(const skepu::BackendSpec& spec, skepu::Vector<int>& out,
                  skepu::Vector<int>& table) {
   runOn(spec, skepu::Map(LookUp{}), out, table);
+}
+
+void storeReversed(const skepu::BackendSpec& spec, const skepu::Vector<int>& in,
+                   skepu::Vector<int>& target) {
+  skepu::Vector<int> unused(in.size());
+  runOn(spec, skepu::Map(skepu::fn<storeFromTheEnd>), unused, in, target);
+}
+
+void storeBothSigns(const skepu::BackendSpec& spec, skepu::Vector<int>::iterator same,
+                    skepu::Vector<int>::iterator negated, const skepu::Vector<int>& in,
+                    int stride) {
+  runOn(spec, skepu::Map(skepu::fn<bothSigns>).setStride(stride, stride, 1), same, negated, in);
+}
+
+void increase(const skepu::BackendSpec& spec, skepu::Matrix<float>& matrix, int amount) {
+  runOn(spec, skepu::Map<1>(Increase<float>{}), matrix, matrix, amount);
+}
+
+void multiply(const skepu::BackendSpec& spec, skepu::Vector<float>& y,
+              const skepu::Matrix<float>& a, const skepu::Vector<float>& x) {
+  runOn(spec, skepu::Map(skepu::fn<dot>), y, a, x);
+}
+
+void numberRows(const skepu::BackendSpec& spec, skepu::Matrix<int>& out,
+                skepu::Matrix<int>& written) {
+  runOn(spec, skepu::Map(skepu::fn<addNumber>), out, written);
 }
 
 }  // namespace support

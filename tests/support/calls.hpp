@@ -63,4 +63,23 @@ void add(const skepu::BackendSpec& spec, skepu::Vector<E>& out, const skepu::Vec
 void repeatTable(const skepu::BackendSpec& spec, skepu::Vector<int>& out,
                  skepu::Vector<int>& table);
 
+/// `target[n - 1 - i] = in[i]`, through a `Vec` that is written.
+void storeReversed(const skepu::BackendSpec& spec, const skepu::Vector<int>& in,
+                   skepu::Vector<int>& target);
+
+/// Stores each element and its negative, in two outputs with this stride.
+void storeBothSigns(const skepu::BackendSpec& spec, skepu::Vector<int>::iterator same,
+                    skepu::Vector<int>::iterator negated, const skepu::Vector<int>& in, int stride);
+
+/// Adds `amount` to each element.
+void increase(const skepu::BackendSpec& spec, skepu::Matrix<float>& matrix, int amount);
+
+/// `y = a x`, through a `MatRow` and a `Vec`.
+void multiply(const skepu::BackendSpec& spec, skepu::Vector<float>& y,
+              const skepu::Matrix<float>& a, const skepu::Vector<float>& x);
+
+/// A call over `out` that adds each step's number to its element of `written`, through a `MatRow`.
+void numberRows(const skepu::BackendSpec& spec, skepu::Matrix<int>& out,
+                skepu::Matrix<int>& written);
+
 }  // namespace support

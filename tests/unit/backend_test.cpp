@@ -41,7 +41,8 @@ TEST(BackendNameTest, TypeIsAvailableOrHasAReason) {
   }
   EXPECT_TRUE(Backend::isTypeAvailable(kAuto) && Backend::isTypeAvailable(kCpu));
   EXPECT_FALSE(Backend::isTypeAvailable(Backend::Type::OpenCL));
-  EXPECT_EQ(BackendSpec().type(), available.back());
+  EXPECT_EQ(Backend::isTypeAvailable(kHybrid), Backend::isTypeAvailable(kCuda));
+  EXPECT_EQ(BackendSpec().type(), available.back() == kHybrid ? kCuda : available.back());
 }
 
 TEST(BackendSpecTest, HasTheDocumentedDefaults) {
@@ -69,6 +70,19 @@ TEST(BackendSpecTest, KeepsGoodSettingsAndRefusesBadOnes) {
             std::tuple(5u, 6u, 7u));
   EXPECT_EQ(spec.CPUPartitionRatio(), 1);
   EXPECT_TRUE(mentions(PrintToString(spec), {"OpenMP", "5", "static"}));
+}
+
+TEST(BackendSpecTest, KeepsAGoodDeviceListAndRefusesABadOne) {
+  BackendSpec spec;
+  EXPECT_TRUE(spec.deviceList().empty());
+  spec.setDevices(7).setDeviceList({2, 0});
+  EXPECT_ERROR(ShapeError, spec.setDeviceList({0, -1}), "setDeviceList", "is -1", "at most 63");
+  EXPECT_ERROR(ShapeError, spec.setDeviceList(std::vector{64}), "is 64");
+  EXPECT_ERROR(ShapeError, spec.setDeviceList({1, 3, 1}), "device 1", "twice", "SKEPU_DEVICES");
+  EXPECT_EQ(spec.deviceList(), (std::vector<std::size_t>{2, 0}));
+  EXPECT_EQ(spec.devices(), 2u);
+  EXPECT_TRUE(mentions(PrintToString(spec), {"2, namely 2 0"}));
+  EXPECT_EQ(spec.setDeviceList({}).devices(), 7u);
 }
 
 TEST(BackendSpecTest, OwnSpecPrecedesTheGlobalOneAsItIsAtTheCall) {

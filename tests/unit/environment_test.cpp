@@ -2,6 +2,7 @@
 
 #include "support/backends.hpp"
 #include "support/checks.hpp"
+#include "support/values.hpp"
 
 namespace support {
 namespace {
@@ -14,7 +15,7 @@ skepu::detail::Environment parse(std::string_view name, const char* value) {
 TEST(EnvironmentTest, BlankValueCountsAsNotSet) {
   EXPECT_EQ(parse("SKEPU_BACKEND", " ").backend, kAuto);
   EXPECT_TRUE(parse("SKEPU_DEVICES", "").ordinals.empty());
-  EXPECT_FALSE(parse("SKEPU_DEVICE_MEMORY", "").deviceMemory.has_value());
+  EXPECT_TRUE(parse("SKEPU_DEVICE_MEMORY", "").deviceMemory.empty());
   EXPECT_FALSE(parse("SKEPU_SYNC", nullptr).sync);
 }
 
@@ -29,13 +30,42 @@ TEST(EnvironmentTest, CaseAndSpacesDoNotMatter) {
 
 TEST(EnvironmentTest, SizesCountInPowersOf1024) {
   const auto size = [](const char* text) {
-    return parse("SKEPU_DEVICE_MEMORY", text).deviceMemory;
+    return parse("SKEPU_DEVICE_MEMORY", text).deviceMemory.at(0);
   };
   EXPECT_EQ(size("1000"), 1000u);
   EXPECT_EQ(size("3k"), 3072u);
   EXPECT_EQ(size("512M"), 512u << 20);
   EXPECT_EQ(size(" 8 GiB "), std::size_t{8} << 30);
   EXPECT_EQ(size("1TB"), std::size_t{1} << 40);
+}
+
+std::vector<skepu::DeviceInfo> threeDevicesUnder(std::string_view name, const char* value) {
+  std::vector<skepu::DeviceInfo> devices{
+      {"a", 4096, 0, false, 500}, {"b", 4096, 1, false, 1000}, {"c", 2048, 2, false, 250}};
+  applyEnvironment(parse(name, value), devices);
+  return devices;
+}
+
+TEST(EnvironmentTest, CapIsOneForAllDevicesOrOneForEach) {
+  const auto memories = [](const char* value) {
+    const auto devices = threeDevicesUnder("SKEPU_DEVICE_MEMORY", value);
+    return tabulate(3, [&](std::size_t d) { return devices[d].memory; });
+  };
+  EXPECT_EQ(memories("3K"), (std::vector<std::size_t>{3072, 3072, 2048}));
+  EXPECT_EQ(memories("1K, 1G ,100"), (std::vector<std::size_t>{1024, 4096, 100}));
+  EXPECT_ERROR(skepu::BackendError, memories("1K,2K"), "SKEPU_DEVICE_MEMORY", "2 values",
+               "3 devices", "accepts");
+}
+
+TEST(EnvironmentTest, SpeedsAreRelativeToTheFastestDevice) {
+  const auto speeds = [](const char* value) {
+    const auto devices = threeDevicesUnder("SKEPU_DEVICE_SPEEDS", value);
+    return tabulate(3, [&](std::size_t d) { return devices[d].speed; });
+  };
+  EXPECT_EQ(speeds(nullptr), (std::vector{0.5, 1.0, 0.25}));
+  EXPECT_EQ(speeds("2, 1.5,0.5"), (std::vector{1.0, 0.75, 0.25}));
+  EXPECT_ERROR(skepu::BackendError, speeds("1,1,1,1"), "SKEPU_DEVICE_SPEEDS", "4 values",
+               "accepts");
 }
 
 TEST(EnvironmentTest, BadValueIsNamedWithWhatTheVariableAccepts) {
@@ -47,7 +77,11 @@ TEST(EnvironmentTest, BadValueIsNamedWithWhatTheVariableAccepts) {
   expectRefused("SKEPU_BACKEND", {"omp", "gpu", "cpu cuda"});
   expectRefused("SKEPU_DEVICES", {"a", "-1", "0,", ",0", "0 1", "0,,1", "99999999999999999999"});
   expectRefused("SKEPU_EMULATED_DEVICES", {"-1", "65", "1.5", "two"});
-  expectRefused("SKEPU_DEVICE_MEMORY", {"0", "M", "-1G", "1.5G", "2X", "2GG", "99999999999T"});
+  expectRefused("SKEPU_DEVICE_MEMORY",
+                {"0", "M", "-1G", "1.5G", "2X", "2GG", "99999999999T", "1M,", "1M,0"});
+  expectRefused("SKEPU_DEVICE_SPEEDS", {"0", "-1", "nan", "inf", "1,", "1;2", "fast"});
+  expectRefused("SKEPU_EMULATED_SEED", {"-1", "random"});
+  expectRefused("SKEPU_PEER_COPIES", {"2"});
   expectRefused("SKEPU_SYNC", {"2", "maybe"});
 }
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "support/checks.hpp"
+#include "support/process.hpp"
 
 namespace support {
 namespace {
@@ -74,6 +75,17 @@ TEST(TimerTest, WindowStoresItsLongestLapOrElseItsOwnLength) {
   EXPECT_EQ(timer.getNumTimings(), 2);
   EXPECT_EQ(timer.getTime(0), 3);
   EXPECT_EQ(timer.getTime(1), 8);
+}
+
+TEST(TimerTest, OnlyAWindowHasDeviceTimes) {
+  IN_FRESH_PROCESS();
+  TimerLinux_GTOD timer(fakeClock);
+  lap(timer, 1000);
+  timer.start_record_multi();
+  timer.stop_record_multi();
+  EXPECT_ERROR(Error, timer.getDeviceTimes(0), "run 0", "start_record_multi");
+  EXPECT_TRUE(timer.getDeviceTimes(1).empty()) << "no device has been used";
+  EXPECT_ERROR(Error, timer.getDeviceTimes(2), "no run 2");
 }
 
 TEST(TimerThreadsTest, LapsOfAWindowMayOverlap) {

@@ -122,6 +122,19 @@ struct PerComponent {
   Op op;
 };
 
+/// Whether a node, or a function in it, refers to something that ends with the call.
+template <class Node>
+inline constexpr bool kBorrows = false;
+template <class T>
+inline constexpr bool kBorrows<Borrowed<T>> = true;
+template <class Op>
+inline constexpr bool kBorrows<PerComponent<Op>> = kBorrows<Op>;
+template <class Indices, class... Ts>
+inline constexpr bool kBorrows<Fields<Indices, Ts...>> = (kBorrows<Ts> || ...);
+template <class Result, class Function, class Arguments>
+inline constexpr bool kBorrows<Apply<Result, Function, Arguments>> =
+    kBorrows<Function> || kBorrows<Arguments>;
+
 /// Where the folds of rows or columns go: `out[i] = start op fold`, or the fold alone.
 template <class T, class Out>
 struct FoldResults {

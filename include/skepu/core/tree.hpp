@@ -8,12 +8,13 @@
 
 #include <cstddef>
 
+#include "skepu/core/annotations.hpp"
 #include "skepu/core/function_ref.hpp"
 
 namespace skepu::detail {
 
 /// The largest power of two that is at most n, or 1 for 0.
-constexpr std::size_t floorPowerOfTwo(std::size_t n) {
+SKEPU_FUNCTION constexpr std::size_t floorPowerOfTwo(std::size_t n) {
   return std::size_t{1} << (63 - __builtin_clzll(n | 1));
 }
 
@@ -25,13 +26,27 @@ constexpr std::size_t ceilPowerOfTwo(std::size_t n) {
 /// How many of `length` > 1 values belong to the left subtree.
 constexpr std::size_t leftLength(std::size_t length) { return floorPowerOfTwo(length - 1); }
 
-/// The length of the largest subtree of a fold over [0, total) that starts at `begin` and ends at
-/// `end` or before.
-constexpr std::size_t subtreeLength(std::size_t begin, std::size_t end, std::size_t total) {
-  const std::size_t aligned = begin == 0 ? total : begin & (~begin + 1);
-  if (aligned <= end - begin) return aligned;
-  return end == total ? end - begin : floorPowerOfTwo(end - begin);
-}
+/// The steps [lo, hi) of a fold over [0, total). They are one subtree if they are all of it, and
+/// otherwise at most 2 log2 n.
+struct FoldRange {
+  std::size_t lo, hi, total;
+
+  /// The length of the largest subtree that starts at `begin` and lies in the range.
+  SKEPU_FUNCTION constexpr std::size_t subtreeAt(std::size_t begin) const {
+    const std::size_t aligned = begin == 0 ? total : begin & (~begin + 1);
+    if (aligned <= hi - begin) return aligned;
+    return hi == total ? hi - begin : floorPowerOfTwo(hi - begin);
+  }
+
+  /// Calls `visit(begin, length)` on the largest subtrees, in order.
+  template <class Visit>
+  constexpr void forEachSubtree(const Visit& visit) const {
+    for (std::size_t begin = lo, length = 0; begin < hi; begin += length) {
+      length = subtreeAt(begin);
+      visit(begin, length);
+    }
+  }
+};
 
 /// A fold's operator with its type erased: `combine` replaces the left value with the result.
 struct Combiner {

@@ -1,4 +1,4 @@
-// The GPU's fold of one range, or of several long rows, in one launch.
+// The GPU's fold of the subtrees of a range, or of several long rows, in one launch.
 //
 // Each warp folds a span of steps and each block its warps. Blocks then leave their values in
 // global memory, in groups. The block that is last to finish in a group folds the group and moves a
@@ -16,16 +16,51 @@ namespace skepu::detail::gpu {
 template <class T>
 inline constexpr unsigned kGroup = FoldTile<T, Elements<const T>>::kSteps;
 
-struct FoldPlan {
-  std::size_t begin;     ///< The first step of the first row.
-  std::size_t length;    ///< The steps in each row.
-  std::size_t firstRow;  ///< The number of the first row's result.
-  int span;              ///< The steps for each warp.
+/// Steps that some blocks fold into one result, as one of those blocks sees them.
+struct Segment {
+  std::size_t begin, length;
+  std::size_t result;
+  unsigned block, blocks;
+  unsigned firstBlock;  ///< In the grid. It places the segment's partial results and counters.
+};
+
+/// Adjacent rows of equal length.
+struct RowSegments {
+  std::size_t firstRow, length;
   unsigned blocksInRow;
-  unsigned partialsInRow;  ///< Over all levels.
-  unsigned countersInRow;
-  void* partials;
-  unsigned* counters;
+
+  SKEPU_DETAIL_DEVICE Segment locate(int /*blockShift*/) const {
+    const unsigned row = blockIdx.x / blocksInRow;
+    const unsigned first = row * blocksInRow;
+    return {(firstRow + row) * length, length,      firstRow + row,
+            blockIdx.x - first,        blocksInRow, first};
+  }
+};
+
+/// The largest subtrees of a range. A block walks along them, which takes one step for a whole call
+/// and a few for a share, and needs no table among the kernel's parameters.
+struct SubtreeSegments {
+  FoldRange range;
+
+  SKEPU_DETAIL_DEVICE Segment locate(int blockShift) const {
+    Segment segment{range.lo, 0, 0, blockIdx.x, 0, 0};
+#pragma unroll 1
+    for (;; ++segment.result) {
+      segment.length = range.subtreeAt(segment.begin);
+      segment.blocks = static_cast<unsigned>((segment.length - 1) >> blockShift) + 1;
+      if (segment.block < segment.blocks) return segment;
+      segment.begin += segment.length;
+      segment.block -= segment.blocks;
+      segment.firstBlock += segment.blocks;
+    }
+  }
+};
+
+struct FoldPlan {
+  int span;            ///< The steps for each warp.
+  int blockShift;      ///< Log2 of the steps for each block.
+  void* partials;      ///< Two for each block, which is enough for all levels.
+  unsigned* counters;  ///< One for each block, likewise.
 };
 
 /// Counts one of `members` in, and gives the number before it. The last leaves the counter at 0,
@@ -40,14 +75,15 @@ SKEPU_DETAIL_DEVICE unsigned arrive(unsigned* counter, unsigned members) {
 }
 
 /// Takes the block's value up the levels, for as long as this block is the last of its group.
-/// Called by the block's first warp, and true in the one warp that ends with the row's fold.
+/// Called by the block's first warp, and true in the one warp that ends with the segment's fold.
 template <class T, class Op>
-SKEPU_DETAIL_DEVICE bool climb(Slot<T>& value, const Op& op, const FoldPlan& plan, unsigned row,
-                               unsigned index) {
-  T* partials = static_cast<T*>(plan.partials) + std::size_t{row} * plan.partialsInRow;
-  unsigned* counters = plan.counters + std::size_t{row} * plan.countersInRow;
+SKEPU_DETAIL_DEVICE bool climb(Slot<T>& value, const Op& op, const FoldPlan& plan,
+                               const Segment& segment) {
+  T* partials = static_cast<T*>(plan.partials) + 2 * std::size_t{segment.firstBlock};
+  unsigned* counters = plan.counters + segment.firstBlock;
+  unsigned index = segment.block;
 #pragma unroll 1
-  for (unsigned count = plan.blocksInRow; count > 1;) {
+  for (unsigned count = segment.blocks; count > 1;) {
     const unsigned group = index / kGroup<T>;
     const unsigned members = min(kGroup<T>, count - group * kGroup<T>);
     unsigned arrivedBefore = 0;
@@ -67,24 +103,24 @@ SKEPU_DETAIL_DEVICE bool climb(Slot<T>& value, const Op& op, const FoldPlan& pla
   return true;
 }
 
-template <class T, class Source, class Op, class Results>
+template <class T, class Source, class Op, class Results, class Segments>
 __global__ void __launch_bounds__(kBlock)
     foldKernel(const __grid_constant__ Source source, const __grid_constant__ Op op,
-               const __grid_constant__ Results results, const __grid_constant__ FoldPlan plan) {
+               const __grid_constant__ Results results, const __grid_constant__ Segments segments,
+               const __grid_constant__ FoldPlan plan) {
   __shared__ alignas(T) unsigned char shared[kWarpsInBlock * sizeof(T)];
   T* ofWarp = reinterpret_cast<T*>(shared);
   const int warp = static_cast<int>(threadIdx.x / kWarp);
   const int lane = laneIndex();
-  const unsigned row = gridDim.x == plan.blocksInRow ? 0 : blockIdx.x / plan.blocksInRow;
-  const unsigned block = blockIdx.x - row * plan.blocksInRow;
-  const std::size_t offset = std::size_t{block} * kWarpsInBlock * plan.span;
+  const Segment segment = segments.locate(plan.blockShift);
+  const std::size_t offset = std::size_t{segment.block} << plan.blockShift;
   const auto length =
-      static_cast<int>(smaller<std::size_t>(plan.length - offset, kWarpsInBlock * plan.span));
+      static_cast<int>(smaller<std::size_t>(segment.length - offset, kWarpsInBlock * plan.span));
 
   awaitEarlierKernels();
   Slot<T> value;
   if (warp * plan.span < length) {
-    value = foldInWarp<T>(source, op, plan.begin + row * plan.length + offset + warp * plan.span,
+    value = foldInWarp<T>(source, op, segment.begin + offset + warp * plan.span,
                           min(plan.span, length - warp * plan.span));
     if (lane == 0) ofWarp[warp] = value.item[0];
   }
@@ -94,8 +130,8 @@ __global__ void __launch_bounds__(kBlock)
   const int warps = __popc(__ballot_sync(~0U, lane * plan.span < length));
   if (lane < warps) value.item[0] = ofWarp[lane];
   foldLanes(value, op, lane, warps, kWarpsInBlock);
-  if (climb(value, op, plan, row, block) && lane == 0) {
-    deliver(results, op, plan.firstRow + row, value.item[0]);
+  if (climb(value, op, plan, segment) && lane == 0) {
+    deliver(results, op, segment.result, value.item[0]);
   }
 }
 
@@ -119,32 +155,37 @@ int spanFor(std::size_t rows, std::size_t length) {
       smaller<std::size_t>(larger<std::size_t>(span, Tile::kRound), Tile::kMostSteps));
 }
 
-/// Folds `rows` adjacent ranges of `length` > 0 steps, the first of which starts at `begin`.
-template <class T, class Source, class Op, class Results>
-void foldRanges(Workspace& workspace, const Source& source, const Op& op, const Results& results,
-                std::size_t begin, std::size_t length, std::size_t firstRow, std::size_t rows) {
-  FoldPlan plan{};
-  plan.begin = begin;
-  plan.length = length;
-  plan.firstRow = firstRow;
-  plan.span = spanFor<FoldTile<T, Source>>(rows, length);
-  const std::size_t blocksInRow = divideUp(length, std::size_t{kWarpsInBlock} * plan.span);
-  plan.blocksInRow = static_cast<unsigned>(blocksInRow);
-  for (std::size_t count = blocksInRow; count > 1; count = divideUp(count, kGroup<T>)) {
-    plan.partialsInRow += static_cast<unsigned>(count);
-    plan.countersInRow += static_cast<unsigned>(divideUp(count, kGroup<T>));
-  }
-  plan.partials = workspace.scratch(rows * plan.partialsInRow * sizeof(T));
-  plan.counters = workspace.counters(rows * plan.countersInRow);
-  launch(foldKernel<T, Source, Op, Results>, workspace, rows * blocksInRow, source, op, results,
-         plan);
+template <class T, class Source, class Op, class Results, class Segments>
+void launchFold(Workspace& workspace, const Source& source, const Op& op, const Results& results,
+                const Segments& segments, int span, std::size_t blocks, bool climbs) {
+  const std::size_t climbing = climbs ? blocks : 0;
+  const FoldPlan plan{span, __builtin_ctz(static_cast<unsigned>(kWarpsInBlock * span)),
+                      workspace.scratch(2 * climbing * sizeof(T)), workspace.counters(climbing)};
+  launch(foldKernel<T, Source, Op, Results, Segments>, workspace, blocks, source, op, results,
+         segments, plan);
 }
 
-/// Posts the fold of `length` > 0 steps from `begin` to `mailbox`.
+/// Folds the rows [lo, hi) of `length` > 0 steps each, with blocks of their own.
+template <class T, class Source, class Op, class Results>
+void foldLongRows(Workspace& workspace, const Source& source, const Op& op, const Results& results,
+                  std::size_t length, std::size_t lo, std::size_t hi) {
+  const int span = spanFor<FoldTile<T, Source>>(hi - lo, length);
+  const std::size_t blocksInRow = divideUp(length, std::size_t{kWarpsInBlock} * span);
+  launchFold<T>(workspace, source, op, results,
+                RowSegments{lo, length, static_cast<unsigned>(blocksInRow)}, span,
+                (hi - lo) * blocksInRow, blocksInRow > 1);
+}
+
+/// Posts the folds of the largest subtrees of a range, which is not empty, to `mailbox`.
 template <class T, class Source, class Op>
-void fold(Workspace& workspace, const Source& source, const Op& op, std::size_t begin,
-          std::size_t length, const Mailbox& mailbox) {
-  foldRanges<T>(workspace, source, op, mailbox, begin, length, 0, 1);
+void fold(Workspace& workspace, const Source& source, const Op& op, FoldRange range,
+          const Mailbox& mailbox) {
+  const int span = spanFor<FoldTile<T, Source>>(1, range.hi - range.lo);
+  std::size_t blocks = 0;
+  range.forEachSubtree([&](std::size_t, std::size_t length) {
+    blocks += divideUp(length, std::size_t{kWarpsInBlock} * span);
+  });
+  launchFold<T>(workspace, source, op, mailbox, SubtreeSegments{range}, span, blocks, blocks > 1);
 }
 
 }  // namespace skepu::detail::gpu

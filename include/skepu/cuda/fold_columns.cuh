@@ -160,38 +160,46 @@ template <class T, class E, class Op, class Out>
 void launchColumns(Workspace& workspace, const E* matrix, const ColumnPlan& plan, const Op& op,
                    const FoldResults<T, Out>& results) {
   if constexpr (larger(sizeof(T), sizeof(E)) <= 8) {
-    if (plan.rows <= 4) return launchShortColumns<4, 4>(workspace, matrix, plan, op, results);
-    if (plan.rows <= 16) return launchShortColumns<16, 2>(workspace, matrix, plan, op, results);
-    if (plan.rows <= 32) return launchShortColumns<32, 1>(workspace, matrix, plan, op, results);
+    if (plan.rows <= plan.slabRows) {
+      if (plan.rows <= 4) return launchShortColumns<4, 4>(workspace, matrix, plan, op, results);
+      if (plan.rows <= 16) return launchShortColumns<16, 2>(workspace, matrix, plan, op, results);
+      if (plan.rows <= 32) return launchShortColumns<32, 1>(workspace, matrix, plan, op, results);
+    }
   }
   launch(foldColumnsKernel<T, E, Op, Out>, workspace,
          divideUp(divideUp(plan.rows, plan.slabRows) * plan.bands, kWarpsInBlock), matrix, plan, op,
          results);
 }
 
-/// Folds the columns [lo, hi) of a matrix with `rows` > 0 rows of `pitch` elements.
+/// Folds the columns [lo, hi) of a matrix with `rows` > 0 rows of `pitch` elements. With `slabRows`
+/// a power of two, it folds all columns, and each slab of so many rows into its own row of results.
 template <class T, class E, class Op, class Out>
 void foldColumns(Workspace& workspace, const E* matrix, std::size_t rows, std::size_t pitch,
-                 const Op& op, const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+                 std::size_t slabRows, const Op& op, const FoldResults<T, Out>& results,
+                 std::size_t lo, std::size_t hi) {
   const std::size_t columns = hi - lo;
+  std::size_t left = slabRows != 0 ? slabRows : ceilPowerOfTwo(rows);  // Rows for each result.
   ColumnPlan plan = planColumns<T>(rows, columns, pitch);
-  if (rows <= plan.slabRows) {
+  const auto isLastPass = [&] { return smaller(rows, left) <= plan.slabRows; };
+  const auto finish = [&](const auto* in) {
+    plan.slabRows = smaller(plan.slabRows, left);
     plan.firstResult = lo;
-    return launchColumns(workspace, matrix + lo, plan, op, results);
-  }
-  // The passes take turns between two parts of the scratch. Each leaves at most 1/64 of its rows.
-  rows = divideUp(rows, plan.slabRows);
-  T* in = static_cast<T*>(workspace.scratch((rows + divideUp(rows, 64)) * columns * sizeof(T)));
-  T* out = in + rows * columns;
-  launchColumns(workspace, matrix + lo, plan, op, FoldResults<T, T>{in, {}});
-  for (plan = planColumns<T>(rows, columns, columns); rows > plan.slabRows;
-       plan = planColumns<T>(rows, columns, columns)) {
+    launchColumns(workspace, in, plan, op, results);
+  };
+  const auto shrink = [&](const auto* in, T* out) {
     launchColumns(workspace, in, plan, op, FoldResults<T, T>{out, {}});
     rows = divideUp(rows, plan.slabRows);
-    std::swap(in, out);
-  }
-  plan.firstResult = lo;
-  launchColumns(workspace, in, plan, op, results);
+    left /= plan.slabRows;
+    plan = planColumns<T>(rows, columns, columns);
+  };
+  if (isLastPass()) return finish(matrix + lo);
+
+  // The passes take turns between two parts of the scratch. Each leaves at most 1/64 of its rows.
+  const std::size_t slabs = divideUp(rows, plan.slabRows);
+  T* in = static_cast<T*>(workspace.scratch((slabs + divideUp(slabs, 64)) * columns * sizeof(T)));
+  T* out = in + slabs * columns;
+  for (shrink(matrix + lo, in); !isLastPass(); std::swap(in, out)) shrink(in, out);
+  finish(in);
 }
 
 }  // namespace skepu::detail::gpu

@@ -137,8 +137,7 @@ void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const O
     launch(foldRowsInWarpsKernel<T, E, Op, Out>, workspace, divideUp(rows, kWarpsInBlock), matrix,
            static_cast<int>(length), op, results, lo, hi);
   } else {
-    foldRanges<T>(workspace, Elements<const E>{matrix, 1}, op, results, lo * length, length, lo,
-                  rows);
+    foldLongRows<T>(workspace, Elements<const E>{matrix, 1}, op, results, length, lo, hi);
   }
 }
 

@@ -166,15 +166,16 @@ SKEPU_DETAIL_DEVICE void deliver(const FoldResults<T, Out>& results, const Op& o
       static_cast<Out>(results.start.isSet ? gpu::combine(op, results.start.get(), fold) : fold);
 }
 
-/// Posts a fold to the host.
+/// Posts one of a call's folds to the host.
 template <class T, class Op>
-SKEPU_DETAIL_DEVICE void deliver(const Mailbox& mailbox, const Op&, std::size_t, const T& fold) {
+SKEPU_DETAIL_DEVICE void deliver(const Mailbox& mailbox, const Op&, std::size_t index,
+                                 const T& fold) {
   constexpr int kWords = (sizeof(T) + 3) / 4;
   unsigned words[kWords];
   words[kWords - 1] = 0;
   memcpy(words, &fold, sizeof(T));
   for (int w = 0; w < kWords; ++w) {
-    *static_cast<volatile std::uint64_t*>(mailbox.words + w) =
+    *static_cast<volatile std::uint64_t*>(mailbox.words + index * kWords + w) =
         std::uint64_t{mailbox.ticket} << 32 | words[w];
   }
 }

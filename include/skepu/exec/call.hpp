@@ -19,6 +19,10 @@ struct Footprint {
   std::size_t width = 0;
   std::size_t period = 1;  ///< Above 1 where many steps share one row.
   std::size_t phase = 0;
+  /// Above 1 for a band of columns: the step touches as much again at every `pitch`.
+  std::size_t rows = 1, pitch = 0;
+
+  bool operator==(const Footprint&) const = default;
 };
 
 /// What one step takes of an operand.
@@ -52,6 +56,7 @@ struct Call {
   std::size_t steps = 0;
   /// Whether the function may read an output's old values by some way of its own.
   bool needsOldOutputs = false;
+  std::size_t grain = 1;  ///< Cuts must be multiples of this.
 };
 
 // Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes

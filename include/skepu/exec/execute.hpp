@@ -7,6 +7,7 @@
 #include "skepu/core/function_ref.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/exec/call.hpp"
+#include "skepu/runtime/emulator.hpp"
 #include "skepu/runtime/threads.hpp"
 #include "skepu/runtime/workspace.hpp"
 
@@ -15,23 +16,43 @@ namespace skepu::detail {
 /// Some steps of a call, in one place. That place may hold only a window of each operand.
 struct Share {
   std::size_t lo, hi;
-  void* const* origins;  ///< For each operand, the address that its element 0 would have.
-  Team team;             ///< Who computes, unless it is a GPU.
-  Workspace* gpu;        ///< Null on the host and on an emulated device.
+  void* const* origins;          ///< For each operand, the address that its element 0 would have.
+  Team team = {};                ///< Who computes on the host.
+  Workspace* gpu = nullptr;      ///< Set on a GPU.
+  Emulator* emulator = nullptr;  ///< Set on an emulated device.
+  bool packsBands = false;       ///< Whether a band's rows lie `hi - lo` apart, not at their pitch.
 };
 
-/// Where a primitive leaves the fold of a share: at `value`, or in `mailbox` from a GPU.
-struct FoldSlot {
-  void* value;
+/// Where a primitive leaves the folds of a share's largest subtrees, in order: at `values`, or in
+/// `mailbox` from a GPU.
+struct FoldSlots {
+  void* values;
   Mailbox mailbox;
+};
+
+/// What a primitive folds for a share of a row or column fold. A tall matrix takes two stages: the
+/// first folds slabs of its rows into *partials*, of the operator's type, and the second those.
+struct Lines {
+  Role line;
+  const void* matrix;
+  std::size_t rows, pitch;
+  std::size_t lo, hi;  ///< The rows, or the columns, to fold.
+  void* out;
+  /// If not 0, the result for column c of each slab s of so many rows goes to `out[s * pitch + c]`.
+  std::size_t slabRows;
+  bool readsPartials;
 };
 
 /// Returns once the host's shares are done and the devices' are queued.
 void execute(const Call& call, FunctionRef<void(const Share&)> compute);
 
-/// Folds a call's steps into `result`, which stays untouched if there are none. Each share that
-/// `fold` gets is a subtree of the whole, so the result does not depend on the split.
+/// Folds a call's steps into `result`, which stays untouched if there are none. Only subtrees of
+/// the whole are ever combined, so the result does not depend on the split.
 void executeFold(const Call& call, const Combiner& combiner,
-                 FunctionRef<void(const Share&, const FoldSlot&)> fold, void* result);
+                 FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result);
+
+/// For a call that `layOutLines` has laid out, whose operator has values of `valueSize` bytes.
+void executeLines(const Call& call, std::size_t valueSize,
+                  FunctionRef<void(const Share&, const Lines&)> fold);
 
 }  // namespace skepu::detail

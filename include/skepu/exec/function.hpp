@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/source.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/exec/gpu_support.hpp"
 #include "skepu/exec/signature.hpp"
@@ -146,6 +147,9 @@ class HostCall {
 
   Held held_;
 };
+
+template <class F>
+inline constexpr bool kBorrows<HostCall<F>> = !kIsCheapToCopy<F>;
 
 template <class F>
 HostCall<F> onHost(const F& function) {

@@ -43,6 +43,19 @@ auto operatorFor(const Half& half) {
   }
 }
 
+/// Runs `task(team)` for a share that is not on a GPU. An emulated device queues it, as a GPU
+/// would, if the call is fit for a GPU and none of the `Nodes` that it holds borrows from the call.
+template <GpuSupport Support, class... Nodes, class Task>
+void runOnHost(const Share& share, const Task& task) {
+  constexpr bool kCanQueue =
+      Support <= GpuSupport::HostCompiler && !(kBorrows<Nodes> || ...) && Plain<Task>;
+  const HostTask erased{
+      &task,
+      [](const void* closure, const Team& team) { (*static_cast<const Task*>(closure))(team); },
+      kCanQueue ? sizeof(Task) : 0};
+  share.emulator != nullptr ? share.emulator->launch(erased) : erased.run(&task, share.team);
+}
+
 /// Stores the result of `function` for each step. `args` has the outputs first.
 template <class Params, class F, class... Args>
 void runForEach(const Settings& settings, const F& function, const int* strides, Args&... args) {
@@ -59,8 +72,10 @@ void runForEach(const Settings& settings, const F& function, const int* strides,
       }
     }
 #endif
-    host::forEach(share.team, bound.template source<false>(share, detail::onHost(function)),
-                  bound.outputs(share), share.lo, share.hi);
+    auto source = bound.template source<false>(share, detail::onHost(function));
+    runOnHost<kSupport, decltype(source)>(
+        share, [source, outputs = bound.outputs(share), lo = share.lo,
+                hi = share.hi](const Team& team) { host::forEach(team, source, outputs, lo, hi); });
   });
 }
 
@@ -78,6 +93,13 @@ T emptyFold(const Settings& settings, const Maybe<T>& start) {
 /// Stands for the function of a fold that takes its elements as they are.
 struct NoFunction {};
 
+template <GpuSupport Support, class T, class Source, class Op>
+void foldOnHost(const Share& share, Source source, Op op, std::size_t total, void* values) {
+  runOnHost<Support, Source, Op>(share, [=, lo = share.lo, hi = share.hi](const Team& team) {
+    host::foldSubtrees<T>(team, source, op, {lo, hi, total}, values);
+  });
+}
+
 /// Folds the results of `function` by `op`, after `start` if that is set.
 template <class Params, class T, class F, class Op, class... Args>
 T runFold(const Settings& settings, const F& function, const Op& op, const Maybe<T>& start,
@@ -89,33 +111,62 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
   const Bound bound(settings, kSupport, addressesOf(args...), strides, extents);
   const auto hostOp = operatorFor<T, Op>(detail::onHost(op));
 
-  const auto foldShare = [&](const Share& share, const FoldSlot& slot) {
-    const std::size_t length = share.hi - share.lo;
+  const auto foldShare = [&](const Share& share, const FoldSlots& slots) {
+    const std::size_t total = bound.call().steps;
 #if SKEPU_DETAIL_KERNELS
     if constexpr (kSupport == GpuSupport::Ready) {
       if (share.gpu != nullptr) {
         const auto deviceOp = operatorFor<T, Op>(onDevice(op));
         if constexpr (kMaps) {
           return gpu::fold<T>(*share.gpu, bound.template source<true>(share, onDevice(function)),
-                              deviceOp, share.lo, length, slot.mailbox);
+                              deviceOp, {share.lo, share.hi, total}, slots.mailbox);
         } else {
-          return gpu::fold<T>(*share.gpu, bound.input(share), deviceOp, share.lo, length,
-                              slot.mailbox);
+          return gpu::fold<T>(*share.gpu, bound.input(share), deviceOp, {share.lo, share.hi, total},
+                              slots.mailbox);
         }
       }
     }
 #endif
     if constexpr (kMaps) {
-      host::fold<T>(share.team, bound.template source<false>(share, detail::onHost(function)),
-                    hostOp, share.lo, length, slot.value);
+      foldOnHost<kSupport, T>(share, bound.template source<false>(share, detail::onHost(function)),
+                              hostOp, total, slots.values);
     } else {
-      host::fold<T>(share.team, bound.input(share), hostOp, share.lo, length, slot.value);
+      foldOnHost<kSupport, T>(share, bound.input(share), hostOp, total, slots.values);
     }
   };
   Pack<T, 1> result;
   executeFold(bound.call(), {sizeof(T), host::erasedCombine<T>(hostOp)}, foldShare, result.item);
   if (bound.call().steps == 0) return emptyFold(settings, start);
   return start.isSet ? host::combine(hostOp, start.get(), result.item[0]) : result.item[0];
+}
+
+/// Folds a share's lines of E into results of Out.
+template <GpuSupport Support, Role Line, class E, class Out, class T, class Op>
+void foldLines(const Share& share, const Lines& lines, const Op& op, const Maybe<T>& start) {
+  const FoldResults<T, Out> results{static_cast<Out*>(lines.out), start};
+  const auto* in = static_cast<const E*>(lines.matrix);
+#if SKEPU_DETAIL_KERNELS
+  if constexpr (Support == GpuSupport::Ready) {
+    if (share.gpu != nullptr) {
+      if constexpr (Line == Role::Row) {
+        return gpu::foldRows(*share.gpu, in, lines.pitch, onDevice(op), results, lines.lo,
+                             lines.hi);
+      } else {
+        return gpu::foldColumns(*share.gpu, in, lines.rows, lines.pitch, lines.slabRows,
+                                onDevice(op), results, lines.lo, lines.hi);
+      }
+    }
+  }
+#endif
+  auto hostOp = detail::onHost(op);
+  runOnHost<Support, decltype(hostOp)>(share, [=](const Team& team) {
+    if constexpr (Line == Role::Row) {
+      host::foldRows(team, in, lines.pitch, hostOp, results, lines.lo, lines.hi);
+    } else {
+      host::foldColumns(team, in, lines.rows, lines.pitch, lines.slabRows, hostOp, results,
+                        lines.lo, lines.hi);
+    }
+  });
 }
 
 /// Folds each row, or each column, of `matrix` into `out`. `Peers` are the other functions of the
@@ -127,8 +178,6 @@ void runFoldLines(const Settings& settings, const Op& op, const Maybe<T>& start,
   Operand operands[] = {operandOf(out, Role::Element, true, 1), operandOf(matrix, line, false, 2)};
   Call call{settings, kSupport, operands};
   layOutLines(call);
-  const std::size_t rows = matrix.total_rows();
-  const std::size_t cols = matrix.total_cols();
 
   if (matrix.empty() && !out.empty()) {  // Lines of no elements, which no primitive needs to see.
     const auto value = static_cast<Out>(emptyFold(settings, start));
@@ -136,23 +185,17 @@ void runFoldLines(const Settings& settings, const Op& op, const Maybe<T>& start,
     execute(call, [](const Share&) {});
     return out.fill(value);
   }
-  execute(call, [&](const Share& share) {
-    const FoldResults<T, Out> results{static_cast<Out*>(share.origins[0]), start};
-    const auto* in = static_cast<const E*>(share.origins[1]);
-#if SKEPU_DETAIL_KERNELS
-    if constexpr (kSupport == GpuSupport::Ready) {
-      if (share.gpu != nullptr) {
-        return line == Role::Row
-                   ? gpu::foldRows(*share.gpu, in, cols, onDevice(op), results, share.lo, share.hi)
-                   : gpu::foldColumns(*share.gpu, in, rows, cols, onDevice(op), results, share.lo,
-                                      share.hi);
-      }
+  executeLines(call, sizeof(T), [&](const Share& share, const Lines& lines) {
+    const Maybe<T> none;
+    if (lines.line == Role::Row) {
+      foldLines<kSupport, Role::Row, E, Out>(share, lines, op, start);
+    } else if (lines.slabRows != 0) {
+      lines.readsPartials ? foldLines<kSupport, Role::Column, T, T>(share, lines, op, none)
+                          : foldLines<kSupport, Role::Column, E, T>(share, lines, op, none);
+    } else {
+      lines.readsPartials ? foldLines<kSupport, Role::Column, T, Out>(share, lines, op, start)
+                          : foldLines<kSupport, Role::Column, E, Out>(share, lines, op, start);
     }
-#endif
-    line == Role::Row
-        ? host::foldRows(share.team, in, cols, detail::onHost(op), results, share.lo, share.hi)
-        : host::foldColumns(share.team, in, rows, cols, detail::onHost(op), results, share.lo,
-                            share.hi);
   });
 }
 

@@ -31,25 +31,29 @@ struct FileOptions {
   int debugLevel;
 };
 
-/// Where an instance's last call ran. One word, since calls on several threads may all write it.
+/// Where an instance's last call ran. It takes no lock, so while calls on several threads race, the
+/// devices may be those of one and the rest that of another.
 class LastRun {
  public:
   LastRun() = default;
-  LastRun(const LastRun& other) : word_(other.load()) {}
+  LastRun(const LastRun& other) : word_(load(other.word_)), devices_(load(other.devices_)) {}
   LastRun& operator=(const LastRun& other) {
-    word_ = other.load();
+    word_ = load(other.word_);
+    devices_ = load(other.devices_);
     return *this;
   }
   ~LastRun() = default;
 
-  void record(Backend::Type type, std::size_t threads, std::size_t devices) const;
+  void record(const Usage& usage) const;
   /// `asked` with what the call used. Throws Error if there was no call.
   BackendSpec applyTo(const BackendSpec& asked) const;
 
  private:
-  std::uint64_t load() const { return __atomic_load_n(&word_, __ATOMIC_RELAXED); }
+  static std::uint64_t load(const std::uint64_t& word) {
+    return __atomic_load_n(&word, __ATOMIC_RELAXED);
+  }
 
-  mutable std::uint64_t word_ = 0;
+  mutable std::uint64_t word_ = 0, devices_ = 0;
 };
 
 struct Settings {
@@ -57,7 +61,7 @@ struct Settings {
       : skeleton(skeletonName), options(fileOptions) {}
 
   /// The instance's own spec, else the global one.
-  BackendSpec spec() const { return hasOwnSpec ? ownSpec : globalSpec(); }
+  const BackendSpec& spec() const { return hasOwnSpec ? ownSpec : globalSpec(); }
   /// As messages begin: `skepu::Map "label"`.
   std::string title() const;
 

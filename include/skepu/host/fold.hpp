@@ -159,4 +159,14 @@ void fold(const Team& team, const Source& source, const Op& op, std::size_t begi
       result);
 }
 
+/// Constructs the folds of the range's largest subtrees in the array at `values`.
+template <class T, class Source, class Op>
+void foldSubtrees(const Team& team, const Source& source, const Op& op, FoldRange range,
+                  void* values) {
+  T* next = static_cast<T*>(values);
+  range.forEachSubtree([&](std::size_t begin, std::size_t length) {
+    fold<T>(team, source, op, begin, length, next++);
+  });
+}
+
 }  // namespace skepu::detail::host

@@ -106,8 +106,9 @@ void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std:
 
 /// Folds the columns [lo, hi) of a matrix with `rows` > 0 rows of `pitch` elements.
 template <class T, class E, class Op, class Out>
-void foldColumns(const Team& team, const E* matrix, std::size_t rows, std::size_t pitch,
-                 const Op& op, const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::size_t pitch,
+                      const Op& op, const FoldResults<T, Out>& results, std::size_t lo,
+                      std::size_t hi) {
   const std::size_t columns = hi - lo;
   const std::size_t bands = divideUp(columns, kBand<T>);
   const auto widthOf = [&](std::size_t band) {
@@ -147,6 +148,20 @@ void foldColumns(const Team& team, const E* matrix, std::size_t rows, std::size_
     }
   });
   finish(bands > 1 ? team : Team{}, static_cast<const T*>(partials), slabs, columns);
+}
+
+/// The same, or with `slabRows` above 0, each slab of so many rows into its own row of results.
+template <class T, class E, class Op, class Out>
+void foldColumns(const Team& team, const E* matrix, std::size_t rows, std::size_t pitch,
+                 std::size_t slabRows, const Op& op, FoldResults<T, Out> results, std::size_t lo,
+                 std::size_t hi) {
+  const std::size_t height = slabRows != 0 ? slabRows : rows;
+  Out* const out = results.out;
+  for (std::size_t top = 0; top < rows; top += height) {
+    results.out = out + top / height * pitch;
+    foldWholeColumns(team, matrix + top * pitch, smaller(height, rows - top), pitch, op, results,
+                     lo, hi);
+  }
 }
 
 }  // namespace skepu::detail::host

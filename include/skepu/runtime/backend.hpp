@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <iosfwd>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -54,12 +57,24 @@ struct SpecDefaults {
   float ratio;
 };
 
+/// A set of devices is the bits of one word.
+inline constexpr std::size_t kMaxDevices = 64;
+
 /// The device count of a spec that describes a call on the host.
 inline constexpr std::size_t kNoDevices = ~std::size_t{0};
 
-/// `spec` with what a call really used, which may be no device at all.
-BackendSpec specAsUsed(BackendSpec spec, Backend::Type type, std::size_t threads,
-                       std::size_t devices);
+/// What a call really used.
+struct Usage {
+  Backend::Type type;
+  std::size_t threads;
+  std::uint64_t devices;  ///< A bit for each.
+  bool usesHost;
+};
+
+BackendSpec specAsUsed(BackendSpec spec, const Usage& usage);
+
+/// The positions in `skepu::devices()` that a call may use; there must be such devices.
+std::span<const std::uint8_t> allowedDevices(const BackendSpec& spec);
 
 }  // namespace detail
 
@@ -101,9 +116,24 @@ class BackendSpec {
   BackendSpec& setCPUChunkSize(std::size_t steps);
   std::size_t CPUChunkSize() const { return chunkSize_; }
 
-  /// An upper limit on the devices used; by default all of them.
+  /// An upper limit on the devices used; by default all of them. A small call uses fewer.
   BackendSpec& setDevices(std::size_t count);
+  /// That limit, or the length of the device list if there is one.
   std::size_t devices() const;
+
+  /// Positions in `skepu::devices()`. A call is spread over exactly these, in this order, however
+  /// small it is. An empty list, the default, leaves the choice to `setDevices`.
+  BackendSpec& setDeviceList(const std::vector<std::size_t>& positions);
+  template <class Integer>
+  BackendSpec& setDeviceList(const std::vector<Integer>& positions) {
+    return setDeviceList(std::vector<std::size_t>(positions.begin(), positions.end()));
+  }
+  template <class Integer>
+  BackendSpec& setDeviceList(std::initializer_list<Integer> positions) {
+    return setDeviceList(std::vector<std::size_t>(positions.begin(), positions.end()));
+  }
+  std::vector<std::size_t> deviceList() const;
+  bool hasDeviceList() const { return listLength_ != 0; }
 
   /// Hints, which the library keeps but does not need: it sizes each launch to its kernel.
   BackendSpec& setGPUThreads(std::size_t threads);
@@ -119,7 +149,8 @@ class BackendSpec {
   friend std::ostream& operator<<(std::ostream& os, const BackendSpec& spec);
 
  private:
-  friend BackendSpec detail::specAsUsed(BackendSpec, Backend::Type, std::size_t, std::size_t);
+  friend BackendSpec detail::specAsUsed(BackendSpec, const detail::Usage&);
+  friend std::span<const std::uint8_t> detail::allowedDevices(const BackendSpec&);
 
   Backend::Type type_;
   Backend::Scheduling scheduling_ = Backend::Scheduling::Static;
@@ -130,6 +161,8 @@ class BackendSpec {
   std::size_t gpuThreads_ = 256;
   std::size_t gpuBlocks_ = 65535;
   float ratio_;
+  std::uint8_t listLength_ = 0;
+  std::uint8_t list_[detail::kMaxDevices] = {};
 };
 
 /// Sets the spec of every skeleton that has none of its own. Must not race with skeleton calls.
@@ -140,7 +173,7 @@ void restoreDefaultGlobalBackendSpec();
 namespace detail {
 
 /// The global spec, else the environment's, else `Auto`.
-BackendSpec globalSpec();
+const BackendSpec& globalSpec();
 
 }  // namespace detail
 }  // namespace skepu

@@ -10,9 +10,10 @@ namespace skepu {
 
 struct DeviceInfo {
   std::string name;
-  std::size_t memory = 0;  ///< The bytes that the library may use: all, or `SKEPU_DEVICE_MEMORY`.
+  std::size_t memory = 0;  ///< The bytes that the library may use.
   int ordinal = -1;        ///< CUDA's number for the GPU; -1 for an emulated device.
   bool emulated = false;
+  double speed = 1;  ///< Relative to the fastest device. It sets this one's share of a call.
 };
 
 /// The devices of this process; empty where there is none. Starts the CUDA driver.

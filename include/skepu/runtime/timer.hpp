@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace skepu {
 
@@ -41,6 +42,9 @@ class TimerLinux_GTOD {
 
   int getNumTimings() const;
   double getTime(int run = 0) const;
+  /// For a run that is a window: how long each of `skepu::devices()` spent in the kernels of all
+  /// the calls inside it, by the device's own events. Empty if the process had used no device.
+  std::vector<double> getDeviceTimes(int run = 0) const;
 
   /// Each of these is over all runs, and 0 if there are none.
   double getTotalTime() const;

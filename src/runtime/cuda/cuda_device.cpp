@@ -6,14 +6,14 @@
 #include <cstdlib>
 #include <mutex>
 #include <numeric>
+#include <optional>
 
+#include "runtime/cuda/cuda_queue.hpp"
 #include "runtime/cuda/current_device.hpp"
-#include "runtime/cuda/queue.hpp"
-#include "runtime/cuda/staging.hpp"
+#include "runtime/cuda/memory_pool.hpp"
 #include "runtime/cuda/workspaces.hpp"
 #include "runtime/device.hpp"
 #include "runtime/environment.hpp"
-#include "runtime/pattern.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
@@ -32,18 +32,71 @@ class CudaDevice final : public Device {
   CudaDevice(std::size_t index, DeviceInfo info, std::size_t totalMemory)
       : Device(index, std::move(info)), totalMemory_(totalMemory) {}
 
-  Workspace* takeWorkspace() override { return context().workspaces.take(); }
-
-  void wait() override {
-    const CurrentDevice current(info().ordinal);
-    CudaSafeCall(cudaStreamSynchronize(stream()));
+  Queue& queue(Lane lane) override {
+    Context& started = context();
+    if (lane == Lane::Main) return started.main;
+    // A GPU has few hardware queues, so only a program that streams takes more of them.
+    const std::lock_guard lock(starting_);
+    std::optional<CudaQueue>& queue = lane == Lane::Up ? started.up : started.down;
+    return queue ? *queue : queue.emplace(info().ordinal);
   }
+
+  std::unique_ptr<Event> makeEvent() override {
+    return std::make_unique<CudaEvent>(info().ordinal, false);
+  }
+  std::unique_ptr<Event> makeTimedEvent() override {
+    return std::make_unique<CudaEvent>(info().ordinal, true);
+  }
+
+  std::byte* allocateUncounted(std::size_t bytes) override {
+    const CurrentDevice current(info().ordinal);
+    context().pool.limit(bytesInUse(), totalMemory_);
+    std::byte* memory = context().pool.allocate(bytes);
+    return memory == nullptr && trimSiblings() ? context().pool.allocate(bytes) : memory;
+  }
+
+  void freeUncounted(std::byte* memory) noexcept override {
+    cleanUp([&] {
+      context().pool.deallocate(memory);
+      context().pool.limit(bytesInUse(), totalMemory_);
+    });
+  }
+
+  std::byte* allocatePinned(std::size_t bytes) override {
+    const CurrentDevice current(info().ordinal);
+    void* memory = nullptr;
+    CudaSafeCall(cudaMallocHost(&memory, bytes));
+    return static_cast<std::byte*>(memory);
+  }
+
+  void freePinned(std::byte* memory) override {
+    const CurrentDevice current(info().ordinal);
+    CudaSafeCall(cudaFreeHost(memory));
+  }
+
+  bool pin(void* memory, std::size_t bytes) override {
+    const CurrentDevice current(info().ordinal);
+    return CudaTryCall(cudaHostRegister(memory, bytes, cudaHostRegisterPortable)) == cudaSuccess;
+  }
+
+  void unpin(void* memory) noexcept override {
+    cleanUp([&] { CudaCleanupCall(cudaHostUnregister(memory)); });
+  }
+
+  bool openTo(Device& reader) override {
+    const CurrentDevice current(info().ordinal);
+    return context().pool.openTo(reader.info().ordinal);
+  }
+
+  Workspace* takeWorkspace() override { return context().workspaces.take(); }
+  Emulator* emulator() override { return nullptr; }
 
  private:
   struct Context {
-    explicit Context(int ordinal) : queue(ordinal), staging(queue.stream()), workspaces(queue) {}
-    Queue queue;
-    StagingRing staging;
+    explicit Context(int ordinal) : main(ordinal), pool(ordinal, main.stream()), workspaces(pool) {}
+    CudaQueue main;
+    std::optional<CudaQueue> up, down;
+    MemoryPool pool;
     WorkspacePool workspaces;
   };
 
@@ -61,59 +114,32 @@ class CudaDevice final : public Device {
     return *context_;
   }
 
-  cudaStream_t stream() { return context().queue.stream(); }
-
-  std::byte* doAllocate(std::size_t bytes) override {
-    const CurrentDevice current(info().ordinal);
-    context().queue.limitPool(bytesInUse(), totalMemory_);
-    return context().queue.allocate(bytes);
+  /// Has the other logical devices of this GPU give back what their pools keep. False if there are
+  /// none.
+  bool trimSiblings() {
+    bool found = false;
+    for (const auto& device : deviceList().devices) {
+      Context* sibling = static_cast<CudaDevice&>(*device).ready_;
+      if (device.get() == this || device->info().ordinal != info().ordinal || sibling == nullptr) {
+        continue;
+      }
+      sibling->pool.trim();
+      found = true;
+    }
+    return found;
   }
 
-  void doDeallocate(std::byte* memory) noexcept override {
+  void cleanUp(FunctionRef<void()> release) noexcept {
     // CUDA may be gone after `main`, and a forked child does not own the memory.
     if (processIsEnding || getpid() != owner) return;
     try {
-      const CurrentDevice current(info().ordinal);
-      context().queue.deallocate(memory);
-      context().queue.limitPool(bytesInUse(), totalMemory_);
+      runAsCurrent(release);
     } catch (const std::exception&) {
       // The check has logged it, and the memory goes with the context.
     }
   }
 
-  void doUpload(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    const CurrentDevice current(info().ordinal);
-    context().staging.upload(to, from, bytes);
-  }
-
-  void doDownload(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    const CurrentDevice current(info().ordinal);
-    context().staging.download(to, from, bytes);
-  }
-
-  void doCopy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    const CurrentDevice current(info().ordinal);
-    CudaSafeCall(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream()));
-  }
-
-  void doFill(std::byte* to, std::size_t bytes, std::span<const std::byte> pattern) override {
-    const CurrentDevice current(info().ordinal);
-    if (isOneByte(pattern)) {
-      CudaSafeCall(cudaMemsetAsync(to, static_cast<int>(pattern[0]), bytes, stream()));
-      return;
-    }
-    // Upload a seed and keep doubling it. With no kernel, the library suits every architecture.
-    constexpr std::size_t kSeedElements = 4096;
-    std::vector<std::byte> seed(
-        std::min(bytes, pattern.size() * (pattern.size() > 64 ? 16 : kSeedElements)));
-    repeatPattern(seed.data(), seed.size(), pattern);
-    doUpload(to, seed.data(), seed.size());
-    for (std::size_t done = seed.size(); done < bytes; done *= 2) {
-      doCopy(to + done, to, std::min(done, bytes - done));
-    }
-  }
-
-  void doRun(FunctionRef<void()> work) override {
+  void runAsCurrent(FunctionRef<void()> work) override {
     const CurrentDevice current(info().ordinal);
     work();
   }
@@ -142,6 +168,15 @@ std::string whyNoGpu(cudaError_t status) {
                 "); check nvidia-smi");
 }
 
+/// Most skeletons are bound by memory, so its bandwidth stands for a GPU's speed.
+double speedOf(int ordinal) {
+  int clock = 0;
+  int width = 0;
+  CudaSafeCall(cudaDeviceGetAttribute(&clock, cudaDevAttrMemoryClockRate, ordinal));
+  CudaSafeCall(cudaDeviceGetAttribute(&width, cudaDevAttrGlobalMemoryBusWidth, ordinal));
+  return std::max(1.0, static_cast<double>(clock) * width);
+}
+
 }  // namespace
 
 DeviceList findCudaDevices() {
@@ -155,7 +190,7 @@ DeviceList findCudaDevices() {
     ordinals.resize(std::min(static_cast<std::size_t>(count), kMaxDevices));
     std::iota(ordinals.begin(), ordinals.end(), 0);
   }
-  DeviceList list;
+  std::vector<DeviceInfo> infos;
   for (const int ordinal : ordinals) {
     if (ordinal >= count) {
       throw BackendError(concat("skepu: SKEPU_DEVICES names GPU ", ordinal, ", but CUDA sees ",
@@ -164,11 +199,17 @@ DeviceList findCudaDevices() {
     }
     cudaDeviceProp properties{};
     CudaSafeCall(cudaGetDeviceProperties(&properties, ordinal));
-    const std::size_t memory =
-        std::min(properties.totalGlobalMem, environment().deviceMemory.value_or(SIZE_MAX));
-    list.devices.push_back(std::make_unique<CudaDevice>(
-        list.devices.size(), DeviceInfo{properties.name, memory, ordinal, false},
-        properties.totalGlobalMem));
+    // Logical devices share out their GPU.
+    const auto repeats =
+        static_cast<std::size_t>(std::count(ordinals.begin(), ordinals.end(), ordinal));
+    const double speed = ordinals.size() == 1 ? 1 : speedOf(ordinal) / static_cast<double>(repeats);
+    infos.push_back({properties.name, properties.totalGlobalMem / repeats, ordinal, false, speed});
+  }
+  std::vector<DeviceInfo> capped = infos;
+  applyEnvironment(environment(), capped);
+  DeviceList list;
+  for (std::size_t i = 0; i < infos.size(); ++i) {
+    list.devices.push_back(std::make_unique<CudaDevice>(i, capped[i], infos[i].memory));
   }
   return list;
 }

@@ -13,9 +13,9 @@ namespace skepu::detail {
 
 class WorkspacePool::Entry final : public Workspace {
  public:
-  explicit Entry(WorkspacePool& pool) : pool_(pool), queue_(pool.queue_) {}
+  explicit Entry(WorkspacePool& pool) : pool_(pool), memory_(pool.memory_) {}
 
-  void* stream() const override { return queue_.stream(); }
+  void* stream() const override { return memory_.stream(); }
 
   void* scratch(std::size_t bytes) override {
     grow(scratch_, bytes);
@@ -24,7 +24,7 @@ class WorkspacePool::Entry final : public Workspace {
 
   unsigned* counters(std::size_t count) override {
     if (grow(counters_, count * sizeof(unsigned))) {
-      CudaSafeCall(cudaMemsetAsync(counters_.memory, 0, counters_.size, queue_.stream()));
+      CudaSafeCall(cudaMemsetAsync(counters_.memory, 0, counters_.size, memory_.stream()));
     }
     return static_cast<unsigned*>(counters_.memory);
   }
@@ -57,24 +57,24 @@ class WorkspacePool::Entry final : public Workspace {
   /// Whether it had to allocate.
   bool grow(Allocation& allocation, std::size_t bytes) {
     if (allocation.size >= bytes) return false;
-    queue_.deallocate(std::exchange(allocation, {}).memory);
+    memory_.deallocate(std::exchange(allocation, {}).memory);
     const std::size_t size = std::max<std::size_t>(ceilPowerOfTwo(bytes), 4096);
-    void* memory = queue_.allocate(size);
+    void* memory = memory_.allocate(size);
     if (memory == nullptr) {
       throw OutOfDeviceMemory(
-          concat("skepu: GPU ", queue_.ordinal(), " has no room for ", byteSize(size),
+          concat("skepu: GPU ", memory_.ordinal(), " has no room for ", byteSize(size),
                  " of partial results. Free device copies with flush(FlushMode::Dealloc), or use "
                  "a host back end."),
-          queue_.ordinal());
+          memory_.ordinal());
     }
     allocation = {memory, size};
     return true;
   }
 
   void renewMail(std::size_t bytes) {
-    const CurrentDevice current(queue_.ordinal());
+    const CurrentDevice current(memory_.ordinal());
     if (mail_.memory != nullptr) {
-      CudaSafeCall(cudaStreamSynchronize(queue_.stream()));
+      CudaSafeCall(cudaStreamSynchronize(memory_.stream()));
       CudaSafeCall(cudaFreeHost(std::exchange(mail_, {}).memory));
     }
     const std::size_t size = std::max<std::size_t>(ceilPowerOfTwo(bytes), 4096);
@@ -99,22 +99,22 @@ class WorkspacePool::Entry final : public Workspace {
     for (const auto deadline = Clock::now() + kPatience; Clock::now() < deadline;) {
       if (arrived()) return static_cast<std::uint32_t>(seen);
     }
-    const CurrentDevice current(queue_.ordinal());
-    CudaSafeCall(cudaStreamSynchronize(queue_.stream()));
+    const CurrentDevice current(memory_.ordinal());
+    CudaSafeCall(cudaStreamSynchronize(memory_.stream()));
     if (arrived()) return static_cast<std::uint32_t>(seen);
     throw DeviceError(
         "skepu: a fold's kernel ended without a result. Check that the user function returns on "
         "every path, and that it calls only functions marked SKEPU_FUNCTION.",
-        cudaErrorIllegalState, queue_.ordinal());
+        cudaErrorIllegalState, memory_.ordinal());
   }
 
   WorkspacePool& pool_;
-  Queue& queue_;
+  MemoryPool& memory_;
   Allocation scratch_, counters_, mail_;
   std::uint32_t ticket_ = 0;
 };
 
-WorkspacePool::WorkspacePool(Queue& queue) : queue_(queue) {}
+WorkspacePool::WorkspacePool(MemoryPool& memory) : memory_(memory) {}
 
 WorkspacePool::~WorkspacePool() = default;
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/cuda/queue.hpp"
+#include "runtime/cuda/memory_pool.hpp"
 #include "skepu/runtime/workspace.hpp"
 
 namespace skepu::detail {
@@ -12,7 +12,7 @@ namespace skepu::detail {
 /// The workspaces of one GPU: as many as there have been calls at one time.
 class WorkspacePool {
  public:
-  explicit WorkspacePool(Queue& queue);
+  explicit WorkspacePool(MemoryPool& memory);
   ~WorkspacePool();
 
   Workspace* take();
@@ -20,7 +20,7 @@ class WorkspacePool {
  private:
   class Entry;
 
-  Queue& queue_;
+  MemoryPool& memory_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Entry>> all_;
   std::vector<Entry*> free_;

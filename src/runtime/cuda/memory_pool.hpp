@@ -8,11 +8,11 @@
 
 namespace skepu::detail {
 
-/// A GPU's stream, with the memory pool that is ordered by it. The GPU must be current for every
-/// member. A queue lasts as long as the process: CUDA cannot be called safely after `main`.
-class Queue {
+/// A GPU's memory, handed out in the order of one stream. The GPU must be current for every
+/// member. A pool lasts as long as the process: CUDA cannot be called safely after `main`.
+class MemoryPool {
  public:
-  explicit Queue(int ordinal);
+  MemoryPool(int ordinal, cudaStream_t stream);
 
   int ordinal() const { return ordinal_; }
   cudaStream_t stream() const { return stream_; }
@@ -21,16 +21,21 @@ class Queue {
   std::byte* allocate(std::size_t bytes);
   void deallocate(void* memory) noexcept;
 
-  /// Lets the pool keep a quarter of the GPU's `total` bytes beyond those `inUse`. It gives the
+  /// Lets the pool keep a quarter of the device's `total` bytes beyond those `inUse`. It gives the
   /// rest back at the next wait, so that other programs can have it.
-  void limitPool(std::size_t inUse, std::size_t total);
+  void limit(std::size_t inUse, std::size_t total);
+
+  /// Lets another GPU reach the pool's memory. False if it cannot.
+  bool openTo(int reader);
+  /// Gives back all that the pool keeps.
+  void trim();
 
  private:
   cudaError_t tryAllocate(void** memory, std::size_t bytes);
 
   int ordinal_;
-  cudaStream_t stream_ = nullptr;
-  std::atomic<std::uint64_t> poolLimit_ = 0;
+  cudaStream_t stream_;
+  std::atomic<std::uint64_t> limit_ = 0;
   cudaMemPool_t pool_ = nullptr;  // Null on a GPU that has no pools.
 };
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/runtime/threads.hpp"
+
+namespace skepu::detail {
+
+/// A host loop over some steps, with its type erased.
+struct HostTask {
+  const void* closure;
+  void (*run)(const void* closure, const Team& team);
+  /// The closure's size if a copy of its bytes can outlive the call, and otherwise 0.
+  std::size_t size;
+};
+
+/// What an emulated device has in place of kernels.
+class Emulator {
+ public:
+  /// Queues a copy of the task, as a GPU would. One that cannot be copied is done on return.
+  virtual void launch(const HostTask& task) = 0;
+
+ protected:
+  ~Emulator() = default;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+namespace skepu::detail {
+
+/// Up to N plain values, with no heap and nothing to initialise.
+template <class T, std::size_t N>
+class FixedList {
+ public:
+  FixedList() {}  // NOLINT(modernize-use-equals-default): `{}` would then zero the items.
+
+  void push(const T& item) { items_.at(size_++) = item; }
+  void clear() { size_ = 0; }
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  bool isFull() const { return size_ == N; }
+
+  T* begin() { return items_.data(); }
+  T* end() { return begin() + size_; }
+  const T* begin() const { return items_.data(); }
+  const T* end() const { return begin() + size_; }
+  T& operator[](std::size_t i) { return items_[i]; }
+  const T& operator[](std::size_t i) const { return items_[i]; }
+  T& back() { return items_[size_ - 1]; }
+
+ private:
+  std::array<T, N> items_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace skepu::detail

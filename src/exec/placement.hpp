@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <memory_resource>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "exec/split.hpp"
+#include "exec/stream.hpp"
+#include "memory/room.hpp"
+
+namespace skepu::detail {
+
+/// What a call could not do without, and could not get.
+struct Shortage {
+  const Device* device;
+  const Operand* operand;  ///< The one that needs most.
+  std::size_t bytes;       ///< For that operand.
+  std::size_t total;       ///< For all that must be on the device at one time.
+};
+
+/// Where each part of a call finds each operand: in a window on its device, or in the host's
+/// storage, which a device reaches through a Stream.
+class Placement {
+ public:
+  Placement(const Call& call, const Parts& parts, std::pmr::memory_resource& memory)
+      : call_(call), parts_(parts), memory_(memory) {}
+
+  /// Whether every part is on a device that has all of its operands already, as in a loop of calls.
+  /// Then nothing more is needed.
+  bool takeIfReady();
+  /// Makes room for everything, and then moves what is missing. After a shortage or an exception
+  /// no container's contents have changed, and nothing is held.
+  std::optional<Shortage> prepare(bool mayStream);
+
+  std::span<void*> origins(std::size_t part);
+  /// Null unless the part is streamed.
+  Stream* stream(std::size_t part) const {
+    return streams_.empty() ? nullptr : streams_[part].get();
+  }
+  /// Waits for what the streams still have under way.
+  void closeStreams() { streams_.clear(); }
+
+  /// Before, and after, the parts write.
+  void beginHostWrites();
+  void recordWrites();
+
+ private:
+  /// Which operands get windows. Those that do not are streamed.
+  enum class Windows { All, WholeOrPresent, Whole };
+
+  void reset();
+  void release();
+  std::optional<Shortage> reserve(Device& device, Windows which);
+  bool getsWindow(const Part& part, const Operand& operand, Windows which) const;
+  /// `room` is for each of the device's parts.
+  std::optional<Shortage> openStreams(Device& device, std::size_t room);
+  std::optional<Shortage> fetch(std::size_t operand);
+  std::shared_ptr<Window> readyWindow(const Part& part, const Operand& operand) const;
+  template <class Visit>
+  void forEachWrite(const Visit& visit);
+
+  std::size_t entry(std::size_t part, std::size_t operand) const {
+    return part * call_.operands.size() + operand;
+  }
+
+  const Call& call_;
+  const Parts& parts_;
+  std::pmr::memory_resource& memory_;
+  // For each part, one entry for each operand.
+  std::pmr::vector<void*> origins_ = std::pmr::vector<void*>(&memory_);  // Braces would list it.
+  std::pmr::vector<std::shared_ptr<Window>> windows_{&memory_};
+  std::vector<std::unique_ptr<Stream>> streams_;  // Empty, or one for each part.
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,105 @@
+#include "exec/portions.hpp"
+
+#include <algorithm>
+
+#include "exec/footprint.hpp"
+
+namespace skepu::detail {
+namespace {
+
+// About the number of threads that a large GPU holds at once. With less work it is not full, so a
+// second one would add a launch and save nothing.
+constexpr double kWorkForADevice = 1 << 17;
+
+/// A device, and the fractions of the call that it has room for and that it gets.
+struct Candidate {
+  Device* device;
+  double room;
+  double fraction;
+};
+
+using Candidates = FixedList<Candidate, kMaxDevices>;
+
+/// The devices that can hold what must be whole; or the first, which will then say that it cannot.
+Candidates candidatesFor(const Call& call, const Choice& choice) {
+  std::size_t whole = 0;
+  for (const Operand& operand : call.operands) {
+    const auto repeats = [&](const Operand& other) {
+      return &other < &operand && other.buffer == operand.buffer && mustBeWhole(other);
+    };
+    if (!mustBeWhole(operand) || std::ranges::any_of(call.operands, repeats)) continue;
+    whole += operand.footprint.width * stateOf(operand).elementSize();
+  }
+  const auto least = static_cast<double>(bytesToHold(call, 0, 1));
+  const double growth =
+      std::max(static_cast<double>(bytesToHold(call, 0, call.steps)) - least, 1.0);
+  Candidates candidates;
+  for (std::size_t i = 0; i < choice.devices.size(); ++i) {
+    const std::size_t memory = choice.device(i).info().memory;
+    if (memory < whole) continue;
+    const double room = std::max(static_cast<double>(memory) - least, 0.0) / growth;
+    candidates.push({&choice.device(i), room, 0});
+  }
+  if (candidates.empty()) candidates.push({&choice.device(0), 0, 0});
+  return candidates;
+}
+
+/// Deals out `total` by speed. What exceeds a device's `margin * room` goes to the others.
+void deal(std::span<Candidate> devices, double total, double margin) {
+  for (bool isSettled = false; !isSettled;) {
+    double speeds = 0;
+    for (const Candidate& open : devices) {
+      if (open.fraction == 0 && open.room > 0) speeds += open.device->info().speed;
+    }
+    const double forEachSpeed = total / speeds;
+    isSettled = true;
+    for (Candidate& open : devices) {
+      const double most = margin * open.room;
+      if (open.fraction != 0 || most == 0 || most >= forEachSpeed * open.device->info().speed)
+        continue;
+      total -= open.fraction = most;
+      isSettled = false;
+    }
+    for (Candidate& open : devices) {
+      if (isSettled && open.fraction == 0 && open.room > 0) {
+        open.fraction = forEachSpeed * open.device->info().speed;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Portions apportion(const Call& call, const Choice& choice) {
+  Portions portions;
+  const auto onlyIn = [&](Place place) {
+    portions.push({place, 1});
+    return portions;
+  };
+  if (choice.cpuShare == 1) return onlyIn(nullptr);
+  Candidates candidates = candidatesFor(call, choice);
+  if (std::ranges::any_of(call.operands, isWrittenAnywhere)) return onlyIn(candidates[0].device);
+
+  const double total = 1.0 - choice.cpuShare;
+  const double repaid = total * workOf(call) / kWorkForADevice;
+  std::size_t count = 1;
+  double room = candidates[0].room;
+  while (count < candidates.size() &&
+         (choice.usesAllDevices || static_cast<double>(count + 1) <= repaid || room < total)) {
+    room += candidates[count++].room;
+  }
+  const std::span devices(candidates.begin(), count);
+  if (room < total) {  // The call will stream, so memory sets no limit.
+    for (Candidate& any : devices) any.room = 2;
+  }
+  constexpr double kMargin = 0.97;  // Cuts are rounded.
+  deal(devices, total, room < total ? 1 : std::max(kMargin, total / room));
+
+  if (choice.cpuShare != 0) portions.push({nullptr, choice.cpuShare});
+  for (const Candidate& any : devices) {
+    if (any.fraction > 0) portions.push({any.device, any.fraction});
+  }
+  return portions;
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,22 @@
+// How much of a call each place should get.
+#pragma once
+
+#include "exec/choose.hpp"
+#include "exec/fixed_list.hpp"
+#include "memory/spread.hpp"
+
+namespace skepu::detail {
+
+struct Portion {
+  Place place;
+  double fraction;
+};
+
+using Portions = FixedList<Portion, kMaxDevices + 1>;
+
+/// Fractions above 0 that add up to 1: the host's first, and then the devices' by their speeds. It
+/// takes as many devices as the work repays or the data needs. Where the devices together can hold
+/// the data, none gets more than it can hold.
+Portions apportion(const Call& call, const Choice& choice);
+
+}  // namespace skepu::detail

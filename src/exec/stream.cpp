@@ -1,0 +1,130 @@
+#include "exec/stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "memory/eviction.hpp"
+
+namespace skepu::detail {
+namespace {
+
+// One each for the upload, the kernel and the download, and one so that they need not keep step.
+constexpr std::size_t kBuffers = 4;
+// The first upload and the last download overlap with nothing, so chunks are short: as long as
+// hides the cost of queueing them, and longer only to have enough steps to fill a GPU.
+constexpr std::size_t kUsualBytes = 33 << 20;
+constexpr std::size_t kMostBytes = 257 << 20;
+constexpr std::size_t kEnoughSteps = 1 << 17;
+
+}  // namespace
+
+Stream::Stream(const Call& call, const Part& part, std::span<const std::shared_ptr<Window>> windows)
+    : part_(part), grain_(grainOf(call)) {
+  for (std::size_t i = 0; i < call.operands.size(); ++i) {
+    const Operand& operand = call.operands[i];
+    if (windows[i] || operand.footprint.width == 0) continue;
+    const auto same = std::ranges::find_if(slots_, [&](const Slot& slot) {
+      return slot.operand->buffer == operand.buffer && slot.operand->footprint == operand.footprint;
+    });
+    Slot& slot = same != slots_.end() ? *same : slots_.emplace_back(Slot{&operand});
+    slot.users.push_back(i);
+    slot.isWritten |= operand.writes;
+    slot.isRead |= !operand.writes || operand.role != Role::Element;
+  }
+}
+
+Stream::~Stream() {
+  pipeline_.reset();
+  if (memory_ != nullptr) part_.place->deallocate(memory_, bytes());
+}
+
+std::size_t Stream::bytesFor(const Slot& slot, std::size_t groups) const {
+  const Footprint& footprint = slot.operand->footprint;
+  const std::size_t steps = std::min(groups * grain_.steps, part_.hi - part_.lo);
+  // The most rows, or elements, that so many steps can touch.
+  const std::size_t items =
+      footprint.period == grain_.steps ? groups : divideUp(steps - 1, footprint.period) + 1;
+  const std::size_t elements =
+      footprint.rows * ((items - 1) * magnitude(footprint.stride) + footprint.width);
+  // The elements lie as in a window, which may begin with padding and end with it.
+  return (divideUp(elements * stateOf(*slot.operand).elementSize(), kMaxAlignment) + 1) *
+         kMaxAlignment;
+}
+
+std::size_t Stream::bytesFor(std::size_t groups) const {
+  std::size_t total = 0;
+  for (const Slot& slot : slots_) total += bytesFor(slot, groups);
+  return total;
+}
+
+std::pair<const Operand*, std::size_t> Stream::largestOperand() const {
+  const auto bytesOf = [&](const Slot& slot) { return bytesFor(slot, 1); };
+  const Slot& largest = *std::ranges::max_element(slots_, {}, bytesOf);
+  return {largest.operand, bytesOf(largest)};
+}
+
+std::size_t Stream::groupsFor(std::size_t bytes) const {
+  std::size_t groups = 1;
+  for (; groups * grain_.steps < part_.hi - part_.lo; groups *= 2) {
+    const std::size_t most = groups * grain_.steps < kEnoughSteps ? kMostBytes : kUsualBytes;
+    if (bytesFor(2 * groups) > std::min(most, bytes)) break;
+  }
+  return groups;
+}
+
+bool Stream::allocate(std::size_t room) {
+  groups_ = groupsFor(room / kBuffers);
+  buffers_ = std::min(kBuffers, room / bytesFor(groups_));
+  do {
+    memory_ = part_.place->allocate(bytes());
+  } while (memory_ == nullptr && evictOne(*part_.place));
+  return memory_ != nullptr;
+}
+
+bool Stream::packsBands() const {
+  return std::ranges::any_of(slots_, [](const Slot& slot) { return isBanded(*slot.operand); });
+}
+
+void Stream::start(std::span<void*> origins) {
+  origins_ = origins;
+  for (Slot& slot : slots_) {
+    const auto copies = stateOf(*slot.operand).lock();
+    slot.isPinned =
+        copies->prepareToStream(*part_.place, touched(slot.operand->footprint, part_.lo, part_.hi));
+    slot.host = copies->host();
+  }
+  pipeline_.emplace(*part_.place, buffers_);
+}
+
+void Stream::push(std::size_t lo, std::size_t hi, FunctionRef<void()> launch) {
+  std::vector<Transfer> uploads;
+  std::vector<Transfer> downloads;
+  std::byte* room = memory_ + pipeline_->nextBuffer() * bytesFor(groups_);
+  for (const Slot& slot : slots_) {
+    const Footprint& footprint = slot.operand->footprint;
+    const std::size_t size = stateOf(*slot.operand).elementSize();
+    const Interval range = touched(footprint, lo, hi);
+    const std::size_t firstByte = Window::firstByteOf(range, size);
+    for (const std::size_t user : slot.users) origins_[user] = before(room, firstByte);
+
+    Transfer transfer{slot.host + range.begin * size, room + (range.begin * size - firstByte),
+                      range.size() * size};
+    transfer.isPinned = slot.isPinned;
+    if (hi - lo < footprint.pitch) {  // A band is packed.
+      transfer.run = transfer.devicePitch = (hi - lo) * size;
+      transfer.runs = footprint.rows;
+      transfer.hostPitch = footprint.pitch * size;
+    }
+    if (slot.isRead) uploads.push_back(transfer);
+    if (magnitude(footprint.stride) > footprint.width) {  // The gaps may be another output's.
+      transfer.run = footprint.width * size;
+      transfer.runs = hi - lo;
+      transfer.hostPitch = transfer.devicePitch = magnitude(footprint.stride) * size;
+    }
+    if (slot.isWritten) downloads.push_back(transfer);
+    room += bytesFor(slot, groups_);
+  }
+  pipeline_->push(std::move(uploads), launch, std::move(downloads));
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,123 @@
+#include "memory/eviction.hpp"
+
+#include <array>
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <shared_mutex>
+#include <thread>
+#include <utility>
+
+#include "memory/buffer_state.hpp"
+#include "runtime/immortal.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// A device's residents, each filed under the time of some past use.
+struct alignas(64) Residents {
+  std::atomic<std::uint64_t> clock = 0;
+  std::mutex mutex;
+  std::map<std::uint64_t, Residence*> byUse;
+};
+
+Residents& residentsOf(const Device& device) {
+  static const Immortal<std::array<Residents, kMaxDevices>> all;
+  return (*all)[device.index()];
+}
+
+struct Tenants {
+  std::shared_timed_mutex calls;
+  std::mutex turn;  // Among those who want to be alone.
+};
+
+Tenants& tenants() {
+  static const Immortal<Tenants> instance;
+  return *instance;
+}
+
+constinit thread_local bool isTenant = false;
+
+}  // namespace
+
+Residence::Residence(BufferState& buffer, Device& device) : buffer_(buffer), device_(device) {
+  touch();
+  filedUnder_ = lastUse_;
+  Residents& residents = residentsOf(device_);
+  const std::lock_guard lock(residents.mutex);
+  residents.byUse.emplace(filedUnder_, this);
+}
+
+Residence::~Residence() {
+  Residents& residents = residentsOf(device_);
+  const std::lock_guard lock(residents.mutex);
+  residents.byUse.erase(filedUnder_);
+}
+
+void Residence::touch() {
+  lastUse_.store(residentsOf(device_).clock.fetch_add(1, std::memory_order_relaxed),
+                 std::memory_order_relaxed);
+}
+
+bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared) {
+  Residents& residents = residentsOf(device);
+  std::unique_lock lock(residents.mutex);
+  for (std::uint64_t from = 0;;) {
+    const auto oldest = residents.byUse.lower_bound(from);
+    if (oldest == residents.byUse.end()) return false;
+    from = oldest->first;
+    Residence& residence = *oldest->second;
+    if (const std::uint64_t lastUse = residence.lastUse_; lastUse != from) {
+      auto entry = residents.byUse.extract(oldest);
+      entry.key() = residence.filedUnder_ = lastUse;
+      residents.byUse.insert(std::move(entry));
+    } else if (isSpared(residence.buffer_)) {
+      ++from;
+    } else if (const auto copies = residence.buffer_.tryLock()) {
+      lock.unlock();  // The buffer's lock keeps it alive from here on.
+      if ((*copies)->evict(device)) return true;
+      lock.lock();
+      ++from;
+    } else {  // Its holder may be waiting for our lock.
+      lock.unlock();
+      std::this_thread::yield();
+      lock.lock();
+    }
+  }
+}
+
+bool evictOne(Device& device) {
+  return evictOne(device, [](const BufferState&) { return false; });
+}
+
+Tenancy::Tenancy() : isNested_(std::exchange(isTenant, true)) {
+  if (!isNested_) tenants().calls.lock_shared();
+}
+
+Tenancy::~Tenancy() {
+  if (!isNested_) tenants().calls.unlock_shared();
+  isTenant = isNested_;
+}
+
+void Tenancy::runAlone(FunctionRef<void()> attempt) const {
+  if (isNested_) return attempt();
+  // Bounded, since this may be a helper thread of a call that is waiting for it.
+  constexpr auto kPatience = std::chrono::minutes(1);
+  std::shared_lock together(tenants().calls, std::adopt_lock);
+  together.unlock();
+  const std::lock_guard turn(tenants().turn);
+  const auto rejoin = [&] {
+    together.lock();
+    together.release();
+  };
+  try {
+    const std::unique_lock alone(tenants().calls, std::chrono::system_clock::now() + kPatience);
+    attempt();
+  } catch (...) {
+    rejoin();
+    throw;
+  }
+  rejoin();
+}
+
+}  // namespace skepu::detail

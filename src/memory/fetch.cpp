@@ -1,0 +1,67 @@
+#include "memory/fetch.hpp"
+
+namespace skepu::detail {
+
+// What a batch has queued is `arriving`, and becomes `current` only at its end. So no device is
+// asked for elements that are still on their way to it.
+
+Fetch::~Fetch() {
+  for (DeviceCopy& copy : copies_.devices_) copy.arriving.clear();
+}
+
+void Fetch::add(Place place, Interval range) {
+  if (place == nullptr) return copies_.fetchToHost(range);
+  DeviceCopy& copy = *copies_.find(place);
+  const Window& window = *copy.window;
+  copy.current.forEachGap(range, [&](Interval missing) {
+    copy.arriving.forEachGap(missing, [&](Interval gap) {
+      copies_.inPattern_.forEachPart(gap, [&](Interval part) {
+        place->fill(window.address(part.begin), copies_.bytes(part), copies_.pattern_);
+        copy.arriving.add(part);
+      });
+    });
+    takeFromPeers(copy, missing);
+    copy.arriving.forEachGap(missing, [&](Interval gap) {
+      copies_.fetchToHost(gap);  // From a device with no link, if need be.
+      place->upload(window.address(gap.begin), copies_.host() + copies_.bytes({0, gap.begin}),
+                    copies_.bytes(gap));
+      copy.arriving.add(gap);
+    });
+  });
+}
+
+void Fetch::takeFromPeers(DeviceCopy& target, Interval missing) {
+  std::vector<DeviceCopy>& all = copies_.devices_;
+  const auto position = static_cast<std::size_t>(&target - all.data());
+  Device& device = target.window->device();
+  // Each starts with its neighbour, so that they do not all read the same device first.
+  for (std::size_t turn = 1; turn < all.size(); ++turn) {
+    const DeviceCopy& source = all[(position + turn) % all.size()];
+    target.arriving.forEachGap(missing, [&](Interval gap) {
+      source.current.forEachPart(gap, [&](Interval part) {
+        if (!areLinked(device, source.window->device())) return;
+        peerCopies().copy(device, target.window->address(part.begin), source.window->device(),
+                          source.window->address(part.begin), copies_.bytes(part));
+        target.arriving.add(part);
+      });
+    });
+  }
+}
+
+PeerCopies& Fetch::peerCopies() {
+  if (peerCopies_) return *peerCopies_;
+  std::uint64_t sources = 0;
+  for (const DeviceCopy& copy : copies_.devices_) {
+    if (!copy.current.empty()) sources |= copy.window->device().bit();
+  }
+  return peerCopies_.emplace(sources);
+}
+
+void Fetch::finish() {
+  if (peerCopies_) peerCopies_->end();
+  for (DeviceCopy& copy : copies_.devices_) {
+    copy.arriving.forEachPart(copies_.all(), [&](Interval part) { copy.current.add(part); });
+  }
+}
+
+}  // namespace skepu::detail

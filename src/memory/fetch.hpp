@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "memory/copies.hpp"
+#include "runtime/peer_copies.hpp"
+
+namespace skepu::detail {
+
+/// Makes intervals of one array current in several places at once, and moves only what is missing.
+/// The array's lock must be held throughout.
+class Fetch {
+ public:
+  explicit Fetch(Copies& copies) : copies_(copies) {}
+  Fetch(const Fetch&) = delete;
+  Fetch& operator=(const Fetch&) = delete;
+  ~Fetch();
+
+  /// `range` must be reserved in `place`, and not lost.
+  void add(Place place, Interval range);
+  void finish();
+
+ private:
+  using DeviceCopy = Copies::DeviceCopy;
+
+  void takeFromPeers(DeviceCopy& target, Interval missing);
+  PeerCopies& peerCopies();
+
+  Copies& copies_;
+  std::optional<PeerCopies> peerCopies_;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,62 @@
+#include "memory/room.hpp"
+
+#include <algorithm>
+
+#include "memory/eviction.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// The most that the claims hold while their present windows grow to cover them.
+std::size_t bytesToGrow(Device& device, std::span<const Claim> claims) {
+  std::size_t total = 0;
+  for (const Claim& claim : claims) {
+    const Interval present = claim.buffer->inspect()->extentOn(device);
+    const std::size_t size = claim.buffer->elementSize();
+    total += Window::bytesFor(present, size);
+    if (!present.contains(claim.range)) total += Window::bytesFor(hull(present, claim.range), size);
+  }
+  return total;
+}
+
+bool reserveAll(Device& device, std::span<Claim> claims, std::size_t claimed, bool mayTakeAll) {
+  const auto isClaimed = [&](const BufferState& buffer) {
+    return std::any_of(claims.begin(), claims.end(),
+                       [&](const Claim& claim) { return claim.buffer == &buffer; });
+  };
+  for (Claim& claim : claims) {
+    const Interval all{0, claim.buffer->size};
+    const std::size_t withAll = claimed + Window::bytesFor(all, claim.buffer->elementSize());
+    const bool takesAll = mayTakeAll && withAll <= device.info().memory - device.bytesInUse();
+    do {
+      claim.window =
+          claim.buffer->lock()->reserve(device, claim.range, takesAll ? all : claim.range);
+    } while (!claim.window && evictOne(device, isClaimed));
+    if (!claim.window) {
+      for (Claim& any : claims) any.window.reset();
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+bool makeRoom(Device& device, std::span<Claim> claims, Fit fit) {
+  std::size_t claimed = 0;
+  for (const Claim& claim : claims) claimed += claim.bytes();
+  if (claimed > device.info().memory) return false;
+  if (fit != Fit::Exact && bytesToGrow(device, claims) <= device.info().memory &&
+      reserveAll(device, claims, claimed, fit == Fit::Growing)) {
+    return true;
+  }
+  for (const Claim& claim : claims) {
+    const auto copies = claim.buffer->lock();
+    if (copies->extentOn(device) != claim.range) copies->evict(device);
+  }
+  if (reserveAll(device, claims, claimed, false)) return true;
+  for (const Claim& claim : claims) claim.buffer->lock()->releaseIfUnused(device);
+  return false;
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "runtime/device.hpp"
+
+namespace skepu::detail {
+
+/// A device, or null for the host.
+using Place = Device*;
+
+/// How the last call that moved a buffer dealt it out. Later calls cut their steps to match, so
+/// that the data stays where it is.
+struct Spread {
+  /// The elements from `begin` up to the next piece.
+  struct Piece {
+    std::size_t begin;
+    Place place;
+  };
+
+  std::vector<Piece> pieces;  ///< The first begins at 0.
+  float cpuShare = 0;         ///< That the call had asked for.
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,140 @@
+#include "runtime/peer_copies.hpp"
+
+#include <atomic>
+#include <bit>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "runtime/immortal.hpp"
+#include "runtime/text.hpp"
+#include "skepu/runtime/log.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// What one device knows of the others.
+struct Peer {
+  std::atomic<std::uint64_t> tried = 0, linked = 0;
+  // All batches share the event. If another thread moves it on, a wait only gets longer.
+  std::mutex mutex;
+  std::unique_ptr<Event> mark;
+};
+
+Peer& peerOf(const Device& device) {
+  static const Immortal<std::array<Peer, kMaxDevices>> peers;
+  return peers->at(device.index());
+}
+
+void setMark(Device& device) {
+  Peer& peer = peerOf(device);
+  const std::lock_guard lock(peer.mutex);
+  if (!peer.mark) peer.mark = device.makeEvent();
+  device.queue(Lane::Main).record(*peer.mark);
+}
+
+void awaitMark(Device& waiter, const Device& marked) {
+  Peer& peer = peerOf(marked);
+  const std::lock_guard lock(peer.mutex);
+  waiter.queue(Lane::Main).await(*peer.mark);
+}
+
+template <class Visit>
+void forEachDevice(std::uint64_t set, const Visit& visit) {
+  for (; set != 0; set &= set - 1) {
+    visit(*deviceList().devices[static_cast<std::size_t>(std::countr_zero(set))]);
+  }
+}
+
+/// Whether a copy really arrives: drivers have been known to report success and write nothing.
+/// There is no answer while either device is full.
+std::optional<bool> carriesData(Device& target, Device& source) {
+  using Sample = std::array<std::byte, 256>;
+  const auto take = [](Device& device) {
+    const auto release = [&device](std::byte* memory) { device.freeUncounted(memory); };
+    return std::unique_ptr<std::byte, decltype(release)>(device.allocateUncounted(sizeof(Sample)),
+                                                         release);
+  };
+  const auto from = take(source);
+  const auto to = take(target);
+  if (!from || !to) return std::nullopt;
+  Sample sent;
+  for (std::size_t i = 0; i < sent.size(); ++i) sent.at(i) = static_cast<std::byte>(i);
+  source.stage(from.get(), sent.data(), sent.size());
+  source.wait();
+  Queue& queue = target.queue(Lane::Main);
+  queue.fill(to.get(), std::byte{0}, sent.size());
+  queue.copyFrom(source, to.get(), from.get(), sent.size());
+  Sample received{};
+  target.staging(Lane::Main).download(queue, {received.data(), to.get(), received.size()});
+  target.staging(Lane::Main).finish();
+  return received == sent;
+}
+
+std::optional<bool> openLink(Device& a, Device& b) {
+  if (!a.openTo(b) || !b.openTo(a)) return false;
+  std::optional<bool> works = carriesData(a, b);
+  if (works.value_or(false)) works = carriesData(b, a);
+  if (!works.value_or(true)) {
+    log(LogLevel::Warning,
+        concat("a direct copy between ", a.name(), " and ", b.name(),
+               " did not arrive, so their data goes through the host. Update the driver."));
+  }
+  return works;
+}
+
+}  // namespace
+
+bool areLinked(Device& a, Device& b) {
+  if (!environment().peerCopies) return false;
+  Peer& peer = peerOf(a);
+  if ((peer.tried & b.bit()) == 0) {
+    static const Immortal<std::mutex> opening;
+    const std::lock_guard lock(*opening);
+    const std::optional<bool> works = (peer.tried & b.bit()) == 0 ? openLink(a, b) : std::nullopt;
+    if (works) {
+      for (const auto& [one, other] : {std::pair{&a, &b}, std::pair{&b, &a}}) {
+        if (*works) peerOf(*one).linked |= other->bit();
+        peerOf(*one).tried |= other->bit();
+      }
+    }
+  }
+  return (peer.linked & b.bit()) != 0;
+}
+
+// The marks come first, so that no copy waits for another of its batch.
+PeerCopies::PeerCopies(std::uint64_t sources) { forEachDevice(sources, setMark); }
+
+PeerCopies::~PeerCopies() {
+  try {
+    end();
+  } catch (const std::exception&) {
+    // An exception is already on its way, and the check has logged this one.
+  }
+}
+
+void PeerCopies::copy(Device& target, std::byte* to, Device& source, const std::byte* from,
+                      std::size_t bytes) {
+  std::uint64_t& sources = sourcesOf_.at(target.index());
+  if ((sources & source.bit()) == 0) awaitMark(target, source);
+  sources |= source.bit();
+  target.noteUse();
+  target.queue(Lane::Main).copyFrom(source, to, from, bytes);
+  countTransfer(Route::BetweenDevices, bytes);
+}
+
+void PeerCopies::end() {
+  const auto& devices = deviceList().devices;
+  for (const auto& target : devices) {
+    if (sourcesOf_.at(target->index()) != 0) setMark(*target);
+  }
+  // A source may not overwrite or free what is still being read.
+  for (const auto& target : devices) {
+    forEachDevice(std::exchange(sourcesOf_.at(target->index()), 0),
+                  [&](Device& source) { awaitMark(source, *target); });
+  }
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,92 @@
+#include "runtime/pipeline.hpp"
+
+#include <exception>
+#include <utility>
+
+namespace skepu::detail {
+namespace {
+
+// With the ordinary ring's, the two rings then stay below 64 MiB.
+constexpr std::size_t kPiece = 8 << 20;
+// The newest chunk may still be computing. Waiting for its results would hold up the next upload.
+constexpr std::size_t kDownloadLag = 2;
+
+}  // namespace
+
+Pipeline::Pipeline(Device& device, std::size_t buffers) : device_(device), chunks_(buffers) {
+  for (Chunk& chunk : chunks_) {
+    chunk = {device.makeEvent(), device.makeEvent(), device.makeEvent(), {}};
+    // An allocation takes effect on the main lane.
+    device.queue(Lane::Main).record(*chunk.downloaded);
+  }
+}
+
+Pipeline::~Pipeline() {
+  if (isIdle_) return;
+  const auto attempt = [](const auto& wait) {
+    try {
+      wait();
+    } catch (const std::exception&) {
+      // An exception is already on its way, and this one is of the same fault.
+    }
+  };
+  attempt([&] { device_.queue(Lane::Up).wait(); });
+  attempt([&] { device_.queue(Lane::Down).wait(); });
+  attempt([&] { device_.staging(Lane::Down).finish(); });
+}
+
+void Pipeline::queuePiece(Lane lane, std::vector<Transfer>& transfers) {
+  Transfer& transfer = transfers.back();
+  const bool isDirect = transfer.isPinned && transfer.runs == 1 && transfer.taken == 0;
+  const Transfer piece = transfer.take(isDirect ? transfer.run : kPiece);
+  if (transfer.isDone()) transfers.pop_back();
+  Queue& queue = device_.queue(lane);
+  if (lane == Lane::Up) {
+    isDirect ? queue.copy(piece.device, piece.host, piece.run)
+             : device_.staging(lane).upload(queue, piece);
+  } else {
+    isDirect ? queue.copy(piece.host, piece.device, piece.run)
+             : device_.staging(lane).download(queue, piece);
+  }
+  countTransfer(lane == Lane::Up ? Route::ToDevice : Route::ToHost, piece.span());
+}
+
+void Pipeline::continueDownload() {
+  Chunk& chunk = chunks_[retired_ % chunks_.size()];
+  Queue& down = device_.queue(Lane::Down);
+  down.await(*chunk.computed);
+  if (!chunk.downloads.empty()) queuePiece(Lane::Down, chunk.downloads);
+  if (!chunk.downloads.empty()) return;
+  down.record(*chunk.downloaded);
+  ++retired_;
+}
+
+void Pipeline::push(std::vector<Transfer> uploads, FunctionRef<void()> launch,
+                    std::vector<Transfer> downloads) {
+  isIdle_ = false;
+  while (retired_ + chunks_.size() <= pushed_) continueDownload();
+  Chunk& chunk = chunks_[nextBuffer()];
+  Queue& up = device_.queue(Lane::Up);
+  Queue& main = device_.queue(Lane::Main);
+  up.await(*chunk.downloaded);
+  // The two directions take turns, piece by piece, so that neither idles while the host stages.
+  while (!uploads.empty() || retired_ + kDownloadLag <= pushed_) {
+    if (!uploads.empty()) queuePiece(Lane::Up, uploads);
+    if (retired_ + kDownloadLag <= pushed_) continueDownload();
+  }
+  up.record(*chunk.uploaded);
+  main.await(*chunk.uploaded);
+  launch();
+  main.record(*chunk.computed);
+  chunk.downloads = std::move(downloads);
+  ++pushed_;
+}
+
+void Pipeline::finish() {
+  while (retired_ < pushed_) continueDownload();
+  device_.staging(Lane::Down).finish();
+  device_.queue(Lane::Down).wait();  // Which has awaited all the rest.
+  isIdle_ = true;
+}
+
+}  // namespace skepu::detail

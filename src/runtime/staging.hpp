@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "runtime/queue.hpp"
+#include "runtime/transfer.hpp"
+
+namespace skepu::detail {
+
+/// Moves ordinary host memory to and from a device through a ring of pinned buffers. Several
+/// threads fill or drain one buffer while the device copies the others, which comes near the speed
+/// of pinned memory without the cost of pinning each container.
+class StagingRing {
+ public:
+  /// Each piece costs the threads a meeting: 2 MiB pieces reach half the speed of these.
+  static constexpr std::size_t kLongestPiece = 12 << 20;
+
+  explicit StagingRing(Device& device) : device_(device) {}
+
+  /// Returns when the host's bytes are in the ring.
+  void upload(Queue& queue, const Transfer& piece);
+  /// The bytes reach the host when their buffer is needed again, or at `finish`.
+  void download(Queue& queue, const Transfer& piece);
+  /// Completes all downloads. After an exception from any member, none is left to complete.
+  void finish();
+
+ private:
+  struct Slot {
+    std::byte* memory = nullptr;
+    std::size_t size = 0;
+    std::unique_ptr<Event> copied;     // The device's last use of `memory`.
+    std::optional<Transfer> arriving;  // The download that `memory` is for.
+  };
+
+  /// Has `use` queue a copy with the next slot in turn, which is free and has room for `bytes`.
+  template <class Use>
+  void useNextSlot(Queue& queue, std::size_t bytes, const Use& use);
+  void settle(Slot& slot);
+  void settleAll();
+
+  Device& device_;
+  std::mutex mutex_;
+  std::array<Slot, 3> slots_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace skepu::detail
