@@ -126,7 +126,7 @@ void addHybrid() {
       return [=] { map(shared->a, shared->b); };
     };
     std::pair<double, float> best{INFINITY, 0};
-    for (const float ratio : {0.0002F, 0.0005F, 0.001F, 0.002F, 0.005F, 0.01F, 0.02F}) {
+    for (const float ratio : {0.00005F, 0.0001F, 0.0002F, 0.0003F, 0.0005F, 0.001F, 0.01F}) {
       skepu::TimerLinux_GTOD timer;
       for (int run = 0; run < 11; ++run) {
         timer.start();

@@ -19,6 +19,8 @@ namespace {
 
 // Shorter slabs would leave too many partial results to be worth it.
 constexpr std::size_t kLeastSlabRows = 8;
+constexpr std::size_t kTall = 2 * kLeastSlabRows;  // Rows for each place.
+constexpr std::size_t kMostGathered = 16 << 20;    // Bytes.
 
 void* addressOf(const Operand& operand, void* origin, std::size_t element) {
   const std::size_t bytes = (operand.footprint.first + element) * stateOf(operand).elementSize();
@@ -96,7 +98,7 @@ class LineFold {
                         rows.rows,      false,     kLeastSlabRows};
     const Parts byRows = split(overRows, choice_);
 
-    if (!isSimple && rows.rows >= 2 * kLeastSlabRows * std::max(byRows.size(), byColumns.size())) {
+    if (!isSimple && rows.rows >= kTall * std::max(byRows.size(), byColumns.size())) {
       const bool isHeld = fits(overRows, byRows);
       if (isHeld && byRows.size() == 1) {
         byColumns.clear();
@@ -146,8 +148,13 @@ class LineFold {
       });
       second = execution.choice();
     }
-    if (!second.devices.empty()) second.devices = second.devices.first(1);
-    second.cpuShare = 0;
+    // Gathering many partial results would take longer than another round on all the devices.
+    const bool areMany =
+        slabs >= kTall * parts.size() && slabs * cols * valueSize_ >= kMostGathered;
+    if (!areMany && !second.devices.empty()) {
+      second.devices = second.devices.first(1);
+      second.cpuShare = 0;
+    }
     runColumnsOf(operands[0], 0, slabs, cols, out(), second, true);
   }
 

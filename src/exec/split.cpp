@@ -48,7 +48,7 @@ void cut(const Call& call, Parts& parts, std::size_t step, Place place) {
 }
 
 /// A matrix is cut between rows, so that a Map over it and a fold of its rows agree. Cuts are round
-/// numbers, so that a share is a few subtrees of a fold; that moves each by at most 1/128 of a
+/// numbers, so that a share is a few subtrees of a fold; that moves each by at most 1/64 of a
 /// share.
 Parts cutInProportion(const Call& call, const Portions& portions) {
   Grain grain = grainOf(call);
@@ -62,7 +62,7 @@ Parts cutInProportion(const Call& call, const Portions& portions) {
   for (std::size_t i = 1; i < portions.size(); ++i) {
     before += portions[i - 1].fraction;
     const double smaller = std::min(portions[i - 1].fraction, portions[i].fraction) * groups;
-    const std::size_t round = floorPowerOfTwo(static_cast<std::size_t>(smaller / 64));
+    const std::size_t round = floorPowerOfTwo(static_cast<std::size_t>(smaller / 32));
     const double rounds = std::round(before * groups / static_cast<double>(round));
     cut(call, parts, grain.startOf(static_cast<std::size_t>(rounds) * round), portions[i].place);
   }

@@ -100,6 +100,7 @@ TEST_F(GpuRuntimeTest, CallsEvictAndStreamBeyondWhatAnotherUserLeavesFree) {
   std::size_t free = 0;
   std::size_t total = 0;
   CudaSafeCall(cudaMemGetInfo(&free, &total));
+  ASSERT_GT(free, total / 2) << "the refused request has left memory in the pool";
   void* rest = nullptr;
   CudaSafeCall(cudaMalloc(&rest, free - kLeft));
 

@@ -137,10 +137,12 @@ SKEPU_FUNCTION int variant() {
 }
 
 TEST_P(FunctionTest, VariantShowsWhichCompilerPassRan) {
-  const bool isOnGpu = GetParam().type == kCuda && !skepu::devices().front().emulated;
   const int onHost = skepu::Backend::isTypeAvailable(kOpenMP) ? 2 : 1;
   Vector<int> out(1);
-  EXPECT_TRUE(holds(run(skepu::Map(skepu::fn<variant>), out), {isOnGpu ? 3 : onHost}));
+  run(skepu::Map(skepu::fn<variant>), out);
+  const bool wantsDevice = GetParam().type == kCuda || GetParam().type == kHybrid;
+  const bool isOnGpu = wantsDevice && !skepu::devices().front().emulated;
+  EXPECT_TRUE(holds(out, {isOnGpu ? 3 : onHost}));
 }
 
 int twice(int x) { return 2 * x; }

@@ -24,7 +24,7 @@ TEST_F(DeviceHybridTest, DevicesGetWhatTheRatioLeaves) {
     EXPECT_TRUE(sameBits(fold(withShare(ratio), Vector<float>(values)),
                          referenceFold<float>(values.data(), values.size())));
     EXPECT_NEAR(static_cast<double>(takeMoved().up) / bytes, 1 - ratio,
-                std::min(ratio, 1 - ratio) / 100);
+                std::min(ratio, 1 - ratio) / 60);
     EXPECT_EQ(lastRun().CPUPartitionRatio(), ratio);
     EXPECT_EQ(lastRun().devices() == 0, ratio == 1);
   }

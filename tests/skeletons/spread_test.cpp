@@ -155,6 +155,18 @@ TEST_F(SeveralDevicesTest, ColumnsOfATallMatrixMoveOnlyPartialResults) {
                     })));
 }
 
+TEST_F(SeveralDevicesTest, ManyPartialResultsAreFoldedAgainBeforeTheyMove) {
+  constexpr std::size_t kCols = 40'000;
+  const std::size_t rows = count() * 410;  // Slabs of 8 rows, whose sums are as large as they are.
+  skepu::Matrix<std::uint8_t> m(rows, kCols, 1);
+  m(rows / 2, 7) = 11;
+  Vector<std::int64_t> sums(kCols);
+  Fold<std::uint8_t>::lines(kCuda, Axis::Columns, sums, m, 100);
+  EXPECT_LT(takeMoved().between, m.size() / 3);
+  EXPECT_TRUE(
+      holds(sums, tabulate(kCols, [&](std::size_t j) { return by(rows) + (j == 7 ? 110 : 100); })));
+}
+
 TEST_F(SeveralDevicesTest, ColumnsOfAShortMatrixMoveEachBandOnce) {
   const Matrix<float> m(3, 500'000, std::vector<float>(1'500'000, 2));
   Vector<float> sums(500'000);
@@ -255,14 +267,14 @@ std::vector<double> sharesOf(const Vector<int>& v) {
 TEST_F(SeveralDevicesTest, FasterDeviceGetsMore) {
   IN_FRESH_PROCESS(devicesLikeThese(3), "SKEPU_DEVICE_SPEEDS=1,2,5");
   const std::vector<double> shares = sharesOf(Vector<int>(1'000'003, 1));
-  EXPECT_NEAR(shares[0], 0.125, 0.002);
-  EXPECT_NEAR(shares[1], 0.25, 0.004);
-  EXPECT_NEAR(shares[2], 0.625, 0.004);
+  EXPECT_NEAR(shares[0], 0.125, 0.003);
+  EXPECT_NEAR(shares[1], 0.25, 0.006);
+  EXPECT_NEAR(shares[2], 0.625, 0.006);
 }
 
 TEST_F(SeveralDevicesTest, SmallerDeviceGetsWhatItCanHold) {
   IN_FRESH_PROCESS(devicesLikeThese(3), "SKEPU_DEVICE_MEMORY=1M,4M,4M");
-  EXPECT_NEAR(sharesOf(Vector<int>(300'000, 1))[0], 1.0 / 3, 0.004) << "while all fits";
+  EXPECT_NEAR(sharesOf(Vector<int>(300'000, 1))[0], 1.0 / 3, 0.006) << "while all fits";
   Vector<int> a(countingFrom(0, 1'000'003)), b(1'000'003);
   const auto round = [&] {
     add(kCuda, b, a, 1);

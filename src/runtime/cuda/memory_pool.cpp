@@ -38,21 +38,38 @@ void MemoryPool::trim() {
   CudaSafeCall(cudaMemPoolTrimTo(pool_, 0));
 }
 
-cudaError_t MemoryPool::tryAllocate(void** memory, std::size_t bytes) {
-  if (pool_ == nullptr) return CudaTryCall(cudaMalloc(memory, bytes));
-  return CudaTryCall(cudaMallocFromPoolAsync(memory, bytes, pool_, stream_));
+/// A pool takes long to fail a large request, since it first maps all the memory that there is.
+bool MemoryPool::mightHave(std::size_t bytes) const {
+  constexpr std::size_t kLarge = 256 << 20;
+  if (bytes < kLarge) return true;
+  std::uint64_t reserved = 0;
+  std::uint64_t used = 0;
+  CudaSafeCall(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &reserved));
+  CudaSafeCall(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrUsedMemCurrent, &used));
+  if (used + bytes <= reserved) return true;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  CudaSafeCall(cudaMemGetInfo(&free, &total));
+  return used + bytes <= reserved + free;
 }
 
-std::byte* MemoryPool::allocate(std::size_t bytes) {
+std::byte* MemoryPool::tryAllocate(std::size_t bytes) {
+  if (pool_ != nullptr && !mightHave(bytes)) return nullptr;
   void* memory = nullptr;
-  cudaError_t allocation = tryAllocate(&memory, bytes);
-  if (allocation == cudaErrorMemoryAllocation && pool_ != nullptr) {
-    trim();
-    allocation = tryAllocate(&memory, bytes);
-  }
+  const cudaError_t allocation =
+      pool_ != nullptr ? CudaTryCall(cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_))
+                       : CudaTryCall(cudaMalloc(&memory, bytes));
   if (allocation == cudaErrorMemoryAllocation) return nullptr;
   CudaSafeCall(allocation);
   return static_cast<std::byte*>(memory);
+}
+
+std::byte* MemoryPool::allocate(std::size_t bytes) {
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (std::byte* memory = tryAllocate(bytes)) return memory;
+    trim();  // Also after the last attempt, which may have left the pool with all that was free.
+  }
+  return nullptr;
 }
 
 void MemoryPool::deallocate(void* memory) noexcept {

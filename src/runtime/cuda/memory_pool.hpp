@@ -31,7 +31,8 @@ class MemoryPool {
   void trim();
 
  private:
-  cudaError_t tryAllocate(void** memory, std::size_t bytes);
+  bool mightHave(std::size_t bytes) const;
+  std::byte* tryAllocate(std::size_t bytes);
 
   int ordinal_;
   cudaStream_t stream_;
