@@ -9,6 +9,7 @@
 #include "runtime/pattern.hpp"
 #include "runtime/text.hpp"
 #include "skepu/core/tree.hpp"
+#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu {
 namespace detail {
@@ -90,7 +91,9 @@ void Device::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 
 void Device::download(std::byte* to, std::byte* from, std::size_t bytes) {
-  for (Transfer rest{to, from, bytes}; !rest.isDone();) {
+  Transfer rest{to, from, bytes};
+  rest.bypassesCaches = outgrowsCaches(bytes);
+  while (!rest.isDone()) {
     staging_.download(queue(Lane::Main), rest.take(pieceFor(bytes)));
   }
   staging_.finish();

@@ -16,7 +16,8 @@ constexpr std::size_t kLeastSlot = 1 << 20;
 
 void copyRuns(std::byte* to, std::size_t toPitch, const std::byte* from, std::size_t fromPitch,
               const Transfer& piece) {
-  if (piece.runs == 1) return copyInParallel(to, from, piece.run);
+  if (piece.runs == 1)
+    return (piece.bypassesCaches ? streamInParallel : copyInParallel)(to, from, piece.run);
   parallelFor(teamForBytes(piece.span()), 0, piece.runs, [&](std::size_t lo, std::size_t hi) {
     for (; lo < hi; ++lo) std::memcpy(to + lo * toPitch, from + lo * fromPitch, piece.run);
   });

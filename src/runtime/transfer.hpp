@@ -14,8 +14,9 @@ struct Transfer {
   std::size_t run;
   std::size_t runs = 1;
   std::size_t hostPitch = 0, devicePitch = 0;
-  bool isPinned = false;  ///< Whether the device can reach `host` by itself.
-  std::size_t taken = 0;  ///< Of the first run.
+  bool isPinned = false;        ///< Whether the device can reach `host` by itself.
+  bool bypassesCaches = false;  ///< Whether staging should, since the host has much more to move.
+  std::size_t taken = 0;        ///< Of the first run.
 
   bool isDone() const { return runs == 0 || run == 0; }
   /// The bytes that cross the bus, which include the gaps on the device's side.
@@ -29,7 +30,8 @@ struct Transfer {
       skip(piece.runs);
       return piece;
     }
-    const Transfer piece{host + taken, device + taken, std::min(run - taken, most)};
+    Transfer piece{host + taken, device + taken, std::min(run - taken, most)};
+    piece.bypassesCaches = bypassesCaches;
     taken += piece.run;
     if (taken == run) skip(1);
     return piece;
