@@ -69,7 +69,7 @@ void Execution::prepare() {
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     if (const Stream* stream = placement_.stream(part)) {
       rounds_ =
-          std::max(rounds_, divideUp(parts_[part].hi - parts_[part].lo, stream->chunks().steps));
+          std::max(rounds_, divideUp(parts_[part].hi - parts_[part].lo, stream->chunkSteps()));
     }
   }
 }
@@ -77,13 +77,11 @@ void Execution::prepare() {
 std::size_t Execution::shareEnd(std::size_t part, std::size_t lo) const {
   const Part& steps = parts_[part];
   if (isResident(part) || (steps.place == nullptr && rounds_ == 1)) return steps.hi;
-  Grain chunks = grainOf(call_);
-  if (const Stream* stream = placement_.stream(part)) {
-    chunks = stream->chunks();
-  } else {  // The host's threads also feed the streams, so they compute in as many rounds.
-    chunks.steps *= ceilPowerOfTwo((steps.hi - steps.lo) / chunks.steps / rounds_);
-  }
-  return std::min(steps.hi, chunks.startOf(chunks.groupOf(lo) + 1));
+  if (const Stream* stream = placement_.stream(part)) return stream->chunkEnd(lo);
+  // The host's threads also feed the streams, so they compute in as many rounds.
+  Grain slices = grainOf(call_);
+  slices.steps *= ceilPowerOfTwo((steps.hi - steps.lo) / slices.steps / rounds_);
+  return std::min(steps.hi, slices.endOf(lo));
 }
 
 void Execution::launch(std::size_t part, std::size_t lo, std::size_t hi, Compute compute) {

@@ -91,6 +91,8 @@ struct Grain {
   /// The number of the group that holds `step`, and the first step of a group.
   std::size_t groupOf(std::size_t step) const { return (step + phase) / steps; }
   std::size_t startOf(std::size_t group) const { return std::max(group * steps, phase) - phase; }
+  /// The end of the group that holds `step`.
+  std::size_t endOf(std::size_t step) const { return startOf(groupOf(step) + 1); }
 };
 
 /// The groups of steps that no cut may part, since they write one row.
@@ -102,6 +104,17 @@ inline Grain grainOf(const Call& call) {
     }
   }
   return {call.grain, 0};
+}
+
+/// The most bytes that a streamed chunk of `steps` takes for the operand. Where steps share a row,
+/// the chunk must be whole rows or lie within one.
+inline std::size_t bytesInChunk(const Operand& operand, std::size_t steps) {
+  const Footprint& footprint = operand.footprint;
+  const std::size_t items = divideUp(steps, footprint.period);
+  const std::size_t elements =
+      footprint.rows * ((items - 1) * magnitude(footprint.stride) + footprint.width);
+  // The elements lie as in a window, which may begin with padding and end with it.
+  return (divideUp(elements * stateOf(operand).elementSize(), kMaxAlignment) + 1) * kMaxAlignment;
 }
 
 /// The bytes of the windows that a device needs for the steps [lo, hi): one for each container.

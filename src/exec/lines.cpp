@@ -89,22 +89,25 @@ class LineFold {
 
   void runColumns() const {
     Parts byColumns = split(call_, choice_);
-    const bool isSimple = choice_.isOnePlace() && byColumns.size() <= 1 && fits(call_, byColumns);
     if (call_.steps == 0) return runByLines(byColumns);
     Operand rows = matrix();
     rows.role = Role::Row;
     rows.footprint = {matrix().footprint.first, static_cast<std::ptrdiff_t>(rows.cols), rows.cols};
-    const Call overRows{call_.settings, call_.gpu, {&rows, 1},    {},
-                        rows.rows,      false,     kLeastSlabRows};
+    Call overRows{call_.settings, call_.gpu, {&rows, 1}, {}, rows.rows};
+    overRows.grain = kLeastSlabRows;
     const Parts byRows = split(overRows, choice_);
 
-    if (!isSimple && rows.rows >= kTall * std::max(byRows.size(), byColumns.size())) {
-      const bool isHeld = fits(overRows, byRows);
-      if (isHeld && byRows.size() == 1) {
-        byColumns.clear();
-        byColumns.push({0, call_.steps, byRows[0].place});
-      } else if (isHeld || (!choice_.isAutomatic && slabRowsFor(byRows) >= kLeastSlabRows)) {
+    const bool isTall = rows.rows >= kTall * std::max(byRows.size(), byColumns.size());
+    const bool isHeld = fits(overRows, byRows);
+    if (isTall && isHeld && byRows.size() == 1) {
+      byColumns.clear();
+      byColumns.push({0, call_.steps, byRows[0].place});
+    } else if (isTall &&
+               (isHeld || (!choice_.isAutomatic && slabRowsFor(byRows) >= kLeastSlabRows))) {
+      try {
         return runInSlabs(rows, byRows, std::max(slabRowsFor(byRows), kLeastSlabRows));
+      } catch (const OutOfDeviceMemory&) {
+        // A slab does not fit beside its results, but a band may.
       }
     }
     try {

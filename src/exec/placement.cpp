@@ -129,8 +129,8 @@ std::optional<Shortage> Placement::reserve(Device& device, Windows which) {
   for (const Claim& claim : claims) room -= claim.window->bytes();
   // Keeping an operand saves its transfer, but not if that leaves only crumbs for the chunks.
   if (which == Windows::WholeOrPresent && room < device.info().memory / 16) return shortage;
-  const std::optional<Shortage> ofChunks = openStreams(
-      device, room / static_cast<std::size_t>(std::ranges::count(parts_, &device, &Part::place)));
+  const auto sharers = static_cast<std::size_t>(std::ranges::count(parts_, &device, &Part::place));
+  const std::optional<Shortage> ofChunks = openStreams(device, sharers > 1 ? room / sharers : room);
   if (!ofChunks) return std::nullopt;
   const Shortage& larger = ofChunks->bytes > shortage.bytes ? *ofChunks : shortage;
   return Shortage{&device, larger.operand, larger.bytes, shortage.total + ofChunks->total};

@@ -20,27 +20,38 @@ struct Candidate {
 
 using Candidates = FixedList<Candidate, kMaxDevices>;
 
-/// The devices that can hold what must be whole; or the first, which will then say that it cannot.
-Candidates candidatesFor(const Call& call, const Choice& choice) {
-  std::size_t whole = 0;
+/// The bytes that a device needs to take any share at all: the whole operands and a shortest chunk.
+std::size_t leastBytes(const Call& call) {
+  const std::size_t grain = grainOf(call).steps;
+  std::size_t total = 0;
   for (const Operand& operand : call.operands) {
+    const Footprint& footprint = operand.footprint;
     const auto repeats = [&](const Operand& other) {
-      return &other < &operand && other.buffer == operand.buffer && mustBeWhole(other);
+      return &other < &operand && other.buffer == operand.buffer && other.footprint == footprint;
     };
-    if (!mustBeWhole(operand) || std::ranges::any_of(call.operands, repeats)) continue;
-    whole += operand.footprint.width * stateOf(operand).elementSize();
+    if (footprint.width == 0 || std::ranges::any_of(call.operands, repeats)) continue;
+    total += mustBeWhole(operand) ? Window::bytesFor(touched(footprint, 0, call.steps),
+                                                     stateOf(operand).elementSize())
+                                  : bytesInChunk(operand, grain);
   }
-  const auto least = static_cast<double>(bytesToHold(call, 0, 1));
+  return total;
+}
+
+/// The devices that can take a share; or else the largest, which will then say why it cannot.
+Candidates candidatesFor(const Call& call, const Choice& choice) {
+  const std::size_t least = leastBytes(call);
+  const auto atFirst = static_cast<double>(bytesToHold(call, 0, 1));
   const double growth =
-      std::max(static_cast<double>(bytesToHold(call, 0, call.steps)) - least, 1.0);
+      std::max(static_cast<double>(bytesToHold(call, 0, call.steps)) - atFirst, 1.0);
   Candidates candidates;
+  Device* largest = &choice.device(0);
   for (std::size_t i = 0; i < choice.devices.size(); ++i) {
     const std::size_t memory = choice.device(i).info().memory;
-    if (memory < whole) continue;
-    const double room = std::max(static_cast<double>(memory) - least, 0.0) / growth;
-    candidates.push({&choice.device(i), room, 0});
+    if (memory > largest->info().memory) largest = &choice.device(i);
+    const double room = std::max(static_cast<double>(memory) - atFirst, 0.0) / growth;
+    if (memory >= least) candidates.push({&choice.device(i), room, 0});
   }
-  if (candidates.empty()) candidates.push({&choice.device(0), 0, 0});
+  if (candidates.empty()) candidates.push({largest, 0, 0});
   return candidates;
 }
 

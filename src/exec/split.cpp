@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "exec/footprint.hpp"
@@ -50,7 +51,7 @@ void cut(const Call& call, Parts& parts, std::size_t step, Place place) {
 /// A matrix is cut between rows, so that a Map over it and a fold of its rows agree. Cuts are round
 /// numbers, so that a share is a few subtrees of a fold; that moves each by at most 1/64 of a
 /// share.
-Parts cutInProportion(const Call& call, const Portions& portions) {
+Parts cutInProportion(const Call& call, const Portions& portions, bool rounds) {
   Grain grain = grainOf(call);
   if (const std::size_t row = call.grid.columns();
       grain.steps == 1 && call.grid.rank > 1 && call.steps / row >= 16 * portions.size()) {
@@ -62,9 +63,9 @@ Parts cutInProportion(const Call& call, const Portions& portions) {
   for (std::size_t i = 1; i < portions.size(); ++i) {
     before += portions[i - 1].fraction;
     const double smaller = std::min(portions[i - 1].fraction, portions[i].fraction) * groups;
-    const std::size_t round = floorPowerOfTwo(static_cast<std::size_t>(smaller / 32));
-    const double rounds = std::round(before * groups / static_cast<double>(round));
-    cut(call, parts, grain.startOf(static_cast<std::size_t>(rounds) * round), portions[i].place);
+    const std::size_t round = rounds ? floorPowerOfTwo(static_cast<std::size_t>(smaller / 32)) : 1;
+    const double multiple = std::round(before * groups / static_cast<double>(round));
+    cut(call, parts, grain.startOf(static_cast<std::size_t>(multiple) * round), portions[i].place);
   }
   return parts;
 }
@@ -98,19 +99,26 @@ bool isAllowed(const Spread& spread, const Choice& choice) {
          });
 }
 
-/// Follows the operand that is spread most widely, and of those the largest. It must lie in at
-/// least `places` places. The parts are empty if there is none such.
+/// Whether so little of `range` lies outside the spread that its outer pieces can take that too.
+bool reaches(const Spread& spread, Interval range) {
+  return range.size() - overlap(range, spread.covered).size() <= range.size() / 64;
+}
+
+/// Follows the operand that is spread most widely; of those, one that is read, and the largest. It
+/// must lie in at least `places` places. The parts are empty if there is none such.
 Parts followTheData(const Call& call, const Choice& choice, std::size_t places) {
   Parts best;
-  std::pair<std::size_t, std::size_t> bestRank{places, 0};
+  std::tuple bestRank{places, false, std::size_t{0}};
   for (const Operand& operand : call.operands) {
     if (!isSliced(operand)) continue;
+    const Interval range = touched(operand.footprint, 0, call.steps);
     const auto copies = stateOf(operand).inspect();
     const Spread& spread = copies->spread();
-    const std::pair rank{spread.pieces.size(),
-                         copies->bytes(touched(operand.footprint, 0, call.steps))};
-    if (rank <= bestRank || !isAllowed(spread, choice) || !copies->isOnAnyDevice(copies->all()))
+    const std::tuple rank{spread.pieces.size(), !overwrites(operand), copies->bytes(range)};
+    if (rank <= bestRank || !isAllowed(spread, choice) || !reaches(spread, range) ||
+        !copies->isOnAnyDevice(copies->all())) {
       continue;
+    }
     const Parts parts = cutAlong(call, operand.footprint, spread);
     if ((choice.usesAllDevices && parts.size() < places) || !fits(call, parts)) continue;
     best = parts;
@@ -132,7 +140,11 @@ Parts split(const Call& call, const Choice& choice) {
   const Portions portions = apportion(call, choice);
   const bool mayFollow = std::ranges::none_of(call.operands, isWrittenAnywhere);
   const Parts followed = mayFollow ? followTheData(call, choice, portions.size()) : Parts();
-  return followed.empty() ? cutInProportion(call, portions) : followed;
+  if (!followed.empty()) return followed;
+  const Parts rounded = cutInProportion(call, portions, true);
+  if (fits(call, rounded)) return rounded;
+  const Parts exact = cutInProportion(call, portions, false);
+  return fits(call, exact) ? exact : rounded;
 }
 
 bool fits(const Call& call, const Parts& parts) {
@@ -144,14 +156,18 @@ bool fits(const Call& call, const Parts& parts) {
 
 void noteSpread(const Call& call, const Choice& choice, const Parts& parts) {
   for (const Operand& operand : call.operands) {
-    const std::size_t covered = touched(operand.footprint, 0, call.steps).size();
-    if (!isSliced(operand) || covered < operand.buffer->size() / 4 * 3) continue;
+    if (!isSliced(operand)) continue;
+    const Interval range = touched(operand.footprint, 0, call.steps);
     const auto copies = stateOf(operand).lock();
     Spread& spread = copies->spread();
-    // Calls over shifted ranges would otherwise push each other's cuts along for ever.
-    if (covered < operand.buffer->size() && spread.pieces.size() == parts.size() &&
-        isAllowed(spread, choice))
+    // A call over a range leaves a spread that serves, or calls over shifted ranges would push each
+    // other's cuts along for ever.
+    if (range != copies->all() && spread.pieces.size() >= parts.size() &&
+        isAllowed(spread, choice) &&
+        (reaches(spread, range) || range.size() <= spread.covered.size())) {
       continue;
+    }
+    spread.covered = range;
     spread.cpuShare = choice.cpuShare;
     spread.pieces.clear();
     for (std::size_t k = 0; k < parts.size(); ++k) {

@@ -19,7 +19,7 @@ constexpr std::size_t kEnoughSteps = 1 << 17;
 }  // namespace
 
 Stream::Stream(const Call& call, const Part& part, std::span<const std::shared_ptr<Window>> windows)
-    : part_(part), grain_(grainOf(call)) {
+    : part_(part), leastSteps_(grainOf(call).steps), rows_(grainOf(call)) {
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const Operand& operand = call.operands[i];
     if (windows[i] || operand.footprint.width == 0) continue;
@@ -27,6 +27,9 @@ Stream::Stream(const Call& call, const Part& part, std::span<const std::shared_p
       return slot.operand->buffer == operand.buffer && slot.operand->footprint == operand.footprint;
     });
     Slot& slot = same != slots_.end() ? *same : slots_.emplace_back(Slot{&operand});
+    if (const std::size_t period = operand.footprint.period; period != 1) {
+      rows_ = {period, operand.footprint.phase % period};
+    }
     slot.users.push_back(i);
     slot.isWritten |= operand.writes;
     slot.isRead |= !operand.writes || operand.role != Role::Element;
@@ -38,43 +41,45 @@ Stream::~Stream() {
   if (memory_ != nullptr) part_.place->deallocate(memory_, bytes());
 }
 
-std::size_t Stream::bytesFor(const Slot& slot, std::size_t groups) const {
-  const Footprint& footprint = slot.operand->footprint;
-  const std::size_t steps = std::min(groups * grain_.steps, part_.hi - part_.lo);
-  // The most rows, or elements, that so many steps can touch.
-  const std::size_t items =
-      footprint.period == grain_.steps ? groups : divideUp(steps - 1, footprint.period) + 1;
-  const std::size_t elements =
-      footprint.rows * ((items - 1) * magnitude(footprint.stride) + footprint.width);
-  // The elements lie as in a window, which may begin with padding and end with it.
-  return (divideUp(elements * stateOf(*slot.operand).elementSize(), kMaxAlignment) + 1) *
-         kMaxAlignment;
+std::size_t Stream::bytesFor(const Slot& slot, std::size_t steps) const {
+  const bool sharesRows = slot.operand->footprint.period != 1;
+  return bytesInChunk(*slot.operand, sharesRows ? steps : std::min(steps, part_.hi - part_.lo));
 }
 
-std::size_t Stream::bytesFor(std::size_t groups) const {
+std::size_t Stream::bytesFor(std::size_t steps) const {
   std::size_t total = 0;
-  for (const Slot& slot : slots_) total += bytesFor(slot, groups);
+  for (const Slot& slot : slots_) total += bytesFor(slot, steps);
   return total;
 }
 
 std::pair<const Operand*, std::size_t> Stream::largestOperand() const {
-  const auto bytesOf = [&](const Slot& slot) { return bytesFor(slot, 1); };
+  const auto bytesOf = [&](const Slot& slot) { return bytesFor(slot, leastSteps_); };
   const Slot& largest = *std::ranges::max_element(slots_, {}, bytesOf);
   return {largest.operand, bytesOf(largest)};
 }
 
-std::size_t Stream::groupsFor(std::size_t bytes) const {
-  std::size_t groups = 1;
-  for (; groups * grain_.steps < part_.hi - part_.lo; groups *= 2) {
-    const std::size_t most = groups * grain_.steps < kEnoughSteps ? kMostBytes : kUsualBytes;
-    if (bytesFor(2 * groups) > std::min(most, bytes)) break;
+std::size_t Stream::stepsFor(std::size_t room) const {
+  std::size_t steps = rows_.steps;
+  if (bytesFor(steps) > room) {  // Each chunk then uploads its row again, so they had best be few.
+    for (steps = 1; 2 * steps < rows_.steps && bytesFor(2 * steps) <= room;) steps *= 2;
+    return steps;
   }
-  return groups;
+  for (; steps < part_.hi - part_.lo; steps *= 2) {
+    const std::size_t most = steps < kEnoughSteps ? kMostBytes : kUsualBytes;
+    if (bytesFor(2 * steps) > std::min(most, room / kBuffers)) break;
+  }
+  return steps;
+}
+
+std::size_t Stream::chunkEnd(std::size_t lo) const {
+  const std::size_t end = steps_ < rows_.steps ? std::min(lo + steps_, rows_.endOf(lo))
+                                               : Grain{steps_, rows_.phase}.endOf(lo);
+  return std::min(end, part_.hi);
 }
 
 bool Stream::allocate(std::size_t room) {
-  groups_ = groupsFor(room / kBuffers);
-  buffers_ = std::min(kBuffers, room / bytesFor(groups_));
+  steps_ = stepsFor(room);
+  buffers_ = std::min(kBuffers, room / bytesFor(steps_));
   do {
     memory_ = part_.place->allocate(bytes());
   } while (memory_ == nullptr && evictOne(*part_.place));
@@ -99,7 +104,7 @@ void Stream::start(std::span<void*> origins) {
 void Stream::push(std::size_t lo, std::size_t hi, FunctionRef<void()> launch) {
   std::vector<Transfer> uploads;
   std::vector<Transfer> downloads;
-  std::byte* room = memory_ + pipeline_->nextBuffer() * bytesFor(groups_);
+  std::byte* room = memory_ + pipeline_->nextBuffer() * bytesFor(steps_);
   for (const Slot& slot : slots_) {
     const Footprint& footprint = slot.operand->footprint;
     const std::size_t size = stateOf(*slot.operand).elementSize();
@@ -122,7 +127,7 @@ void Stream::push(std::size_t lo, std::size_t hi, FunctionRef<void()> launch) {
       transfer.hostPitch = transfer.devicePitch = magnitude(footprint.stride) * size;
     }
     if (slot.isWritten) downloads.push_back(transfer);
-    room += bytesFor(slot, groups_);
+    room += bytesFor(slot, steps_);
   }
   pipeline_->push(std::move(uploads), launch, std::move(downloads));
 }

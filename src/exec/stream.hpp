@@ -25,17 +25,17 @@ class Stream {
 
   bool hasOperands() const { return !slots_.empty(); }
   /// The bytes of the shortest chunk; and the operand that needs most of them, with its own.
-  std::size_t leastBytes() const { return bytesFor(1); }
+  std::size_t leastBytes() const { return bytesFor(leastSteps_); }
   std::pair<const Operand*, std::size_t> largestOperand() const;
 
   /// Sizes the chunks to take at most `room` >= `leastBytes()`, and allocates them, evicting as
   /// needed. False if the device does not have what they take, which is `bytes()`.
   bool allocate(std::size_t room);
-  std::size_t bytes() const { return buffers_ * bytesFor(groups_); }
+  std::size_t bytes() const { return buffers_ * bytesFor(steps_); }
 
-  /// Once allocated: the chunks, which are a power of two of the call's groups of steps.
-  Grain chunks() const { return {groups_ * grain_.steps, grain_.phase}; }
-
+  /// Once allocated: the steps of a chunk, and the end of the one that starts at `lo`.
+  std::size_t chunkSteps() const { return steps_; }
+  std::size_t chunkEnd(std::size_t lo) const;
   bool packsBands() const;
 
   /// For when the host has the operands. `origins` is the part's, and is kept up to date.
@@ -54,14 +54,15 @@ class Stream {
     std::byte* host = nullptr;
   };
 
-  std::size_t bytesFor(const Slot& slot, std::size_t groups) const;
-  std::size_t bytesFor(std::size_t groups) const;
-  std::size_t groupsFor(std::size_t bytes) const;
+  std::size_t bytesFor(const Slot& slot, std::size_t steps) const;
+  std::size_t bytesFor(std::size_t steps) const;
+  std::size_t stepsFor(std::size_t room) const;
 
   Part part_;
-  Grain grain_;
+  std::size_t leastSteps_;
+  Grain rows_;  // The steps that share a row. A chunk is a power of two of them, or lies in one.
   std::vector<Slot> slots_;
-  std::size_t groups_ = 0;   // In a chunk.
+  std::size_t steps_ = 0;    // In a chunk.
   std::size_t buffers_ = 0;  // Of one chunk each.
   std::byte* memory_ = nullptr;
   std::span<void*> origins_;

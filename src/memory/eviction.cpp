@@ -28,7 +28,8 @@ Residents& residentsOf(const Device& device) {
 
 struct Tenants {
   std::shared_timed_mutex calls;
-  std::mutex turn;  // Among those who want to be alone.
+  std::timed_mutex turn;               // Among those who want to be alone.
+  std::atomic<bool> isWanted = false;  // Whether one of them is waiting.
 };
 
 Tenants& tenants() {
@@ -37,6 +38,11 @@ Tenants& tenants() {
 }
 
 constinit thread_local bool isTenant = false;
+
+/// Each wait is bounded, since the waiter may be a helper thread of the call that it waits for.
+std::chrono::system_clock::time_point fromNow(std::chrono::seconds patience) {
+  return std::chrono::system_clock::now() + patience;
+}
 
 }  // namespace
 
@@ -91,7 +97,11 @@ bool evictOne(Device& device) {
 }
 
 Tenancy::Tenancy() : isNested_(std::exchange(isTenant, true)) {
-  if (!isNested_) tenants().calls.lock_shared();
+  if (isNested_) return;
+  Tenants& all = tenants();
+  // New calls hold back, or they could keep one that wants to be alone waiting for ever.
+  if (all.isWanted && all.turn.try_lock_until(fromNow(std::chrono::seconds(1)))) all.turn.unlock();
+  all.calls.lock_shared();
 }
 
 Tenancy::~Tenancy() {
@@ -101,17 +111,17 @@ Tenancy::~Tenancy() {
 
 void Tenancy::runAlone(FunctionRef<void()> attempt) const {
   if (isNested_) return attempt();
-  // Bounded, since this may be a helper thread of a call that is waiting for it.
-  constexpr auto kPatience = std::chrono::minutes(1);
-  std::shared_lock together(tenants().calls, std::adopt_lock);
-  together.unlock();
-  const std::lock_guard turn(tenants().turn);
+  Tenants& all = tenants();
+  all.calls.unlock_shared();
+  // Kept until this call is a tenant again, so that the next one waits for its windows too.
+  const std::lock_guard turn(all.turn);
+  all.isWanted = true;
   const auto rejoin = [&] {
-    together.lock();
-    together.release();
+    all.isWanted = false;
+    all.calls.lock_shared();
   };
   try {
-    const std::unique_lock alone(tenants().calls, std::chrono::system_clock::now() + kPatience);
+    const std::unique_lock alone(all.calls, fromNow(std::chrono::minutes(1)));
     attempt();
   } catch (...) {
     rejoin();

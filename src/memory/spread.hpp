@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "memory/interval_set.hpp"
 #include "runtime/device.hpp"
 
 namespace skepu::detail {
@@ -20,7 +21,8 @@ struct Spread {
   };
 
   std::vector<Piece> pieces;  ///< The first begins at 0.
-  float cpuShare = 0;         ///< That the call had asked for.
+  Interval covered;           ///< What the call touched.
+  float cpuShare = 0;         ///< What it had asked for.
 };
 
 }  // namespace skepu::detail

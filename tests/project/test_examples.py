@@ -77,7 +77,7 @@ class OnGpu(OnCpu):
 class MultiGpu(Case):
     def check_three_devices(self, **variables: str) -> None:
         points = 600_000
-        output = self.output_of(BIN / "multi_gpu", points, 30, **variables)
+        output = self.output_of(BIN / "multi_gpu", points, 30, cwd=BUILD, **variables)
         rows = [line.split() for line in output.splitlines() if re.match(r" +\d", line)]
         self.assertEqual([row[0] for row in rows], ["0", "1", "2", "3"])
         self.assertEqual(len({(row[1], row[2]) for row in rows}), 1)

@@ -124,5 +124,20 @@ TEST_F(CappedThreadsTest, TakeTurnsWhereOnlyOneCallFits) {
   }
 }
 
+TEST_F(CappedThreadsTest, CallThatNeedsTheWholeDeviceGetsItFromBusyThreads) {
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([](const std::stop_token& stop) {
+      const Vector<int> v(percent(5), 1);
+      while (!stop.stop_requested()) ASSERT_EQ(fold(kCuda, v), by(v.size()));
+    });
+  }
+  Vector<int> table(percent(98), 3), out(10);
+  for (int round = 0; round < 20; ++round) {
+    repeatTable(kCuda, out, table);
+    EXPECT_TRUE(holds(out, std::vector<int>(10, 3)));
+  }
+}
+
 }  // namespace
 }  // namespace support

@@ -291,6 +291,48 @@ TEST_F(SeveralDevicesTest, SmallerDeviceGetsWhatItCanHold) {
   EXPECT_TRUE(holds(out, countingFrom(0, 1000)));
 }
 
+TEST_F(SeveralDevicesTest, DeviceThatIsTooSmallNeverFailsACall) {
+  IN_FRESH_PROCESS(devicesLikeThese(2), "SKEPU_DEVICE_MEMORY=40K,200K");
+  Vector<int> table(countingFrom(0, 10'240)), out(100'000);
+  repeatTable(onAllDevices(), out, table);
+  EXPECT_TRUE(
+      holds(out, tabulate(out.size(), [](std::size_t i) { return static_cast<int>(i % 10'240); })));
+
+  Matrix<int> wide(20, 6000), written(20, 6000, 0);
+  numberRows(onAllDevices(), wide, written);
+  EXPECT_TRUE(holds(written, countingFrom(0, written.size())));
+
+  for (std::size_t cols = 1100; cols < 1300; cols += 13) {
+    Vector<float> sums(cols);
+    Fold<float>::lines(onAllDevices(), Axis::Columns, sums, Matrix<float>(35, cols, 1.f));
+    EXPECT_TRUE(holds(sums, std::vector<float>(cols, 35)));
+  }
+}
+
+TEST_F(SeveralDevicesTest, DataThatOnlyJustFitsStays) {
+  IN_FRESH_PROCESS(devicesLikeThese(3), "SKEPU_DEVICE_MEMORY=1M");
+  const Vector<int> v(countingFrom(0, 3 * percent(100) - 1000));
+  EXPECT_EQ(movedOnceSettled([&] { fold(kCuda, v); }), Moved{});
+}
+
+TEST_F(SeveralDevicesTest, CallOverARangeDoesNotUnbalanceLaterCalls) {
+  Vector<int> v(count() * kShare, 1);
+  Add<int>::range(kCuda, v.begin(), v.begin() + by(v.size() / 5 * 4), v.begin(), 1);
+  add(kCuda, v, v, 1);
+  takeMoved();
+  Fold<int>::range(BackendSpec(kCuda).setDeviceList({0}), v.begin(), v.begin() + by(kShare));
+  EXPECT_EQ(takeMoved(), Moved{}) << "the first device has its full share";
+}
+
+TEST_F(SeveralDevicesTest, LoopOverNestedRangesMovesNothing) {
+  Vector<int> v(4'000'000, 1);
+  const auto round = [&] {
+    for (const std::ptrdiff_t n : {2'000'000, 2'800'000})
+      Add<int>::range(kCuda, v.begin(), v.begin() + n, v.begin(), 1);
+  };
+  EXPECT_EQ(movedOnceSettled(round), Moved{});
+}
+
 TEST_F(SeveralDevicesTest, WindowTimesTheDevicesThatWorkedInIt) {
   Vector<int> v(1 << 20, 1);
   add(onAllDevices(), v, v, 1);

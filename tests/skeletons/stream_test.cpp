@@ -98,6 +98,24 @@ TEST_F(CappedStreamTest, RowsStreamWholeAlsoWhenOnlyOneFits) {
   }
 }
 
+TEST_F(CappedStreamTest, RowThatManyStepsReadCrossesOnceOrWithEachLongChunk) {
+  struct Case {
+    std::size_t rows, inCols, outCols, crossings;
+  };
+  for (const auto [rows, inCols, outCols, crossings] :
+       {Case{2001, 301, 301, 1}, Case{7, percent(20), percent(20), 1},
+        Case{3, percent(70), percent(120), 5}}) {
+    const Matrix<int> in(rows, inCols, countingFrom(0, rows * inCols));
+    Matrix<int> out(rows, outCols);
+    repeatRows(kCuda, out, in);
+    EXPECT_EQ(takeMoved().up, crossings * in.size() * sizeof(int));
+    const std::size_t width = out.total_cols(), pitch = in.total_cols();
+    EXPECT_TRUE(holds(out, tabulate(out.size(), [&](std::size_t i) {
+                        return static_cast<int>(i / width * pitch + i % width % pitch);
+                      })));
+  }
+}
+
 TEST_F(CappedStreamTest, MatRowThatDoesNotFitIsRefusedAndHarmsNothing) {
   const std::size_t cols = percent(60);
   Vector<float> products{1, 2};

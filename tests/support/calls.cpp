@@ -77,6 +77,10 @@ SKEPU_FUNCTION float dot(const skepu::MatRow<float>& row, const skepu::Vec<float
   return sum;
 }
 
+SKEPU_FUNCTION int fromRow(skepu::Index2D index, const skepu::MatRow<int>& row) {
+  return row(index.col % row.cols);
+}
+
 SKEPU_FUNCTION int addNumber(skepu::Index2D index, skepu::MatRow<int> row) {
   return row(index.col) += static_cast<int>(index.row * row.cols + index.col);
 }
@@ -158,6 +162,11 @@ void increase(const skepu::BackendSpec& spec, skepu::Matrix<float>& matrix, int 
 void multiply(const skepu::BackendSpec& spec, skepu::Vector<float>& y,
               const skepu::Matrix<float>& a, const skepu::Vector<float>& x) {
   runOn(spec, skepu::Map(skepu::fn<dot>), y, a, x);
+}
+
+void repeatRows(const skepu::BackendSpec& spec, skepu::Matrix<int>& out,
+                const skepu::Matrix<int>& in) {
+  runOn(spec, skepu::Map(skepu::fn<fromRow>), out, in);
 }
 
 void numberRows(const skepu::BackendSpec& spec, skepu::Matrix<int>& out,

@@ -78,6 +78,10 @@ void increase(const skepu::BackendSpec& spec, skepu::Matrix<float>& matrix, int 
 void multiply(const skepu::BackendSpec& spec, skepu::Vector<float>& y,
               const skepu::Matrix<float>& a, const skepu::Vector<float>& x);
 
+/// `out(i, j) = in(i, j % in.cols)`, through a `MatRow` that is only read.
+void repeatRows(const skepu::BackendSpec& spec, skepu::Matrix<int>& out,
+                const skepu::Matrix<int>& in);
+
 /// A call over `out` that adds each step's number to its element of `written`, through a `MatRow`.
 void numberRows(const skepu::BackendSpec& spec, skepu::Matrix<int>& out,
                 skepu::Matrix<int>& written);

@@ -56,7 +56,7 @@ struct AwaitTheMiddle {
   std::atomic<int>* arrived;
 
   int operator()(skepu::Index1D index) const {
-    if (index.i == 150'000) ++*arrived;
+    if (index.i == (1 << 17)) ++*arrived;
     return index.i == 0 ? Meet{arrived, 2}() : 1;
   }
 };
@@ -64,10 +64,10 @@ struct AwaitTheMiddle {
 TEST(EmulatedThreadsTest, CpuWorksBesideAStream) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1", "SKEPU_DEVICE_MEMORY=64K");
   std::atomic<int> arrived = 0;
-  Vector<int> out(300'000);
-  runOn(onAllDevices(kHybrid).setCPUPartitionRatio(0.499f), skepu::Map<0>(AwaitTheMiddle{&arrived}),
+  Vector<int> out(1 << 18);
+  runOn(onAllDevices(kHybrid).setCPUPartitionRatio(0.5f), skepu::Map<0>(AwaitTheMiddle{&arrived}),
         out);
-  EXPECT_TRUE(holds(out, std::vector<int>(300'000, 1)));
+  EXPECT_TRUE(holds(out, std::vector<int>(1 << 18, 1)));
 }
 
 TEST(EmulatedTest, HostOnlyFunctionIsDoneOnReturn) {

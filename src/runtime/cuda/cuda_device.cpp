@@ -200,8 +200,7 @@ DeviceList findCudaDevices() {
     cudaDeviceProp properties{};
     CudaSafeCall(cudaGetDeviceProperties(&properties, ordinal));
     // Logical devices share out their GPU.
-    const auto repeats =
-        static_cast<std::size_t>(std::count(ordinals.begin(), ordinals.end(), ordinal));
+    const auto repeats = static_cast<std::size_t>(std::ranges::count(ordinals, ordinal));
     const double speed = ordinals.size() == 1 ? 1 : speedOf(ordinal) / static_cast<double>(repeats);
     infos.push_back({properties.name, properties.totalGlobalMem / repeats, ordinal, false, speed});
   }

@@ -39,6 +39,7 @@ void MemoryPool::trim() {
 }
 
 /// A pool takes long to fail a large request, since it first maps all the memory that there is.
+/// And one that only just succeeded would leave nothing for a fold's scratch, or for CUDA itself.
 bool MemoryPool::mightHave(std::size_t bytes) const {
   constexpr std::size_t kLarge = 256 << 20;
   if (bytes < kLarge) return true;
@@ -50,7 +51,8 @@ bool MemoryPool::mightHave(std::size_t bytes) const {
   std::size_t free = 0;
   std::size_t total = 0;
   CudaSafeCall(cudaMemGetInfo(&free, &total));
-  return used + bytes <= reserved + free;
+  const std::size_t headroom = bytes / 64 + (32 << 20);
+  return used + bytes + headroom <= reserved + free;
 }
 
 std::byte* MemoryPool::tryAllocate(std::size_t bytes) {
