@@ -100,19 +100,23 @@ add_suite(heap_host heap_tests FILTER "-*/CUDA*" LABELS skeletons)
 function(add_device_suites kind one)
   set(labels LABELS skeletons ${kind})
   set(capped SKEPU_DEVICE_MEMORY=1M)
+  set(gigabytes *FourBillion*) # Run on one device and on the first several, to spare the memory.
   # With one device, CUDAAll is CUDA.
   add_suite(skeletons_${kind} skeleton_tests FILTER "*/CUDA*:Device*-*/CUDAAll"
             ${labels} ENVIRONMENT ${one})
-  add_suite(skeletons_${kind}_capped skeleton_tests FILTER "*/CUDA:DeviceProperty*:Capped*"
+  add_suite(skeletons_${kind}_capped skeleton_tests FILTER "*/CUDA:DeviceProperty*:Capped*-${gigabytes}"
             ${labels} ENVIRONMENT ${one} ${capped})
   add_suite(heap_${kind} heap_tests FILTER "*/CUDA*" ${labels} ENVIRONMENT ${one})
+  set(left_out "")
   foreach(several IN LISTS ARGN)
     string(REGEX REPLACE ".*=|," "" name ${several})
-    add_suite(skeletons_${kind}_${name} skeleton_tests FILTER "*/CUDA*:Device*:Several*"
+    add_suite(skeletons_${kind}_${name} skeleton_tests
+              FILTER "*/CUDA*:Device*:Several*${left_out}"
               ${labels} ENVIRONMENT ${several} SKEPU_EMULATED_SEED=${name})
+    set(left_out -${gigabytes})
   endforeach()
   add_suite(skeletons_${kind}_several_capped skeleton_tests
-            FILTER "*/CUDAAll:*/CUDAHybrid:*/CUDACut:DeviceProperty*"
+            FILTER "*/CUDAAll:*/CUDAHybrid:*/CUDACut:DeviceProperty*-${gigabytes}"
             ${labels} ENVIRONMENT ${ARGV2} ${capped})
   add_suite(heap_${kind}_several heap_tests FILTER "*/CUDA*" ${labels} ENVIRONMENT ${ARGV2})
 endfunction()

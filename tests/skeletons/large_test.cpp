@@ -6,6 +6,7 @@
 #include "support/backends.hpp"
 #include "support/calls.hpp"
 #include "support/checks.hpp"
+#include "support/process.hpp"
 
 namespace support {
 namespace {
@@ -56,6 +57,19 @@ TEST_P(LargeTest, FoldsTheLinesOfMoreThanFourBillionElements) {
     Fold<std::uint8_t>::lines(spec(), axis, sums, ones);
     EXPECT_TRUE(holds(sums, expected));
   }
+}
+
+class DeviceLargeTest : public DeviceTest {};
+
+TEST_F(DeviceLargeTest, StreamsMoreThanFourBillionElements) {
+  REQUIRE(needLargeRun());
+  IN_FRESH_PROCESS("SKEPU_DEVICE_MEMORY=256M");
+  constexpr std::int64_t kCount = (std::int64_t{1} << 32) + 5;
+  skepu::Vector<std::uint8_t> bytes(kCount, 1);
+  bytes(kCount - 1) = 11;
+  add(kCuda, bytes, bytes, 1);
+  EXPECT_EQ(fold(kCuda, bytes), 2 * kCount + 10);
+  EXPECT_EQ(takeMoved(), (Moved{.up = 2 * kCount, .down = kCount}));
 }
 
 }  // namespace
