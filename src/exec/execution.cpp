@@ -35,9 +35,8 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
 }  // namespace
 
 Execution::Execution(const Call& call, const Choice& choice, const Parts& parts)
-    : call_(call), choice_(choice) {
+    : call_(call), choice_(choice), parts_(parts) {
   for (const Part& part : parts) {
-    parts_.push(part);
     if (part.place != nullptr && !tenancy_) tenancy_.emplace();
   }
   if (!placement_.takeIfReady()) prepare();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -10,6 +11,13 @@ template <class T, std::size_t N>
 class FixedList {
  public:
   FixedList() {}  // NOLINT(modernize-use-equals-default): `{}` would then zero the items.
+  FixedList(const FixedList& other) : size_(other.size_) { std::ranges::copy(other, begin()); }
+  FixedList& operator=(const FixedList& other) {
+    if (this != &other) std::ranges::copy(other, begin());
+    size_ = other.size_;
+    return *this;
+  }
+  ~FixedList() = default;
 
   void push(const T& item) { items_.at(size_++) = item; }
   void clear() { size_ = 0; }

@@ -23,8 +23,8 @@ bool writeTogether(const Part& part, const Operand& a, const Operand& b) {
 
 void Placement::reset() {
   streams_.clear();
-  origins_.assign(entry(parts_.size(), 0), nullptr);
-  windows_.assign(origins_.size(), nullptr);
+  std::ranges::fill(origins_, nullptr);
+  std::ranges::fill(windows_, nullptr);
 }
 
 void Placement::release() {
@@ -44,6 +44,7 @@ std::span<void*> Placement::origins(std::size_t part) {
 
 std::shared_ptr<Window> Placement::readyWindow(const Part& part, const Operand& operand) const {
   const auto copies = stateOf(operand).inspect();
+  if (!isBanded(operand)) return copies->readyWindow(*part.place, touchedBy(part, operand));
   std::shared_ptr<Window> window;
   bool isReady = true;
   forEachRun(operand.footprint, part.lo, part.hi, [&](Interval run) {
@@ -54,7 +55,6 @@ std::shared_ptr<Window> Placement::readyWindow(const Part& part, const Operand& 
 }
 
 bool Placement::takeIfReady() {
-  reset();
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     if (parts_[part].place == nullptr) return false;
     for (std::size_t i = 0; i < call_.operands.size(); ++i) {

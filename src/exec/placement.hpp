@@ -25,8 +25,13 @@ struct Shortage {
 /// storage, which a device reaches through a Stream.
 class Placement {
  public:
+  /// `parts` may later shrink, before a further `prepare`.
   Placement(const Call& call, const Parts& parts, std::pmr::memory_resource& memory)
-      : call_(call), parts_(parts), memory_(memory) {}
+      : call_(call),
+        parts_(parts),
+        memory_(memory),
+        origins_(entry(parts.size(), 0), nullptr, &memory),
+        windows_(origins_.size(), &memory) {}
 
   /// Whether every part is on a device that has all of its operands already, as in a loop of calls.
   /// Then nothing more is needed.
@@ -70,8 +75,8 @@ class Placement {
   const Parts& parts_;
   std::pmr::memory_resource& memory_;
   // For each part, one entry for each operand.
-  std::pmr::vector<void*> origins_ = std::pmr::vector<void*>(&memory_);  // Braces would list it.
-  std::pmr::vector<std::shared_ptr<Window>> windows_{&memory_};
+  std::pmr::vector<void*> origins_;
+  std::pmr::vector<std::shared_ptr<Window>> windows_;
   std::vector<std::unique_ptr<Stream>> streams_;  // Empty, or one for each part.
 };
 

@@ -170,19 +170,21 @@ void Copies::markCurrentOnHost(Interval range) {
   onHost_.add(range);
 }
 
-void Copies::outdate(Interval range) {
+void Copies::outdate(Interval range, const DeviceCopy* except) {
   onHost_.remove(range);
   inPattern_.remove(range);
   pending_.remove(range);
   lost_.remove(range);
-  for (DeviceCopy& copy : devices_) copy.current.remove(range);
+  for (DeviceCopy& copy : devices_) {
+    if (&copy != except) copy.current.remove(range);
+  }
 }
 
 void Copies::markWritten(Interval range, const Window* window) {
   DeviceCopy* copy = window != nullptr ? find(&window->device()) : nullptr;
   if (copy != nullptr && copy->window.get() == window) {
-    outdate(range);
-    copy->current.add(range);
+    outdate(range, copy);
+    if (!copy->current.covers(range)) copy->current.add(range);
     return;
   }
   if (window != nullptr) {  // A call on another thread has replaced the window in the meantime.

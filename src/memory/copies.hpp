@@ -104,7 +104,7 @@ class Copies {
   void applyPatternOnHost(Interval range);
   void reviveOnHost(Interval range);
   void markCurrentOnHost(Interval range);
-  void outdate(Interval range);
+  void outdate(Interval range, const DeviceCopy* except = nullptr);
 
   BufferState& owner_;
   std::size_t size_;

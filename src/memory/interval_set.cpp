@@ -22,8 +22,7 @@ void IntervalSet::add(Interval range) {
   }
 }
 
-void IntervalSet::remove(Interval range) {
-  if (range.empty()) return;
+void IntervalSet::erase(Interval range) {
   auto first = parts_.begin() + static_cast<std::ptrdiff_t>(firstEndingAfter(range.begin));
   if (first != parts_.end() && first->begin < range.begin) {
     if (first->end > range.end) {  // The range splits one interval in two.

@@ -32,11 +32,17 @@ inline Interval hull(Interval a, Interval b) {
 class IntervalSet {
  public:
   void add(Interval range);
-  void remove(Interval range);
+  void remove(Interval range) {
+    if (!parts_.empty() && !range.empty()) erase(range);
+  }
   void clear() { parts_.clear(); }
 
   bool empty() const { return parts_.empty(); }
-  bool covers(Interval range) const { return firstGap(range).empty(); }
+  bool covers(Interval range) const {
+    // Every call asks, and the usual sets have no interval or one.
+    if (parts_.size() > 1) return firstGap(range).empty();
+    return range.empty() || (!parts_.empty() && parts_.front().contains(range));
+  }
   bool meets(Interval range) const { return !firstPart(range).empty(); }
   /// How many elements of `range` are in the set.
   std::size_t count(Interval range) const;
@@ -56,6 +62,7 @@ class IntervalSet {
   }
 
  private:
+  void erase(Interval range);
   /// The position of the first interval that ends after `element`.
   std::size_t firstEndingAfter(std::size_t element) const;
 
