@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <numeric>
 #include <optional>
@@ -190,6 +191,8 @@ DeviceList findCudaDevices() {
     ordinals.resize(std::min(static_cast<std::size_t>(count), kMaxDevices));
     std::iota(ordinals.begin(), ordinals.end(), 0);
   }
+  std::map<int, std::size_t> logicalDevices;  // Those of one GPU share out its memory and speed.
+  for (const int ordinal : ordinals) ++logicalDevices[ordinal];
   std::vector<DeviceInfo> infos;
   for (const int ordinal : ordinals) {
     if (ordinal >= count) {
@@ -199,8 +202,7 @@ DeviceList findCudaDevices() {
     }
     cudaDeviceProp properties{};
     CudaSafeCall(cudaGetDeviceProperties(&properties, ordinal));
-    // Logical devices share out their GPU.
-    const auto repeats = static_cast<std::size_t>(std::ranges::count(ordinals, ordinal));
+    const std::size_t repeats = logicalDevices.at(ordinal);
     const double speed = ordinals.size() == 1 ? 1 : speedOf(ordinal) / static_cast<double>(repeats);
     infos.push_back({properties.name, properties.totalGlobalMem / repeats, ordinal, false, speed});
   }
