@@ -48,10 +48,13 @@ std::chrono::system_clock::time_point fromNow(std::chrono::seconds patience) {
 
 Residence::Residence(BufferState& buffer, Device& device) : buffer_(buffer), device_(device) {
   touch();
-  filedUnder_ = lastUse_;
-  Residents& residents = residentsOf(device_);
-  const std::lock_guard lock(residents.mutex);
-  residents.byUse.emplace(filedUnder_, this);
+  const std::lock_guard lock(residentsOf(device_).mutex);
+  fileUnder(lastUse_);
+}
+
+void Residence::fileUnder(std::uint64_t time) {
+  while (!residentsOf(device_).byUse.emplace(time, this).second) ++time;
+  filedUnder_ = time;
 }
 
 Residence::~Residence() {
@@ -61,8 +64,12 @@ Residence::~Residence() {
 }
 
 void Residence::touch() {
-  lastUse_.store(residentsOf(device_).clock.fetch_add(1, std::memory_order_relaxed),
-                 std::memory_order_relaxed);
+  // Not one atomic step, which every operand of every call would pay for. A race only blurs the
+  // order.
+  std::atomic<std::uint64_t>& clock = residentsOf(device_).clock;
+  const std::uint64_t now = clock.load(std::memory_order_relaxed) + 1;
+  clock.store(now, std::memory_order_relaxed);
+  lastUse_.store(now, std::memory_order_relaxed);
 }
 
 bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared) {
@@ -73,10 +80,9 @@ bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared) {
     if (oldest == residents.byUse.end()) return false;
     from = oldest->first;
     Residence& residence = *oldest->second;
-    if (const std::uint64_t lastUse = residence.lastUse_; lastUse != from) {
-      auto entry = residents.byUse.extract(oldest);
-      entry.key() = residence.filedUnder_ = lastUse;
-      residents.byUse.insert(std::move(entry));
+    if (const std::uint64_t lastUse = residence.lastUse_; lastUse > from) {
+      residence.fileUnder(lastUse);
+      residents.byUse.erase(oldest);
     } else if (isSpared(residence.buffer_)) {
       ++from;
     } else if (const auto copies = residence.buffer_.tryLock()) {

@@ -25,6 +25,8 @@ class Residence {
 
  private:
   friend bool evictOne(Device&, FunctionRef<bool(const BufferState&)>);
+  /// Under the list's lock.
+  void fileUnder(std::uint64_t time);
 
   BufferState& buffer_;
   Device& device_;

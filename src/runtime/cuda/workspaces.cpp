@@ -44,8 +44,10 @@ class WorkspacePool::Entry final : public Workspace {
   }
 
   void release() noexcept override {
+    Entry* other = pool_.atHand_.exchange(this);
+    if (other == nullptr) return;
     const std::lock_guard lock(pool_.mutex_);
-    pool_.free_.push_back(this);  // `take` has reserved the room.
+    pool_.free_.push_back(other);  // `take` has reserved the room.
   }
 
  private:
@@ -119,6 +121,7 @@ WorkspacePool::WorkspacePool(MemoryPool& memory) : memory_(memory) {}
 WorkspacePool::~WorkspacePool() = default;
 
 Workspace* WorkspacePool::take() {
+  if (Entry* entry = atHand_.exchange(nullptr)) return entry;
   const std::lock_guard lock(mutex_);
   if (free_.empty()) {
     free_.reserve(all_.size() + 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -21,6 +22,7 @@ class WorkspacePool {
   class Entry;
 
   MemoryPool& memory_;
+  std::atomic<Entry*> atHand_ = nullptr;  // A free one, so that a lone thread takes no lock.
   std::mutex mutex_;
   std::vector<std::unique_ptr<Entry>> all_;
   std::vector<Entry*> free_;
