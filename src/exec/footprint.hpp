@@ -63,6 +63,11 @@ inline bool mustBeWhole(const Operand& operand) {
   return !isSliced(operand) && !isBanded(operand) && operand.footprint.width != 0;
 }
 
+/// Whether each step touches the same elements through both, so that one copy serves them.
+inline bool coincide(const Operand& a, const Operand& b) {
+  return a.buffer == b.buffer && a.footprint == b.footprint;
+}
+
 /// Copies of such an operand could not be merged again, so its call runs in one place.
 inline bool isWrittenAnywhere(const Operand& operand) {
   return operand.writes && mustBeWhole(operand);
@@ -95,13 +100,15 @@ struct Grain {
   std::size_t endOf(std::size_t step) const { return startOf(groupOf(step) + 1); }
 };
 
+/// The steps that touch one item of the footprint: a row, where many steps share it.
+inline Grain grainOf(const Footprint& footprint) {
+  return {footprint.period, footprint.phase % footprint.period};
+}
+
 /// The groups of steps that no cut may part, since they write one row.
 inline Grain grainOf(const Call& call) {
   for (const Operand& operand : call.operands) {
-    const Footprint& footprint = operand.footprint;
-    if (operand.writes && footprint.period != 1) {
-      return {footprint.period, footprint.phase % footprint.period};
-    }
+    if (operand.writes && operand.footprint.period != 1) return grainOf(operand.footprint);
   }
   return {call.grain, 0};
 }

@@ -14,8 +14,8 @@ Interval touchedBy(const Part& part, const Operand& operand) {
 
 /// Whether the two write overlapping parts of one container in ways that only one copy can record.
 bool writeTogether(const Part& part, const Operand& a, const Operand& b) {
-  return &a != &b && a.buffer == b.buffer && a.writes && b.writes &&
-         !(a.footprint == b.footprint) && (a.role != Role::Element || b.role != Role::Element) &&
+  return a.buffer == b.buffer && a.writes && b.writes && !coincide(a, b) &&
+         (a.role != Role::Element || b.role != Role::Element) &&
          !overlap(touchedBy(part, a), touchedBy(part, b)).empty();
 }
 

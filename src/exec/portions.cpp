@@ -27,7 +27,7 @@ std::size_t leastBytes(const Call& call) {
   for (const Operand& operand : call.operands) {
     const Footprint& footprint = operand.footprint;
     const auto repeats = [&](const Operand& other) {
-      return &other < &operand && other.buffer == operand.buffer && other.footprint == footprint;
+      return &other < &operand && coincide(other, operand);
     };
     if (footprint.width == 0 || std::ranges::any_of(call.operands, repeats)) continue;
     total += mustBeWhole(operand) ? Window::bytesFor(touched(footprint, 0, call.steps),

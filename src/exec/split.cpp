@@ -76,7 +76,7 @@ std::size_t stepAt(const Footprint& footprint, std::size_t element) {
   if (footprint.stride < 0)
     return element > footprint.first ? 0 : (footprint.first - element) / stride + 1;
   const std::size_t item = divideUp(std::max(element, footprint.first) - footprint.first, stride);
-  return std::max(item * footprint.period, footprint.phase) - footprint.phase;
+  return Grain{footprint.period, footprint.phase}.startOf(item);
 }
 
 Parts cutAlong(const Call& call, const Footprint& footprint, const Spread& spread) {

@@ -23,13 +23,10 @@ Stream::Stream(const Call& call, const Part& part, std::span<const std::shared_p
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const Operand& operand = call.operands[i];
     if (windows[i] || operand.footprint.width == 0) continue;
-    const auto same = std::ranges::find_if(slots_, [&](const Slot& slot) {
-      return slot.operand->buffer == operand.buffer && slot.operand->footprint == operand.footprint;
-    });
+    const auto same = std::ranges::find_if(
+        slots_, [&](const Slot& slot) { return coincide(*slot.operand, operand); });
     Slot& slot = same != slots_.end() ? *same : slots_.emplace_back(Slot{&operand});
-    if (const std::size_t period = operand.footprint.period; period != 1) {
-      rows_ = {period, operand.footprint.phase % period};
-    }
+    if (operand.footprint.period != 1) rows_ = grainOf(operand.footprint);
     slot.users.push_back(i);
     slot.isWritten |= operand.writes;
     slot.isRead |= !operand.writes || operand.role != Role::Element;
