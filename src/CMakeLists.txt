@@ -31,6 +31,7 @@ add_library(skepu_fast
   runtime/emulated/emulated_device.cpp
   runtime/emulated/emulated_queue.cpp
   runtime/environment.cpp
+  runtime/files.cpp
   runtime/host_memory.cpp
   runtime/log.cpp
   runtime/peer_copies.cpp
@@ -55,6 +56,15 @@ target_include_directories(skepu_fast
 target_compile_features(skepu_fast PUBLIC cxx_std_20)
 target_compile_options(skepu_fast PRIVATE -fno-semantic-interposition)
 target_link_libraries(skepu_fast PUBLIC Threads::Threads)
+
+find_package(nlohmann_json 3.9 QUIET)
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  message(FATAL_ERROR "skepu needs nlohmann_json 3.9 or later. Install it (nlohmann-json3-dev on "
+                      "Debian and Ubuntu), or name its prefix in CMAKE_PREFIX_PATH.")
+endif()
+# Only its headers are used, and only here, so an installed copy does not depend on it.
+target_include_directories(skepu_fast SYSTEM PRIVATE
+  $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>)
 
 set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
 # The standard is a flag, not the feature cuda_std_20. CMake knows that only from 3.25.2, and

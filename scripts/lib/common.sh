@@ -64,6 +64,7 @@ pip_install() {
 prepare_to_build() {
   need_program "${CXX:-c++}" g++
   need_program cmake cmake
+  need_header nlohmann/json.hpp nlohmann-json3-dev
   has_program make || need_program ninja ninja-build
   install_missing
   local version

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <exception>
 
+#include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
 #include "skepu/core/values.hpp"
 
@@ -75,7 +76,7 @@ class Subtrees {
     if (mailbox.words != nullptr) {
       mailbox.words += (subtree - ofParts_[part].first) * Mailbox::wordsFor(valueSize_);
     }
-    return {values_ + subtree * valueSize_, mailbox};
+    return {values_ + subtree * valueSize_, mailbox, begins_.back()};
   }
 
   void receive(std::size_t part) {
@@ -126,16 +127,18 @@ class Subtrees {
 
 }  // namespace
 
-void execute(const Call& call, FunctionRef<void(const Share&)> compute) {
-  const Choice choice = choose(call);
-  if (!runInPlace(call, choice, compute)) executeInParts(call, choice, compute);
+void execute(const Call& asked, FunctionRef<void(const Share&)> compute) {
+  dispatch(asked, [&](const Call& call, const Choice& choice) {
+    if (!runInPlace(call, choice, compute)) executeInParts(call, choice, compute);
+  });
 }
 
-void executeFold(const Call& call, const Combiner& combiner,
+void executeFold(const Call& asked, const Combiner& combiner,
                  FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result) {
-  const Choice choice = choose(call);
-  if (runInPlace(call, choice, [&](const Share& share) { fold(share, {result, {}}); })) return;
-  foldInParts(call, choice, combiner, fold, result);
+  dispatch(asked, [&](const Call& call, const Choice& choice) {
+    const auto foldAll = [&](const Share& share) { fold(share, {result, {}, call.steps}); };
+    if (!runInPlace(call, choice, foldAll)) foldInParts(call, choice, combiner, fold, result);
+  });
 }
 
 }  // namespace skepu::detail

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
 #include "exec/footprint.hpp"
 #include "skepu/exec/execute.hpp"
@@ -170,10 +171,11 @@ class LineFold {
 
 }  // namespace
 
-void executeLines(const Call& call, std::size_t valueSize,
+void executeLines(const Call& asked, std::size_t valueSize,
                   FunctionRef<void(const Share&, const Lines&)> fold) {
-  const Choice choice = choose(call);
-  LineFold(call, choice, valueSize, fold).run();
+  dispatch(asked, [&](const Call& call, const Choice& choice) {
+    LineFold(call, choice, valueSize, fold).run();
+  });
 }
 
 }  // namespace skepu::detail

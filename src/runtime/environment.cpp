@@ -122,6 +122,13 @@ Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
   const char* switches = "1 or 0 (also on, off, true, false, yes and no)";
   read("SKEPU_PEER_COPIES", result.peerCopies, parseSwitch, switches);
   read("SKEPU_SYNC", result.sync, parseSwitch, switches);
+  read("SKEPU_PROFILE", result.profile, parseSwitch, switches);
+  const auto readPath = [&](const char* name) {  // Which keeps its letter case.
+    const char* raw = lookUp(name);
+    return std::string(trimmed(raw != nullptr ? raw : ""));
+  };
+  result.traceFile = readPath("SKEPU_TRACE");
+  result.plansFile = readPath("SKEPU_PLANS");
   return result;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "skepu/core/function_ref.hpp"
@@ -20,6 +21,9 @@ struct Environment {
   std::vector<double> deviceSpeeds;             ///< SKEPU_DEVICE_SPEEDS
   bool peerCopies = true;                       ///< SKEPU_PEER_COPIES
   bool sync = false;                            ///< SKEPU_SYNC
+  bool profile = false;                         ///< SKEPU_PROFILE
+  std::string traceFile;                        ///< SKEPU_TRACE
+  std::string plansFile;                        ///< SKEPU_PLANS
 };
 
 /// Reads the variables through `lookUp`, which gives null for one that is not set. An empty value

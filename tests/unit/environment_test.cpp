@@ -28,6 +28,11 @@ TEST(EnvironmentTest, CaseAndSpacesDoNotMatter) {
   EXPECT_FALSE(parse("SKEPU_SYNC", "0").sync);
 }
 
+TEST(EnvironmentTest, PathKeepsItsCaseAndInnerSpaces) {
+  EXPECT_EQ(parse("SKEPU_PLANS", " My Plans.json\n").plansFile, "My Plans.json");
+  EXPECT_EQ(parse("SKEPU_TRACE", "Run.json").traceFile, "Run.json");
+}
+
 TEST(EnvironmentTest, SizesCountInPowersOf1024) {
   const auto size = [](const char* text) {
     return parse("SKEPU_DEVICE_MEMORY", text).deviceMemory.at(0);

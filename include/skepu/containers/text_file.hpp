@@ -10,11 +10,9 @@
 #include <vector>
 
 #include "skepu/core/function_ref.hpp"
+#include "skepu/runtime/files.hpp"
 
 namespace skepu::detail {
-
-/// Replaces the file with what `write` gives. On failure it throws IoError and keeps the old file.
-void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> write);
 
 /// With the fewest digits, from six up, that read back as the same value.
 void writeNumber(std::ostream& os, float value);

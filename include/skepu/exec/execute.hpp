@@ -28,6 +28,7 @@ struct Share {
 struct FoldSlots {
   void* values;
   Mailbox mailbox;
+  std::size_t total;  ///< The steps of the whole fold, which shape its tree.
 };
 
 /// What a primitive folds for a share of a row or column fold. A tall matrix takes two stages: the
@@ -44,15 +45,15 @@ struct Lines {
 };
 
 /// Returns once the host's shares are done and the devices' are queued.
-void execute(const Call& call, FunctionRef<void(const Share&)> compute);
+void execute(const Call& asked, FunctionRef<void(const Share&)> compute);
 
 /// Folds a call's steps into `result`, which stays untouched if there are none. Only subtrees of
 /// the whole are ever combined, so the result does not depend on the split.
-void executeFold(const Call& call, const Combiner& combiner,
+void executeFold(const Call& asked, const Combiner& combiner,
                  FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result);
 
 /// For a call that `layOutLines` has laid out, whose operator has values of `valueSize` bytes.
-void executeLines(const Call& call, std::size_t valueSize,
+void executeLines(const Call& asked, std::size_t valueSize,
                   FunctionRef<void(const Share&, const Lines&)> fold);
 
 }  // namespace skepu::detail

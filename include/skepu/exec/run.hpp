@@ -112,7 +112,7 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
   const auto hostOp = operatorFor<T, Op>(detail::onHost(op));
 
   const auto foldShare = [&](const Share& share, const FoldSlots& slots) {
-    const std::size_t total = bound.call().steps;
+    const std::size_t total = slots.total;
 #if SKEPU_DETAIL_KERNELS
     if constexpr (kSupport == GpuSupport::Ready) {
       if (share.gpu != nullptr) {

@@ -21,14 +21,22 @@
 
 // The factories' default argument, which is evaluated in the caller's file.
 #define SKEPU_DETAIL_FILE_OPTIONS \
-  ::skepu::detail::FileOptions { SKEPU_DETAIL_FALLS_BACK, SKEPU_DETAIL_DEBUG_LEVEL }
+  ::skepu::detail::FileOptions::here(SKEPU_DETAIL_FALLS_BACK, SKEPU_DETAIL_DEBUG_LEVEL)
 
 namespace skepu::detail {
 
-/// The macros of the file in which a skeleton was made.
+/// Where a skeleton was made, and the macros of that file.
 struct FileOptions {
+  static constexpr FileOptions here(bool fallsBack, int debugLevel,
+                                    const char* file = __builtin_FILE(),
+                                    int line = __builtin_LINE()) {
+    return {fallsBack, debugLevel, file, line};
+  }
+
   bool fallsBack;
   int debugLevel;
+  const char* file;
+  int line;
 };
 
 /// Where an instance's last call ran. It takes no lock, so while calls on several threads race, the
@@ -64,6 +72,8 @@ struct Settings {
   const BackendSpec& spec() const { return hasOwnSpec ? ownSpec : globalSpec(); }
   /// As messages begin: `skepu::Map "label"`.
   std::string title() const;
+  /// As reports and stored plans tell instances apart: `Map "label"`, or else `Map (main.cpp:12)`.
+  std::string name() const;
 
   const char* skeleton;
   FileOptions options;
