@@ -4,16 +4,20 @@ add_library(skepu_fast
   containers/checks.cpp
   containers/index.cpp
   containers/text_file.cpp
+  exec/automatic.cpp
   exec/call.cpp
+  exec/call_trial.cpp
   exec/choose.cpp
   exec/execute.cpp
   exec/execution.cpp
+  exec/explain.cpp
   exec/lines.cpp
   exec/placement.cpp
   exec/portions.cpp
   exec/settings.cpp
   exec/split.cpp
   exec/stream.cpp
+  exec/tuning.cpp
   host/fold.cpp
   memory/borrowed.cpp
   memory/buffer.cpp
@@ -39,7 +43,19 @@ add_library(skepu_fast
   runtime/staging.cpp
   runtime/text.cpp
   runtime/threads.cpp
-  runtime/timer.cpp)
+  runtime/timer.cpp
+  tune/bus.cpp
+  tune/curve.cpp
+  tune/decide.cpp
+  tune/machine.cpp
+  tune/model.cpp
+  tune/plan.cpp
+  tune/plan_file.cpp
+  tune/plan_format.cpp
+  tune/progress.cpp
+  tune/trial.cpp
+  tune/tuner.cpp
+  tune/untuned.cpp)
 add_library(skepu::fast ALIAS skepu_fast)
 set_target_properties(skepu_fast PROPERTIES
   EXPORT_NAME fast OUTPUT_NAME skepu POSITION_INDEPENDENT_CODE ON

@@ -1,39 +1,31 @@
 #include "exec/choose.hpp"
 
-#include <algorithm>
 #include <string>
 
-#include "exec/footprint.hpp"
-#include "memory/buffer_state.hpp"
+#include "exec/automatic.hpp"
+#include "exec/load.hpp"
+#include "exec/record.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
+#include "tune/plan_state.hpp"
 
 namespace skepu::detail {
 namespace {
 
 using Type = Backend::Type;
 
-#ifdef SKEPU_OPENMP
-constexpr bool kHasOpenMP = true;
-#else
-constexpr bool kHasOpenMP = false;
-#endif
+bool usesDevices(Type type) { return type == Type::CUDA || type == Type::Hybrid; }
 
-// Auto's thresholds, in units of work. One core streams 2^15 elements in about the time that it
-// takes to wake the others or to launch a kernel. At 2^22 a call takes long enough for a loop of
-// them to repay an upload, and for a program to bear the start of CUDA.
-constexpr double kWorkForThreads = 1 << 15;
-constexpr double kWorkForUpload = 1 << 22;
-// Below this, a thread's data fits its own cache, and is best left with it.
-constexpr double kWorkForHelping = 1 << 23;
+bool isEmulating() { return environment().emulatedDevices > 0; }
 
-Choice onCpu() { return {Type::CPU, {}}; }
-
-Choice onThreads(const Call& call, const BackendSpec& spec) {
-  const bool isLong = workOf(call) >= kWorkForHelping;
-  return {Type::OpenMP,
-          {spec.CPUThreads(), spec.schedulingMode(), spec.CPUChunkSize(), true, isLong}};
+[[noreturn, gnu::noinline]] void refuse(const Call& call, Type type) {
+  const bool needsGpu = usesDevices(type) && !isEmulating();
+  const std::string ofCall = needsGpu ? whyNotOnGpu(call.gpu) : "";
+  const std::string ofProcess = Backend::whyUnavailable(type);
+  throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
+                            ofCall.empty() || ofProcess.empty() ? "" : ". Besides, ", ofProcess,
+                            '.'));
 }
 
 [[noreturn, gnu::noinline]] void refuseDevice(const Call& call, std::size_t position) {
@@ -44,72 +36,109 @@ Choice onThreads(const Call& call, const BackendSpec& spec) {
                             count - 1, '.'));
 }
 
-Choice onDevices(const Call& call, const BackendSpec& spec) {
-  const Choice choice{Type::CUDA, {}, allowedDevices(spec), spec.hasDeviceList()};
-  for (const std::size_t position : choice.devices) {
-    if (position >= deviceList().devices.size()) refuseDevice(call, position);
+Team teamOf(const Call& call, const BackendSpec& spec, std::size_t threads) {
+  // Below this, a thread's data fits its own cache, and is best left with it.
+  constexpr double kWorkForHelping = 1 << 23;
+  return {threads, spec.schedulingMode(), spec.CPUChunkSize(), true,
+          workOf(call) >= kWorkForHelping};
+}
+
+/// The back end that `spec` names, unless the call cannot have it.
+[[gnu::noinline]] bool obey(const Call& call, const BackendSpec& spec, Choice& choice) {
+  const Type type = choice.type = spec.getType();
+  if (kHasOpenMP && (type == Type::OpenMP || type == Type::Hybrid)) {
+    choice.team = teamOf(call, spec, spec.CPUThreads());
   }
-  return choice;
+  if (!usesDevices(type)) return type == Type::OpenMP && kHasOpenMP;
+  if ((call.gpu != GpuSupport::Ready && !isEmulating()) || deviceList().devices.empty())
+    return false;
+  choice.devices = checkedDevices(call, spec);
+  if (spec.hasDeviceList()) choice.deviceCount = static_cast<std::uint16_t>(choice.devices.size());
+  if (type == Type::Hybrid) choice.cpuShare = spec.CPUPartitionRatio();
+  return true;
 }
 
-Choice onBoth(const Call& call, const BackendSpec& spec) {
-  Choice choice = onDevices(call, spec);
-  choice.type = Type::Hybrid;
-  choice.cpuShare = spec.CPUPartitionRatio();
-  if (kHasOpenMP) choice.team = onThreads(call, spec).team;
-  return choice;
+/// Null unless the plan has a speed for each of the choice's devices.
+const float* speedsFor(const Choice& choice, const PlanState* plan) {
+  if (plan == nullptr || plan->speeds.empty()) return nullptr;
+  const auto isKnown = [&](std::size_t device) { return plan->speeds[device] > 0; };
+  return std::ranges::all_of(choice.devices, isKnown) ? plan->speeds.data() : nullptr;
 }
 
-bool usesDevices(Type type) { return type == Type::CUDA || type == Type::Hybrid; }
-
-bool isEmulating() { return environment().emulatedDevices > 0; }
-
-/// The bytes that a call would have to move to run on either side.
-struct Moves {
-  std::size_t toHost = 0;
-  std::size_t toDevice = 0;
-  bool anyOnDevice = false;
+/// What a call is to follow.
+struct Orders {
+  const BackendSpec* spec;
+  Origin origin;
+  bool isAuto;
+  const PlanState* plan = nullptr;
+  const Model* model = nullptr;
 };
 
-Moves movesFor(const Call& call) {
-  Moves moves;
-  for (const Operand& operand : call.operands) {
-    const Interval range = touched(operand.footprint, 0, call.steps);
-    if (range.empty()) continue;
-    const auto copies = stateOf(operand).inspect();
-    moves.anyOnDevice |= copies->isOnAnyDevice(range);
-    if (overwrites(operand)) continue;
-    moves.toHost += copies->missingOnHost(range) * copies->elementSize();
-    moves.toDevice += copies->missingOnDevices(range) * copies->elementSize();
-  }
-  return moves;
+Orders ordersFor(const Call& call, Form form) {
+  const Settings& settings = call.settings;
+  Orders orders{&settings.spec(), settings.hasOwnSpec ? Origin::Own : Origin::Global, false};
+  orders.isAuto = orders.spec->getType() == Type::Auto;
+  if (settings.plan.get() == nullptr || (settings.hasOwnSpec && !orders.isAuto)) return orders;
+  const PlanState& plan = PlanState::of(*settings.plan.get());
+  // Tuned models keep to the threads and devices of the spec that they take precedence over.
+  if (!plan.models.empty()) return {orders.spec, Origin::Plan, true, &plan, plan.modelFor(form)};
+  if (settings.hasOwnSpec || plan.ranges.empty()) return orders;
+  const BackendSpec& spec = settings.plan.get()->find(sizeOf(call, form));
+  return {&spec, Origin::Plan, spec.getType() == Type::Auto, &plan};
 }
 
-/// A call goes to the device if it is large, if that moves less data than the host would need, or
-/// if its data is there already and one core would be slow.
-bool prefersDevice(const Call& call, double work) {
-  const bool canRun =
-      call.gpu == GpuSupport::Ready || (call.gpu == GpuSupport::HostCompiler && isEmulating());
-  if (!canRun) return false;
-  if (work >= kWorkForUpload) return !deviceList().devices.empty();
-  const Moves moves = movesFor(call);
-  return moves.toDevice < moves.toHost ||
-         (moves.toDevice == 0 && moves.anyOnDevice && work >= kWorkForThreads);
-}
-
-Choice chooseAutomatically(const Call& call, const BackendSpec& spec) {
-  const double work = workOf(call);
-  // The commonest small call is decided without a lock.
-  const auto isOnHost = [](const Operand& operand) {
-    return operand.buffer->header()->allows(HostAccess::Read);
-  };
-  if (work < kWorkForThreads && std::all_of(call.operands.begin(), call.operands.end(), isOnHost)) {
-    return onCpu();
+[[gnu::noinline]] Choice chooseBeyondOneCore(const Call& call, Form form, const Orders& orders,
+                                             Grounds grounds) {
+  grounds.undivided = static_cast<std::uint8_t>(undividedArgument(call));
+  Choice choice{};
+  if (!orders.isAuto && obey(call, *orders.spec, choice)) {
+    CallRecord(call.settings).setGrounds(grounds, sizeOf(call, form));
+  } else {
+    if (!orders.isAuto && !call.settings.options.fallsBack) refuse(call, choice.type);
+    grounds.isSubstitute = !orders.isAuto;
+    choice = weigh(call, form, *orders.spec, orders.model, grounds);
   }
-  if (!prefersDevice(call, work)) return chooseOnHost(call, spec);
-  Choice choice = onDevices(call, spec);
-  choice.isAutomatic = true;
+  choice.speeds = speedsFor(choice, orders.plan);
   return choice;
+}
+
+}  // namespace
+
+Choice choose(const Call& call, Form form) {
+  const Orders orders = ordersFor(call, form);
+  Grounds grounds{.origin = orders.origin,
+                  .gpu = static_cast<std::uint8_t>(call.gpu),
+                  .isTuned = orders.model != nullptr};
+  // The commonest small call is decided without a lock.
+  if (orders.isAuto) {
+    const double least =
+        orders.model != nullptr ? orders.model->oneCoreBelow : kUntunedOneCoreBelow;
+    if (workOf(call) >= least || !isOpenToHost(call))
+      return chooseBeyondOneCore(call, form, orders, grounds);
+    grounds.reason = Reason::Small;
+  } else if (orders.spec->getType() != Type::CPU) {
+    return chooseBeyondOneCore(call, form, orders, grounds);
+  }
+  CallRecord(call.settings).setGrounds(grounds, sizeOf(call, form));
+  return {Type::CPU};
+}
+
+Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option) {
+  Choice choice{option.type()};
+  if (option.threads > 1) choice.team = teamOf(call, spec, option.threads);
+  if (option.devices == 0) return choice;
+  choice.devices = allowedDevices(spec);
+  choice.deviceCount = option.devices;
+  choice.cpuShare = option.cpuShare;
+  return choice;
+}
+
+std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec& spec) {
+  const std::span<const std::uint8_t> devices = allowedDevices(spec);
+  for (const std::size_t position : devices) {
+    if (position >= deviceList().devices.size()) refuseDevice(call, position);
+  }
+  return devices;
 }
 
 std::string whyNotOnGpu(GpuSupport support) {
@@ -142,48 +171,6 @@ std::string whyNotOnGpu(GpuSupport support) {
              "is marked SKEPU_FUNCTION, or use a host back end";
   }
   return {};
-}
-
-[[noreturn, gnu::noinline]] void refuse(const Call& call, Type type) {
-  const bool needsGpu = usesDevices(type) && !isEmulating();
-  const std::string ofCall = needsGpu ? whyNotOnGpu(call.gpu) : "";
-  const std::string ofProcess = Backend::whyUnavailable(type);
-  throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
-                            ofCall.empty() || ofProcess.empty() ? "" : ". Besides, ", ofProcess,
-                            '.'));
-}
-
-}  // namespace
-
-double workOf(const Call& call) {
-  // How much a function reads of a whole container is unknown, so that counts as a short loop.
-  constexpr std::size_t kGuessedReads = 32;
-  std::size_t each = 1;
-  for (const Operand& operand : call.operands) {
-    if (operand.role == Role::Row) each += operand.cols;
-    if (operand.role == Role::Column) each += operand.rows;
-    if (operand.role == Role::Whole) each += std::min(operand.footprint.width, kGuessedReads);
-  }
-  return static_cast<double>(call.steps) * static_cast<double>(each);
-}
-
-Choice chooseOnHost(const Call& call, const BackendSpec& spec) {
-  const bool threaded = kHasOpenMP && workOf(call) >= kWorkForThreads && spec.CPUThreads() > 1;
-  return threaded ? onThreads(call, spec) : onCpu();
-}
-
-Choice choose(const Call& call) {
-  const BackendSpec& spec = call.settings.spec();
-  const Type type = spec.getType();
-  if (type == Type::Auto) return chooseAutomatically(call, spec);
-  if (type == Type::CPU) return onCpu();
-  if (type == Type::OpenMP && kHasOpenMP) return onThreads(call, spec);
-  if (usesDevices(type) && (call.gpu == GpuSupport::Ready || isEmulating()) &&
-      !deviceList().devices.empty()) {
-    return type == Type::CUDA ? onDevices(call, spec) : onBoth(call, spec);
-  }
-  if (!call.settings.options.fallsBack) refuse(call, type);
-  return chooseAutomatically(call, spec);
 }
 
 }  // namespace skepu::detail

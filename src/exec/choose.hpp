@@ -3,32 +3,48 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "runtime/device.hpp"
 #include "skepu/exec/call.hpp"
 #include "skepu/runtime/threads.hpp"
+#include "tune/model.hpp"
 
 namespace skepu::detail {
+
+#ifdef SKEPU_OPENMP
+inline constexpr bool kHasOpenMP = true;
+#else
+inline constexpr bool kHasOpenMP = false;
+#endif
 
 struct Choice {
   Backend::Type type;                          ///< Never Auto.
   Team team = {};                              ///< For steps on the host.
   std::span<const std::uint8_t> devices = {};  ///< The positions of those that it may use.
-  bool usesAllDevices = false;                 ///< However small the call is.
+  const float* speeds = nullptr;               ///< Measured ones, for each of `devices()`.
   float cpuShare = 0;                          ///< Beside those devices.
-  bool isAutomatic = false;  ///< Whether the host will do if the devices have no room.
+  /// How many of them it takes, however small it is; 0 for as many as its work repays.
+  std::uint16_t deviceCount = 0;
+  /// Unless 0, the host takes the call, on so many threads, if the devices have no room.
+  std::uint16_t fallbackThreads = 0;
+  bool mayStream = true;
+  bool isWeighed = false;  ///< Whether `Auto` has entered it in its operands' histories.
 
   Device& device(std::size_t i) const { return *deviceList().devices[devices[i]]; }
   bool isOnePlace() const { return devices.size() <= 1 && cpuShare == 0; }
 };
 
 /// Throws BackendError if the call demands a back end that it cannot have.
-Choice choose(const Call& call);
+Choice choose(const Call& call, Form form);
 
-/// What `Auto` takes among the host's back ends.
-Choice chooseOnHost(const Call& call, const BackendSpec& spec);
+/// `option`, with the scheduling and among the devices of `spec`.
+Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option);
 
-/// Steps, weighted by the elements that each one reads through proxies.
-double workOf(const Call& call);
+/// The devices that `spec` allows. There must be some, and a list that names others is an error.
+std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec& spec);
+
+/// Why a function cannot run on a GPU, and the mend; empty if it can.
+std::string whyNotOnGpu(GpuSupport support);
 
 }  // namespace skepu::detail

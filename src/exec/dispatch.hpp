@@ -2,13 +2,17 @@
 #pragma once
 
 #include "exec/choose.hpp"
+#include "exec/tuning.hpp"
 
 namespace skepu::detail {
 
 /// Chooses a back end, and has `run(call, choice)` carry the call out.
 template <class Run>
-void dispatch(const Call& call, const Run& run) {
-  run(call, choose(call));
+void dispatch(const Call& call, Form form, const Run& run) {
+  if (call.settings.tuning != nullptr) [[unlikely]] {
+    return call.settings.tuning->measure(call, form, Run(run));
+  }
+  run(call, choose(call, form));
 }
 
 }  // namespace skepu::detail

@@ -128,14 +128,14 @@ class Subtrees {
 }  // namespace
 
 void execute(const Call& asked, FunctionRef<void(const Share&)> compute) {
-  dispatch(asked, [&](const Call& call, const Choice& choice) {
+  dispatch(asked, Form::Map, [&](const Call& call, const Choice& choice) {
     if (!runInPlace(call, choice, compute)) executeInParts(call, choice, compute);
   });
 }
 
 void executeFold(const Call& asked, const Combiner& combiner,
                  FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result) {
-  dispatch(asked, [&](const Call& call, const Choice& choice) {
+  dispatch(asked, Form::Fold, [&](const Call& call, const Choice& choice) {
     const auto foldAll = [&](const Share& share) { fold(share, {result, {}, call.steps}); };
     if (!runInPlace(call, choice, foldAll)) foldInParts(call, choice, combiner, fold, result);
   });

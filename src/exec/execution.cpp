@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "exec/automatic.hpp"
 #include "exec/footprint.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
@@ -39,6 +40,7 @@ Execution::Execution(const Call& call, const Choice& choice, const Parts& parts)
   for (const Part& part : parts) {
     if (part.place != nullptr && !tenancy_) tenancy_.emplace();
   }
+  if (!choice.isWeighed) noteUses(call, choice);
   if (!placement_.takeIfReady()) prepare();
   workspaces_.reserve(parts_.size());
   for (const Part& part : parts_) {
@@ -47,15 +49,15 @@ Execution::Execution(const Call& call, const Choice& choice, const Parts& parts)
 }
 
 void Execution::prepare() {
-  // The host computes about as fast as it can feed a stream, so `Auto` takes the host.
-  std::optional<Shortage> shortage = placement_.prepare(!choice_.isAutomatic);
-  if (shortage && choice_.isAutomatic) {
+  std::optional<Shortage> shortage = placement_.prepare(choice_.mayStream);
+  if (shortage && choice_.fallbackThreads != 0) {
     if (call_.settings.options.debugLevel > 0) {
       log(LogLevel::Debug,
           concat(call_.settings.title(), ": the operands do not fit ", shortage->device->name()));
     }
     tenancy_.reset();
-    choice_ = chooseOnHost(call_, call_.settings.spec());
+    lackedRoom_ = true;
+    choice_ = choiceFor(call_, call_.settings.spec(), Option::onThreads(choice_.fallbackThreads));
     parts_.clear();
     parts_.push({0, call_.steps, nullptr});
     shortage = placement_.prepare(false);
@@ -158,13 +160,17 @@ void Execution::run(Compute compute) {
 }
 
 void Execution::report() const {
-  Usage usage{choice_.type, choice_.team.threads, 0, false};
-  for (const Part& part : parts_) {
-    if (part.place != nullptr) usage.devices |= part.place->bit();
-    usage.usesHost |= part.place == nullptr;
+  Outcome outcome{{choice_.type, choice_.team.threads, 0, 0}, false, lackedRoom_};
+  Usage& usage = outcome.usage;
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    const Place place = parts_[part].place;
+    if (place != nullptr) usage.devices |= place->bit();
+    if (place == nullptr) usage.cpuShare = choice_.cpuShare;
+    outcome.isStreamed |= placement_.stream(part) != nullptr;
   }
   if (parts_.empty() && !choice_.devices.empty()) usage.devices = choice_.device(0).bit();
-  call_.settings.lastRun.record(usage);
+  if (usage.devices == 0) usage.cpuShare = 1;
+  CallRecord(call_.settings).setOutcome(outcome);
   if (call_.settings.options.debugLevel == 0) return;
   std::string text =
       concat(call_.settings.title(), ": ", counted(call_.steps, "step"), " on ", choice_.type);

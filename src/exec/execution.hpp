@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "exec/placement.hpp"
+#include "exec/record.hpp"
 #include "exec/split.hpp"
+#include "memory/buffer_state.hpp"
 #include "memory/eviction.hpp"
 #include "skepu/exec/execute.hpp"
 
@@ -65,6 +67,7 @@ class Execution {
   std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
   Placement placement_{call_, parts_, memory_};
   std::pmr::vector<std::unique_ptr<Workspace, Release>> workspaces_{&memory_};
+  bool lackedRoom_ = false;
   std::size_t rounds_ = 1;  // The most chunks of any stream.
 };
 
@@ -83,10 +86,14 @@ inline bool runInPlace(const Call& call, const Choice& choice,
   void** origin = origins.data();
   for (const Operand& operand : call.operands) {
     const BufferHeader& header = *operand.buffer->header();
-    if (!header.allows(operand.writes ? HostAccess::Write : HostAccess::Read)) return false;
+    const HostAccess access = operand.writes ? HostAccess::Write : HostAccess::Read;
+    // A watch is for others. An empty buffer allows everything, so this one has a state.
+    if (!header.allows(access) &&
+        !(choice.isWeighed && BufferState::of(*operand.buffer).holds(access)))
+      return false;
     *origin++ = header.host;
   }
-  call.settings.lastRun.record({choice.type, choice.team.threads, 0, true});
+  CallRecord(call.settings).setOutcome({{choice.type, choice.team.threads, 0, 1}});
   try {
     compute({0, call.steps, origins.data(), choice.team});
   } catch (...) {

@@ -103,8 +103,7 @@ class LineFold {
     if (isTall && isHeld && byRows.size() == 1) {
       byColumns.clear();
       byColumns.push({0, call_.steps, byRows[0].place});
-    } else if (isTall &&
-               (isHeld || (!choice_.isAutomatic && slabRowsFor(byRows) >= kLeastSlabRows))) {
+    } else if (isTall && (isHeld || (choice_.mayStream && slabRowsFor(byRows) >= kLeastSlabRows))) {
       try {
         return runInSlabs(rows, byRows, std::max(slabRowsFor(byRows), kLeastSlabRows));
       } catch (const OutOfDeviceMemory&) {
@@ -159,6 +158,8 @@ class LineFold {
       second.devices = second.devices.first(1);
       second.cpuShare = 0;
     }
+    second.deviceCount = static_cast<std::uint16_t>(
+        std::min<std::size_t>(second.deviceCount, second.devices.size()));
     runColumnsOf(operands[0], 0, slabs, cols, out(), second, true);
   }
 
@@ -173,7 +174,8 @@ class LineFold {
 
 void executeLines(const Call& asked, std::size_t valueSize,
                   FunctionRef<void(const Share&, const Lines&)> fold) {
-  dispatch(asked, [&](const Call& call, const Choice& choice) {
+  const Form form = asked.operands[1].role == Role::Row ? Form::Rows : Form::Columns;
+  dispatch(asked, form, [&](const Call& call, const Choice& choice) {
     LineFold(call, choice, valueSize, fold).run();
   });
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/footprint.hpp"
+#include "exec/load.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -14,6 +14,7 @@ constexpr double kWorkForADevice = 1 << 17;
 /// A device, and the fractions of the call that it has room for and that it gets.
 struct Candidate {
   Device* device;
+  double speed;
   double room;
   double fraction;
 };
@@ -49,9 +50,11 @@ Candidates candidatesFor(const Call& call, const Choice& choice) {
     const std::size_t memory = choice.device(i).info().memory;
     if (memory > largest->info().memory) largest = &choice.device(i);
     const double room = std::max(static_cast<double>(memory) - atFirst, 0.0) / growth;
-    if (memory >= least) candidates.push({&choice.device(i), room, 0});
+    const double speed =
+        choice.speeds != nullptr ? choice.speeds[choice.devices[i]] : choice.device(i).info().speed;
+    if (memory >= least) candidates.push({&choice.device(i), speed, room, 0});
   }
-  if (candidates.empty()) candidates.push({largest, 0, 0});
+  if (candidates.empty()) candidates.push({largest, 1, 0, 0});
   return candidates;
 }
 
@@ -60,20 +63,19 @@ void deal(std::span<Candidate> devices, double total, double margin) {
   for (bool isSettled = false; !isSettled;) {
     double speeds = 0;
     for (const Candidate& open : devices) {
-      if (open.fraction == 0 && open.room > 0) speeds += open.device->info().speed;
+      if (open.fraction == 0 && open.room > 0) speeds += open.speed;
     }
     const double forEachSpeed = total / speeds;
     isSettled = true;
     for (Candidate& open : devices) {
       const double most = margin * open.room;
-      if (open.fraction != 0 || most == 0 || most >= forEachSpeed * open.device->info().speed)
-        continue;
+      if (open.fraction != 0 || most == 0 || most >= forEachSpeed * open.speed) continue;
       total -= open.fraction = most;
       isSettled = false;
     }
     for (Candidate& open : devices) {
       if (isSettled && open.fraction == 0 && open.room > 0) {
-        open.fraction = forEachSpeed * open.device->info().speed;
+        open.fraction = forEachSpeed * open.speed;
       }
     }
   }
@@ -92,11 +94,11 @@ Portions apportion(const Call& call, const Choice& choice) {
   if (std::ranges::any_of(call.operands, isWrittenAnywhere)) return onlyIn(candidates[0].device);
 
   const double total = 1.0 - choice.cpuShare;
-  const double repaid = total * workOf(call) / kWorkForADevice;
+  const double wanted =
+      choice.deviceCount != 0 ? choice.deviceCount : total * workOf(call) / kWorkForADevice;
   std::size_t count = 1;
   double room = candidates[0].room;
-  while (count < candidates.size() &&
-         (choice.usesAllDevices || static_cast<double>(count + 1) <= repaid || room < total)) {
+  while (count < candidates.size() && (static_cast<double>(count + 1) <= wanted || room < total)) {
     room += candidates[count++].room;
   }
   const std::span devices(candidates.begin(), count);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "exec/choose.hpp"
-#include "exec/fixed_list.hpp"
 #include "memory/spread.hpp"
+#include "runtime/fixed_list.hpp"
 
 namespace skepu::detail {
 

@@ -1,32 +1,41 @@
 #include "skepu/exec/settings.hpp"
 
+#include <utility>
+
+#include "exec/record.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
+#include "tune/plan_state.hpp"
 
 namespace skepu::detail {
 
-// The word holds the type in its low byte, where 0 (Auto) means no call yet; then one bit for the
-// host, and then the threads.
-
-void LastRun::record(const Usage& usage) const {
-  // Threads that share an instance should not fight over its cache line.
-  const auto update = [](std::uint64_t& word, std::uint64_t value) {
-    if (load(word) != value) __atomic_store_n(&word, value, __ATOMIC_RELAXED);
-  };
-  update(devices_, usage.devices);
-  update(word_, static_cast<std::uint64_t>(usage.type) | (usage.usesHost ? 1U << 8 : 0) |
-                    usage.threads << 9);
+OwnedPlan& OwnedPlan::operator=(const OwnedPlan& other) {
+  if (this == &other) return *this;
+  ExecPlan* copy = other.plan_ != nullptr ? new ExecPlan(*other.plan_) : nullptr;
+  delete std::exchange(plan_, copy);
+  return *this;
 }
 
-BackendSpec LastRun::applyTo(const BackendSpec& asked) const {
-  const std::uint64_t word = load(word_);
-  if (word == 0) {
+void OwnedPlan::reset(ExecPlan* plan) {
+  if (plan != plan_) delete std::exchange(plan_, plan);
+  if (plan_ != nullptr) PlanState::of(*plan_).dropModelsIfEdited();
+}
+
+const BackendSpec& Settings::specFor(std::size_t size) const {
+  return hasOwnSpec || plan.get() == nullptr || plan.get()->empty() ? spec()
+                                                                    : plan.get()->find(size);
+}
+
+BackendSpec Settings::lastBackend() const {
+  const CallRecord record(*this);
+  if (!record.hasOutcome()) {
     throw Error(
         "skepu: lastBackend() has nothing to report, since this skeleton has not run yet. Call the "
         "skeleton first, or ask selectBackend().");
   }
-  return specAsUsed(asked, {static_cast<Backend::Type>(word & 0xff), word >> 9, load(devices_),
-                            (word >> 8 & 1) != 0});
+  const Grounds grounds = record.grounds();
+  const bool followedPlan = grounds.origin == Origin::Plan && grounds.reason == Reason::Asked;
+  return specAsUsed(followedPlan ? specFor(record.size()) : spec(), record.outcome().usage);
 }
 
 std::string Settings::title() const {

@@ -120,7 +120,7 @@ Parts followTheData(const Call& call, const Choice& choice, std::size_t places) 
       continue;
     }
     const Parts parts = cutAlong(call, operand.footprint, spread);
-    if ((choice.usesAllDevices && parts.size() < places) || !fits(call, parts)) continue;
+    if ((choice.deviceCount != 0 && parts.size() != places) || !fits(call, parts)) continue;
     best = parts;
     bestRank = rank;
   }

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "exec/choose.hpp"
-#include "exec/fixed_list.hpp"
 #include "memory/spread.hpp"
+#include "runtime/fixed_list.hpp"
 
 namespace skepu::detail {
 

@@ -96,6 +96,8 @@ void Buffer::openWhole(HostAccess access) const {
   const auto copies = BufferState::of(*this).lock();
   copies->checkNotLost(copies->all());
   copies->fetchToHost(copies->all());
+  const std::size_t bytes = copies->bytes(copies->all());
+  copies.noteUse(kHost, bytes, access == HostAccess::Write ? bytes : 0);
   if (access == HostAccess::Write) copies->markWritten(copies->all(), nullptr);
 }
 
@@ -123,7 +125,10 @@ void Buffer::resize(std::size_t size, std::size_t elementSize, const void* value
 }
 
 void Buffer::preferHost() {
-  if (size() != 0) BufferState::of(*this).lock()->settleForHost();
+  if (size() == 0) return;
+  const auto copies = BufferState::of(*this).lock();
+  copies->settleForHost();
+  copies.noteUse(kHost, 0, copies->bytes(copies->all()));
 }
 
 void Buffer::releaseDevices() const {

@@ -19,7 +19,14 @@ void BufferState::publish() {
   if (copies_.isOnHost(all)) {
     access = copies_.isOnlyOnHost(all) ? HostAccess::Write : HostAccess::Read;
   }
-  store(wholeAccess, access);
+  heldAccess_.store(access, std::memory_order_release);
+  isWatched_.store(history_.isWatched(), std::memory_order_relaxed);
+  store(wholeAccess, std::min(access, history_.unwatchedAccess(copies_.bytes(all))));
+}
+
+void BufferState::setHistory(const History& history) {
+  const Locked copies = lockFor(history.isWatched() ? Interval{0, size} : Interval{});
+  history_ = history;
 }
 
 void BufferState::closeBlocks(Interval range) {
@@ -51,12 +58,16 @@ void BufferState::openBlock(std::size_t index, HostAccess access) {
     return Interval{blocks.begin << shift, std::min(blocks.end << shift, size)};
   };
   const auto open = [&](Interval range) {
+    copies.noteUse(kHost, copies->bytes(range),
+                   access == HostAccess::Write ? copies->bytes(range) : 0);
     copies->checkNotLost(range);
     copies->fetchToHost(range);
     if (access == HostAccess::Write) copies->markWritten(range, nullptr);
   };
-  // With nothing on a device there is nothing to save by going block by block.
-  if (!copies->isOnAnyDevice(copies->all()) && !copies->isLost(copies->all())) {
+  // With nothing on a device, going block by block saves nothing. But it tells a watch whether this
+  // is a look at a few elements or a loop, which the first sixteenth will do for.
+  const bool isCounted = history_.unwatchedAccess(copies->bytes(copies->all()) / 16) < access;
+  if (!isCounted && !copies->isOnAnyDevice(copies->all()) && !copies->isLost(copies->all())) {
     return open(copies->all());
   }
   const std::size_t block = index >> shift;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "memory/copies.hpp"
+#include "memory/history.hpp"
 #include "skepu/memory/buffer.hpp"
 
 namespace skepu::detail {
@@ -46,6 +48,13 @@ class BufferState : public BufferHeader {
 
     Copies& operator*() const { return state_.copies_; }
     Copies* operator->() const { return &state_.copies_; }
+    const History& history() const { return state_.history_; }
+
+    /// Counts a use of the buffer by others than `Auto`.
+    void noteUse(Side side, std::size_t bytesRead, std::size_t bytesWritten) const {
+      state_.history_.noteUse(side, bytesRead, bytesWritten);
+    }
+    void ageWatch() const { state_.history_.ageWatch(); }
 
    private:
     BufferState& state_;
@@ -64,9 +73,18 @@ class BufferState : public BufferHeader {
   struct Inspected {
     std::lock_guard<std::mutex> lock;
     const Copies& copies;
+    const History& history;
     const Copies* operator->() const { return &copies; }
   };
-  Inspected inspect() { return {std::lock_guard(mutex_), copies_}; }
+  Inspected inspect() { return {std::lock_guard(mutex_), copies_, history_}; }
+
+  /// While the history is watched, the header allows less than the host's copy would, so that the
+  /// program's next access comes here and is counted. This is what the copy allows.
+  bool holds(HostAccess access) const {
+    return heldAccess_.load(std::memory_order_acquire) >= access;
+  }
+  bool isWatched() const { return isWatched_.load(std::memory_order_relaxed); }
+  void setHistory(const History& history);
 
   /// Gives the host `access` to the block round `index`, or to that element alone if part of the
   /// block is lost.
@@ -79,6 +97,9 @@ class BufferState : public BufferHeader {
 
   std::mutex mutex_;
   Copies copies_;
+  History history_;
+  std::atomic<HostAccess> heldAccess_ = HostAccess::None;
+  std::atomic<bool> isWatched_ = false;
   std::vector<std::uint8_t> blocks_;  // What `blockAccess` points to.
   Interval openBlocks_;               // No block outside these allows any access.
 };

@@ -41,6 +41,11 @@ bool Copies::isOnAnyDevice(Interval range) const {
                      [&](const DeviceCopy& copy) { return copy.current.meets(range); });
 }
 
+std::size_t Copies::devicesWith(Interval range) const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      devices_, [&](const DeviceCopy& copy) { return copy.current.meets(range); }));
+}
+
 bool Copies::isOnlyOnHost(Interval range) const {
   return onHost_.covers(range) && !inPattern_.meets(range) && !isOnAnyDevice(range);
 }
@@ -151,17 +156,40 @@ void Copies::fetchToHost(Interval range) {
   }
 }
 
+void Copies::readInto(std::byte* to, Interval range) const {
+  IntervalSet done;
+  const auto takeFrom = [&](const IntervalSet& current, const auto& copy) {
+    done.forEachGap(range, [&](Interval gap) {
+      current.forEachPart(gap, [&](Interval part) {
+        copy(to + bytes({range.begin, part.begin}), part);
+        done.add(part);
+      });
+    });
+  };
+  takeFrom(inPattern_,
+           [&](std::byte* place, Interval part) { repeatPatternAt(place, part.size()); });
+  takeFrom(onHost_, [&](std::byte* place, Interval part) {
+    copyInParallel(place, hostStorage_.data() + bytes({0, part.begin}), bytes(part));
+  });
+  for (const DeviceCopy& copy : devices_) {
+    takeFrom(copy.current, [&](std::byte* place, Interval part) {
+      copy.window->device().download(place, copy.window->address(part.begin), bytes(part));
+    });
+  }
+}
+
+void Copies::repeatPatternAt(std::byte* to, std::size_t count) const {
+  parallelFor(teamForBytes(count * elementSize_), 0, count, [&](std::size_t lo, std::size_t hi) {
+    repeatPattern(to + lo * elementSize_, bytes({lo, hi}), pattern_);
+  });
+}
+
 void Copies::applyPatternOnHost(Interval range) {
   std::byte* storage = host();
   const bool isThere = patternPrecedesHost_ && hostStorage_.startsZeroed() &&
                        !hostTouched_.meets(range) && isOneByte(pattern_) &&
                        pattern_.front() == std::byte{0};
-  if (!isThere) {
-    parallelFor(teamForBytes(bytes(range)), range.begin, range.end,
-                [&](std::size_t lo, std::size_t hi) {
-                  repeatPattern(storage + lo * elementSize_, bytes({lo, hi}), pattern_);
-                });
-  }
+  if (!isThere) repeatPatternAt(storage + range.begin * elementSize_, range.size());
   markCurrentOnHost(range);
 }
 

@@ -39,6 +39,8 @@ class Copies {
   /// Whether the host has all of `range`, and nothing else has any of it.
   bool isOnlyOnHost(Interval range) const;
   bool isOnAnyDevice(Interval range) const;
+  /// How many devices have any of `range`.
+  std::size_t devicesWith(Interval range) const;
   bool isLost(Interval range) const { return lost_.meets(range) || pending_.meets(range); }
   /// Throws Error, naming the failure, if any of `range` is lost.
   void checkNotLost(Interval range) const;
@@ -60,6 +62,8 @@ class Copies {
 
   /// Makes `range`, which must not be lost, current on the host. For devices, see Fetch.
   void fetchToHost(Interval range);
+  /// Copies `range`, which must not be lost, to the host's `to`, and leaves the copies as they are.
+  void readInto(std::byte* to, Interval range) const;
   /// Records that `range` was written on the host, or through `window`.
   void markWritten(Interval range, const Window* window);
   /// Records that the host is about to overwrite `range`, until `markWritten` or `markLost`. No
@@ -101,6 +105,7 @@ class Copies {
   void forEachGapOnDevices(Interval range, const DeviceCopy* except,
                            FunctionRef<void(Interval)> visit, std::size_t from = 0) const;
   void prepareHostPages(Interval range);
+  void repeatPatternAt(std::byte* to, std::size_t count) const;
   void applyPatternOnHost(Interval range);
   void reviveOnHost(Interval range);
   void markCurrentOnHost(Interval range);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -19,6 +20,11 @@ struct Spread {
     std::size_t begin;
     Place place;
   };
+
+  std::size_t devices() const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(pieces, [](const Piece& piece) { return piece.place != nullptr; }));
+  }
 
   std::vector<Piece> pieces;  ///< The first begins at 0.
   Interval covered;           ///< What the call touched.

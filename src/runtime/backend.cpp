@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 #include <ostream>
+#include <tuple>
 
 #ifdef SKEPU_OPENMP
 #include <omp.h>
@@ -176,6 +177,14 @@ BackendSpec& BackendSpec::setCPUPartitionRatio(float ratio) {
   return *this;
 }
 
+bool BackendSpec::operator==(const BackendSpec& other) const {
+  const auto settings = [](const BackendSpec& s) {
+    return std::tuple(s.type_, s.scheduling_, s.threads_, s.chunkSize_, s.devices_, s.gpuThreads_,
+                      s.gpuBlocks_, s.ratio_, s.deviceList());
+  };
+  return settings(*this) == settings(other);
+}
+
 std::ostream& operator<<(std::ostream& os, const BackendSpec& spec) {
   const bool usesDevices = spec.type_ == Type::CUDA || spec.type_ == Type::Hybrid;
   const bool emulated = usesDevices && detail::environment().emulatedDevices > 0;
@@ -209,9 +218,12 @@ BackendSpec detail::specAsUsed(BackendSpec spec, const Usage& usage) {
     spec.list_[spec.listLength_++] = static_cast<std::uint8_t>(std::countr_zero(rest));
   }
   spec.devices_ = usage.devices == 0 ? kNoDevices : spec.listLength_;
-  if (usage.type == Type::Hybrid && !usage.usesHost) spec.ratio_ = 0;
-  if (usage.type == Type::Hybrid && usage.devices == 0) spec.ratio_ = 1;
+  if (usage.type == Type::Hybrid) spec.ratio_ = usage.cpuShare;
   return spec;
+}
+
+detail::SpecCounts detail::countsAsSet(const BackendSpec& spec) {
+  return {spec.threads_, spec.devices_ == kNoDevices ? 0 : spec.devices_};
 }
 
 std::span<const std::uint8_t> detail::allowedDevices(const BackendSpec& spec) {

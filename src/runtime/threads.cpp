@@ -15,6 +15,23 @@
 
 namespace skepu::detail {
 
+namespace {
+
+struct PresentTeam {
+  std::size_t threads = 1;
+  float lost = 0;
+};
+constinit thread_local PresentTeam present;
+
+}  // namespace
+
+std::size_t presentTeamSize() { return present.threads; }
+
+bool hasEarnedNewTeam(float loss) {
+  constexpr float kTimeToChange = 1000;
+  return (present.lost += loss) >= kTimeToChange;
+}
+
 #ifdef SKEPU_OPENMP
 namespace {
 
@@ -111,6 +128,7 @@ void parallelFor(const Team& team, std::size_t begin, std::size_t end,
                  FunctionRef<void(std::size_t, std::size_t)> body) {
   if (begin >= end) return;
   if (!team.isOpenMP) return body(begin, end);
+  if (team.threads > 1 && !team.isStandIn) present = {team.threads, 0};
   Dealer dealer(team, end - begin);
   std::exception_ptr failure;
   const int threads = static_cast<int>(team.threads);

@@ -6,7 +6,7 @@ from sources import includes_of, read_sources
 from support import Case
 
 _PRIMITIVES = {"core", "runtime"}
-_EXEC = {"core", "runtime", "memory", "containers", "host", "cuda"}
+_EXEC = {"core", "runtime", "memory", "containers", "host", "cuda", "tune"}
 _FRONT = _EXEC | {"exec", "skeletons", "skepu.hpp"}
 
 # For each entry of include/skepu/ and src/, what it may include besides itself.
@@ -15,6 +15,7 @@ BELOW: dict[str, set[str]] = {
     "runtime": {"core"},
     "memory": {"core", "runtime"},
     "containers": {"core", "runtime", "memory"},
+    "tune": {"core", "runtime", "memory"},
     "host": _PRIMITIVES,
     "cuda": _PRIMITIVES,
     "exec": _EXEC,

@@ -1,8 +1,11 @@
-// Auto chooses by the size of a call and by where its data lies.
+// Auto chooses by the size of a call and by where its data lies. Its built-in models read no clock,
+// so every choice here is certain.
+#include "runtime/device.hpp"
 #include "skepu/runtime/devices.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"
 #include "support/checks.hpp"
+#include "support/process.hpp"
 
 namespace support {
 namespace {
@@ -43,11 +46,115 @@ TEST(AutoTest, FewLongRowsCountAsMuchWork) {
   EXPECT_EQ(lastRun().getType(), threadsIfAny());
 }
 
-class DeviceAutoTest : public DeviceTest {};
+TEST(AutoTest, ProgramOfSmallCallsNeverLooksForAGpu) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
+  Vector<int> v(countingFrom(1, 10'000));
+  for (int call = 0; call < 20'000; ++call) {
+    Vector<int> fresh(100);
+    add(kAuto, fresh, v, 1);
+    add(kAuto, v, v, 1);
+  }
+  EXPECT_EQ(v(0), 20'001);
+  EXPECT_FALSE(skepu::detail::hasLookedForDevices());
+}
 
-TEST_F(DeviceAutoTest, LargeCallTakesTheDevice) {
-  EXPECT_EQ(placeOfSum(Vector<int>(countingFrom(1, kLarge))), kCuda);
-  EXPECT_EQ(lastRun().devices(), skepu::devices().size());
+TEST(AutoTest, MediumCallsLookForAGpuOnceTheyHaveLostAsMuchAsThatTakes) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
+  const Vector<int> v(countingFrom(1, 1 << 21));
+  int calls = 1;
+  while (placeOfSum(v, 1) == kCpu && calls < 10'000) {
+    ++calls;
+    ASSERT_FALSE(skepu::detail::hasLookedForDevices());
+  }
+  // Each loses about 0.6 ms of the 100 ms.
+  EXPECT_GT(calls, 100);
+  EXPECT_LT(calls, 300);
+  EXPECT_EQ(placeOfSum(v, 1), kCuda);
+}
+
+class DeviceAutoTest : public DeviceTest {
+ protected:
+  static constexpr std::size_t kBytes = kLarge * sizeof(int);
+
+  /// As if on the 16 cores that the built-in models know, where a call takes less than its upload.
+  static skepu::BackendSpec automatic() {
+    return skepu::BackendSpec().setCPUThreads(16).setDevices(1);
+  }
+
+  void SetUp() override {
+    REQUIRE(DeviceTest::SetUp());
+    needBackend(kOpenMP);
+  }
+};
+
+TEST_F(DeviceAutoTest, OneCallStaysWithItsDataButALoopMovesItOnce) {
+  Vector<int> v(countingFrom(0, kLarge));
+  add(automatic(), v, v, 1);
+  EXPECT_EQ(lastRun().getType(), kOpenMP);
+  for (int call = 1; call < 30; ++call) add(automatic(), v, v, 1);
+  EXPECT_EQ(lastRun().getType(), kCuda);
+  EXPECT_EQ(takeMoved(), Moved{.up = kBytes});
+  EXPECT_TRUE(holds(v, countingFrom(30, kLarge)));
+}
+
+TEST_F(DeviceAutoTest, LoopOverNewContainersMovesToo) {
+  Vector<int> v(countingFrom(0, kLarge));
+  for (int call = 0; call < 30; ++call) {
+    Vector<int> next(kLarge);
+    add(automatic(), next, v, 1);
+    v = std::move(next);
+  }
+  EXPECT_EQ(takeMoved(), Moved{.up = kBytes});
+  EXPECT_TRUE(holds(v, countingFrom(30, kLarge)));
+}
+
+TEST_F(DeviceAutoTest, DataThatTheHostRewritesBeforeEachCallNeverMoves) {
+  Vector<int> bySpan(countingFrom(0, kLarge)), byIndex(bySpan), byCall(bySpan), out(kLarge);
+  for (int call = 0; call < 30; ++call) {
+    bySpan.write()[0] = call;
+    for (std::size_t i = 0; i < kLarge; i += 1000) byIndex(i) = call;
+    add(kCpu, byCall, byCall, 1);
+    for (const Vector<int>* in : {&bySpan, &byIndex, &byCall}) {
+      add(automatic(), out, *in, 1);
+      EXPECT_EQ(std::as_const(out)(0), in == &byCall ? call + 2 : call + 1);
+    }
+  }
+  EXPECT_EQ(takeMoved(), Moved{});
+}
+
+TEST_F(DeviceAutoTest, ResultThatTheHostReadsAfterEachCallKeepsItThere) {
+  Vector<int> v(countingFrom(0, kLarge));
+  add(kCuda, v, v, 1);
+  for (int call = 1; call < 30; ++call) {
+    add(automatic(), v, v, 1);
+    EXPECT_EQ(v.read().back(), static_cast<int>(kLarge) + call);
+  }
+  EXPECT_EQ(lastRun().getType(), kOpenMP);
+  EXPECT_EQ(takeMoved(), (Moved{kBytes, 2 * kBytes}));
+}
+
+TEST_F(DeviceAutoTest, LookAtOneElementOrASnapshotNowAndThenDoesNotHoldALoopBack) {
+  Vector<int> v(countingFrom(0, kLarge));
+  for (int call = 1; call <= 40; ++call) {
+    add(automatic(), v, v, 1);
+    EXPECT_EQ(v(0), call);
+    if (call % 10 == 0) v.read();
+    ASSERT_TRUE(call < 15 || lastRun().getType() == kCuda) << call;
+  }
+  EXPECT_LT(takeMoved().up, 2 * kBytes);
+}
+
+TEST_F(DeviceAutoTest, SmallCallsBringTheirDataBackUnlessTheDeviceKeepsWritingIt) {
+  Vector<int> v(countingFrom(0, kSmall)), out(kSmall);
+  for (int call = 0; call < 30; ++call) {
+    add(kCuda, v, v, 1);
+    add(automatic(), out, v, 1);
+  }
+  EXPECT_EQ(takeMoved().down, 0u);
+  for (int call = 0; call < 30; ++call) add(automatic(), out, v, 1);
+  EXPECT_EQ(lastRun().getType(), kCpu);
+  EXPECT_EQ(takeMoved(), Moved{.down = kSmall * sizeof(int)});
+  EXPECT_TRUE(holds(out, countingFrom(31, kSmall)));
 }
 
 TEST_F(DeviceAutoTest, CallFollowsDataThatOnlyTheDeviceHas) {
@@ -60,11 +167,11 @@ TEST_F(DeviceAutoTest, CallFollowsDataThatOnlyTheDeviceHas) {
 }
 
 TEST_F(DeviceAutoTest, WithDataInBothPlacesOnlyASmallCallStaysOnTheHost) {
-  const Vector<int> small(countingFrom(1, kSmall)), medium(countingFrom(1, kMedium));
+  const Vector<int> small(countingFrom(1, kSmall)), large(countingFrom(1, kLarge));
   fold(kCuda, small);
-  fold(kCuda, medium);
+  fold(kCuda, large);
   EXPECT_EQ(placeOfSum(small), kCpu);
-  EXPECT_EQ(placeOfSum(medium), kCuda);
+  EXPECT_EQ(placeOfSum(large), kCuda);
 }
 
 TEST_F(DeviceAutoTest, CallGoesWhereLessMustMove) {

@@ -60,8 +60,7 @@ TEST_P(HeapTest, WarmCallsAllocateNothing) {
                            Axis::Columns, lines, matrix);
       }
     };
-    callEach();
-    callEach();
+    for (int round = 0; round < 10; ++round) callEach();  // Auto may move data in the first few.
     const std::size_t whenWarm = allocations;
     for (int round = 0; round < 5; ++round) callEach();
     EXPECT_EQ(allocations.load(), whenWarm);

@@ -185,6 +185,11 @@ struct Refused {
   const Refused& setStride(Args...) const;
   template <class... Args>
   const Refused& setDefaultSize(Args...) const;
+  const Refused& setExecPlan(Any) const;
+  const Refused& tune(Any = 0) const;
+  template <class... Args>
+  const Refused& tuneOn(Args&&...) const;
+  const char* explain() const;
   BackendSpec lastBackend() const;
   friend std::ostream& operator<<(std::ostream& os, const Refused&) { return os; }
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 
+#include "skepu/exec/last_run.hpp"
 #include "skepu/runtime/backend.hpp"
+#include "skepu/tune/plan.hpp"
 
 #ifdef SKEPU_SILENCE_UNAVAILABLE_BACKEND
 #define SKEPU_DETAIL_FALLS_BACK true
@@ -39,30 +40,22 @@ struct FileOptions {
   int line;
 };
 
-/// Where an instance's last call ran. It takes no lock, so while calls on several threads race, the
-/// devices may be those of one and the rest that of another.
-class LastRun {
+/// Null, or a plan that is owned, and copied with its owner.
+class OwnedPlan {
  public:
-  LastRun() = default;
-  LastRun(const LastRun& other) : word_(load(other.word_)), devices_(load(other.devices_)) {}
-  LastRun& operator=(const LastRun& other) {
-    word_ = load(other.word_);
-    devices_ = load(other.devices_);
-    return *this;
-  }
-  ~LastRun() = default;
+  OwnedPlan() = default;
+  OwnedPlan(const OwnedPlan& other) { *this = other; }
+  OwnedPlan& operator=(const OwnedPlan& other);
+  ~OwnedPlan() { delete plan_; }
 
-  void record(const Usage& usage) const;
-  /// `asked` with what the call used. Throws Error if there was no call.
-  BackendSpec applyTo(const BackendSpec& asked) const;
+  void reset(ExecPlan* plan);
+  const ExecPlan* get() const { return plan_; }
 
  private:
-  static std::uint64_t load(const std::uint64_t& word) {
-    return __atomic_load_n(&word, __ATOMIC_RELAXED);
-  }
-
-  mutable std::uint64_t word_ = 0, devices_ = 0;
+  ExecPlan* plan_ = nullptr;
 };
+
+class Tuning;
 
 struct Settings {
   Settings(const char* skeletonName, FileOptions fileOptions)
@@ -70,6 +63,10 @@ struct Settings {
 
   /// The instance's own spec, else the global one.
   const BackendSpec& spec() const { return hasOwnSpec ? ownSpec : globalSpec(); }
+  /// The instance's own spec, else its plan's for `size`, else the global one.
+  const BackendSpec& specFor(std::size_t size) const;
+  BackendSpec lastBackend() const;
+  std::string explain() const;
   /// As messages begin: `skepu::Map "label"`.
   std::string title() const;
   /// As reports and stored plans tell instances apart: `Map "label"`, or else `Map (main.cpp:12)`.
@@ -80,6 +77,8 @@ struct Settings {
   std::string label;
   bool hasOwnSpec = false;
   BackendSpec ownSpec;
+  OwnedPlan plan;
+  Tuning* tuning = nullptr;  ///< While this is set, calls go to it.
   LastRun lastRun;
 };
 

@@ -68,10 +68,16 @@ struct Usage {
   Backend::Type type;
   std::size_t threads;
   std::uint64_t devices;  ///< A bit for each.
-  bool usesHost;
+  float cpuShare;         ///< Under Hybrid.
 };
 
 BackendSpec specAsUsed(BackendSpec spec, const Usage& usage);
+
+/// The counts that a spec was given, each 0 where it leaves that to the process.
+struct SpecCounts {
+  std::size_t threads, devices;
+};
+SpecCounts countsAsSet(const BackendSpec& spec);
 
 /// The positions in `skepu::devices()` that a call may use; there must be such devices.
 std::span<const std::uint8_t> allowedDevices(const BackendSpec& spec);
@@ -145,11 +151,15 @@ class BackendSpec {
   BackendSpec& setCPUPartitionRatio(float ratio);
   float CPUPartitionRatio() const { return ratio_; }
 
+  /// Whether every setting is the same.
+  bool operator==(const BackendSpec& other) const;
+
   /// A description for people, on several lines.
   friend std::ostream& operator<<(std::ostream& os, const BackendSpec& spec);
 
  private:
   friend BackendSpec detail::specAsUsed(BackendSpec, const detail::Usage&);
+  friend detail::SpecCounts detail::countsAsSet(const BackendSpec&);
   friend std::span<const std::uint8_t> detail::allowedDevices(const BackendSpec&);
 
   Backend::Type type_;

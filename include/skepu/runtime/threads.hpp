@@ -17,13 +17,22 @@ struct Team {
   /// Whether the work is long enough that, under static scheduling with no chunk, a thread which
   /// has finished its own block should help with the others'.
   bool helpsOut = false;
+  /// Whether the work would rather have another number of threads.
+  bool isStandIn = false;
 
   /// The same threads, for tasks that are not single steps.
-  Team forTasks() const { return {threads, scheduling, 0, isOpenMP, helpsOut}; }
+  Team forTasks() const { return {threads, scheduling, 0, isOpenMP, helpsOut, isStandIn}; }
 };
 
 /// The team that the library's own copies and fills use for this many bytes.
 Team teamForBytes(std::size_t bytes);
+
+/// The size of the last team of this thread, or 1. OpenMP ends and starts threads when that
+/// changes.
+std::size_t presentTeamSize();
+/// Adds to the microseconds that this thread has lost to a team of the wrong size, since any work
+/// last wanted that size. True once they exceed the cost of a change.
+bool hasEarnedNewTeam(float loss);
 
 /// Calls `body(lo, hi)` on pieces that make up [begin, end). If one throws, pieces not yet begun
 /// are skipped and the caller gets the first exception. Works inside a parallel region too.

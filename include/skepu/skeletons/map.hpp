@@ -44,6 +44,13 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
   }
 
  private:
+  friend Skeleton<MapSkeleton>;
+  void callOnSamples(std::size_t size) const {
+    Samples<Params, kOutputs>(size, strides_.data()).passTo([&](const std::size_t*, auto&... args) {
+      (*this)(args...);
+    });
+  }
+
   F function_;
   Strides<kOutputs + Params::kElementwise> strides_;
 };

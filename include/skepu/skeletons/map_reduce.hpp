@@ -93,6 +93,15 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   }
 
  private:
+  friend Skeleton<MapReduceSkeleton>;
+  void callOnSamples(std::size_t size) const {
+    Samples<Params, 0>(size, strides_.data())
+        .passTo([&](const std::size_t* extents, auto&... args) {
+          runFold<Params>(this->settings(), function_, op_, start_, strides_.data(), extents,
+                          args...);
+        });
+  }
+
   F function_;
   Op op_;
   Maybe<Running> start_;

@@ -95,6 +95,9 @@ class ReduceSkeleton : public ReduceBase<ReduceSkeleton<Op>, typename Signature<
   }
 
  private:
+  friend Skeleton<ReduceSkeleton>;
+  void callOnSamples(std::size_t size) const { (*this)(Vector<T>(size, sampleValue<T>())); }
+
   Op op_;
 };
 
@@ -143,6 +146,11 @@ class Reduce2DSkeleton
   }
 
  private:
+  friend Skeleton<Reduce2DSkeleton>;
+  void callOnSamples(std::size_t size) const {
+    (*this)(Matrix<Line>(sideFor(size), sideFor(size), sampleValue<Line>()));
+  }
+
   Inner inner_;
   Outer outer_;
 };

@@ -8,7 +8,9 @@
 
 #include "skepu/exec/call.hpp"
 #include "skepu/exec/settings.hpp"
+#include "skepu/exec/tuning.hpp"
 #include "skepu/runtime/devices.hpp"
+#include "skepu/skeletons/samples.hpp"
 
 namespace skepu::detail {
 
@@ -29,12 +31,53 @@ class Skeleton {
     return self();
   }
 
-  /// The spec that a call would be given now. `Auto` is resolved only by the call, since it depends
-  /// on where the data lies.
-  BackendSpec selectBackend(std::size_t /*size*/ = 0) const { return settings_.spec(); }
+  /// The spec that a call of `size` would be given now: the instance's own, else its plan's, else
+  /// the global one. `Auto` and a tuned plan also weigh where the data lies, which only a call can.
+  BackendSpec selectBackend(std::size_t size = 0) const { return settings_.specFor(size); }
 
   /// What the last call really used, which is never `Auto`. Throws Error before the first call.
-  BackendSpec lastBackend() const { return settings_.lastRun.applyTo(settings_.spec()); }
+  BackendSpec lastBackend() const { return settings_.lastBackend(); }
+
+  /// For a person: where the last call ran and why, and what would let it run elsewhere.
+  std::string explain() const { return settings_.explain(); }
+
+  /// Replaces the instance's plan. It takes ownership of one made with `new`; null removes it.
+  Derived& setExecPlan(ExecPlan* plan) {
+    settings_.plan.reset(plan);
+    return self();
+  }
+  Derived& setExecPlan(const ExecPlan& plan) { return setExecPlan(new ExecPlan(plan)); }
+  /// A copy, which is empty if there is no plan.
+  ExecPlan getExecPlan() const {
+    return settings_.plan.get() != nullptr ? *settings_.plan.get() : ExecPlan();
+  }
+
+  /// Times every back end on the first steps of the call `(*this)(args...)`, and installs a plan by
+  /// which later calls choose. It works on copies, and takes a second or so, unless the file
+  /// `SKEPU_PLANS` has the answer. Pass operands as large as those that the skeleton will meet.
+  template <class... Args>
+  Derived& tuneOn(Args&&... args) {
+    detail::tune(settings_, typeName(), [&] { self()(args...); });
+    return self();
+  }
+
+  /// The same with made-up arguments of about `maxSize` elements, in which every number is 1 and
+  /// every struct is `T()`. If the function's time or its safety depends on its values, use
+  /// `tuneOn`.
+  Derived& tune(std::size_t maxSize = std::size_t{1} << 18) {
+    detail::tune(settings_, typeName(), [&] { self().callOnSamples(maxSize); });
+    return self();
+  }
+
+  /// Installs a plan that runs every call on `Hybrid`, on at most these threads and devices, with
+  /// the CPU's share fitted for sizes from `minSize` to `maxSize` on arguments as `tune` makes
+  /// them. Does nothing without that back end.
+  Derived& hybridTune(std::size_t threads = 16, std::size_t devices = 1, std::size_t minSize = 1024,
+                      std::size_t maxSize = std::size_t{1} << 20) {
+    tuneHybrid(settings_, typeName(), {threads, devices, minSize},
+               [&] { self().callOnSamples(maxSize); });
+    return self();
+  }
 
   /// Waits for queued device work.
   void finishAll() const { wait(); }
@@ -53,6 +96,8 @@ class Skeleton {
   const Settings& settings() const { return settings_; }
 
  private:
+  static const char* typeName() { return __PRETTY_FUNCTION__; }
+
   Settings settings_;
 };
 
@@ -85,3 +130,19 @@ class Strides {
 };
 
 }  // namespace skepu::detail
+
+/// SkePU 3's names for the members of a skeleton.
+namespace skepu::backend::tuner {
+
+template <class Skeleton>
+void tune(Skeleton& skeleton, std::size_t maxSize = std::size_t{1} << 18) {
+  skeleton.tune(maxSize);
+}
+
+template <class Skeleton>
+void hybridTune(Skeleton& skeleton, std::size_t threads = 16, std::size_t devices = 1,
+                std::size_t minSize = 1024, std::size_t maxSize = std::size_t{1} << 20) {
+  skeleton.hybridTune(threads, devices, minSize, maxSize);
+}
+
+}  // namespace skepu::backend::tuner

@@ -1,0 +1,227 @@
+#include "exec/automatic.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "exec/load.hpp"
+#include "runtime/environment.hpp"
+#include "tune/decide.hpp"
+
+namespace skepu::detail {
+namespace {
+
+// A function with more containers than this is weighed by its first ones.
+constexpr std::size_t kMostHoldings = 16;
+
+/// The containers of a call, each once, and where their data lies.
+class Holdings {
+ public:
+  explicit Holdings(const Call& call) {
+    for (const Operand& operand : call.operands) {
+      const Interval range = touched(operand.footprint, 0, call.steps);
+      if (!range.empty()) add(operand, range);
+    }
+  }
+
+  std::span<const Holding> all() const { return {holdings_.begin(), holdings_.size()}; }
+
+  /// Begins the next round of each container's history.
+  void restart(const BySide<Balance>* balances, bool renewsWatch) const {
+    for (std::size_t i = 0; i < holdings_.size(); ++i) {
+      History history = holdings_[i].history;
+      history.restart(holdings_[i].writes);
+      renewsWatch ? history.renewWatch() : history.ageWatch();
+      if (balances != nullptr) history.balances = *balances;
+      // A loop that has settled changes nothing, and takes no second lock.
+      if (history != holdings_[i].history) states_[i]->setHistory(history);
+    }
+  }
+
+ private:
+  void add(const Operand& operand, Interval range) {
+    BufferState& state = stateOf(operand);
+    const auto position =
+        static_cast<std::size_t>(std::ranges::find(states_, &state) - states_.begin());
+    if (position == kMostHoldings) return;
+    const auto copies = state.inspect();
+    if (position == states_.size()) {
+      states_.push(&state);
+      holdings_.push({0, {}, 0, false, false, true, copies.history});
+    }
+    Holding& holding = holdings_[position];
+    holding.bytes = std::max(holding.bytes, copies->bytes(range));
+    holding.writes |= operand.writes;
+    holding.isSliced &= !mustBeWhole(operand);
+    if (overwrites(operand)) return;
+    holding.reads = true;
+    const std::size_t size = state.elementSize();
+    holding.missing[kHost] = std::max(holding.missing[kHost], copies->missingOnHost(range) * size);
+    holding.missing[kDevices] =
+        std::max(holding.missing[kDevices], copies->missingOnDevices(range) * size);
+    holding.devices = copies->devicesWith(range);
+    // Older copies may remain beside those that calls now follow.
+    if (holding.isSliced && holding.devices > 1) {
+      holding.devices = std::min(holding.devices, copies->spread().devices());
+    }
+  }
+
+  FixedList<BufferState*, kMostHoldings> states_;
+  FixedList<Holding, kMostHoldings> holdings_;
+};
+
+bool isFitForDevices(const Call& call) {
+  if (call.gpu == GpuSupport::Ready) return true;
+  return call.gpu == GpuSupport::HostCompiler && environment().emulatedDevices > 0;
+}
+
+/// Whether the first `count` of the spec's devices could hold the bytes together.
+bool haveRoom(const BackendSpec& spec, std::size_t count, std::span<const Holding> holdings) {
+  std::size_t sliced = 0;
+  std::size_t whole = 0;
+  for (const Holding& holding : holdings) (holding.isSliced ? sliced : whole) += holding.bytes;
+  std::size_t room = 0;
+  for (const std::size_t position : allowedDevices(spec).first(count)) {
+    const std::size_t memory =
+        std::min(deviceList().devices[position]->info().memory, SIZE_MAX / kMaxDevices);
+    room += memory - std::min(memory, whole);
+  }
+  return room >= std::max<std::size_t>(sliced, 1);
+}
+
+/// Starting CUDA is a cost that is paid once, like a move, but for the whole process. A very large
+/// call does not wait for it, since its function may be far slower than the built-in models think.
+bool hasEarnedStart(double work, float gain) {
+  constexpr float kTimeToStart = 100e3;
+  constexpr double kLargeWork = 1 << 22;
+  static constinit std::atomic<float> lost = 0;
+  return work >= kLargeWork || (lost += gain) >= kTimeToStart;
+}
+
+/// The position of an option on the threads that are already there, if it is not yet worth ending
+/// them for the team that `wanted` has; otherwise `wanted`.
+std::size_t withPresentTeam(const Estimates& estimates, std::size_t wanted) {
+  const Option& option = estimates[wanted].option;
+  if (option.type() != Backend::Type::OpenMP) return wanted;
+  const Option present = Option::onThreads(presentTeamSize());
+  if (present == option || present == Option::oneCore()) return wanted;
+  const Estimate* kept = std::ranges::find(estimates, present, &Estimate::option);
+  if (kept == estimates.end() || hasEarnedNewTeam(kept->compute - estimates[wanted].compute))
+    return wanted;
+  return static_cast<std::size_t>(kept - estimates.begin());
+}
+
+/// One call's estimates, and the decision between them.
+class Weighing {
+ public:
+  Weighing(const Call& call, Form form, const BackendSpec& spec, const Model* model)
+      : call_(call), form_(form), spec_(spec), model_(model), work_(workOf(call)) {}
+
+  /// False if the call is to start CUDA, and must then be weighed again with the real devices.
+  bool decideWithin(const Limits& limits, bool arePresumed) {
+    estimates_ = model_ != nullptr ? estimate(*model_, work_, limits)
+                                   : estimateUntuned(form_, {work_, bytesOf(call_)}, limits);
+    onHost_ = decision_.chosen = steadiestOn(kHost, estimates_);
+    const std::size_t onDevices = steadiestOn(kDevices, estimates_);
+    if (onDevices == estimates_.size()) return true;
+    const bool devicesLead = estimates_[onDevices].compute < estimates_[onHost_].compute;
+    if (!devicesLead && (arePresumed || isOpenToHost(call_))) return true;
+
+    const Holdings holdings(call_);
+    const Bus& bus = model_ != nullptr ? model_->bus : untunedBus();
+    for (Estimate& any : estimates_) {
+      const std::size_t count = any.option.devices;
+      if (count == 0 || arePresumed || haveRoom(spec_, count, holdings.all())) {
+        addTransfers(any, bus, holdings.all());
+      } else {
+        addStreaming(any, bus, holdings.all());
+        streamsUpTo_ = std::max(streamsUpTo_, count);
+      }
+    }
+    decision_ = decide(estimates_, holdings.all());
+    const Estimate& chosen = estimates_[decision_.chosen];
+    if (arePresumed && chosen.option.devices != 0) {
+      if (hasEarnedStart(work_, estimates_[onHost_].steady() - chosen.steady())) return false;
+      decision_.chosen = onHost_;
+      awaitsStart_ = true;
+    }
+    holdings.restart(awaitsStart_ ? nullptr : &decision_.balances,
+                     devicesLead || chosen.option.devices != 0);
+    isWeighed_ = true;
+    return true;
+  }
+
+  Choice choice(Grounds grounds) const {
+    const std::size_t chosen = withPresentTeam(estimates_, decision_.chosen);
+    const Option& option = estimates_[chosen].option;
+    Choice choice = choiceFor(call_, spec_, option);
+    choice.team.isStandIn = chosen != decision_.chosen;
+    choice.isWeighed = isWeighed_;
+    choice.fallbackThreads = estimates_[onHost_].option.threads;
+    // The host computes a light function about as fast as it can feed a stream.
+    choice.mayStream = model_ != nullptr && option.devices <= streamsUpTo_;
+
+    grounds.reason = awaitsStart_               ? Reason::NotStarted
+                     : decision_.moves          ? Reason::Moving
+                     : decision_.lossToMove > 0 ? Reason::Staying
+                                                : Reason::Quickest;
+    grounds.estimates = static_cast<std::uint8_t>(estimates_.size());
+    grounds.chosen = static_cast<std::uint8_t>(chosen);
+    const CallRecord record(call_.settings);
+    record.setGrounds(grounds, sizeOf(call_, form_));
+    record.setLoss({decision_.lost, decision_.lossToMove});
+    for (std::size_t i = 0; i < estimates_.size(); ++i) record.setEstimate(i, estimates_[i]);
+    return choice;
+  }
+
+ private:
+  const Call& call_;
+  Form form_;
+  const BackendSpec& spec_;
+  const Model* model_;
+  double work_;
+  Estimates estimates_;
+  Decision decision_{};
+  std::size_t onHost_ = 0;
+  std::size_t streamsUpTo_ = 0;  // So many devices have no room.
+  bool awaitsStart_ = false, isWeighed_ = false;
+};
+
+Limits hostLimitsOf(const Call& call, const BackendSpec& spec) {
+  return {kHasOpenMP ? spec.CPUThreads() : 1, 0, spec.hasDeviceList(),
+          undividedArgument(call) == 0};
+}
+
+}  // namespace
+
+Limits limitsOf(const Call& call, const BackendSpec& spec) {
+  Limits limits = hostLimitsOf(call, spec);
+  if (isFitForDevices(call) && !deviceList().devices.empty())
+    limits.devices = checkedDevices(call, spec).size();
+  return limits;
+}
+
+Choice weigh(const Call& call, Form form, const BackendSpec& spec, const Model* model,
+             Grounds grounds) {
+  Weighing weighing(call, form, spec, model);
+  bool isDecided = false;
+  if (model == nullptr && !hasLookedForDevices() && isFitForDevices(call)) {
+    Limits withOneGpu = hostLimitsOf(call, spec);
+    withOneGpu.devices = 1;
+    isDecided = weighing.decideWithin(withOneGpu, true);
+  }
+  if (!isDecided) weighing.decideWithin(limitsOf(call, spec), false);
+  return weighing.choice(grounds);
+}
+
+void noteUses(const Call& call, const Choice& choice) {
+  const Side side = choice.devices.empty() ? kHost : kDevices;
+  for (const Operand& operand : call.operands) {
+    if (operand.footprint.width == 0 || !stateOf(operand).isWatched()) continue;
+    const auto copies = stateOf(operand).lock();
+    const std::size_t bytes = copies->bytes(touched(operand.footprint, 0, call.steps));
+    copies.noteUse(side, overwrites(operand) ? 0 : bytes, operand.writes ? bytes : 0);
+    copies.ageWatch();
+  }
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,155 @@
+#include "exec/call_trial.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "exec/execution.hpp"
+#include "exec/load.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// Far beyond any cache, so that larger calls follow from it.
+double mostSampleBytes() {
+  const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::min<double>(512 << 20, memory / 16);
+}
+
+}  // namespace
+
+CallTrial::CallTrial(const Call& call, Form form, RunCall run,
+                     FunctionRef<void(const Option&, std::size_t)> onPrepare)
+    : real_(call),
+      form_(form),
+      run_(run),
+      onPrepare_(onPrepare),
+      settings_(call.settings),
+      largest_(sizeOf(call, form)),
+      call_{settings_, call.gpu, {}, call.grid, 0, call.needsOldOutputs, call.grain} {
+  settings_.options.debugLevel = 0;
+  const double most = loadAt(1).bytes + mostSampleBytes();
+  while (loadAt(largest_).bytes > most) largest_ = floorPowerOfTwo(largest_ - 1);
+
+  const std::size_t steps = shrunk(largest_, operands_).steps;
+  for (const Operand& operand : operands_) {
+    const auto same = std::ranges::find_if(operands_, [&](const Operand& other) {
+      return &other == &operand || (coincide(other, operand) && !other.writes && !operand.writes);
+    });
+    if (&*same != &operand) {
+      copies_.push_back(copies_[static_cast<std::size_t>(same - operands_.begin())]);
+      continue;
+    }
+    // The copy has the indices of the original, and takes memory only for those that get filled.
+    const std::size_t end = touched(operand.footprint, 0, steps).end;
+    copies_.push_back(std::make_shared<Copy>());
+    if (end != 0)
+      copies_.back()->buffer = Buffer::uninitialised(end, stateOf(operand).elementSize());
+  }
+}
+
+Call CallTrial::shrunk(std::size_t size, std::vector<Operand>& operands) const {
+  operands.assign(real_.operands.begin(), real_.operands.end());
+  Call call{settings_, real_.gpu, operands, real_.grid, size};
+  if (!foldsLines(form_)) return call;
+  // The matrix keeps its proportions, on which the primitive's ways depend.
+  Operand& matrix = operands[1];
+  const double scale =
+      std::sqrt(static_cast<double>(size) / static_cast<double>(sizeOf(real_, form_)));
+  const bool isTall = matrix.rows >= matrix.cols;
+  std::size_t& shorter = isTall ? matrix.cols : matrix.rows;
+  std::size_t& longer = isTall ? matrix.rows : matrix.cols;
+  // A short side stays as it is, as far as the size allows.
+  const auto scaled = static_cast<std::size_t>(static_cast<double>(shorter) * scale);
+  shorter = std::min({shorter, std::max<std::size_t>(ceilPowerOfTwo(scaled), 32), size});
+  longer = std::min(longer, size / shorter);
+  matrix.footprint = form_ == Form::Rows
+                         ? Footprint{0, static_cast<std::ptrdiff_t>(matrix.cols), matrix.cols}
+                         : columnsFrom(0, matrix.rows, matrix.cols);
+  call.steps = form_ == Form::Rows ? matrix.rows : matrix.cols;
+  return call;
+}
+
+Load CallTrial::loadAt(std::size_t size) const {
+  std::vector<Operand> operands;
+  const Call call = shrunk(size, operands);
+  return {workOf(call), bytesOf(call)};
+}
+
+bool CallTrial::usesUpItsData() const {
+  return std::ranges::any_of(real_.operands, [](const Operand& operand) {
+    return operand.writes && operand.role != Role::Element;
+  });
+}
+
+void CallTrial::fill(std::size_t operand) {
+  const Operand& real = real_.operands[operand];
+  Copy& copy = *copies_[operand];
+  const Interval range = touched(operands_[operand].footprint, 0, call_.steps);
+  if (range.empty() || (real.writes && real.role == Role::Element)) return;
+  IntervalSet missing;
+  missing.add(hull(range, copy.filled));
+  if (!real.writes) missing.remove(copy.filled);
+  copy.filled = hull(range, copy.filled);
+  const auto source = stateOf(real).inspect();
+  const auto target = BufferState::of(copy.buffer).lockFor(copy.filled);
+  missing.forEachPart(real.writes ? range : copy.filled, [&](Interval part) {
+    source->checkNotLost(part);
+    source->readInto(target->host() + target->bytes({0, part.begin}), part);
+    target->markWritten(part, nullptr);
+  });
+}
+
+bool CallTrial::hasRoom() const {
+  return std::ranges::all_of(split(call_, choice_), [&](const Part& part) {
+    // What must be whole is needed at any size, so it may push other data out.
+    return part.place == nullptr ||
+           bytesToHold(call_, part.lo, part.hi) <=
+               std::min(bytesToHold(call_, 0, 1) + room_[part.place->index()],
+                        part.place->info().memory);
+  });
+}
+
+bool CallTrial::prepare(const Option& option, std::size_t size) {
+  onPrepare_(option, size);
+  const Choice last = choice_;
+  call_.steps = shrunk(size, operands_).steps;
+  call_.operands = operands_;
+  choice_ = choiceFor(call_, settings_.spec(), option);
+  choice_.speeds = speeds_.empty() ? nullptr : speeds_.data();
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    Buffer& buffer = copies_[i]->buffer;
+    operands_[i].buffer = &buffer;
+    // A split follows the data, so each one starts from the host. A small sample also gives back
+    // the room that a large one took.
+    if (option.devices != 1 || option.cpuShare != 0 || last.deviceCount != 1) {
+      buffer.preferHost();
+      buffer.releaseDevices();
+    }
+  }
+  if (option.devices != 0 && room_.empty()) {
+    for (const auto& device : deviceList().devices) {
+      const std::size_t memory = device->info().memory;
+      room_.push_back(std::max(memory - device->bytesInUse(), memory / 8));
+    }
+  }
+  if (!hasRoom()) return false;
+  for (std::size_t i = 0; i < operands_.size(); ++i) fill(i);
+  if (usesUpItsData()) Execution(call_, choice_, split(call_, choice_));  // It moves the data.
+  return true;
+}
+
+void CallTrial::setSpeeds(std::span<const float> speeds) {
+  speeds_.assign(speeds.begin(), speeds.end());
+}
+
+std::vector<std::size_t> CallTrial::stepsByDevice() const {
+  std::vector<std::size_t> steps(deviceList().devices.size());
+  for (const Part& part : split(call_, choice_)) {
+    if (part.place != nullptr) steps[part.place->index()] += part.hi - part.lo;
+  }
+  return steps;
+}
+
+}  // namespace skepu::detail

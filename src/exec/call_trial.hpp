@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "exec/choose.hpp"
+#include "memory/interval_set.hpp"
+#include "tune/trial.hpp"
+
+namespace skepu::detail {
+
+using RunCall = FunctionRef<void(const Call&, const Choice&)>;
+
+/// The first steps of a real call, on copies of what they touch. Each output has a container to
+/// itself, so that a call in place reads the same values however often it is repeated.
+class CallTrial final : public Trial {
+ public:
+  /// `onPrepare` hears of each option and size.
+  CallTrial(const Call& call, Form form, RunCall run,
+            FunctionRef<void(const Option&, std::size_t)> onPrepare);
+
+  std::size_t largest() const override { return largest_; }
+  Load loadAt(std::size_t size) const override;
+  bool prepare(const Option& option, std::size_t size) override;
+  void run() override { run_(call_, choice_); }
+  bool usesUpItsData() const override;
+  void setSpeeds(std::span<const float> speeds) override;
+  std::vector<std::size_t> stepsByDevice() const override;
+
+ private:
+  struct Copy {
+    Buffer buffer;
+    Interval filled = {};
+  };
+
+  /// The real call cut down to `size`, with `operands` as its own.
+  Call shrunk(std::size_t size, std::vector<Operand>& operands) const;
+  void fill(std::size_t operand);
+  bool hasRoom() const;
+
+  const Call& real_;
+  Form form_;
+  RunCall run_;
+  FunctionRef<void(const Option&, std::size_t)> onPrepare_;
+  Settings settings_;  // So that the skeleton's record of its last call stays as it is.
+  std::size_t largest_;
+  std::vector<std::shared_ptr<Copy>> copies_;  // For each operand.
+  std::vector<std::size_t> room_;              // On each device, once they are first used.
+  std::vector<float> speeds_;
+  std::vector<Operand> operands_;
+  Call call_;
+  Choice choice_{};
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,138 @@
+// The text of `explain()`.
+#include <iomanip>
+#include <string>
+
+#include "exec/choose.hpp"
+#include "exec/record.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/text.hpp"
+
+namespace skepu::detail {
+namespace {
+
+using Type = Backend::Type;
+
+std::string duration(double microseconds) {
+  const auto in = [&](double unit, const char* name) {
+    const double value = microseconds / unit;
+    return concat(std::fixed, std::setprecision(value < 10 ? 2 : value < 100 ? 1 : 0), value, name);
+  };
+  if (microseconds == 0) return "-";
+  return microseconds < 1e3 ? in(1, " us") : microseconds < 1e6 ? in(1e3, " ms") : in(1e6, " s");
+}
+
+std::string where(const Outcome& outcome) {
+  const Usage& usage = outcome.usage;
+  std::string text = concat(usage.type);
+  if (usage.devices != 0) {
+    text += ", " + counted(static_cast<std::size_t>(std::popcount(usage.devices)),
+                           environment().emulatedDevices > 0 ? "emulated device" : "device");
+  }
+  if (usage.type == Type::OpenMP || usage.type == Type::Hybrid)
+    text += ", " + counted(usage.threads, "thread");
+  if (usage.type == Type::Hybrid)
+    text += concat(", CPU's share ", std::setprecision(2), usage.cpuShare);
+  return text;
+}
+
+std::string why(const CallRecord& record) {
+  const Grounds grounds = record.grounds();
+  const CallRecord::Loss loss = record.loss();
+  const std::string byAuto =
+      concat(grounds.isSubstitute ? "The back end that was asked for cannot run it, so " : "",
+             "Auto chose by ", grounds.isTuned ? "its tuned" : "the built-in", " models. ");
+  switch (grounds.reason) {
+    case Reason::Asked:
+      return grounds.origin == Origin::Own ? "setBackend asked for that."
+             : grounds.origin == Origin::Plan
+                 ? "Its plan asks for that at this size."
+                 : "setGlobalBackendSpec or SKEPU_BACKEND asked for that.";
+    case Reason::Small:
+      return byAuto + "The call is too small to repay starting threads or a kernel.";
+    case Reason::Quickest:
+      return byAuto + "Nothing else would be quicker, once transfers are counted.";
+    case Reason::Staying:
+      return concat(byAuto, "The call stayed with its data. That has lost ", duration(loss.soFar),
+                    " so far, and the data moves when it has lost ", duration(loss.toMove), '.');
+    case Reason::Moving:
+      return concat(byAuto, "Staying with the data would by now have lost ", duration(loss.soFar),
+                    ", so the data moved.");
+    case Reason::NotStarted:
+      return byAuto +
+             "A GPU would be quicker, but calls have not yet lost as much time as starting CUDA "
+             "takes.";
+  }
+  return {};
+}
+
+std::string table(const CallRecord& record) {
+  const Grounds grounds = record.grounds();
+  const auto row = [](bool isChosen, const std::string& option, const std::string& compute,
+                      const std::string& recurring, const std::string& once) {
+    return concat(isChosen ? "  * " : "    ", std::right, std::setw(9), compute, std::setw(21),
+                  recurring, std::setw(16), once, "   ", option, '\n');
+  };
+  std::string text = row(false, "Estimate for", "Compute", "Transfers each call", "Transfers once");
+  for (std::size_t i = 0; i < grounds.estimates; ++i) {
+    const Estimate estimate = record.estimate(i);
+    text += row(i == grounds.chosen, estimate.option.name(), duration(estimate.compute),
+                duration(estimate.recurring), duration(estimate.once));
+  }
+  return text;
+}
+
+/// What kept the call from the devices, or from some of them. It never starts CUDA to find out.
+std::string obstacles(const Grounds& grounds, const Outcome& outcome) {
+  std::string text;
+  const auto support = static_cast<GpuSupport>(grounds.gpu);
+  const bool isEmulated = support == GpuSupport::HostCompiler && environment().emulatedDevices > 0;
+  if (support != GpuSupport::Ready && !isEmulated) {
+    text += concat("It cannot run on a GPU: ", whyNotOnGpu(support), ".\n");
+  } else if (hasLookedForDevices() && deviceList().devices.empty()) {
+    text += concat("There is no GPU to run on: ", deviceList().whyEmpty, ".\n");
+  }
+  if (outcome.lackedRoom) {
+    text +=
+        "The devices had no room for the operands, so the host took the call. Free other "
+        "containers' device copies, or ask for CUDA, which streams what does not fit.\n";
+  }
+  if (outcome.isStreamed) {
+    text +=
+        "The operands do not fit the devices, so every call streams them through. More devices "
+        "or smaller containers would spare that.\n";
+  }
+  if (grounds.undivided != 0) {
+    text += concat("Argument ", int{grounds.undivided},
+                   " is a proxy that counts as written, which keeps the call on one device and "
+                   "outdates its other copies. If the function only reads it, take it by const "
+                   "reference, as in const skepu::Vec<T>&.\n");
+  }
+  return text;
+}
+
+std::string advice(const Grounds& grounds) {
+  if (grounds.reason == Reason::Asked) {
+    return grounds.origin == Origin::Own
+               ? "Call resetBackend() to leave the choice to a plan, or to Auto.\n"
+           : grounds.origin == Origin::Plan
+               ? "Call tune() for a plan that also weighs where the data lies.\n"
+               : "Call tune(), or ask for Auto, to leave the choice to the library.\n";
+  }
+  return grounds.isTuned ? "Call setBackend to run it elsewhere.\n"
+                         : "Those models take the function to be bound by memory. Call tune() or "
+                           "tuneOn() to measure it, or setBackend to choose.\n";
+}
+
+}  // namespace
+
+std::string Settings::explain() const {
+  const CallRecord record(*this);
+  if (!record.hasOutcome()) return title() + " has not run yet.\n";
+  const Grounds grounds = record.grounds();
+  const Outcome outcome = record.outcome();
+  return concat(title(), ": the last call, of size ", record.size(), ", ran on ", where(outcome),
+                ".\n", why(record), '\n', grounds.estimates > 1 ? table(record) : "",
+                obstacles(grounds, outcome), advice(grounds));
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,57 @@
+// How large a call is, by the measures that choosing a back end needs.
+#pragma once
+
+#include <algorithm>
+
+#include "exec/footprint.hpp"
+#include "tune/model.hpp"
+
+namespace skepu::detail {
+
+/// Steps, weighted by the elements that each one reads through proxies.
+inline double workOf(const Call& call) {
+  // How much a function reads of a whole container is unknown, so that counts as a short loop.
+  constexpr std::size_t kGuessedReads = 32;
+  std::size_t each = 1;
+  for (const Operand& operand : call.operands) {
+    if (operand.role == Role::Element) continue;
+    each += operand.role == Role::Row      ? operand.cols
+            : operand.role == Role::Column ? operand.rows
+                                           : std::min(operand.footprint.width, kGuessedReads);
+  }
+  // Signed numbers convert in one instruction, and no count has the top bit.
+  return static_cast<double>(static_cast<std::ptrdiff_t>(call.steps)) *
+         static_cast<double>(static_cast<std::ptrdiff_t>(each));
+}
+
+inline double bytesOf(const Call& call) {
+  std::size_t bytes = 0;
+  for (const Operand& operand : call.operands) {
+    const Interval range = touched(operand.footprint, 0, call.steps);
+    if (!range.empty()) bytes += range.size() * stateOf(operand).elementSize();
+  }
+  return static_cast<double>(bytes);
+}
+
+inline bool foldsLines(Form form) { return form == Form::Rows || form == Form::Columns; }
+
+/// What `ExecPlan::find` takes.
+inline std::size_t sizeOf(const Call& call, Form form) {
+  return foldsLines(form) ? call.operands[1].rows * call.operands[1].cols : call.steps;
+}
+
+/// Whether the host has all the operands, and no watch is waiting for it to use them.
+inline bool isOpenToHost(const Call& call) {
+  for (const Operand& operand : call.operands) {
+    if (!operand.buffer->header()->allows(HostAccess::Read)) return false;
+  }
+  return true;
+}
+
+/// The argument whose writes keep the call in one place, or 0.
+inline int undividedArgument(const Call& call) {
+  const auto written = std::ranges::find_if(call.operands, isWrittenAnywhere);
+  return written != call.operands.end() ? written->argument : 0;
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,78 @@
+// What `Auto` remembers of a buffer from one call to the next.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "skepu/memory/buffer.hpp"
+
+namespace skepu::detail {
+
+/// The two ends of the bus.
+enum Side : std::uint8_t { kHost, kDevices };
+
+constexpr Side opposite(Side side) { return side == kHost ? kDevices : kHost; }
+
+template <class T>
+using BySide = std::array<T, 2>;
+
+/// The account of leaving one side, in microseconds. `tune/decide.hpp` keeps it.
+struct Balance {
+  float lost = 0;      ///< By staying, since the last move.
+  float debt = 0;      ///< What the last move has yet to save, to have been worth it.
+  float patience = 2;  ///< The multiple of its cost that the last move waited for.
+
+  bool operator==(const Balance&) const = default;
+};
+
+/// `Auto` *weighs* a call when it could run on either side. Between two such calls, *others* may
+/// use the buffer: the program itself, and calls whose side is fixed. Their transfers recur in a
+/// loop, so they are counted here, in bytes.
+struct History {
+  BySide<std::size_t> written{};       ///< By others, since a weighed call took the buffer.
+  BySide<std::size_t> needed{};        ///< By others, since a weighed call wrote it.
+  BySide<std::size_t> neededBefore{};  ///< The same, between the two writes before.
+  BySide<Balance> balances{};
+  std::uint16_t watchLeft = 0;  ///< How many more calls are counted. At 0 nothing is.
+  bool isKnown = false;         ///< Whether the buffer was ever watched.
+  bool isOutput = false;        ///< Whether a weighed call has written it, so that reads matter.
+
+  bool operator==(const History&) const = default;
+
+  bool isWatched() const { return watchLeft != 0; }
+
+  /// What others may be expected to need after the next write. Once is not yet a habit.
+  std::size_t expected(Side side) const { return std::min(needed[side], neededBefore[side]); }
+
+  /// Starts the counts anew, for a weighed call.
+  void restart(bool writes) {
+    written = {};
+    if (writes) neededBefore = std::exchange(needed, {});
+    isOutput |= writes;
+  }
+
+  /// Watching slows small calls down, so it ends unless a call that gains by it renews it.
+  void renewWatch() {
+    watchLeft = 1024;
+    isKnown = true;
+  }
+  void ageWatch() { watchLeft -= isWatched() ? 1 : 0; }
+
+  void noteUse(Side side, std::size_t bytesRead, std::size_t bytesWritten) {
+    if (!isWatched()) return;
+    needed[side] += isOutput ? bytesRead : 0;
+    written[side] += bytesWritten;
+  }
+
+  /// The access that the program may have to a buffer of `bytes` with nothing left to count.
+  HostAccess unwatchedAccess(std::size_t bytes) const {
+    if (!isWatched()) return HostAccess::Write;
+    if (isOutput && needed[kHost] < bytes) return HostAccess::None;
+    return written[kHost] < bytes ? HostAccess::Read : HostAccess::Write;
+  }
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,80 @@
+// Measuring transfers, by the same paths that a call's data takes.
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "memory/buffer_state.hpp"
+#include "memory/fetch.hpp"
+#include "memory/room.hpp"
+#include "runtime/immortal.hpp"
+#include "tune/tuner.hpp"
+
+namespace skepu::detail {
+namespace {
+
+constexpr std::size_t kLeastBytes = 256, kMostBytes = 64 << 20;
+constexpr double kLongTransfer = 2e3;  // A slow bus shows its rate before the last size.
+
+/// Nothing if a device has no room.
+std::optional<Curve> measureRoute(Place from, Place to, Stopwatch& stopwatch) {
+  std::size_t most = kMostBytes;
+  for (const Place device : {from, to}) {
+    if (device != nullptr) most = std::min(most, device->info().memory / 8);
+  }
+  if (most < kLeastBytes) return std::nullopt;
+  const std::byte one{1};
+  const Buffer buffer(most, 1, &one);
+  buffer.onHost(HostAccess::Write);
+  BufferState& state = BufferState::of(buffer);
+  Claim source{&state, {0, most}};
+  Claim target = source;
+  if ((from != nullptr && !makeRoom(*from, {&source, 1}, Fit::Exact)) ||
+      (to != nullptr && !makeRoom(*to, {&target, 1}, Fit::Exact))) {
+    return std::nullopt;
+  }
+  const auto fetch = [&](Copies& copies, Place place, Interval range) {
+    Fetch batch(copies);
+    batch.add(place, range);
+    batch.finish();
+  };
+  fetch(*state.lock(), from, {0, most});
+  std::vector<Curve::Point> samples;
+  // Staging changes its ways between 64 KiB and 16 MiB.
+  for (std::size_t bytes = kLeastBytes; bytes <= most;
+       bytes *= bytes < (64 << 10) || bytes >= (16 << 20) ? 4 : 2) {
+    const double time = stopwatch.time([&] {
+      const auto copies = state.lock();
+      copies->markWritten({0, bytes}, source.window.get());
+      fetch(*copies, to, {0, bytes});
+    });
+    samples.push_back({static_cast<double>(bytes), time});
+    if (time > kLongTransfer) break;
+  }
+  return Curve::fit(samples);
+}
+
+}  // namespace
+
+Bus measureBus(std::span<const std::uint8_t> devices, Stopwatch& stopwatch) {
+  static const Immortal<std::mutex> mutex;
+  static const Immortal<std::map<std::pair<Place, Place>, Curve>> known;
+  const std::lock_guard lock(*mutex);
+  const auto measure = [&](Curve& curve, Place from, Place to) {
+    if (!known->contains({from, to})) {
+      const std::optional<Curve> measured = measureRoute(from, to, stopwatch);
+      if (!measured) return;
+      known->emplace(std::pair(from, to), *measured);
+    }
+    curve = known->at({from, to});
+  };
+  const auto device = [&](std::size_t i) { return deviceList().devices[devices[i]].get(); };
+  Bus bus = untunedBus();
+  if (devices.empty()) return bus;
+  measure(bus.up, nullptr, device(0));
+  measure(bus.down, device(0), nullptr);
+  if (devices.size() > 1) measure(bus.between, device(0), device(1));
+  return bus;
+}
+
+}  // namespace skepu::detail

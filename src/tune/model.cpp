@@ -1,0 +1,63 @@
+#include "tune/model.hpp"
+
+#include <algorithm>
+#include <iomanip>
+
+#include "runtime/text.hpp"
+
+namespace skepu::detail {
+
+Backend::Type Option::type() const {
+  using Type = Backend::Type;
+  if (devices != 0) return cpuShare == 0 ? Type::CUDA : Type::Hybrid;
+  return threads == 1 ? Type::CPU : Type::OpenMP;
+}
+
+std::string Option::name() const {
+  std::string text = concat(type());
+  if (devices != 0) text += ", " + counted(devices, "device");
+  if (threads != 1) text += ", " + counted(threads, "thread");
+  if (devices != 0 && cpuShare != 0)
+    text += concat(", CPU's share ", std::setprecision(2), cpuShare);
+  return text;
+}
+
+const Model::Timed& Model::quickest(double work) const {
+  return *std::ranges::min_element(options, {}, [&](const Timed& t) { return t.curve.at(work); });
+}
+
+void Model::findSmallCalls() {
+  constexpr double kMostWork = 1e12;
+  oneCoreBelow = 0;
+  for (double work = 1; work < kMostWork && &quickest(work) == options.data();) {
+    oneCoreBelow = work;
+    work *= 1.1;
+  }
+}
+
+Estimates estimate(const Model& model, double work, const Limits& limits) {
+  Estimates estimates;
+  const auto add = [&](const Option& option, double time) {
+    const auto same = std::ranges::find(estimates, option, &Estimate::option);
+    if (same == estimates.end()) estimates.push({option, static_cast<float>(time), 0, 0});
+  };
+  // From the last, so that a list of devices gets the curve of the most that were measured.
+  add(Option::oneCore(), model.options.front().curve.at(work));
+  for (std::size_t i = model.options.size(); i-- > 1;) {
+    Option option = model.options[i].option;
+    const bool isSplit = option.devices > 1 || option.type() == Backend::Type::Hybrid;
+    if (option.devices > limits.devices || (isSplit && !limits.isDivisible)) continue;
+    if (option.devices != 0 && limits.needsAllDevices) {
+      option.devices = static_cast<std::uint16_t>(limits.devices);
+    }
+    double time = model.options[i].curve.at(work);
+    if (option.threads > limits.threads) {
+      time *= option.threads / static_cast<double>(limits.threads);
+      option.threads = static_cast<std::uint16_t>(limits.threads);
+    }
+    add(option, time);
+  }
+  return estimates;
+}
+
+}  // namespace skepu::detail

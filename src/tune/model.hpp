@@ -1,0 +1,112 @@
+// Cost models: how long a call takes on each back end, and how long its data takes to get there.
+// All times in this folder are microseconds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "memory/history.hpp"
+#include "runtime/fixed_list.hpp"
+#include "skepu/runtime/backend.hpp"
+#include "tune/curve.hpp"
+
+namespace skepu::detail {
+
+/// The kinds of call. One skeleton may make several, and each has a model of its own.
+enum class Form : std::uint8_t { Map, Fold, Rows, Columns };
+
+/// One way to run a call.
+struct Option {
+  static Option oneCore() { return {1, 0, 1}; }
+  static Option onThreads(std::size_t threads) {
+    return {static_cast<std::uint16_t>(threads), 0, 1};
+  }
+  static Option onDevices(std::size_t devices) {
+    return {1, static_cast<std::uint16_t>(devices), 0};
+  }
+
+  Backend::Type type() const;
+  Side side() const { return devices == 0 ? kHost : kDevices; }
+  /// As in "OpenMP, 16 threads".
+  std::string name() const;
+
+  bool operator==(const Option&) const = default;
+
+  std::uint16_t threads, devices;
+  float cpuShare;  ///< 1 on the host, 0 on the devices, and between the two for Hybrid.
+};
+
+inline constexpr std::size_t kMostOptions = 16;
+
+/// Times by bytes.
+struct Bus {
+  Curve up, down, between;
+
+  const Curve& toward(Side side) const { return side == kHost ? down : up; }
+  bool operator==(const Bus&) const = default;
+};
+
+/// What the tuner has measured of one form of one skeleton.
+struct Model {
+  struct Timed {
+    Option option;
+    Curve curve;  ///< By work, with the data in place.
+
+    bool operator==(const Timed&) const = default;
+  };
+
+  /// The quickest option with the data in place.
+  const Timed& quickest(double work) const;
+  /// Sets `oneCoreBelow` from the curves.
+  void findSmallCalls();
+
+  bool operator==(const Model&) const = default;
+
+  Form form = Form::Map;
+  std::vector<Timed> options;  ///< One core first.
+  Bus bus;
+  double workPerSize = 1;   ///< A call's size is what `ExecPlan::find` takes.
+  double oneCoreBelow = 0;  ///< With less work than this, no other option can win.
+};
+
+/// How much a call has to do.
+struct Load {
+  double work;   ///< Steps, weighted by the elements that each one reads through proxies.
+  double bytes;  ///< That it touches.
+};
+
+/// What a call may use.
+struct Limits {
+  std::size_t threads = 1;
+  std::size_t devices = 0;
+  bool needsAllDevices = false;  ///< Or none.
+  bool isDivisible = true;       ///< Whether it can be split among places.
+};
+
+/// What one option would cost a call.
+struct Estimate {
+  Option option;
+  float compute;
+  float recurring;  ///< Transfers that every call of a loop like this one would need.
+  float once;       ///< Transfers that only this call would need.
+
+  float steady() const { return compute + recurring; }
+};
+
+using Estimates = FixedList<Estimate, kMostOptions>;
+
+/// The compute times of the options within `limits`, one core first.
+Estimates estimate(const Model& model, double work, const Limits& limits);
+
+/// The same for a skeleton that was not tuned, taking its function to be bound by memory.
+Estimates estimateUntuned(Form form, const Load& load, const Limits& limits);
+const Bus& untunedBus();
+inline constexpr double kUntunedOneCoreBelow = 1 << 13;
+
+/// What a byte costs a usual machine once the data has outgrown the caches.
+double timePerUncachedByte(const Option& option);
+
+}  // namespace skepu::detail

@@ -1,0 +1,35 @@
+// Files of plans. `doc/tuning.md` describes the format.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tune/machine.hpp"
+#include "tune/plan_state.hpp"
+
+namespace skepu::detail {
+
+/// A file has at most one of these for each machine and key.
+struct StoredPlan {
+  Machine machine;
+  std::string key;   ///< Empty for a plan that `ExecPlan::save` has stored.
+  std::string name;  ///< For people.
+  PlanState plan;
+  std::size_t size = 0;  ///< The largest that it was tuned for.
+};
+
+/// Throws Error with the cause alone. Blank text holds no plans.
+std::vector<StoredPlan> parsePlans(std::string_view text);
+std::string formatPlans(const std::vector<StoredPlan>& plans);
+
+/// This machine's plan under `key`, if the file exists and has one. Warns, once for each file, if
+/// only other machines have one.
+std::optional<StoredPlan> findStoredPlan(const std::string& path, const std::string& key);
+
+/// Adds to the file, or replaces the plan with the same machine and key. Processes may do so at
+/// the same time.
+void storePlan(const std::string& path, const StoredPlan& stored);
+
+}  // namespace skepu::detail

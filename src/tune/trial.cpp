@@ -1,0 +1,94 @@
+#include "tune/trial.hpp"
+
+#include <algorithm>
+
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+namespace {
+
+constexpr double kLeastBatch = 150;
+constexpr std::size_t kMostRunsInABatch = 4096;
+// No run is taken to be quicker, even if the clock stood still.
+constexpr double kLeastTime = 0.001;
+
+}  // namespace
+
+double Stopwatch::once(FunctionRef<void()> work) {
+  timer_.reset();
+  timer_.start();
+  work();
+  timer_.stop();
+  const double time = timer_.getTime() * 1000;
+  spent_ += time;
+  return time;
+}
+
+double Stopwatch::median(FunctionRef<double()> sample, double first) {
+  // An interruption spoils a short sample, and hardly shows in a long one.
+  const std::size_t count = first < 1e3 ? 7 : first < 4e3 ? 5 : first < 50e3 ? 3 : 1;
+  std::vector<double> times{first};
+  while (times.size() < count) times.push_back(sample());
+  std::ranges::sort(times);
+  return times[count / 2];
+}
+
+double Stopwatch::time(FunctionRef<void()> run) {
+  once(run);
+  std::size_t runs = 1;
+  const auto batch = [&] {
+    return once([&] {
+      for (std::size_t i = 0; i < runs; ++i) run();
+    });
+  };
+  double first = batch();
+  while (first < kLeastBatch && runs < kMostRunsInABatch) {
+    const double factor = std::clamp(1.2 * kLeastBatch / (first + 1), 2.0, 64.0);
+    runs =
+        std::min(static_cast<std::size_t>(factor * static_cast<double>(runs)), kMostRunsInABatch);
+    first = batch();
+  }
+  return std::max(median(batch, first) / static_cast<double>(runs), kLeastTime);
+}
+
+std::optional<double> Stopwatch::time(Trial& trial, const Option& option, std::size_t size) try {
+  bool isReady = false;
+  const auto prepare = [&] { isReady = trial.prepare(option, size); };
+  const auto run = [&] { trial.run(); };
+  once(prepare);
+  if (!isReady) return std::nullopt;
+  if (!trial.usesUpItsData()) return time(run);
+  once(run);
+  const auto afresh = [&] {
+    once(prepare);
+    return once(run);
+  };
+  return std::max(median(afresh, afresh()), kLeastTime);
+} catch (const OutOfDeviceMemory&) {
+  return std::nullopt;
+}
+
+std::vector<double> Stopwatch::deviceRates(Trial& trial, const Option& option,
+                                           std::size_t size) try {
+  constexpr int kWindows = 5;  // The first is the warm-up.
+  std::vector<double> rates;
+  for (int window = 0; window < kWindows; ++window) {
+    if (!trial.prepare(option, size)) return {};
+    timer_.reset();
+    timer_.start_record_multi();
+    trial.run();
+    timer_.stop_record_multi();
+    spent_ += timer_.getTime() * 1000;
+    const std::vector<double> times = trial.deviceTimes(timer_);
+    const std::vector<std::size_t> steps = trial.stepsByDevice();
+    rates.resize(steps.size());
+    for (std::size_t d = 0; window > 0 && d < steps.size(); ++d) {
+      if (times[d] > 0) rates[d] = std::max(rates[d], static_cast<double>(steps[d]) / times[d]);
+    }
+  }
+  return rates;
+} catch (const OutOfDeviceMemory&) {
+  return {};
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,64 @@
+// Fitting a model to a trial.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "tune/model.hpp"
+#include "tune/trial.hpp"
+
+namespace skepu::detail {
+
+class Tuner {
+ public:
+  Tuner(Trial& trial, const Limits& limits, Stopwatch& stopwatch)
+      : trial_(trial), limits_(limits), stopwatch_(stopwatch) {}
+
+  /// Measures every option within the limits, in about a second unless single steps take long.
+  Model fit(Form form, const Bus& bus);
+
+  /// The CPU's best share beside all the devices, for each of `sizes`.
+  std::vector<float> fitCpuShares(const std::vector<std::size_t>& sizes);
+
+  /// After either: the relative speed of each of `devices()`, or 0 for one that had no part. Empty
+  /// if no call was split among devices.
+  const std::vector<float>& speeds() const { return speeds_; }
+
+ private:
+  struct Series {
+    Option option;
+    std::vector<Curve::Point> samples = {};
+    std::size_t reach = 0;  // The largest size that was sampled.
+    Curve curve = {};
+  };
+
+  std::vector<Option> candidates() const;
+  double leastSlopeOf(const Series& series) const;
+  bool sample(Series& series, std::size_t size);
+  /// Samples ever larger sizes. Null if not even the smallest can run.
+  const Series* sweep(const Option& option, double deadline);
+  bool isOutclassed(const Series& series) const;
+  void measureSpeeds(const Series& series);
+  void refine(const Bus& bus);
+  const Series& winnerAt(std::size_t size, const Bus& bus, Side dataSide, bool movesData) const;
+  bool leadsSomewhere(const Series& series, double margin) const;
+
+  /// The share at which both sides would end together, or 0 if that gains less than `leastGain`.
+  float balancedShare(const Series& host, const Series& devices, std::size_t size,
+                      double leastGain) const;
+  /// The two sides slow each other down, so the best share is a measured multiple of the balanced.
+  float measureShareFactor(const Series& host, const Series& devices, double leastGain);
+
+  Trial& trial_;
+  Limits limits_;
+  Stopwatch& stopwatch_;
+  std::vector<Series> series_;
+  std::vector<std::size_t> sizes_;  // All that were sampled.
+  std::vector<float> speeds_;
+};
+
+/// The times of transfers to and from the first of these positions in `devices()`. They are
+/// measured once in a process.
+Bus measureBus(std::span<const std::uint8_t> devices, Stopwatch& stopwatch);
+
+}  // namespace skepu::detail
