@@ -12,6 +12,7 @@ add_library(skepu_fast
   exec/execution.cpp
   exec/explain.cpp
   exec/lines.cpp
+  exec/observe.cpp
   exec/placement.cpp
   exec/portions.cpp
   exec/settings.cpp
@@ -19,6 +20,7 @@ add_library(skepu_fast
   exec/stream.cpp
   exec/tuning.cpp
   host/fold.cpp
+  lib/benchmark.cpp
   memory/borrowed.cpp
   memory/buffer.cpp
   memory/buffer_state.cpp
@@ -28,6 +30,7 @@ add_library(skepu_fast
   memory/host_storage.cpp
   memory/interval_set.cpp
   memory/room.cpp
+  memory/round_trips.cpp
   runtime/backend.cpp
   runtime/busy_clock.cpp
   runtime/cuda_check.cpp
@@ -38,6 +41,12 @@ add_library(skepu_fast
   runtime/files.cpp
   runtime/host_memory.cpp
   runtime/log.cpp
+  runtime/observe/activity.cpp
+  runtime/observe/nvtx.cpp
+  runtime/observe/observer.cpp
+  runtime/observe/profile.cpp
+  runtime/observe/timeline.cpp
+  runtime/observe/trace.cpp
   runtime/peer_copies.cpp
   runtime/pipeline.cpp
   runtime/staging.cpp
@@ -104,6 +113,7 @@ if(SKEPU_ENABLE_CUDA)
     runtime/cuda/workspaces.cpp)
   target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA SKEPU_HYBRID)
   target_link_libraries(skepu_fast PUBLIC CUDA::cudart_static)
+  target_link_libraries(skepu_fast PRIVATE ${CMAKE_DL_LIBS}) # NVTX loads a tool's library.
 endif()
 
 add_library(skepu_skepu INTERFACE)

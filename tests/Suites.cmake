@@ -132,6 +132,35 @@ add_suite(threads_emulated skeleton_tests
 add_suite(threads_capped skeleton_tests FILTER "*ThreadsTest.*/CUDA:Capped*"
           LABELS threads ENVIRONMENT SKEPU_EMULATED_DEVICES=1 SKEPU_DEVICE_MEMORY=1M)
 
+# The profile, the trace, NVTX and skepu::benchmark.
+
+find_package(nlohmann_json REQUIRED)
+add_plain_objects(observe_objects
+  observe/benchmark_test.cpp
+  observe/profile_test.cpp
+  observe/timeline_test.cpp
+  observe/trace_test.cpp)
+target_link_libraries(observe_objects PRIVATE nlohmann_json::nlohmann_json)
+skepu_add_executable(observe_tests observe/workloads.cpp)
+finish_test_program(observe_tests observe_objects)
+
+if(SKEPU_ENABLE_CUDA)
+  find_path(SKEPU_NVTX_FOLDER nvtx3/nvToolsExt.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+endif()
+if(SKEPU_ENABLE_CUDA AND SKEPU_NVTX_FOLDER)
+  add_library(nvtx_tool MODULE cuda/nvtx_tool.cpp)
+  target_include_directories(nvtx_tool SYSTEM PRIVATE ${SKEPU_NVTX_FOLDER})
+  skepu_set_warnings(nvtx_tool)
+  target_compile_definitions(observe_objects PRIVATE SKEPU_TEST_NVTX_TOOL="$<TARGET_FILE:nvtx_tool>")
+  add_dependencies(observe_tests nvtx_tool)
+endif()
+
+add_suite(observe_host observe_tests FILTER "-Device*:Several*" LABELS unit)
+add_suite(observe_emulated observe_tests FILTER "Device*:Several*"
+          LABELS skeletons emulated threads ENVIRONMENT SKEPU_EMULATED_DEVICES=2)
+add_suite(observe_gpu observe_tests FILTER "Device*:Several*"
+          LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0)
+
 if(NOT SKEPU_ENABLE_CUDA)
   return()
 endif()

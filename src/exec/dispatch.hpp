@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/choose.hpp"
+#include "exec/observe.hpp"
 #include "exec/tuning.hpp"
 
 namespace skepu::detail {
@@ -12,7 +13,11 @@ void dispatch(const Call& call, Form form, const Run& run) {
   if (call.settings.tuning != nullptr) [[unlikely]] {
     return call.settings.tuning->measure(call, form, Run(run));
   }
-  run(call, choose(call, form));
+  const Choice choice = choose(call, form);
+  if (mayBeObserved()) [[unlikely]] {
+    return runObserved(call, choice, Run(run));  // A copy, so that `run` can stay in registers.
+  }
+  run(call, choice);
 }
 
 }  // namespace skepu::detail

@@ -6,6 +6,7 @@
 
 #include "exec/automatic.hpp"
 #include "exec/footprint.hpp"
+#include "exec/observe.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
@@ -58,6 +59,7 @@ void Execution::prepare() {
     tenancy_.reset();
     lackedRoom_ = true;
     choice_ = choiceFor(call_, call_.settings.spec(), Option::onThreads(choice_.fallbackThreads));
+    observeFallBack(choice_);
     parts_.clear();
     parts_.push({0, call_.steps, nullptr});
     shortage = placement_.prepare(false);

@@ -150,6 +150,7 @@ void Copies::fetchToHost(Interval range) {
         prepareHostPages(part);
         copy.window->device().download(storage + part.begin * elementSize_,
                                        copy.window->address(part.begin), bytes(part));
+        if (isProfiling()) roundTrips_.noteDownload(bytes(part));
         markCurrentOnHost(part);
       });
     });
@@ -219,11 +220,13 @@ void Copies::markWritten(Interval range, const Window* window) {
     window->device().download(host() + range.begin * elementSize_, window->address(range.begin),
                               bytes(range));
   }
+  if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
   outdate(range);
   markCurrentOnHost(range);
 }
 
 void Copies::beginOverwriting(Interval range) {
+  if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
   onHost_.forEachPart(range, [&](Interval part) { markWritten(part, nullptr); });
   onHost_.forEachGap(range, [&](Interval gap) {
     outdate(gap);

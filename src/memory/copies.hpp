@@ -8,6 +8,7 @@
 #include "memory/eviction.hpp"
 #include "memory/host_storage.hpp"
 #include "memory/interval_set.hpp"
+#include "memory/round_trips.hpp"
 #include "memory/spread.hpp"
 #include "memory/window.hpp"
 
@@ -51,6 +52,7 @@ class Copies {
 
   Spread& spread() { return spread_; }
   const Spread& spread() const { return spread_; }
+  RoundTrips& roundTrips() { return roundTrips_; }
 
   /// The elements for which `device` has room, current or not.
   Interval extentOn(const Device& device) const;
@@ -120,6 +122,7 @@ class Copies {
   IntervalSet hostTouched_;  // Written at some time since the pattern was set.
   std::vector<DeviceCopy> devices_;
   Spread spread_;
+  RoundTrips roundTrips_;
 
   std::vector<std::byte> pattern_;
   IntervalSet inPattern_;

@@ -25,6 +25,7 @@ void Fetch::add(Place place, Interval range) {
       copies_.fetchToHost(gap);  // From a device with no link, if need be.
       place->upload(window.address(gap.begin), copies_.host() + copies_.bytes({0, gap.begin}),
                     copies_.bytes(gap));
+      if (isProfiling()) copies_.roundTrips_.noteUpload(gap, copies_.elementSize());
       copy.arriving.add(gap);
     });
   });

@@ -6,6 +6,7 @@
 
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
+#include "runtime/observe/observer.hpp"
 #include "runtime/pattern.hpp"
 #include "runtime/text.hpp"
 #include "skepu/core/tree.hpp"
@@ -86,17 +87,19 @@ void Device::stage(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 
 void Device::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
-  stage(to, from, bytes);
+  observeCopy(*this, Lane::Main, Route::ToDevice, bytes, [&] { stage(to, from, bytes); });
   countTransfer(Route::ToDevice, bytes);
 }
 
 void Device::download(std::byte* to, std::byte* from, std::size_t bytes) {
   Transfer rest{to, from, bytes};
   rest.bypassesCaches = outgrowsCaches(bytes);
-  while (!rest.isDone()) {
-    staging_.download(queue(Lane::Main), rest.take(pieceFor(bytes)));
-  }
-  staging_.finish();
+  observeCopy(*this, Lane::Main, Route::ToHost, bytes, [&] {
+    while (!rest.isDone()) {
+      staging_.download(queue(Lane::Main), rest.take(pieceFor(bytes)));
+    }
+    staging_.finish();
+  });
   countTransfer(Route::ToHost, bytes);
 }
 
@@ -121,8 +124,11 @@ void Device::fill(std::byte* to, std::size_t bytes, std::span<const std::byte> p
 
 void Device::run(FunctionRef<void()> work) {
   noteUse();
-  if (!BusyWatch::exists()) return runAsCurrent(work);
-  busy_.time([&] { runAsCurrent(work); });
+  const auto launch = [this, work] {
+    if (!BusyWatch::exists()) return runAsCurrent(work);
+    busy_.time([&] { runAsCurrent(work); });
+  };
+  isRecording() ? recordKernels(*this, launch) : launch();
 }
 
 void Device::noteUse() const {
@@ -148,6 +154,7 @@ void setLastDeviceWork(void (*work)() noexcept) { lastDeviceWork = work; }
 
 void runLastDeviceWork() {
   if (const auto work = lastDeviceWork.load()) work();
+  stopTimingDevices();
 }
 
 void countTransfer(Route route, std::size_t bytes) noexcept {

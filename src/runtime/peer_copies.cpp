@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "runtime/immortal.hpp"
+#include "runtime/observe/observer.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/log.hpp"
 
@@ -121,7 +122,8 @@ void PeerCopies::copy(Device& target, std::byte* to, Device& source, const std::
   if ((sources & source.bit()) == 0) awaitMark(target, source);
   sources |= source.bit();
   target.noteUse();
-  target.queue(Lane::Main).copyFrom(source, to, from, bytes);
+  observeCopy(target, Lane::Main, Route::BetweenDevices, bytes,
+              [&] { target.queue(Lane::Main).copyFrom(source, to, from, bytes); });
   countTransfer(Route::BetweenDevices, bytes);
 }
 

@@ -3,6 +3,8 @@
 #include <exception>
 #include <utility>
 
+#include "runtime/observe/observer.hpp"
+
 namespace skepu::detail {
 namespace {
 
@@ -42,14 +44,17 @@ void Pipeline::queuePiece(Lane lane, std::vector<Transfer>& transfers) {
   const Transfer piece = transfer.take(isDirect ? transfer.run : kPiece);
   if (transfer.isDone()) transfers.pop_back();
   Queue& queue = device_.queue(lane);
-  if (lane == Lane::Up) {
-    isDirect ? queue.copy(piece.device, piece.host, piece.run)
-             : device_.staging(lane).upload(queue, piece);
-  } else {
-    isDirect ? queue.copy(piece.host, piece.device, piece.run)
-             : device_.staging(lane).download(queue, piece);
-  }
-  countTransfer(lane == Lane::Up ? Route::ToDevice : Route::ToHost, piece.span());
+  const Route route = lane == Lane::Up ? Route::ToDevice : Route::ToHost;
+  observeCopy(device_, lane, route, piece.span(), [&] {
+    if (lane == Lane::Up) {
+      isDirect ? queue.copy(piece.device, piece.host, piece.run)
+               : device_.staging(lane).upload(queue, piece);
+    } else {
+      isDirect ? queue.copy(piece.host, piece.device, piece.run)
+               : device_.staging(lane).download(queue, piece);
+    }
+  });
+  countTransfer(route, piece.span());
 }
 
 void Pipeline::continueDownload() {

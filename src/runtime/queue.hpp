@@ -18,6 +18,8 @@ class Event {
   virtual bool hasPassed() = 0;
   /// For two timed events of one queue, both passed.
   virtual double millisecondsSince(const Event& earlier) const = 0;
+  /// The same by the wall clock. They differ on an emulated device, where that counts only kernels.
+  virtual double elapsedSince(const Event& earlier) const { return millisecondsSince(earlier); }
 };
 
 /// Operations take effect in the order of their calls, at some later time. Only `await` orders

@@ -21,7 +21,8 @@ BELOW: dict[str, set[str]] = {
     "exec": _EXEC,
     "skeletons": _EXEC | {"exec"},
     "skepu.hpp": _FRONT,
-    "compat": _FRONT,
+    "lib": _FRONT,
+    "compat": _FRONT | {"lib"},
     "src": _FRONT,  # include/skepu/src/, which holds an old name for the timer.
 }
 

@@ -59,13 +59,13 @@ std::vector<std::string> environmentWith(std::vector<std::string> settings) {
   return settings;
 }
 
-void runAgain(std::vector<std::string> environment) {
+void runAgain(std::vector<std::string> environment, const Capture& err) {
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   std::vector<std::string> arguments{
       std::filesystem::read_symlink("/proc/self/exe"),
       std::string("--gtest_filter=") + test.test_suite_name() + '.' + test.name()};
 
-  const Capture out, err;
+  const Capture out;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, out.descriptor(), STDOUT_FILENO);
@@ -80,7 +80,6 @@ void runAgain(std::vector<std::string> environment) {
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0) << "as waitpid gives it";
   EXPECT_TRUE(mentions(out.text(), {"[  PASSED  ] 1 test."}));
-  EXPECT_EQ(err.text(), "");
 }
 
 }  // namespace
@@ -92,8 +91,22 @@ bool continueInFreshProcess(std::initializer_list<std::string> settings) {
     alarm(kSecondsUntilHung);
     return true;
   }
-  runAgain(environmentWith(settings));
+  const Capture err;
+  runAgain(environmentWith(settings), err);
+  EXPECT_EQ(err.text(), "");
   return false;
+}
+
+std::optional<std::string> stderrOfFreshProcess(std::initializer_list<std::string> settings,
+                                                skepu::detail::FunctionRef<void()> body) {
+  if (isFreshProcess()) {
+    alarm(kSecondsUntilHung);
+    body();
+    return std::nullopt;
+  }
+  const Capture err;
+  runAgain(environmentWith(settings), err);
+  return err.text();
 }
 
 }  // namespace support

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <string>
+
+#include "skepu/core/function_ref.hpp"
 
 namespace support {
 
@@ -13,6 +16,11 @@ bool isFreshProcess();
 /// false. It must pass there, print nothing to stderr and exit with status 0. In that process the
 /// function returns true.
 bool continueInFreshProcess(std::initializer_list<std::string> settings);
+
+/// Runs `body` in such a process, and gives all that this printed to stderr up to its end. In that
+/// process it gives nothing, and the test should return.
+std::optional<std::string> stderrOfFreshProcess(std::initializer_list<std::string> settings,
+                                                skepu::detail::FunctionRef<void()> body);
 
 /// The rest of the test runs in a new process.
 #define IN_FRESH_PROCESS(...) \

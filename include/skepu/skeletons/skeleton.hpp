@@ -31,6 +31,9 @@ class Skeleton {
     return self();
   }
 
+  /// Whether `setBackend` is in force.
+  bool hasOwnBackend() const { return settings_.hasOwnSpec; }
+
   /// The spec that a call of `size` would be given now: the instance's own, else its plan's, else
   /// the global one. `Auto` and a tuned plan also weigh where the data lies, which only a call can.
   BackendSpec selectBackend(std::size_t size = 0) const { return settings_.specFor(size); }

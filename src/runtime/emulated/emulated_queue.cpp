@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "runtime/immortal.hpp"
+#include "runtime/observe/totals.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/workspace.hpp"
@@ -49,9 +50,13 @@ void throwAnyFault() {
 /// Its owner orders the calls that use it, as CUDA does for its own events.
 class EmulatedQueue::Point final : public Event {
  public:
+  struct Nanoseconds {
+    std::atomic<std::int64_t> busy = 0, wall = 0;
+  };
+
   explicit Point(bool isTimed) {
     // Shared with the queue, which may reach the event after its owner has gone.
-    if (isTimed) time = std::make_shared<std::atomic<std::int64_t>>(0);
+    if (isTimed) time = std::make_shared<Nanoseconds>();
   }
 
   void wait() override {
@@ -66,12 +71,16 @@ class EmulatedQueue::Point final : public Event {
   }
 
   double millisecondsSince(const Event& earlier) const override {
-    return static_cast<double>(*time - *static_cast<const Point&>(earlier).time) / 1e6;
+    return static_cast<double>(time->busy - static_cast<const Point&>(earlier).time->busy) / 1e6;
+  }
+
+  double elapsedSince(const Event& earlier) const override {
+    return static_cast<double>(time->wall - static_cast<const Point&>(earlier).time->wall) / 1e6;
   }
 
   EmulatedQueue* queue = nullptr;
   std::uint64_t operations = 0;
-  std::shared_ptr<std::atomic<std::int64_t>> time;
+  std::shared_ptr<Nanoseconds> time;
 };
 
 EmulatedQueue::EmulatedQueue(std::size_t device, std::uint32_t seed)
@@ -100,7 +109,11 @@ void EmulatedQueue::record(Event& event) {
   if (point.time) {
     using Time = decltype(point.time);
     auto held = std::make_unique<Time>(point.time);
-    push([this, time = held.get()] { **std::unique_ptr<Time>(time) = busyNanoseconds_.load(); });
+    push([this, time = held.get()] {
+      const std::unique_ptr<Time> owned(time);
+      (*owned)->busy = busyNanoseconds_.load();
+      (*owned)->wall = hostTime();
+    });
     static_cast<void>(held.release());  // NOLINT(bugprone-unused-return-value): the queue has it.
   }
   const std::lock_guard lock(mutex_);

@@ -1,0 +1,57 @@
+#include "exec/observe.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "exec/footprint.hpp"
+#include "runtime/observe/activity.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// Each argument's elements once, without the gaps between strided ones.
+std::uint64_t bytesTouched(const Call& call) {
+  std::uint64_t bytes = 0;
+  for (const Operand& operand : call.operands) {
+    const Footprint& footprint = operand.footprint;
+    const std::size_t extent = touched(footprint, 0, call.steps).size();
+    if (extent == 0) continue;
+    const std::size_t elements = operand.role == Role::Element || isBanded(operand)
+                                     ? call.steps * footprint.width * footprint.rows
+                                     : extent;
+    bytes += std::min(elements, extent) * stateOf(operand).elementSize();
+  }
+  return bytes;
+}
+
+void endRoundTrips(const Call& call, const std::string& skeleton) {
+  // From the last, so that a container which is both output and input is named as the input.
+  for (auto operand = call.operands.rbegin(); operand != call.operands.rend(); ++operand) {
+    if (operand->buffer->size() == 0) continue;
+    stateOf(*operand).lock()->roundTrips().endCall(
+        [&] { return concat(nameOf(*operand), " of ", skeleton); });
+  }
+}
+
+}  // namespace
+
+void runObserved(const Call& call, const Choice& choice,
+                 FunctionRef<void(const Call&, const Choice&)> run) {
+  if (!startObserving() || Activity::isInSpan()) return run(call, choice);
+  const auto activity = Activity::beginCall(call.settings.name(), choice.type, bytesTouched(call));
+  try {
+    run(call, choice);
+  } catch (...) {
+    activity->noteFailure();
+    activity->end();
+    throw;
+  }
+  activity->end();
+  if (isProfiling() && activity->hasUploaded()) endRoundTrips(call, activity->name());
+}
+
+void observeFallBack(const Choice& choice) {
+  if (Activity* activity = Activity::current()) activity->fallBackTo(choice.type);
+}
+
+}  // namespace skepu::detail
