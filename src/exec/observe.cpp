@@ -26,10 +26,11 @@ std::uint64_t bytesTouched(const Call& call) {
 
 void endRoundTrips(const Call& call, const std::string& skeleton) {
   // From the last, so that a container which is both output and input is named as the input.
-  for (auto operand = call.operands.rbegin(); operand != call.operands.rend(); ++operand) {
-    if (operand->buffer->size() == 0) continue;
-    stateOf(*operand).lock()->roundTrips().endCall(
-        [&] { return concat(nameOf(*operand), " of ", skeleton); });
+  for (std::size_t i = call.operands.size(); i-- > 0;) {
+    const Operand& operand = call.operands[i];
+    if (operand.buffer->size() == 0) continue;
+    stateOf(operand).lock()->roundTrips().endCall(
+        [&] { return concat(nameOf(operand), " of ", skeleton); });
   }
 }
 
