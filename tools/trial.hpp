@@ -1,0 +1,54 @@
+// Timing one instance once: fresh operands, a warm-up, and some batches of calls.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contenders.hpp"
+#include "workload.hpp"
+
+namespace tool {
+
+/// It reads nanoseconds and, unlike the library's timer, never waits for a device.
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+enum class Side { Host, Device };
+
+/// The back end that writes inputs on that side.
+skepu::BackendSpec writerOn(Side side);
+
+struct Trial {
+  Situation situation = Situation::Resident;
+  Side start = Side::Host;  ///< Where the inputs are before the first call.
+  /// Whether the instance is `Auto`, which needs some calls to learn what the loop does.
+  bool learns = false;
+  /// The seconds that `Auto` may need until it has moved the data.
+  double settling = 0;
+  /// Where the fastest fixed back end runs, if that is known.
+  std::optional<Side> bestSide;
+  bool checked = true;
+};
+
+struct Timing {
+  std::vector<double> secondsPerCall;  ///< One for each batch.
+  std::string ranOn;
+  std::string fault;
+};
+
+/// The operands are made here, since `Auto` remembers in them what earlier loops did.
+Timing runTrial(const Workload& workload, const Instance& instance, std::size_t size,
+                const Trial& trial);
+
+double median(std::vector<double> values);
+
+}  // namespace tool
