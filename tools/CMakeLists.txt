@@ -10,10 +10,13 @@ add_library(skepu_tool_core OBJECT
   check.cpp
   command_line.cpp
   contenders.cpp
+  csv.cpp
+  html.cpp
   json.cpp
   machine.cpp
   main.cpp
   output_files.cpp
+  plot.cpp
   sizes.cpp
   summary.cpp
   sweep.cpp

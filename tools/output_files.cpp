@@ -26,10 +26,22 @@ struct Output {
 std::vector<Output> outputsOf(const Options& options) {
   std::vector<Output> outputs = {
       {"--json", options.jsonFile, asJson},
-      // CSVHTML
+      {"--csv", options.csvFile,
+       [](const Report& report, const Summary&) { return asCsv(report); }},
+      {"--html", options.htmlFile, asHtml},
   };
   std::erase_if(outputs, [](const Output& output) { return output.path.empty(); });
-  // SVG
+  if (options.svgFolder.empty()) return outputs;
+
+  for (std::size_t w = 0; w < options.workloads.size(); ++w) {
+    for (const Situation situation : options.situations) {
+      const std::string name = options.workloads[w].name + '-' + nameOf(situation) + ".svg";
+      outputs.push_back(
+          {"--svg", fs::path(options.svgFolder) / name, [=](const Report& report, const Summary&) {
+             return asPlot(report, report.workloads[w], situation);
+           }});
+    }
+  }
   return outputs;
 }
 

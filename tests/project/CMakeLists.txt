@@ -6,6 +6,13 @@ if(TARGET skepu_examples)
   add_dependencies(skepu_project_tests skepu_examples)
 endif()
 
+if(TARGET skepu_tool)
+  skepu_add_executable(bench_tool_with_a_flaw wrong_workloads.cpp)
+  target_link_libraries(bench_tool_with_a_flaw PRIVATE skepu_tool_core)
+  skepu_set_warnings(bench_tool_with_a_flaw)
+  add_dependencies(skepu_project_tests skepu_tool bench_tool_with_a_flaw)
+endif()
+
 file(GLOB snippets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/doc/snippets/*.cpp)
 foreach(source IN LISTS snippets)
   cmake_path(GET source STEM name)
@@ -37,6 +44,7 @@ set(settings
   SKEPU_PROJECT_OPENMP=$<BOOL:${SKEPU_ENABLE_OPENMP}>
   SKEPU_PROJECT_INSTALL=$<BOOL:${SKEPU_INSTALL}>
   SKEPU_PROJECT_EXAMPLES=$<TARGET_EXISTS:skepu_examples>
+  SKEPU_PROJECT_TOOL=$<TARGET_EXISTS:skepu_tool>
   SKEPU_PROJECT_PNG=$<TARGET_EXISTS:psnr>)
 
 # add_check(<name> <module>[.<class>])
@@ -60,6 +68,7 @@ add_check(diagnostics.nvcc test_diagnostics.UnderNvcc)
 add_check(diagnostics.host test_diagnostics.UnderHostCompiler)
 add_check(headers.nvcc test_headers.UnderNvcc)
 add_check(headers.host test_headers.UnderHostCompiler)
+add_check(bench_tool test_bench_tool)
 add_check(examples test_examples)
 add_check(psnr test_psnr)
 add_check(cuda_calls test_cuda_calls)

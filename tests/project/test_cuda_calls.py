@@ -50,7 +50,7 @@ def ends_in_check(text: str) -> bool:
 
 class Sources(Case):
     def test_every_call_is_checked(self) -> None:
-        sources = read_sources("include", "src", "bench", "examples", "doc/snippets")
+        sources = read_sources("include", "src", "tools", "bench", "examples", "doc/snippets")
         del sources[DEFINES_THE_CHECKS]
         self.assertGreater(sum(len(calls_in(code_of(text))) for text in sources.values()), 20)
         found = [f"{path}:{c}" for path, text in sources.items() for c in unchecked_calls(text)]
