@@ -63,9 +63,17 @@ class InstanceOf final : public Instance {
  public:
   void setBackend(const skepu::BackendSpec& spec) override { skeleton_.setBackend(spec); }
 
-  void tune(std::size_t) override {}  // TUNE
+  void tune(std::size_t size) override {
+    Problem problem(size);
+    forEachInput(problem, [](auto& input) { input.fill(0.5F); });
+    withArguments(problem, [&](auto&... arguments) { skeleton_.tuneOn(arguments...); });
+  }
 
-  void tuneHybrid(std::size_t) override { skeleton_.setBackend("hybrid"); }  // TUNE
+  void tuneHybrid(std::size_t size) override {
+    const skepu::BackendSpec all;
+    skepu::backend::tuner::hybridTune(skeleton_, all.CPUThreads(), skepu::devices().size(),
+                                      std::min<std::size_t>(size, 1024), size);
+  }
 
   skepu::BackendSpec lastBackend() const override { return skeleton_.lastBackend(); }
 
