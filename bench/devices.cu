@@ -34,6 +34,10 @@ struct Side {
   std::function<bool()> check;
 };
 
+Contest between(const Side& ours, const Side& peer, int batch) {
+  return {ours.call, peer.call, [=] { return ours.check() && peer.check(); }, batch, skepu::wait};
+}
+
 void addSpread(const std::string& name, double target, int batch, std::function<Side()> make) {
   compare("logical/" + name, "one device", {target}, [=] {
     const auto sideOn = [&](const BackendSpec& spec) {
@@ -41,9 +45,7 @@ void addSpread(const std::string& name, double target, int batch, std::function<
       return make();
     };
     const Side four = sideOn(onFour());
-    const Side one = sideOn(onOne());
-    return Contest{four.call, one.call, [=] { return four.check() && one.check(); }, batch,
-                   skepu::wait};
+    return between(four, sideOn(onOne()), batch);
   });
 }
 
@@ -115,31 +117,51 @@ void addLogicalDevices() {
   addSpread("overhead/two-gathers", 0, 50, gatherSide);
 }
 
-void addHybrid() {
-  compare("hybrid/best-ratio", "the GPU alone", {1.02}, [] {
-    skepu::setGlobalBackendSpec(onOne());
-    const auto shared = std::make_shared<Arrays>(kLarge);
-    const auto alone = std::make_shared<Arrays>(kLarge);
-    const auto callWith = [=](float ratio) {
-      auto map = skepu::Map(skepu::fn<polynomial<false>>);
-      map.setBackend(onOne().setType(skepu::Backend::Type::Hybrid).setCPUPartitionRatio(ratio));
-      return [=] { map(shared->a, shared->b); };
-    };
-    std::pair<double, float> best{INFINITY, 0};
+/// A Map that is bound by arithmetic, on data of its own.
+Side polynomialSide(decltype(skepu::Map(skepu::fn<polynomial<false>>)) map) {
+  skepu::setGlobalBackendSpec(onOne());
+  const auto x = std::make_shared<Arrays>(kLarge);
+  const auto isRight = [=](std::size_t i) {
+    return std::as_const(x->a)(i) == polynomial<false>(noise<float>(i, 1));
+  };
+  return {[=] { map(x->a, x->b); }, [=] { return holdsAtSamples(kLarge, isRight); }};
+}
+
+Side polynomialOn(const BackendSpec& spec) {
+  return polynomialSide(skepu::Map(skepu::fn<polynomial<false>>).setBackend(spec));
+}
+
+Side hybridAtBestRatio() {
+  const auto specFor = [](float ratio) {
+    return onOne().setType(skepu::Backend::Type::Hybrid).setCPUPartitionRatio(ratio);
+  };
+  static const float best = [&] {
+    std::pair<double, float> least{INFINITY, 0};
     for (const float ratio : {0.00005F, 0.0001F, 0.0002F, 0.0003F, 0.0005F, 0.001F, 0.01F}) {
+      const Side side = polynomialOn(specFor(ratio));
       skepu::TimerLinux_GTOD timer;
       for (int run = 0; run < 11; ++run) {
         timer.start();
-        callWith(ratio)();
+        side.call();
         timer.stop();
       }
       std::cerr << "The CPU's share " << ratio << ": " << timer.getMedianTime() << " ms\n";
-      best = std::min(best, {timer.getMedianTime(), ratio});
+      least = std::min(least, {timer.getMedianTime(), ratio});
     }
-    return Contest{
-        callWith(best.second),
-        [=, map = here(skepu::Map(skepu::fn<polynomial<false>>))] { map(alone->a, alone->b); },
-        [=] { return std::as_const(shared->a) == std::as_const(alone->a); }, 1, skepu::wait};
+    return least.second;
+  }();
+  return polynomialOn(specFor(best));
+}
+
+void addHybrid() {
+  compare("hybrid/best-ratio", "the GPU alone", {1.02},
+          [] { return between(hybridAtBestRatio(), polynomialOn(onOne()), 1); });
+  compare("hybrid/tuned-ratio", "the best ratio", {1.05}, [] {
+    skepu::setGlobalBackendSpec(onOne());
+    auto map = skepu::Map(skepu::fn<polynomial<false>>);
+    map.hybridTune(16, 1, 1024, kLarge);
+    std::cerr << "The tuned share: " << map.selectBackend(kLarge).CPUPartitionRatio() << '\n';
+    return between(polynomialSide(map), hybridAtBestRatio(), 1);
   });
 }
 

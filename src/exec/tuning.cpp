@@ -9,6 +9,7 @@
 #include "exec/automatic.hpp"
 #include "exec/load.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/observe/observer.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
 #include "tune/plan_file.hpp"
@@ -40,6 +41,7 @@ void storeOrWarn(const std::string& path, const StoredPlan& stored) {
 
 void tuneWith(Settings& settings, const char* type, const HybridGoal* hybrid,
               FunctionRef<void()> call) {
+  const ObservedSpan span("tuning " + settings.name());
   Tuning tuning(settings, type, hybrid);
   settings.tuning = &tuning;
   try {
