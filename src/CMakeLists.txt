@@ -11,6 +11,7 @@ add_library(skepu_fast
   exec/execute.cpp
   exec/execution.cpp
   exec/explain.cpp
+  exec/holdings.cpp
   exec/lines.cpp
   exec/observe.cpp
   exec/placement.cpp

@@ -132,6 +132,28 @@ add_suite(threads_emulated skeleton_tests
 add_suite(threads_capped skeleton_tests FILTER "*ThreadsTest.*/CUDA:Capped*"
           LABELS threads ENVIRONMENT SKEPU_EMULATED_DEVICES=1 SKEPU_DEVICE_MEMORY=1M)
 
+# The tuner and its plans.
+
+add_plain_objects(tune_objects
+  tune/decide_test.cpp
+  tune/plan_file_test.cpp
+  tune/plan_test.cpp
+  tune/tuner_test.cpp)
+target_compile_definitions(tune_objects PRIVATE
+  SKEPU_TEST_FORMAT_1="${CMAKE_CURRENT_SOURCE_DIR}/tune/plans_format_1.json")
+skepu_add_executable(tune_tests tune/tuning_test.cpp)
+finish_test_program(tune_tests tune_objects)
+
+add_suite(tune_host tune_tests FILTER "-Device*:Several*:Capped*" LABELS unit)
+foreach(kind_one_several IN ITEMS "emulated;SKEPU_EMULATED_DEVICES=1;SKEPU_EMULATED_DEVICES=3"
+                                  "gpu;SKEPU_DEVICES=0;SKEPU_DEVICES=0,0,0")
+  list(POP_FRONT kind_one_several kind one several)
+  add_suite(tune_${kind} tune_tests FILTER "Device*:Several*"
+            LABELS skeletons ${kind} ENVIRONMENT ${several})
+  add_suite(tune_${kind}_capped tune_tests FILTER "Capped*"
+            LABELS skeletons ${kind} ENVIRONMENT ${one} SKEPU_DEVICE_MEMORY=1M)
+endforeach()
+
 # The profile, the trace, NVTX and skepu::benchmark.
 
 find_package(nlohmann_json REQUIRED)

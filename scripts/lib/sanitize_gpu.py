@@ -37,6 +37,7 @@ RUNS = [
     Run("memcheck.skeletons", "skeleton_tests", f"*/CUDA:Device*-{SLOW}", ONE),
     Run("memcheck.several", "skeleton_tests", f"*/CUDAAll:Several*-{SLOW}:*/ThreadsTest*", SEVERAL),
     Run("memcheck.capped", "skeleton_tests", "Capped*-*Threads*", CAPPED),
+    Run("memcheck.tuning", "tune_tests", "DeviceTuning*", SEVERAL),
     Run("memcheck.debug", "device_debug_tests", "*/CUDA", ONE),
     Run("memcheck.runtime", "cuda_tests", "GpuRuntimeTest.*-*PooledMemory*:*Beyond*", ONE),
     Run("racecheck.debug", "device_debug_tests", "*/FoldTest.*/CUDA", ONE),

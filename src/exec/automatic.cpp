@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "exec/holdings.hpp"
 #include "exec/load.hpp"
 #include "runtime/environment.hpp"
 #include "tune/decide.hpp"
@@ -10,82 +11,9 @@
 namespace skepu::detail {
 namespace {
 
-// A function with more containers than this is weighed by its first ones.
-constexpr std::size_t kMostHoldings = 16;
-
-/// The containers of a call, each once, and where their data lies.
-class Holdings {
- public:
-  explicit Holdings(const Call& call) {
-    for (const Operand& operand : call.operands) {
-      const Interval range = touched(operand.footprint, 0, call.steps);
-      if (!range.empty()) add(operand, range);
-    }
-  }
-
-  std::span<const Holding> all() const { return {holdings_.begin(), holdings_.size()}; }
-
-  /// Begins the next round of each container's history.
-  void restart(const BySide<Balance>* balances, bool renewsWatch) const {
-    for (std::size_t i = 0; i < holdings_.size(); ++i) {
-      History history = holdings_[i].history;
-      history.restart(holdings_[i].writes);
-      renewsWatch ? history.renewWatch() : history.ageWatch();
-      if (balances != nullptr) history.balances = *balances;
-      // A loop that has settled changes nothing, and takes no second lock.
-      if (history != holdings_[i].history) states_[i]->setHistory(history);
-    }
-  }
-
- private:
-  void add(const Operand& operand, Interval range) {
-    BufferState& state = stateOf(operand);
-    const auto position =
-        static_cast<std::size_t>(std::ranges::find(states_, &state) - states_.begin());
-    if (position == kMostHoldings) return;
-    const auto copies = state.inspect();
-    if (position == states_.size()) {
-      states_.push(&state);
-      holdings_.push({0, {}, 0, false, false, true, copies.history});
-    }
-    Holding& holding = holdings_[position];
-    holding.bytes = std::max(holding.bytes, copies->bytes(range));
-    holding.writes |= operand.writes;
-    holding.isSliced &= !mustBeWhole(operand);
-    if (overwrites(operand)) return;
-    holding.reads = true;
-    const std::size_t size = state.elementSize();
-    holding.missing[kHost] = std::max(holding.missing[kHost], copies->missingOnHost(range) * size);
-    holding.missing[kDevices] =
-        std::max(holding.missing[kDevices], copies->missingOnDevices(range) * size);
-    holding.devices = copies->devicesWith(range);
-    // Older copies may remain beside those that calls now follow.
-    if (holding.isSliced && holding.devices > 1) {
-      holding.devices = std::min(holding.devices, copies->spread().devices());
-    }
-  }
-
-  FixedList<BufferState*, kMostHoldings> states_;
-  FixedList<Holding, kMostHoldings> holdings_;
-};
-
 bool isFitForDevices(const Call& call) {
   if (call.gpu == GpuSupport::Ready) return true;
   return call.gpu == GpuSupport::HostCompiler && environment().emulatedDevices > 0;
-}
-
-/// Whether the first `count` of the spec's devices could hold the bytes together.
-bool haveRoom(const BackendSpec& spec, std::size_t count, std::span<const Holding> holdings) {
-  std::size_t sliced = 0;
-  std::size_t whole = 0;
-  for (const Holding& holding : holdings) (holding.isSliced ? sliced : whole) += holding.bytes;
-  std::size_t room = 0;
-  for (const std::size_t position : allowedDevices(spec).first(count)) {
-    const std::size_t memory =
-        std::min(deviceList().devices[position]->info().memory, SIZE_MAX / kMaxDevices);
-    room += memory - std::min(memory, whole);
-  }
-  return room >= std::max<std::size_t>(sliced, 1);
 }
 
 /// Starting CUDA is a cost that is paid once, like a move, but for the whole process. A very large
@@ -97,16 +25,17 @@ bool hasEarnedStart(double work, float gain) {
   return work >= kLargeWork || (lost += gain) >= kTimeToStart;
 }
 
-/// The position of an option on the threads that are already there, if it is not yet worth ending
-/// them for the team that `wanted` has; otherwise `wanted`.
+/// `wanted`, unless that is not yet worth ending the threads that are already there. Then it is the
+/// position of the option on those, or on one core.
 std::size_t withPresentTeam(const Estimates& estimates, std::size_t wanted) {
   const Option& option = estimates[wanted].option;
   if (option.type() != Backend::Type::OpenMP) return wanted;
   const Option present = Option::onThreads(presentTeamSize());
   if (present == option || present == Option::oneCore()) return wanted;
   const Estimate* kept = std::ranges::find(estimates, present, &Estimate::option);
-  if (kept == estimates.end() || hasEarnedNewTeam(kept->compute - estimates[wanted].compute))
-    return wanted;
+  if (kept == estimates.end()) return wanted;
+  if (estimates[0].compute < kept->compute) kept = estimates.begin();
+  if (hasEarnedNewTeam(kept->compute - estimates[wanted].compute)) return wanted;
   return static_cast<std::size_t>(kept - estimates.begin());
 }
 
@@ -124,13 +53,19 @@ class Weighing {
     const std::size_t onDevices = steadiestOn(kDevices, estimates_);
     if (onDevices == estimates_.size()) return true;
     const bool devicesLead = estimates_[onDevices].compute < estimates_[onHost_].compute;
-    if (!devicesLead && (arePresumed || isOpenToHost(call_))) return true;
+    if (!devicesLead && (arePresumed || isHeldByHost(call_))) return true;
+    const Option& leader = estimates_[onDevices].option;
+    if (devicesLead && leader.cpuShare == 0 && continuesOnDevices(call_, leader.devices)) {
+      decision_.chosen = onDevices;
+      isWeighed_ = true;
+      return true;
+    }
 
     const Holdings holdings(call_);
     const Bus& bus = model_ != nullptr ? model_->bus : untunedBus();
     for (Estimate& any : estimates_) {
       const std::size_t count = any.option.devices;
-      if (count == 0 || arePresumed || haveRoom(spec_, count, holdings.all())) {
+      if (count == 0 || arePresumed || holdings.fitOn(allowedDevices(spec_).first(count))) {
         addTransfers(any, bus, holdings.all());
       } else {
         addStreaming(any, bus, holdings.all());
@@ -146,7 +81,7 @@ class Weighing {
     }
     holdings.restart(awaitsStart_ ? nullptr : &decision_.balances,
                      devicesLead || chosen.option.devices != 0);
-    isWeighed_ = true;
+    isWeighed_ = hasTransfers_ = true;
     return true;
   }
 
@@ -163,6 +98,7 @@ class Weighing {
     grounds.reason = awaitsStart_               ? Reason::NotStarted
                      : decision_.moves          ? Reason::Moving
                      : decision_.lossToMove > 0 ? Reason::Staying
+                     : hasTransfers_            ? Reason::QuickestWithTransfers
                                                 : Reason::Quickest;
     grounds.estimates = static_cast<std::uint8_t>(estimates_.size());
     grounds.chosen = static_cast<std::uint8_t>(chosen);
@@ -183,7 +119,7 @@ class Weighing {
   Decision decision_{};
   std::size_t onHost_ = 0;
   std::size_t streamsUpTo_ = 0;  // So many devices have no room.
-  bool awaitsStart_ = false, isWeighed_ = false;
+  bool awaitsStart_ = false, isWeighed_ = false, hasTransfers_ = false;
 };
 
 Limits hostLimitsOf(const Call& call, const BackendSpec& spec) {
@@ -211,17 +147,6 @@ Choice weigh(const Call& call, Form form, const BackendSpec& spec, const Model* 
   }
   if (!isDecided) weighing.decideWithin(limitsOf(call, spec), false);
   return weighing.choice(grounds);
-}
-
-void noteUses(const Call& call, const Choice& choice) {
-  const Side side = choice.devices.empty() ? kHost : kDevices;
-  for (const Operand& operand : call.operands) {
-    if (operand.footprint.width == 0 || !stateOf(operand).isWatched()) continue;
-    const auto copies = stateOf(operand).lock();
-    const std::size_t bytes = copies->bytes(touched(operand.footprint, 0, call.steps));
-    copies.noteUse(side, overwrites(operand) ? 0 : bytes, operand.writes ? bytes : 0);
-    copies.ageWatch();
-  }
 }
 
 }  // namespace skepu::detail

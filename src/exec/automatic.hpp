@@ -13,7 +13,4 @@ Choice weigh(const Call& call, Form form, const BackendSpec& spec, const Model* 
 /// What `Auto` may use for the call. Looks for devices only if the function could run on them.
 Limits limitsOf(const Call& call, const BackendSpec& spec);
 
-/// Counts a call that was not weighed in the histories of its operands.
-void noteUses(const Call& call, const Choice& choice);
-
 }  // namespace skepu::detail

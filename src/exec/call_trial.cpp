@@ -101,47 +101,44 @@ void CallTrial::fill(std::size_t operand) {
   });
 }
 
+/// A sample takes the free memory. Only where that is less than an eighth of a device, beside what
+/// must be whole, may it push other data out.
 bool CallTrial::hasRoom() const {
   return std::ranges::all_of(split(call_, choice_), [&](const Part& part) {
-    // What must be whole is needed at any size, so it may push other data out.
-    return part.place == nullptr ||
-           bytesToHold(call_, part.lo, part.hi) <=
-               std::min(bytesToHold(call_, 0, 1) + room_[part.place->index()],
-                        part.place->info().memory);
+    if (part.place == nullptr) return true;
+    const std::size_t memory = part.place->info().memory;
+    const std::size_t least = std::min(bytesToHold(call_, 0, 1) + memory / 8, memory);
+    return bytesToHold(call_, part.lo, part.hi) <=
+           std::max(memory - part.place->bytesInUse(), least);
   });
 }
 
 bool CallTrial::prepare(const Option& option, std::size_t size) {
-  onPrepare_(option, size);
-  const Choice last = choice_;
-  call_.steps = shrunk(size, operands_).steps;
-  call_.operands = operands_;
-  choice_ = choiceFor(call_, settings_.spec(), option);
-  choice_.speeds = speeds_.empty() ? nullptr : speeds_.data();
-  for (std::size_t i = 0; i < operands_.size(); ++i) {
-    Buffer& buffer = copies_[i]->buffer;
-    operands_[i].buffer = &buffer;
-    // A split follows the data, so each one starts from the host. A small sample also gives back
-    // the room that a large one took.
-    if (option.devices != 1 || option.cpuShare != 0 || last.deviceCount != 1) {
+  if (prepared_ != std::pair(option, size)) {
+    prepared_.reset();
+    onPrepare_(option, size);
+    call_.steps = shrunk(size, operands_).steps;
+    call_.operands = operands_;
+    choice_ = choiceFor(call_, settings_.spec(), option);
+    choice_.speeds = speeds_.empty() ? nullptr : speeds_.data();
+    // Each sample starts from the host, since a split would follow the last one's data.
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      Buffer& buffer = copies_[i]->buffer;
+      operands_[i].buffer = &buffer;
       buffer.preferHost();
       buffer.releaseDevices();
     }
+    if (!hasRoom()) return false;
+    prepared_ = {option, size};
   }
-  if (option.devices != 0 && room_.empty()) {
-    for (const auto& device : deviceList().devices) {
-      const std::size_t memory = device->info().memory;
-      room_.push_back(std::max(memory - device->bytesInUse(), memory / 8));
-    }
-  }
-  if (!hasRoom()) return false;
   for (std::size_t i = 0; i < operands_.size(); ++i) fill(i);
-  if (usesUpItsData()) Execution(call_, choice_, split(call_, choice_));  // It moves the data.
+  if (usesUpItsData()) const Execution movesTheData(call_, choice_, split(call_, choice_));
   return true;
 }
 
 void CallTrial::setSpeeds(std::span<const float> speeds) {
   speeds_.assign(speeds.begin(), speeds.end());
+  prepared_.reset();
 }
 
 std::vector<std::size_t> CallTrial::stepsByDevice() const {

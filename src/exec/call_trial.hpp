@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "exec/choose.hpp"
@@ -46,11 +48,11 @@ class CallTrial final : public Trial {
   Settings settings_;  // So that the skeleton's record of its last call stays as it is.
   std::size_t largest_;
   std::vector<std::shared_ptr<Copy>> copies_;  // For each operand.
-  std::vector<std::size_t> room_;              // On each device, once they are first used.
   std::vector<float> speeds_;
   std::vector<Operand> operands_;
   Call call_;
   Choice choice_{};
+  std::optional<std::pair<Option, std::size_t>> prepared_;
 };
 
 }  // namespace skepu::detail

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "exec/automatic.hpp"
 #include "exec/footprint.hpp"
+#include "exec/holdings.hpp"
 #include "exec/observe.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"

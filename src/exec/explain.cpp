@@ -50,6 +50,8 @@ std::string why(const CallRecord& record) {
     case Reason::Small:
       return byAuto + "The call is too small to repay starting threads or a kernel.";
     case Reason::Quickest:
+      return byAuto + "Nothing else would be quicker, even with no transfers.";
+    case Reason::QuickestWithTransfers:
       return byAuto + "Nothing else would be quicker, once transfers are counted.";
     case Reason::Staying:
       return concat(byAuto, "The call stayed with its data. That has lost ", duration(loss.soFar),
@@ -67,10 +69,11 @@ std::string why(const CallRecord& record) {
 
 std::string table(const CallRecord& record) {
   const Grounds grounds = record.grounds();
-  const auto row = [](bool isChosen, const std::string& option, const std::string& compute,
-                      const std::string& recurring, const std::string& once) {
-    return concat(isChosen ? "  * " : "    ", std::right, std::setw(9), compute, std::setw(21),
-                  recurring, std::setw(16), once, "   ", option, '\n');
+  const auto row = [&](bool isChosen, const std::string& option, const std::string& compute,
+                       const std::string& recurring, const std::string& once) {
+    const std::string transfers = concat(std::setw(21), recurring, std::setw(16), once);
+    return concat(isChosen ? "  * " : "    ", std::setw(9), compute,
+                  grounds.reason == Reason::Quickest ? "" : transfers, "   ", option, '\n');
   };
   std::string text = row(false, "Estimate for", "Compute", "Transfers each call", "Transfers once");
   for (std::size_t i = 0; i < grounds.estimates; ++i) {

@@ -15,9 +15,10 @@ namespace skepu::detail {
 enum class Origin : std::uint8_t { Own, Plan, Global };
 
 enum class Reason : std::uint8_t {
-  Asked,  ///< The spec names the back end. The others are Auto's.
-  Small,  ///< No estimates were needed.
-  Quickest,
+  Asked,     ///< The spec names the back end. The others are Auto's.
+  Small,     ///< No estimates were needed.
+  Quickest,  ///< And its data was in place, or could go nowhere, so no transfer was estimated.
+  QuickestWithTransfers,
   Staying,     ///< With its data, although it would be quicker elsewhere.
   Moving,      ///< Staying has lost enough.
   NotStarted,  ///< A GPU would be quicker, but has not yet earned the start of CUDA.

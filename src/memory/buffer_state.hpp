@@ -48,7 +48,6 @@ class BufferState : public BufferHeader {
 
     Copies& operator*() const { return state_.copies_; }
     Copies* operator->() const { return &state_.copies_; }
-    const History& history() const { return state_.history_; }
 
     /// Counts a use of the buffer by others than `Auto`.
     void noteUse(Side side, std::size_t bytesRead, std::size_t bytesWritten) const {
@@ -69,11 +68,11 @@ class BufferState : public BufferHeader {
     return std::optional<Locked>(std::in_place, *this, std::adopt_lock);
   }
 
-  /// Holds the lock, for questions only.
+  /// Holds the lock, for questions about the copies.
   struct Inspected {
     std::lock_guard<std::mutex> lock;
     const Copies& copies;
-    const History& history;
+    History& history;  ///< Only what `publish` does not depend on may change.
     const Copies* operator->() const { return &copies; }
   };
   Inspected inspect() { return {std::lock_guard(mutex_), copies_, history_}; }

@@ -40,6 +40,10 @@ class Copies {
   /// Whether the host has all of `range`, and nothing else has any of it.
   bool isOnlyOnHost(Interval range) const;
   bool isOnAnyDevice(Interval range) const;
+  /// Whether a single device has all of `range`, and no other has a copy of the array.
+  bool isOnOneDevice(Interval range) const {
+    return devices_.size() == 1 && devices_.front().current.covers(range);
+  }
   /// How many devices have any of `range`.
   std::size_t devicesWith(Interval range) const;
   bool isLost(Interval range) const { return lost_.meets(range) || pending_.meets(range); }

@@ -47,6 +47,12 @@ struct History {
   /// What others may be expected to need after the next write. Once is not yet a habit.
   std::size_t expected(Side side) const { return std::min(needed[side], neededBefore[side]); }
 
+  /// Whether the host has shown no interest, and no account is open.
+  bool isSettledOnDevices() const {
+    return isWatched() && (written[kHost] | needed[kHost] | neededBefore[kHost]) == 0 &&
+           balances[kDevices].lost == 0 && balances[kHost].debt == 0;
+  }
+
   /// Starts the counts anew, for a weighed call.
   void restart(bool writes) {
     written = {};
@@ -69,9 +75,8 @@ struct History {
 
   /// The access that the program may have to a buffer of `bytes` with nothing left to count.
   HostAccess unwatchedAccess(std::size_t bytes) const {
-    if (!isWatched()) return HostAccess::Write;
-    if (isOutput && needed[kHost] < bytes) return HostAccess::None;
-    return written[kHost] < bytes ? HostAccess::Read : HostAccess::Write;
+    if (!isWatched() || written[kHost] >= bytes) return HostAccess::Write;
+    return isOutput && needed[kHost] < bytes ? HostAccess::None : HostAccess::Read;
   }
 };
 

@@ -137,7 +137,7 @@ Decision decide(const Estimates& estimates, std::span<const Holding> holdings) {
   const Side left = opposite(chosen.option.side());
   if (const std::size_t rival = steadiestOn(left, estimates); rival != estimates.size()) {
     float& debt = decision.balances[left].debt;
-    debt = std::max(debt - std::max(estimates[rival].steady() - chosen.steady(), 0.F), 0.F);
+    if (debt > 0) debt = std::max(debt - (estimates[rival].steady() - chosen.steady()), 0.F);
   }
   return decision;
 }

@@ -38,7 +38,7 @@ void Model::findSmallCalls() {
 Estimates estimate(const Model& model, double work, const Limits& limits) {
   Estimates estimates;
   const auto add = [&](const Option& option, double time) {
-    const auto same = std::ranges::find(estimates, option, &Estimate::option);
+    const auto same = std::ranges::find(estimates, option, &Estimate::option);  // After clamping.
     if (same == estimates.end()) estimates.push({option, static_cast<float>(time), 0, 0});
   };
   // From the last, so that a list of devices gets the curve of the most that were measured.

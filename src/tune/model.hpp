@@ -104,7 +104,7 @@ Estimates estimate(const Model& model, double work, const Limits& limits);
 /// The same for a skeleton that was not tuned, taking its function to be bound by memory.
 Estimates estimateUntuned(Form form, const Load& load, const Limits& limits);
 const Bus& untunedBus();
-inline constexpr double kUntunedOneCoreBelow = 1 << 13;
+inline constexpr double kUntunedOneCoreBelow = 1 << 14;
 
 /// What a byte costs a usual machine once the data has outgrown the caches.
 double timePerUncachedByte(const Option& option);

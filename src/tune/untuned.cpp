@@ -10,16 +10,17 @@ namespace {
 
 // Rates are in bytes per microsecond, so 1e3 is 1 GB/s.
 constexpr double kCoreCache = 1.5 * (1 << 20);
-constexpr double kCachedRate = 50e3, kCoreRate = 12e3, kHostRate = 90e3, kDeviceRate = 3000e3;
-constexpr double kTeamStart = 1.5, kThreadStart = 0.3;
-constexpr double kLaunch = 4.7, kWaitForResult = 4.8;
+constexpr double kCachedRate = 50e3, kCoreRate = 8e3, kHostRate = 90e3, kDeviceRate = 3000e3;
+constexpr double kStep = 0.2e-3;  // On one core, with the data in its cache.
+constexpr double kTeamStart = 2, kThreadStart = 0.35;
+constexpr double kLaunch = 4.3, kWaitForResult = 5.2;
 
-double onHost(std::size_t threads, double bytes) {
+double onHost(std::size_t threads, const Load& load) {
   const auto count = static_cast<double>(threads);
-  const double cached = std::min(bytes, count * kCoreCache);
+  const double cached = std::min(load.bytes, count * kCoreCache);
+  const double uncached = (load.bytes - cached) * timePerUncachedByte(Option::onThreads(threads));
   const double start = threads == 1 ? 0 : kTeamStart + count * kThreadStart;
-  return start + cached / (count * kCachedRate) +
-         (bytes - cached) * timePerUncachedByte(Option::onThreads(threads));
+  return start + std::max(cached / kCachedRate, load.work * kStep) / count + uncached;
 }
 
 double onDevices(Form form, std::size_t devices, double bytes) {
@@ -37,19 +38,17 @@ double timePerUncachedByte(const Option& option) {
 }
 
 Estimates estimateUntuned(Form form, const Load& load, const Limits& limits) {
-  // Steps that make or reread their values are taken to cost as much as reading a float each.
-  const double bytes = std::max(load.bytes, sizeof(float) * load.work);
   Estimates estimates;
   const auto add = [&](const Option& option, double time) {
     estimates.push({option, static_cast<float>(time), 0, 0});
   };
-  add(Option::oneCore(), onHost(1, bytes));
-  if (limits.threads > 1) add(Option::onThreads(limits.threads), onHost(limits.threads, bytes));
+  add(Option::oneCore(), onHost(1, load));
+  if (limits.threads > 1) add(Option::onThreads(limits.threads), onHost(limits.threads, load));
   const std::size_t most =
       limits.isDivisible ? limits.devices : std::min<std::size_t>(limits.devices, 1);
   constexpr std::size_t kEveryCountUpTo = 8;
   for (std::size_t count = limits.needsAllDevices ? most : 1; count != 0 && count <= most;) {
-    add(Option::onDevices(count), onDevices(form, count, bytes));
+    add(Option::onDevices(count), onDevices(form, count, load.bytes));
     count = count < kEveryCountUpTo || count == most ? count + 1 : std::min(2 * count, most);
   }
   return estimates;
@@ -58,8 +57,8 @@ Estimates estimateUntuned(Form form, const Load& load, const Limits& limits) {
 const Bus& untunedBus() {
   // One thread stages a short transfer, and all of them a long one.
   constexpr double kShort = 512 << 10;
-  static const Immortal<Bus> bus(Bus{.up = {{{1, 5}, {kShort, 40}}, 1 / 45e3},
-                                     .down = {{{1, 12}, {kShort, 60}}, 1 / 40e3},
+  static const Immortal<Bus> bus(Bus{.up = {{{1, 5}, {kShort, 35}}, 1 / 45e3},
+                                     .down = {{{1, 10}, {kShort, 45}}, 1 / 40e3},
                                      .between = {{{1, 7}}, 1 / 100e3}});
   return *bus;
 }

@@ -66,9 +66,9 @@ TEST(AutoTest, MediumCallsLookForAGpuOnceTheyHaveLostAsMuchAsThatTakes) {
     ++calls;
     ASSERT_FALSE(skepu::detail::hasLookedForDevices());
   }
-  // Each loses about 0.6 ms of the 100 ms.
-  EXPECT_GT(calls, 100);
-  EXPECT_LT(calls, 300);
+  // Each loses about 1.3 ms of the 100 ms.
+  EXPECT_GT(calls, 50);
+  EXPECT_LT(calls, 100);
   EXPECT_EQ(placeOfSum(v, 1), kCuda);
 }
 
