@@ -135,6 +135,7 @@ add_suite(threads_capped skeleton_tests FILTER "*ThreadsTest.*/CUDA:Capped*"
 # The tuner and its plans.
 
 add_plain_objects(tune_objects
+  tune/call_trial_test.cpp
   tune/decide_test.cpp
   tune/plan_file_test.cpp
   tune/plan_test.cpp

@@ -20,7 +20,7 @@ struct Result {
   std::size_t size = 0;
   Contender contender{};
   Status status = Status::NotMeasured;
-  double seconds = 0;  ///< For a call: the median of the batches.
+  double seconds = 0;  ///< For a call: the lower quartile of the batches.
   double fastest = 0;  ///< For a call of the fastest batch.
   double slowest = 0;
   std::string ranOn;  ///< Where the last call ran.

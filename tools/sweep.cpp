@@ -164,7 +164,7 @@ class WorkloadSweep {
   /// hit all batches of one. Long calls get one round.
   void time(Row& row, double settling) const {
     constexpr double kLongRoundSeconds = 0.1;
-    const int mostRounds = options_.quick ? 3 : 5;
+    const int mostRounds = options_.quick ? 3 : 9;
     std::map<std::pair<Contender, Side>, std::vector<double>> batches;
     const Stopwatch watch;
     int rounds = mostRounds;
@@ -172,7 +172,7 @@ class WorkloadSweep {
       for (Result& result : row) {
         if (result.isMeasured()) takeTurn(result, row, settling, round == 0, batches);
       }
-      if (round == 0 && watch.seconds() > kLongRoundSeconds / 3) rounds = 3;
+      if (round == 0 && watch.seconds() > kLongRoundSeconds / 2) rounds = 3;
       if (round == 0 && watch.seconds() > kLongRoundSeconds) rounds = 1;
     }
   }
@@ -199,8 +199,8 @@ class WorkloadSweep {
       noteFault(result, timing.fault);
       std::vector<double>& all = batches[{result.contender, start}];
       all.insert(all.end(), timing.secondsPerCall.begin(), timing.secondsPerCall.end());
-      if (median(all) < result.seconds) continue;
-      result.seconds = median(all);
+      if (lowerQuartile(all) < result.seconds) continue;
+      result.seconds = lowerQuartile(all);
       result.fastest = std::ranges::min(all);
       result.slowest = std::ranges::max(all);
       result.ranOn = timing.ranOn;

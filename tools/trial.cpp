@@ -116,9 +116,9 @@ Timing runTrial(const Workload& workload, const Instance& instance, std::size_t 
   return timing;
 }
 
-double median(std::vector<double> values) {
+double lowerQuartile(std::vector<double> values) {
   std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  return values[(values.size() + 1) / 4];
 }
 
 }  // namespace tool

@@ -49,6 +49,7 @@ struct Timing {
 Timing runTrial(const Workload& workload, const Instance& instance, std::size_t size,
                 const Trial& trial);
 
-double median(std::vector<double> values);
+/// On a shared machine a core is often slow for many batches on end, which would move a median.
+double lowerQuartile(std::vector<double> values);
 
 }  // namespace tool

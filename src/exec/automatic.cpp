@@ -25,18 +25,20 @@ bool hasEarnedStart(double work, float gain) {
   return work >= kLargeWork || (lost += gain) >= kTimeToStart;
 }
 
-/// `wanted`, unless that is not yet worth ending the threads that are already there. Then it is the
-/// position of the option on those, or on one core.
-std::size_t withPresentTeam(const Estimates& estimates, std::size_t wanted) {
-  const Option& option = estimates[wanted].option;
-  if (option.type() != Backend::Type::OpenMP) return wanted;
+/// Drops the options on another number of threads than those that are already there, until a change
+/// has been earned. Returns what that costs a call on the host.
+float keepToPresentTeam(Estimates& estimates) {
   const Option present = Option::onThreads(presentTeamSize());
-  if (present == option || present == Option::oneCore()) return wanted;
-  const Estimate* kept = std::ranges::find(estimates, present, &Estimate::option);
-  if (kept == estimates.end()) return wanted;
-  if (estimates[0].compute < kept->compute) kept = estimates.begin();
-  if (hasEarnedNewTeam(kept->compute - estimates[wanted].compute)) return wanted;
-  return static_cast<std::size_t>(kept - estimates.begin());
+  const auto needsNewTeam = [&](const Estimate& any) {
+    return any.option.devices == 0 && any.option.threads != 1 && any.option != present;
+  };
+  if (std::ranges::none_of(estimates, needsNewTeam) || present == Option::oneCore() ||
+      std::ranges::count(estimates, present, &Estimate::option) == 0 || hasEarnedNewTeam()) {
+    return 0;
+  }
+  const float ideal = estimates[steadiestOn(kHost, estimates)].compute;
+  estimates.erase(std::ranges::remove_if(estimates, needsNewTeam).begin());
+  return estimates[steadiestOn(kHost, estimates)].compute - ideal;
 }
 
 /// One call's estimates, and the decision between them.
@@ -47,8 +49,12 @@ class Weighing {
 
   /// False if the call is to start CUDA, and must then be weighed again with the real devices.
   bool decideWithin(const Limits& limits, bool arePresumed) {
-    estimates_ = model_ != nullptr ? estimate(*model_, work_, limits)
-                                   : estimateUntuned(form_, {work_, bytesOf(call_)}, limits);
+    estimates_ =
+        model_ != nullptr
+            ? estimate(*model_, {work_, 0, model_->loopLength != 0 ? proxyLengthOf(call_) : 0},
+                       limits)
+            : estimateUntuned(form_, {work_, bytesOf(call_)}, limits);
+    lossToTeam_ = keepToPresentTeam(estimates_);
     onHost_ = decision_.chosen = steadiestOn(kHost, estimates_);
     const std::size_t onDevices = steadiestOn(kDevices, estimates_);
     if (onDevices == estimates_.size()) return true;
@@ -86,10 +92,11 @@ class Weighing {
   }
 
   Choice choice(Grounds grounds) const {
-    const std::size_t chosen = withPresentTeam(estimates_, decision_.chosen);
+    const std::size_t chosen = decision_.chosen;
     const Option& option = estimates_[chosen].option;
     Choice choice = choiceFor(call_, spec_, option);
-    choice.team.isStandIn = chosen != decision_.chosen;
+    choice.team.isStandIn = lossToTeam_ > 0 && option.devices == 0;
+    if (choice.team.isStandIn) loseToPresentTeam(lossToTeam_);
     choice.isWeighed = isWeighed_;
     choice.fallbackThreads = estimates_[onHost_].option.threads;
     // The host computes a light function about as fast as it can feed a stream.
@@ -100,6 +107,7 @@ class Weighing {
                      : decision_.lossToMove > 0 ? Reason::Staying
                      : hasTransfers_            ? Reason::QuickestWithTransfers
                                                 : Reason::Quickest;
+    if (choice.team.isStandIn) grounds.note = Note::KeptTeam;
     grounds.estimates = static_cast<std::uint8_t>(estimates_.size());
     grounds.chosen = static_cast<std::uint8_t>(chosen);
     const CallRecord record(call_.settings);
@@ -118,6 +126,7 @@ class Weighing {
   Estimates estimates_;
   Decision decision_{};
   std::size_t onHost_ = 0;
+  float lossToTeam_ = 0;
   std::size_t streamsUpTo_ = 0;  // So many devices have no room.
   bool awaitsStart_ = false, isWeighed_ = false, hasTransfers_ = false;
 };

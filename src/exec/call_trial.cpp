@@ -31,22 +31,31 @@ CallTrial::CallTrial(const Call& call, Form form, RunCall run,
   settings_.options.debugLevel = 0;
   const double most = loadAt(1).bytes + mostSampleBytes();
   while (loadAt(largest_).bytes > most) largest_ = floorPowerOfTwo(largest_ - 1);
+  largeCopies_ = copiesFor(largest_);
+}
 
-  const std::size_t steps = shrunk(largest_, operands_).steps;
-  for (const Operand& operand : operands_) {
-    const auto same = std::ranges::find_if(operands_, [&](const Operand& other) {
+/// A copy has the indices of the original, and takes memory only for those that get filled.
+CallTrial::CopyList CallTrial::copiesFor(std::size_t size) const {
+  std::vector<Operand> operands;
+  const std::size_t steps = shrunk(size, operands).steps;
+  CopyList copies;
+  for (const Operand& operand : operands) {
+    const auto same = std::ranges::find_if(operands, [&](const Operand& other) {
       return &other == &operand || (coincide(other, operand) && !other.writes && !operand.writes);
     });
-    if (&*same != &operand) {
-      copies_.push_back(copies_[static_cast<std::size_t>(same - operands_.begin())]);
+    const auto position = static_cast<std::size_t>(same - operands.begin());
+    if (position != copies.size()) {
+      copies.push_back(copies[position]);
       continue;
     }
-    // The copy has the indices of the original, and takes memory only for those that get filled.
-    const std::size_t end = touched(operand.footprint, 0, steps).end;
-    copies_.push_back(std::make_shared<Copy>());
+    // A smaller matrix may have a longer side, but no side is longer than its size.
+    const std::size_t end = foldsLines(form_) ? std::min(operand.buffer->size(), size)
+                                              : touched(operand.footprint, 0, steps).end;
+    copies.push_back(std::make_shared<Copy>());
     if (end != 0)
-      copies_.back()->buffer = Buffer::uninitialised(end, stateOf(operand).elementSize());
+      copies.back()->buffer = Buffer::uninitialised(end, stateOf(operand).elementSize());
   }
+  return copies;
 }
 
 Call CallTrial::shrunk(std::size_t size, std::vector<Operand>& operands) const {
@@ -74,7 +83,7 @@ Call CallTrial::shrunk(std::size_t size, std::vector<Operand>& operands) const {
 Load CallTrial::loadAt(std::size_t size) const {
   std::vector<Operand> operands;
   const Call call = shrunk(size, operands);
-  return {workOf(call), bytesOf(call)};
+  return {workOf(call), bytesOf(call), proxyLengthOf(call)};
 }
 
 bool CallTrial::usesUpItsData() const {
@@ -122,12 +131,15 @@ bool CallTrial::prepare(const Option& option, std::size_t size) {
     choice_ = choiceFor(call_, settings_.spec(), option);
     choice_.speeds = speeds_.empty() ? nullptr : speeds_.data();
     // Each sample starts from the host, since a split would follow the last one's data.
-    for (std::size_t i = 0; i < operands_.size(); ++i) {
-      Buffer& buffer = copies_[i]->buffer;
-      operands_[i].buffer = &buffer;
-      buffer.preferHost();
-      buffer.releaseDevices();
+    for (std::size_t i = 0; i < copies_.size(); ++i) {
+      if (mustBeWhole(operands_[i]) && !operands_[i].writes) continue;
+      copies_[i]->buffer.preferHost();
+      copies_[i]->buffer.releaseDevices();
     }
+    // Small containers have small pages, which make a loop in the cache a third slower.
+    constexpr double kMostSmallBytes = 8 << 20;
+    copies_ = loadAt(size).bytes <= kMostSmallBytes ? copiesFor(size) : largeCopies_;
+    for (std::size_t i = 0; i < operands_.size(); ++i) operands_[i].buffer = &copies_[i]->buffer;
     if (!hasRoom()) return false;
     prepared_ = {option, size};
   }

@@ -36,8 +36,11 @@ class CallTrial final : public Trial {
     Interval filled = {};
   };
 
+  using CopyList = std::vector<std::shared_ptr<Copy>>;  // One for each operand.
+
   /// The real call cut down to `size`, with `operands` as its own.
   Call shrunk(std::size_t size, std::vector<Operand>& operands) const;
+  CopyList copiesFor(std::size_t size) const;
   void fill(std::size_t operand);
   bool hasRoom() const;
 
@@ -47,7 +50,8 @@ class CallTrial final : public Trial {
   FunctionRef<void(const Option&, std::size_t)> onPrepare_;
   Settings settings_;  // So that the skeleton's record of its last call stays as it is.
   std::size_t largest_;
-  std::vector<std::shared_ptr<Copy>> copies_;  // For each operand.
+  CopyList largeCopies_;  // Which all large samples share.
+  CopyList copies_;       // Those in use.
   std::vector<float> speeds_;
   std::vector<Operand> operands_;
   Call call_;

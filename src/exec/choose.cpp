@@ -95,7 +95,7 @@ Orders ordersFor(const Call& call, Form form) {
     CallRecord(call.settings).setGrounds(grounds, sizeOf(call, form));
   } else {
     if (!orders.isAuto && !call.settings.options.fallsBack) refuse(call, choice.type);
-    grounds.isSubstitute = !orders.isAuto;
+    if (!orders.isAuto) grounds.note = Note::Substitute;
     choice = weigh(call, form, *orders.spec, orders.model, grounds);
   }
   choice.speeds = speedsFor(choice, orders.plan);

@@ -11,7 +11,7 @@ namespace skepu::detail {
 template <class Run>
 void dispatch(const Call& call, Form form, const Run& run) {
   if (call.settings.tuning != nullptr) [[unlikely]] {
-    return call.settings.tuning->measure(call, form, Run(run));
+    call.settings.tuning->measure(call, form, Run(run));
   }
   const Choice choice = choose(call, form);
   if (mayBeObserved()) [[unlikely]] {

@@ -42,7 +42,12 @@ Execution::Execution(const Call& call, const Choice& choice, const Parts& parts)
     if (part.place != nullptr && !tenancy_) tenancy_.emplace();
   }
   if (!choice.isWeighed) noteUses(call, choice);
-  if (!placement_.takeIfReady()) prepare();
+  try {
+    if (!placement_.takeIfReady()) prepare();
+  } catch (...) {
+    CallRecord(call.settings).setNote(Note::Failed);
+    throw;
+  }
   workspaces_.reserve(parts_.size());
   for (const Part& part : parts_) {
     workspaces_.emplace_back(part.place != nullptr ? part.place->takeWorkspace() : nullptr);
@@ -172,7 +177,10 @@ void Execution::report() const {
   }
   if (parts_.empty() && !choice_.devices.empty()) usage.devices = choice_.device(0).bit();
   if (usage.devices == 0) usage.cpuShare = 1;
-  CallRecord(call_.settings).setOutcome(outcome);
+  const CallRecord record(call_.settings);
+  record.setOutcome(outcome);
+  if (record.grounds().note == Note::Failed)
+    record.setNote(Note::None);  // It has found another way.
   if (call_.settings.options.debugLevel == 0) return;
   std::string text =
       concat(call_.settings.title(), ": ", counted(call_.steps, "step"), " on ", choice_.type);

@@ -38,9 +38,9 @@ std::string where(const Outcome& outcome) {
 std::string why(const CallRecord& record) {
   const Grounds grounds = record.grounds();
   const CallRecord::Loss loss = record.loss();
-  const std::string byAuto =
-      concat(grounds.isSubstitute ? "The back end that was asked for cannot run it, so " : "",
-             "Auto chose by ", grounds.isTuned ? "its tuned" : "the built-in", " models. ");
+  const std::string byAuto = concat(
+      grounds.note == Note::Substitute ? "The back end that was asked for cannot run it, so " : "",
+      "Auto chose by ", grounds.isTuned ? "its tuned" : "the built-in", " models. ");
   switch (grounds.reason) {
     case Reason::Asked:
       return grounds.origin == Origin::Own ? "setBackend asked for that."
@@ -94,6 +94,11 @@ std::string obstacles(const Grounds& grounds, const Outcome& outcome) {
   } else if (hasLookedForDevices() && deviceList().devices.empty()) {
     text += concat("There is no GPU to run on: ", deviceList().whyEmpty, ".\n");
   }
+  if (grounds.note == Note::KeptTeam) {
+    text +=
+        "Another number of threads was left out, since a change restarts them. It is taken once it "
+        "would have saved that time.\n";
+  }
   if (outcome.lackedRoom) {
     text +=
         "The devices had no room for the operands, so the host took the call. Free other "
@@ -130,8 +135,13 @@ std::string advice(const Grounds& grounds) {
 
 std::string Settings::explain() const {
   const CallRecord record(*this);
-  if (!record.hasOutcome()) return title() + " has not run yet.\n";
   const Grounds grounds = record.grounds();
+  if (grounds.note == Note::Failed) {
+    return concat(
+        title(), ": the last call, of size ", record.size(),
+        ", did not run, since its data could not be made ready. Its exception says why.\n");
+  }
+  if (!record.hasOutcome()) return title() + " has not run yet.\n";
   const Outcome outcome = record.outcome();
   return concat(title(), ": the last call, of size ", record.size(), ", ran on ", where(outcome),
                 ".\n", why(record), '\n', grounds.estimates > 1 ? table(record) : "",

@@ -7,6 +7,19 @@
 namespace skepu::detail {
 namespace {
 
+constinit thread_local BySide<Habit> habitsOfNewOutputs;
+
+bool isNewOutput(const Holding& holding) { return !holding.reads && !holding.history.isKnown; }
+
+/// What fraction of the holding others have needed on `side` since its last write.
+float latestNeed(const Holding& holding, Side side) {
+  const History& history = holding.history;
+  const std::size_t bytes = isNewOutput(holding) || history.wasCopied
+                                ? History::neededByThread[side]
+                                : history.needed[side];
+  return std::min(static_cast<float>(bytes) / static_cast<float>(holding.bytes), 1.F);
+}
+
 std::size_t devicesHolding(const Copies& copies, const Operand& operand, Interval range) {
   const std::size_t devices = copies.devicesWith(range);
   // Older copies may remain beside those that calls now follow.
@@ -20,6 +33,13 @@ Holdings::Holdings(const Call& call) {
   for (const Operand& operand : call.operands) {
     const Interval range = touched(operand.footprint, 0, call.steps);
     if (!range.empty()) add(operand, range);
+  }
+  for (Holding& holding : holdings_) {
+    if (!holding.writes) continue;
+    const BySide<Habit>& habits =
+        isNewOutput(holding) ? habitsOfNewOutputs : holding.history.habits;
+    for (const Side side : {kHost, kDevices})
+      holding.expected[side] = habits[side].expected(latestNeed(holding, side));
   }
 }
 
@@ -62,11 +82,16 @@ bool Holdings::fitOn(std::span<const std::uint8_t> devices) const {
 void Holdings::restart(const BySide<Balance>* balances, bool renewsWatch) const {
   for (std::size_t i = 0; i < holdings_.size(); ++i) {
     History history = holdings_[i].history;
+    if (holdings_[i].writes) {
+      BySide<Habit>& habits = isNewOutput(holdings_[i]) ? habitsOfNewOutputs : history.habits;
+      for (const Side side : {kHost, kDevices}) habits[side].add(latestNeed(holdings_[i], side));
+    }
     history.restart(holdings_[i].writes);
     renewsWatch ? history.renewWatch() : history.ageWatch();
     if (balances != nullptr) history.balances = *balances;
     if (history != holdings_[i].history) states_[i]->setHistory(history);
   }
+  History::neededByThread = {};
 }
 
 bool isHeldByHost(const Call& call) {
@@ -86,9 +111,11 @@ bool continuesOnDevices(const Call& call, std::size_t devices) {
                            (copies->missingOnDevices(range) == 0 &&
                             devicesHolding(copies.copies, operand, range) == devices);
     if (!isInPlace) return false;
+    if (operand.writes) history.habits[kHost].add(0);
     history.restart(operand.writes);
     history.renewWatch();
   }
+  History::neededByThread = {};
   return true;
 }
 

@@ -33,6 +33,17 @@ inline double bytesOf(const Call& call) {
   return static_cast<double>(bytes);
 }
 
+/// The length of the longest whole container that a step may loop over. 0 beside a row or a column,
+/// whose length `workOf` knows.
+inline double proxyLengthOf(const Call& call) {
+  std::size_t longest = 0;
+  for (const Operand& operand : call.operands) {
+    if (operand.role == Role::Row || operand.role == Role::Column) return 0;
+    if (operand.role == Role::Whole) longest = std::max(longest, operand.footprint.width);
+  }
+  return static_cast<double>(longest);
+}
+
 inline bool foldsLines(Form form) { return form == Form::Rows || form == Form::Columns; }
 
 /// What `ExecPlan::find` takes.

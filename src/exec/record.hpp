@@ -24,6 +24,14 @@ enum class Reason : std::uint8_t {
   NotStarted,  ///< A GPU would be quicker, but has not yet earned the start of CUDA.
 };
 
+/// What else a person should be told.
+enum class Note : std::uint8_t {
+  None,
+  Substitute,  ///< Auto stands in for a back end that was unavailable.
+  KeptTeam,    ///< Another number of threads would be quicker, once it had started.
+  Failed,      ///< Its data could not be made ready, so the outcome is an earlier call's.
+};
+
 /// Why a call was given its back end. One word, so that a small call hardly notices it.
 struct Grounds {
   Origin origin;
@@ -32,8 +40,8 @@ struct Grounds {
   std::uint8_t undivided = 0;  ///< The argument that keeps the call in one place, or 0.
   std::uint8_t estimates = 0;  ///< How many were compared.
   std::uint8_t chosen = 0;     ///< Which of them.
+  Note note = Note::None;
   bool isTuned = false;
-  bool isSubstitute = false;  ///< Whether Auto stands in for a back end that was unavailable.
 };
 
 /// What came of a choice.
@@ -50,6 +58,11 @@ class CallRecord {
   void setGrounds(const Grounds& grounds, std::size_t size) const {
     words_.store(kGrounds, std::bit_cast<std::uint64_t>(grounds));
     words_.store(kSize, size);
+  }
+  void setNote(Note note) const {
+    Grounds noted = grounds();
+    noted.note = note;
+    setGrounds(noted, size());
   }
   Grounds grounds() const { return std::bit_cast<Grounds>(words_.load(kGrounds)); }
   std::size_t size() const { return words_.load(kSize); }

@@ -39,47 +39,7 @@ void storeOrWarn(const std::string& path, const StoredPlan& stored) {
   }
 }
 
-void tuneWith(Settings& settings, const char* type, const HybridGoal* hybrid,
-              FunctionRef<void()> call) {
-  const ObservedSpan span("tuning " + settings.name());
-  Tuning tuning(settings, type, hybrid);
-  settings.tuning = &tuning;
-  try {
-    call();
-  } catch (...) {
-    settings.tuning = nullptr;
-    throw;
-  }
-  settings.tuning = nullptr;
-  if (!tuning.hasPlan()) return;
-  settings.plan.reset(new ExecPlan(tuning.plan()));
-  // Such a spec would take precedence over the very plan that is meant for it.
-  if (hybrid != nullptr && settings.ownSpec.getType() == Backend::Type::Hybrid)
-    settings.hasOwnSpec = false;
-}
-
-}  // namespace
-
-Tuning::Tuning(const Settings& settings, const char* type, const HybridGoal* hybrid)
-    : type_(type), hybrid_(hybrid) {
-  // The models of other forms stay.
-  if (settings.plan.get() != nullptr && hybrid == nullptr) plan_ = *settings.plan.get();
-}
-
-/// All that a plan depends on, as far as it can be seen. The function's body cannot.
-std::string Tuning::keyFor(const Call& call, Form form, const Limits& limits) const {
-  std::string text = concat(storedNameOf(call.settings), '\n', type_, '\n', static_cast<int>(form),
-                            ' ', limits.threads, ' ', limits.devices, ' ', limits.needsAllDevices);
-  if (hybrid_ != nullptr) text += concat(" hybrid ", hybrid_->minSize);
-  for (const Operand& operand : call.operands) {
-    if (operand.buffer->size() == 0) continue;
-    text += concat('\n', stateOf(operand).elementSize(), ' ',
-                   mustBeWhole(operand) ? std::bit_width(operand.footprint.width) : 0);
-  }
-  return digestOf(text);
-}
-
-PlanState Tuning::fitModels(const Call& call, Form form, Trial& trial, const Limits& limits) const {
+PlanState fitModels(const Call& call, Form form, Trial& trial, const Limits& limits) {
   Stopwatch stopwatch;
   const Bus bus = limits.devices == 0 ? untunedBus()
                                       : measureBus(allowedDevices(call.settings.spec()), stopwatch);
@@ -88,6 +48,52 @@ PlanState Tuning::fitModels(const Call& call, Form form, Trial& trial, const Lim
   found.adopt(tuner.fit(form, bus));
   found.speeds = tuner.speeds();
   return found;
+}
+
+/// The models of other forms stay.
+void install(Settings& settings, const PlanState& found) {
+  ExecPlan plan;
+  if (settings.plan.get() != nullptr) plan = *settings.plan.get();
+  PlanState& state = PlanState::of(plan);
+  if (found.models.empty()) state = found;
+  for (const Model& model : found.models) state.adopt(model);
+  if (!found.speeds.empty()) state.speeds = found.speeds;
+  settings.plan.reset(new ExecPlan(plan));
+}
+
+/// Whether a plan was installed.
+bool tuneWith(Settings& settings, const Tuning& tuning, FunctionRef<void()> call) {
+  const ObservedSpan span("tuning " + settings.name());
+  std::optional<PlanState> found;
+  settings.tuning = &tuning;
+  try {
+    call();
+  } catch (const Tuning::Done& done) {
+    found = done.found;
+  } catch (...) {
+    settings.tuning = nullptr;
+    throw;
+  }
+  settings.tuning = nullptr;
+  if (found) install(settings, *found);
+  return found.has_value();
+}
+
+}  // namespace
+
+/// All that a plan depends on, as far as it can be seen. The function's body cannot.
+std::string Tuning::keyFor(const Call& call, Form form, const Limits& limits) const {
+  std::string text = concat(storedNameOf(call.settings), '\n', marks_.type, '\n', marks_.integers,
+                            ' ', static_cast<int>(form), ' ', limits.threads, ' ', limits.devices,
+                            ' ', limits.needsAllDevices);
+  if (hybrid_ != nullptr) text += concat(" hybrid ", hybrid_->minSize);
+  for (const Operand& operand : call.operands) {
+    if (operand.buffer->size() == 0) continue;
+    text += concat(
+        '\n', stateOf(operand).elementSize(), ' ',
+        std::bit_width(operand.role == Role::Column ? operand.rows : operand.footprint.width));
+  }
+  return digestOf(text);
 }
 
 PlanState Tuning::fitShares(const Call& call, Trial& trial, const Limits& limits) const {
@@ -114,16 +120,11 @@ PlanState Tuning::fitShares(const Call& call, Trial& trial, const Limits& limits
   return found;
 }
 
-void Tuning::adopt(const PlanState& found) {
-  PlanState& plan = PlanState::of(plan_);
-  // Of several calls, the first sets the shares: any later one finishes its work.
-  if (found.models.empty() && !hasPlan_) plan = found;
-  for (const Model& model : found.models) plan.adopt(model);
-  if (!found.speeds.empty() && !hasPlan_) plan.speeds = found.speeds;
-  hasPlan_ = true;
+void Tuning::measure(const Call& call, Form form, RunCall run) const {
+  throw Done{planFor(call, form, run)};
 }
 
-void Tuning::measure(const Call& call, Form form, RunCall run) {
+std::optional<PlanState> Tuning::planFor(const Call& call, Form form, RunCall run) const {
   const Settings& settings = call.settings;
   if (sizeOf(call, form) == 0) {
     throw ShapeError(concat(settings.title(),
@@ -132,10 +133,12 @@ void Tuning::measure(const Call& call, Form form, RunCall run) {
   }
   Limits limits = limitsOf(call, settings.spec());
   if (hybrid_ != nullptr) {
-    if (limits.devices == 0) {
-      return log(LogLevel::Warning, concat(settings.title(), ": hybridTune does nothing, since ",
-                                           whyNotOnGpu(call.gpu), '.'));
+    if (call.gpu != GpuSupport::Ready && environment().emulatedDevices == 0) {
+      log(LogLevel::Warning, concat(settings.title(), ": hybridTune does nothing, since ",
+                                    whyNotOnGpu(call.gpu), '.'));
+      return std::nullopt;
     }
+    limits.devices = checkedDevices(call, settings.spec()).size();
     limits.threads = std::min(limits.threads, hybrid_->threads);
     if (!limits.needsAllDevices) limits.devices = std::min(limits.devices, hybrid_->devices);
   }
@@ -150,21 +153,21 @@ void Tuning::measure(const Call& call, Form form, RunCall run) {
   const std::string key = keyFor(call, form, limits);
   if (!path.empty()) {
     const std::optional<StoredPlan> stored = findStoredPlan(path, key);
-    if (stored && stored->size >= trial.largest()) return adopt(stored->plan);
+    if (stored && stored->size >= trial.largest()) return stored->plan;
   }
-  const PlanState found =
+  PlanState found =
       hybrid_ != nullptr ? fitShares(call, trial, limits) : fitModels(call, form, trial, limits);
-  adopt(found);
   progress.show("");
   if (!path.empty())
     storeOrWarn(path, {Machine::current(), key, storedNameOf(settings), found, trial.largest()});
+  return found;
 }
 
-void tune(Settings& settings, const char* type, FunctionRef<void()> call) {
-  tuneWith(settings, type, nullptr, call);
+void tune(Settings& settings, const CallMarks& marks, FunctionRef<void()> call) {
+  tuneWith(settings, {marks, nullptr}, call);
 }
 
-void tuneHybrid(Settings& settings, const char* type, const HybridGoal& goal,
+void tuneHybrid(Settings& settings, const CallMarks& marks, const HybridGoal& goal,
                 FunctionRef<void()> call) {
   // As signed, since a huge value is a negative int that the caller passed.
   const auto threads = static_cast<std::ptrdiff_t>(goal.threads);
@@ -173,7 +176,11 @@ void tuneHybrid(Settings& settings, const char* type, const HybridGoal& goal,
     throw ShapeError(concat(settings.title(), ": hybridTune was given ", threads, " threads and ",
                             devices, " devices. Pass at least 1 of each."));
   }
-  if (Backend::isTypeAvailable(Backend::Type::Hybrid)) tuneWith(settings, type, &goal, call);
+  if (!Backend::isTypeAvailable(Backend::Type::Hybrid) || !tuneWith(settings, {marks, &goal}, call))
+    return;
+  // Such a spec would take precedence over the very plan that is meant for it.
+  const Backend::Type own = settings.ownSpec.getType();
+  if (own == Backend::Type::Hybrid || own == Backend::Type::Auto) settings.hasOwnSpec = false;
 }
 
 }  // namespace skepu::detail

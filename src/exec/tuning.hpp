@@ -1,33 +1,35 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "exec/call_trial.hpp"
 #include "skepu/exec/tuning.hpp"
 #include "tune/plan_state.hpp"
 
 namespace skepu::detail {
 
-/// One `tune` in progress. It gathers a plan from the calls that the skeleton makes meanwhile.
+/// One `tune` in progress.
 class Tuning {
  public:
+  /// Thrown to leave the skeleton's call. What it would do next needs results that do not exist.
+  struct Done {
+    std::optional<PlanState> found;
+  };
+
   /// `hybrid` is null unless only the CPU's share is to be fitted.
-  Tuning(const Settings& settings, const char* type, const HybridGoal* hybrid);
+  Tuning(const CallMarks& marks, const HybridGoal* hybrid) : marks_(marks), hybrid_(hybrid) {}
 
-  /// Takes the place of running the call.
-  [[gnu::cold]] void measure(const Call& call, Form form, RunCall run);
-
-  const ExecPlan& plan() const { return plan_; }
-  bool hasPlan() const { return hasPlan_; }
+  /// Takes the place of running the call, and throws Done.
+  [[noreturn, gnu::cold]] void measure(const Call& call, Form form, RunCall run) const;
 
  private:
+  std::optional<PlanState> planFor(const Call& call, Form form, RunCall run) const;
   std::string keyFor(const Call& call, Form form, const Limits& limits) const;
-  PlanState fitModels(const Call& call, Form form, Trial& trial, const Limits& limits) const;
   PlanState fitShares(const Call& call, Trial& trial, const Limits& limits) const;
-  void adopt(const PlanState& found);
 
-  const char* type_;
+  CallMarks marks_;
   const HybridGoal* hybrid_;
-  ExecPlan plan_;
-  bool hasPlan_ = false;
 };
 
 }  // namespace skepu::detail

@@ -73,6 +73,7 @@ Buffer::Buffer(const Buffer& other) {
   const auto source = BufferState::of(other).lock();
   header_ = makeState(other.size(), source->elementSize(),
                       [&](Copies& copies) { copies.copyFrom(*source, other.size()); });
+  source.noteCopy(BufferState::of(*this));
 }
 
 Buffer& Buffer::operator=(const Buffer& other) {

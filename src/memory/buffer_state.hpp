@@ -53,6 +53,13 @@ class BufferState : public BufferHeader {
     void noteUse(Side side, std::size_t bytesRead, std::size_t bytesWritten) const {
       state_.history_.noteUse(side, bytesRead, bytesWritten);
     }
+    /// Has `copy` watched for this buffer's sake, if this is an output.
+    void noteCopy(BufferState& copy) const {
+      History& history = state_.history_;
+      if (!history.isWatched() || !history.isOutput) return;
+      history.wasCopied = true;
+      copy.setHistory({.watchLeft = history.watchLeft, .isOutput = true});
+    }
     void ageWatch() const { state_.history_.ageWatch(); }
 
    private:

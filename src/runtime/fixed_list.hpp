@@ -20,6 +20,8 @@ class FixedList {
   ~FixedList() = default;
 
   void push(const T& item) { items_.at(size_++) = item; }
+  /// Drops the items from `first` on.
+  void erase(const T* first) { size_ = static_cast<std::size_t>(first - begin()); }
   void clear() { size_ = 0; }
 
   std::size_t size() const { return size_; }

@@ -27,9 +27,11 @@ constinit thread_local PresentTeam present;
 
 std::size_t presentTeamSize() { return present.threads; }
 
-bool hasEarnedNewTeam(float loss) {
+void loseToPresentTeam(float time) { present.lost += time; }
+
+bool hasEarnedNewTeam() {
   constexpr float kTimeToChange = 1000;
-  return (present.lost += loss) >= kTimeToChange;
+  return present.lost >= kTimeToChange;
 }
 
 #ifdef SKEPU_OPENMP

@@ -64,9 +64,8 @@ void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Holding> h
       if (fraction == 0) continue;
       const Side other = opposite(side);
       if (holding.writes) {
-        const auto handedOver =
-            static_cast<double>(std::min(history.expected(other), holding.bytes));
-        recurring += timeOf(bus.toward(other), fraction * handedOver);
+        const Need& need = holding.expected[other];
+        recurring += timeOf(bus.toward(other), fraction * need.fraction * bytes) / need.period;
       }
       if (holding.missing[side] == 0) continue;
       // Hybrid leaves the rest on the other side, at a cut that is rounded.

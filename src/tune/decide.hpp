@@ -22,6 +22,7 @@ struct Holding {
   bool reads, writes;
   bool isSliced;  ///< Whether each place needs only its share.
   History history;
+  BySide<Need> expected{};  ///< Of others, if the call writes it.
 };
 
 /// Sets the times of the transfers that `estimate.option` needs.

@@ -29,20 +29,30 @@ const Model::Timed& Model::quickest(double work) const {
 void Model::findSmallCalls() {
   constexpr double kMostWork = 1e12;
   oneCoreBelow = 0;
+  if (loopLength != 0) return;
   for (double work = 1; work < kMostWork && &quickest(work) == options.data();) {
     oneCoreBelow = work;
     work *= 1.1;
   }
 }
 
-Estimates estimate(const Model& model, double work, const Limits& limits) {
+Estimates estimate(const Model& model, const Load& load, const Limits& limits) {
+  const auto timeOf = [&](const Model::Timed& timed) {
+    const double time = timed.curve.at(load.work);
+    if (model.loopLength == 0 || load.proxyLength == 0) return time;
+    constexpr double kMostStart = 10;  // Of threads or a kernel, which no loop's length changes.
+    const double start = timed.option == Option::oneCore()
+                             ? 0
+                             : std::min(timed.curve.points.front().time, kMostStart);
+    return start + (time - start) * load.proxyLength / model.loopLength;
+  };
   Estimates estimates;
   const auto add = [&](const Option& option, double time) {
     const auto same = std::ranges::find(estimates, option, &Estimate::option);  // After clamping.
     if (same == estimates.end()) estimates.push({option, static_cast<float>(time), 0, 0});
   };
   // From the last, so that a list of devices gets the curve of the most that were measured.
-  add(Option::oneCore(), model.options.front().curve.at(work));
+  add(Option::oneCore(), timeOf(model.options.front()));
   for (std::size_t i = model.options.size(); i-- > 1;) {
     Option option = model.options[i].option;
     const bool isSplit = option.devices > 1 || option.type() == Backend::Type::Hybrid;
@@ -50,7 +60,7 @@ Estimates estimate(const Model& model, double work, const Limits& limits) {
     if (option.devices != 0 && limits.needsAllDevices) {
       option.devices = static_cast<std::uint16_t>(limits.devices);
     }
-    double time = model.options[i].curve.at(work);
+    double time = timeOf(model.options[i]);
     if (option.threads > limits.threads) {
       time *= option.threads / static_cast<double>(limits.threads);
       option.threads = static_cast<std::uint16_t>(limits.threads);

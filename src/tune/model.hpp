@@ -68,14 +68,17 @@ struct Model {
   Form form = Form::Map;
   std::vector<Timed> options;  ///< One core first.
   Bus bus;
-  double workPerSize = 1;   ///< A call's size is what `ExecPlan::find` takes.
+  double workPerSize = 1;  ///< A call's size is what `ExecPlan::find` takes.
+  /// Unless 0, each step loops over a container, which had this length.
+  double loopLength = 0;
   double oneCoreBelow = 0;  ///< With less work than this, no other option can win.
 };
 
 /// How much a call has to do.
 struct Load {
-  double work;   ///< Steps, weighted by the elements that each one reads through proxies.
-  double bytes;  ///< That it touches.
+  double work;             ///< Steps, weighted by the elements that each one reads through proxies.
+  double bytes;            ///< That it touches.
+  double proxyLength = 0;  ///< Of the longest container that a step can read all of.
 };
 
 /// What a call may use.
@@ -99,7 +102,7 @@ struct Estimate {
 using Estimates = FixedList<Estimate, kMostOptions>;
 
 /// The compute times of the options within `limits`, one core first.
-Estimates estimate(const Model& model, double work, const Limits& limits);
+Estimates estimate(const Model& model, const Load& load, const Limits& limits);
 
 /// The same for a skeleton that was not tuned, taking its function to be bound by memory.
 Estimates estimateUntuned(Form form, const Load& load, const Limits& limits);

@@ -125,6 +125,7 @@ Json write(const Model& model) {
   }
   return {{"form", kForms.at(static_cast<std::size_t>(model.form))},
           {"workPerSize", model.workPerSize},
+          {"loopLength", model.loopLength},
           {"options", options},
           {"up", write(model.bus.up)},
           {"down", write(model.bus.down)},
@@ -135,7 +136,8 @@ Model readModel(const Node& node) {
   Model model{node["form"].oneOf<Form>(kForms),
               {},
               {readCurve(node["up"]), readCurve(node["down"]), readCurve(node["between"])},
-              node["workPerSize"].amount()};
+              node["workPerSize"].amount(),
+              node["loopLength"].amount()};
   for (const Node& timed : node["options"].items()) {
     const Option option{static_cast<std::uint16_t>(timed["threads"].count(1, kMostThreads)),
                         static_cast<std::uint16_t>(timed["devices"].count(0, kMaxDevices)),
@@ -147,6 +149,7 @@ Model readModel(const Node& node) {
   node["options"].require(!model.options.empty() && model.options.size() <= kMostOptions &&
                               model.options.front().option == Option::oneCore(),
                           concat("up to ", kMostOptions, " options, the first on one core"));
+  node["loopLength"].require(model.loopLength == 0 || model.loopLength >= 1, "0, or at least 1");
   model.findSmallCalls();
   return model;
 }

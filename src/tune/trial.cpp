@@ -24,9 +24,9 @@ double Stopwatch::once(FunctionRef<void()> work) {
   return time;
 }
 
-double Stopwatch::median(FunctionRef<double()> sample, double first) {
+double Stopwatch::median(FunctionRef<double()> sample, double first, double cost) {
   // An interruption spoils a short sample, and hardly shows in a long one.
-  const std::size_t count = first < 1e3 ? 7 : first < 4e3 ? 5 : first < 50e3 ? 3 : 1;
+  const std::size_t count = cost < 1e3 ? 7 : cost < 4e3 ? 5 : cost < 30e3 ? 3 : 1;
   std::vector<double> times{first};
   while (times.size() < count) times.push_back(sample());
   std::ranges::sort(times);
@@ -48,7 +48,7 @@ double Stopwatch::time(FunctionRef<void()> run) {
         std::min(static_cast<std::size_t>(factor * static_cast<double>(runs)), kMostRunsInABatch);
     first = batch();
   }
-  return std::max(median(batch, first) / static_cast<double>(runs), kLeastTime);
+  return std::max(median(batch, first, first) / static_cast<double>(runs), kLeastTime);
 }
 
 std::optional<double> Stopwatch::time(Trial& trial, const Option& option, std::size_t size) try {
@@ -63,7 +63,9 @@ std::optional<double> Stopwatch::time(Trial& trial, const Option& option, std::s
     once(prepare);
     return once(run);
   };
-  return std::max(median(afresh, afresh()), kLeastTime);
+  const double before = spent_;
+  const double first = afresh();
+  return std::max(median(afresh, first, spent_ - before), kLeastTime);
 } catch (const OutOfDeviceMemory&) {
   return std::nullopt;
 }

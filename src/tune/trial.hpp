@@ -58,7 +58,8 @@ class Stopwatch {
 
  private:
   double once(FunctionRef<void()> work);
-  double median(FunctionRef<double()> sample, double first);
+  /// `cost` is what taking the `first` sample took.
+  double median(FunctionRef<double()> sample, double first, double cost);
 
   TimerLinux_GTOD timer_;
   double spent_ = 0;

@@ -76,13 +76,19 @@ const Tuner::Series* Tuner::sweep(const Option& option, double deadline) {
   for (std::size_t size = 1;;) {
     const double before = stopwatch_.spent();
     if (!sample(series, size) || size == trial_.largest()) break;
-    // While there are more lanes than steps, the time is that of one step and predicts nothing.
+    const double cost = stopwatch_.spent() - before;
     const double last = series.curve.points.back().time;
+    const bool isFirst = series.samples.size() == 1;
+    // While there are more lanes than steps, the time is that of one step and predicts nothing.
     const bool isLevel = last < 2 * series.curve.points.front().time;
-    size = std::min(size * (isLevel && last > kShortRun ? 16 : 4), trial_.largest());
-    if (last <= kShortRun || series.samples.size() == 1) continue;
-    const double end = before + (isLevel ? 2 : 4) * (stopwatch_.spent() - before);
-    if (end > (isLevel ? kEnd + deadline : deadline)) break;
+    double leap = isLevel && !isFirst && last > kShortRun ? 16 : 4;
+    // Where readying the data is what costs, fewer samples must reach as far.
+    const double affordable = std::max((deadline - stopwatch_.spent()) / (cost + 1), 1.0);
+    const double rest = static_cast<double>(trial_.largest()) / static_cast<double>(size);
+    leap = std::max(leap, std::min(std::pow(rest, 1 / affordable), kShortRun / last));
+    size = static_cast<std::size_t>(std::min(leap, rest) * static_cast<double>(size) + 0.5);
+    if (last <= kShortRun || isFirst) continue;
+    if (before + (isLevel ? 2 : 4) * cost > (isLevel ? kEnd : deadline)) break;
     if (!isLevel && (series.curve.at(trial_.loadAt(size).work) > kLongRun || isOutclassed(series)))
       break;
   }
@@ -161,7 +167,8 @@ float Tuner::measureShareFactor(const Series& host, const Series& devices, doubl
   const float share = balancedShare(host, devices, size, leastGain);
   if (share == 0) return 0;
   std::pair best{(1 - leastGain) * devices.curve.at(trial_.loadAt(size).work), 0.F};
-  for (const float factor : {0.6F, 0.8F, 0.9F, 1.F, 1.1F}) {
+  for (const float factor : {0.9F, 1.F, 0.8F, 1.1F, 0.6F}) {
+    if (stopwatch_.spent() > kEnd) break;
     const Option option = hybridOf(host.option, devices.option, std::min(factor * share, 1.F));
     if (const auto time = stopwatch_.time(trial_, option, size))
       best = std::min(best, {*time, factor});
@@ -209,6 +216,12 @@ Model Tuner::fit(Form form, const Bus& bus) {
   std::ranges::sort(model.options, {}, [](const Model::Timed& timed) {
     return std::tuple(timed.option.type(), timed.option.devices, timed.option.threads);
   });
+  // A step that had the time to read all of a container probably did.
+  constexpr double kLeastTimeToRead = 2e-5, kLeastTimeOfALoop = 0.02;
+  const Load load = trial_.loadAt(size);
+  const double step = model.options.front().curve.at(load.work) / static_cast<double>(size);
+  if (step >= std::max(load.proxyLength * kLeastTimeToRead, kLeastTimeOfALoop))
+    model.loopLength = load.proxyLength;
   model.findSmallCalls();
   return model;
 }

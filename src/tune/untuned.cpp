@@ -12,14 +12,16 @@ namespace {
 constexpr double kCoreCache = 1.5 * (1 << 20);
 constexpr double kCachedRate = 50e3, kCoreRate = 8e3, kHostRate = 90e3, kDeviceRate = 3000e3;
 constexpr double kStep = 0.2e-3;  // On one core, with the data in its cache.
-constexpr double kTeamStart = 2, kThreadStart = 0.35;
+constexpr double kTeamStart = 2, kThreadStart = 0.35, kGatherResults = 3.5;
 constexpr double kLaunch = 4.3, kWaitForResult = 5.2;
 
-double onHost(std::size_t threads, const Load& load) {
+double onHost(Form form, std::size_t threads, const Load& load) {
   const auto count = static_cast<double>(threads);
   const double cached = std::min(load.bytes, count * kCoreCache);
   const double uncached = (load.bytes - cached) * timePerUncachedByte(Option::onThreads(threads));
-  const double start = threads == 1 ? 0 : kTeamStart + count * kThreadStart;
+  const double start =
+      threads == 1 ? 0
+                   : kTeamStart + count * kThreadStart + (form == Form::Fold ? kGatherResults : 0);
   return start + std::max(cached / kCachedRate, load.work * kStep) / count + uncached;
 }
 
@@ -42,8 +44,9 @@ Estimates estimateUntuned(Form form, const Load& load, const Limits& limits) {
   const auto add = [&](const Option& option, double time) {
     estimates.push({option, static_cast<float>(time), 0, 0});
   };
-  add(Option::oneCore(), onHost(1, load));
-  if (limits.threads > 1) add(Option::onThreads(limits.threads), onHost(limits.threads, load));
+  add(Option::oneCore(), onHost(form, 1, load));
+  if (limits.threads > 1)
+    add(Option::onThreads(limits.threads), onHost(form, limits.threads, load));
   const std::size_t most =
       limits.isDivisible ? limits.devices : std::min<std::size_t>(limits.devices, 1);
   constexpr std::size_t kEveryCountUpTo = 8;

@@ -41,8 +41,9 @@ TEST(AutoTest, MediumCallOnHostDataTakesTheThreadsThatItMay) {
 
 TEST(AutoTest, FewLongRowsCountAsMuchWork) {
   Vector<float> sums(2);
-  Fold<float>::lines(skepu::BackendSpec().setCPUThreads(3), Axis::Rows, sums,
-                     skepu::Matrix<float>(2, kMedium, 1.f));
+  skepu::Matrix<float> matrix(2, kMedium, 1.f);
+  matrix.flush();
+  Fold<float>::lines(skepu::BackendSpec().setCPUThreads(3), Axis::Rows, sums, matrix);
   EXPECT_EQ(lastRun().getType(), threadsIfAny());
 }
 
@@ -124,7 +125,7 @@ TEST_F(DeviceAutoTest, DataThatTheHostRewritesBeforeEachCallNeverMoves) {
 
 TEST_F(DeviceAutoTest, ResultThatTheHostReadsAfterEachCallKeepsItThere) {
   Vector<int> v(countingFrom(0, kLarge));
-  add(kCuda, v, v, 1);
+  add(automatic().setType(kCuda), v, v, 1);
   for (int call = 1; call < 30; ++call) {
     add(automatic(), v, v, 1);
     EXPECT_EQ(v.read().back(), static_cast<int>(kLarge) + call);
@@ -133,12 +134,38 @@ TEST_F(DeviceAutoTest, ResultThatTheHostReadsAfterEachCallKeepsItThere) {
   EXPECT_EQ(takeMoved(), (Moved{kBytes, 2 * kBytes}));
 }
 
+TEST_F(DeviceAutoTest, ResultThatTheHostReadsInARoundaboutWayKeepsItThereToo) {
+  using Pass = int (*)(Vector<int> & out, const Vector<int>& in);
+  const Pass afterTwoWrites = [](Vector<int>& out, const Vector<int>& in) {
+    add(automatic(), out, in, 1);
+    add(automatic(), out, out, 1);
+    return out.read()[0];
+  };
+  const Pass ofANewContainer = [](Vector<int>&, const Vector<int>& in) {
+    Vector<int> out(in.size());
+    add(automatic(), out, in, 2);
+    return out.read()[0];
+  };
+  const Pass ofACopy = [](Vector<int>& out, const Vector<int>& in) {
+    add(automatic(), out, in, 2);
+    return Vector<int>(out).read()[0];
+  };
+  for (const Pass pass : {afterTwoWrites, ofANewContainer, ofACopy}) {
+    Vector<int> in(countingFrom(0, 1 << 20)), out(in.size());
+    add(kCuda, in, in, 1);
+    for (int round = 0; round < 30; ++round) ASSERT_EQ(pass(out, in), 3);
+    takeMoved();
+    for (int round = 0; round < 30; ++round) pass(out, in);
+    EXPECT_EQ(takeMoved(), Moved{});
+  }
+}
+
 TEST_F(DeviceAutoTest, LookAtOneElementOrASnapshotNowAndThenDoesNotHoldALoopBack) {
   Vector<int> v(countingFrom(0, kLarge));
-  for (int call = 1; call <= 40; ++call) {
+  for (int call = 1; call <= 120; ++call) {
     add(automatic(), v, v, 1);
     EXPECT_EQ(v(0), call);
-    if (call % 10 == 0) v.read();
+    if (call % 50 == 0) v.read();
     ASSERT_TRUE(call < 15 || lastRun().getType() == kCuda) << call;
   }
   EXPECT_LT(takeMoved().up, 2 * kBytes);
@@ -147,6 +174,7 @@ TEST_F(DeviceAutoTest, LookAtOneElementOrASnapshotNowAndThenDoesNotHoldALoopBack
 TEST_F(DeviceAutoTest, SmallCallsBringTheirDataBackUnlessTheDeviceKeepsWritingIt) {
   Vector<int> v(countingFrom(0, kSmall)), out(kSmall);
   for (int call = 0; call < 30; ++call) {
+    if (call == 15) takeMoved();  // Until then it may go by what this thread did before.
     add(kCuda, v, v, 1);
     add(automatic(), out, v, 1);
   }

@@ -34,7 +34,10 @@ class Program {
     Holding holding{kBytes, {}, 0, true, true, true, history_};
     holding.missing[opposite(side_)] = kBytes;
     holding.devices = side_ == kDevices ? 1 : 0;
-    Estimates estimates = estimate(skeleton.model, kSteps, {1, 1, false, false});
+    const float latest = history_.needed[kHost] != 0 ? 1 : 0;
+    holding.expected[kHost] = history_.habits[kHost].expected(latest);
+    history_.habits[kHost].add(latest);
+    Estimates estimates = estimate(skeleton.model, {kSteps, kBytes}, {1, 1, false, false});
     for (Estimate& any : estimates) addTransfers(any, skeleton.model.bus, {&holding, 1});
     const Decision decision = decide(estimates, {&holding, 1});
     history_.restart(true);
@@ -161,16 +164,28 @@ TEST(DecideTest, EachOptionPaysForTheBytesThatItLacks) {
   EXPECT_EQ(transfersFor({8, 1, 0.25F}, shared).once, 0);  // Although the cut was rounded.
 }
 
+TEST(DecideTest, StepsThatLoopOverAContainerCostInProportionToIt) {
+  FakeMachine allPairs, gather;
+  allPairs.proxyLength = gather.proxyLength = 100'000;
+  allPairs.coreStep = 100;
+  const auto onOneCore = [](FakeMachine& machine) {
+    return estimate(machine.tune(), {1000, 8000, 1000}, machine.limits())[0].compute;
+  };
+  EXPECT_NEAR(onOneCore(allPairs), 1000, 10);
+  EXPECT_NEAR(onOneCore(gather), 1, 0.1);
+}
+
 TEST(DecideTest, EstimatesKeepToTheLimits) {
   FakeMachine machine;
   machine.deviceSteps = {1e-5, 1e-5};
   const Model model = machine.tune();
   for (const Estimates& estimates :
-       {estimate(model, 1e7, {3, 1}), estimateUntuned(Form::Map, {1e7, 8e7}, {3, 1})}) {
+       {estimate(model, {1e7, 8e7}, {3, 1}), estimateUntuned(Form::Map, {1e7, 8e7}, {3, 1})}) {
     EXPECT_EQ(estimates[steadiestOn(kHost, estimates)].option, Option::onThreads(3));
     for (const Estimate& any : estimates) EXPECT_LE(any.option.devices, 1);
   }
-  for (const Estimate& any : estimate(model, 1e7, {8, 2, true})) EXPECT_NE(any.option.devices, 1);
+  for (const Estimate& any : estimate(model, {1e7, 8e7}, {8, 2, true}))
+    EXPECT_NE(any.option.devices, 1);
   EXPECT_EQ(estimateUntuned(Form::Map, {1e7, 8e7}, {8, 64}).back().option.devices, 64);
 }
 

@@ -24,7 +24,9 @@ class FakeMachine : public skepu::detail::Trial {
   std::size_t size = 1 << 26;
   std::size_t deviceRoom = SIZE_MAX;  ///< Steps.
   std::size_t lanes = 1;              ///< A device takes as long for fewer steps as for so many.
-  int interruptEvery = 0;             ///< Clock readings.
+  double proxyLength = 0;
+  double preparation = 0;  ///< Before every run, unless 0.
+  int interruptEvery = 0;  ///< Clock readings.
 
   struct Sample {
     Option option;
@@ -71,17 +73,18 @@ class FakeMachine : public skepu::detail::Trial {
 
   std::size_t largest() const override { return size; }
   skepu::detail::Load loadAt(std::size_t steps) const override {
-    return {static_cast<double>(steps), kBytesPerStep * static_cast<double>(steps)};
+    return {static_cast<double>(steps), kBytesPerStep * static_cast<double>(steps), proxyLength};
   }
   bool prepare(const Option& option, std::size_t steps) override {
     if (option.devices != 0 && steps > deviceRoom) return false;
     samples.push_back({option, steps});
+    now_ += preparation;
     return true;
   }
   void run() override {
     now_ += timeOf(samples.back().option, static_cast<double>(samples.back().size));
   }
-  bool usesUpItsData() const override { return false; }
+  bool usesUpItsData() const override { return preparation != 0; }
   void setSpeeds(std::span<const float> speeds) override {
     speeds_.assign(speeds.begin(), speeds.end());
   }

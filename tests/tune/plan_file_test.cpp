@@ -62,7 +62,9 @@ TEST(PlanFileTest, FormatOneOpensWhole) {
   EXPECT_EQ(model->quickest(1e8).option, (Option{16, 2, 0.0625F}));
   EXPECT_DOUBLE_EQ(model->options[0].curve.at(2'000'000), 500);
   EXPECT_EQ(model->bus, (Bus{{{{256, 5}}, 2e-5}, {{{256, 8}}, 3e-5}, {{{256, 7}}, 1e-5}}));
-  EXPECT_NE(plans[1].plan.modelFor(Form::Rows), nullptr);
+  EXPECT_EQ(plans[1].plan.models.at(1).form, Form::Rows);
+  EXPECT_EQ(plans[1].plan.models.at(1).workPerSize, 1.001);
+  EXPECT_EQ(plans[1].plan.models.at(1).loopLength, 4096);
   EXPECT_EQ(formatPlans(parsePlans(formatPlans(plans))), formatPlans(plans));
 }
 

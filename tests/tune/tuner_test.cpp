@@ -46,7 +46,7 @@ TEST(CurveTest, SampleAboveALargerOneCountsAsNoise) {
 }
 
 TEST(TunerTest, ChoosesWithinATenthOfTheBestAtEverySizeAndInTime) {
-  for (const double coreStep : {2e-4, 1e-3, 0.3, 40.0}) {
+  for (const double coreStep : {2e-4, 1e-3, 0.3, 40.0, 15e3}) {
     SCOPED_TRACE(coreStep);
     FakeMachine machine;
     machine.coreStep = coreStep;
@@ -60,6 +60,15 @@ TEST(TunerTest, InterruptionsChangeNothing) {
   FakeMachine machine;
   machine.interruptEvery = 23;
   EXPECT_LT(worstLoss(machine, machine.tune(), usualOptions()), 1.1);
+}
+
+TEST(TunerTest, DataThatIsDearToRestoreGetsFewerSamples) {
+  FakeMachine machine;
+  machine.preparation = 30e3;
+  const Model model = machine.tune();
+  EXPECT_LT(machine.elapsed(), 2e6);
+  EXPECT_EQ(model.quickest(100).option, Option::oneCore());
+  EXPECT_EQ(model.quickest(1e7).option.side(), skepu::detail::kDevices);
 }
 
 TEST(TunerTest, SamplesMostNearTheCrossover) {

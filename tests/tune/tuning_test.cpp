@@ -116,8 +116,9 @@ TEST_F(DeviceTuningTest, EveryFormGetsAModelAndKeepsItsResults) {
 
   auto total = skepu::Reduce(std::plus<int>(), std::plus<int>());
   skepu::backend::tuner::tune(total, kSize);
-  EXPECT_EQ(modelsOf(total).size(), 2u);
+  EXPECT_EQ(modelsOf(total).at(0).form, Form::Rows);
   EXPECT_EQ(total(ones), 37 * 301);
+  EXPECT_TRUE(mentions(total.explain(), {"size 11137", "tuned"}));
 
   auto odd = skepu::MapReduce<0>(skepu::fn<tuned::position>, std::plus<int>());
   EXPECT_EQ(odd.setDefaultSize(11).tune(kSize)(), 5);
@@ -179,6 +180,14 @@ TEST_F(CappedTuningTest, HeavyFunctionStreamsWhereALightOneTakesTheHost) {
   EXPECT_TRUE(holds(v, countingFrom(21, percent(400))));
 }
 
+TEST_F(CappedTuningTest, ExplainSaysThatACallDidNotRun) {
+  auto follow = skepu::Map<1>(skepu::fn<tuned::follow>);
+  Vector<int> v(3), table(percent(200));
+  follow.setBackend(kCpu)(v, v, table);
+  EXPECT_ERROR(skepu::OutOfDeviceMemory, follow.setBackend(kCuda)(v, v, table), "argument 3");
+  EXPECT_TRUE(mentions(follow.explain(), {"did not run"}));
+}
+
 class SeveralTuningTest : public SeveralTest {};
 
 TEST_F(SeveralTuningTest, MeasuredSpeedsSetTheShares) {
@@ -190,6 +199,33 @@ TEST_F(SeveralTuningTest, MeasuredSpeedsSetTheShares) {
   EXPECT_EQ(bytesOnDevice(0), 4 * 4096 * sizeof(int));
   EXPECT_EQ(bytesOnDevice(1), 4096 * sizeof(int));
   EXPECT_TRUE(holds(v, countingFrom(1, v.size())));
+}
+
+TEST(TuningTest, TeamKeepsItsSizeUntilALoopHasLostWhatAChangeCosts) {
+  REQUIRE(needBackend(kOpenMP));
+  using skepu::detail::Option;
+  const auto flat = [](double time) { return skepu::detail::Curve{{{1, time}}, 0}; };
+  skepu::ExecPlan plan;
+  PlanState::of(plan).adopt({Form::Map,
+                             {{Option::oneCore(), flat(900)},
+                              {Option::onThreads(2), flat(10)},
+                              {Option::onThreads(4), flat(110)}},
+                             {flat(1), flat(1), flat(1)}});
+  const auto four = skepu::BackendSpec().setCPUThreads(4);
+  auto wantsTwo = skepu::Map(skepu::hostOnly(tuned::next)).setBackend(four).setExecPlan(plan);
+  const auto takesFour =
+      skepu::Map(tuned::next).setBackend(skepu::BackendSpec(four).setType(kOpenMP));
+  Vector<int> v(countingFrom(0, 100));
+  for (int round = 0; round < 30; ++round) {
+    takesFour(v, v);
+    wantsTwo(v, v);
+    ASSERT_EQ(wantsTwo.lastBackend().CPUThreads(), 4u);
+  }
+  for (int call = 2; call <= 12; ++call) {  // Each loses 100 us of the 1,000.
+    wantsTwo(v, v);
+    EXPECT_EQ(wantsTwo.lastBackend().CPUThreads(), call <= 10 ? 4u : 2u);
+  }
+  EXPECT_TRUE(holds(v, countingFrom(71, 100)));
 }
 
 std::atomic<std::size_t> stepsRun;
@@ -211,6 +247,31 @@ TEST(TuningTest, BadCallLeavesThePlanAndTheDataAsTheyWere) {
   EXPECT_TRUE(holds(out, {1, 2, 3}));
   EXPECT_TRUE(modelsOf(copy) == models);
   EXPECT_TRUE(holds(copy(negative, out), {1, 2, 3}));
+}
+
+TEST(TuningTest, OperatorSeesOnlyValuesOfTheData) {
+  const ScratchFile file;
+  IN_FRESH_PROCESS("SKEPU_PLANS=" + file.path());
+  const auto seven = [](int a, int b) {
+    return a == 7 && b == 7 ? 7 : throw std::domain_error("not 7");
+  };
+  const Matrix<int> sevens(5, 9, 7);
+  for (int run = 0; run < 2; ++run) {  // The second finds the stored plans.
+    EXPECT_EQ(skepu::Reduce(seven, seven).tuneOn(sevens)(sevens), 7);
+    EXPECT_EQ(skepu::Reduce(seven).setStartValue(7).tuneOn(sevens)(sevens), 7);
+  }
+}
+
+TEST(TuningTest, StoredPlanIsForOneMagnitudeOfAWholeNumber) {
+  const ScratchFile file;
+  IN_FRESH_PROCESS("SKEPU_PLANS=" + file.path());
+  auto repeat = skepu::Map<1>([](int x, int) { return counted(x); });
+  Vector<int> v(10);
+  for (const auto& [times, measures] : {std::pair{1, true}, {2000, true}, {1900, false}}) {
+    stepsRun = 0;
+    repeat.tuneOn(v, v, times);
+    EXPECT_EQ(stepsRun != 0, measures) << times;
+  }
 }
 
 TEST(TuningTest, EditedPlanIsFollowedToTheLetter) {

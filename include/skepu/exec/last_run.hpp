@@ -14,10 +14,14 @@ class LastRun {
   LastRun() = default;
   LastRun(const LastRun& other) { *this = other; }
   LastRun& operator=(const LastRun& other) {
-    for (std::size_t i = 0; i < kWords && this != &other; ++i) store(i, other.load(i));
+    if (this != &other) restore(other);
     return *this;
   }
   ~LastRun() = default;
+
+  void restore(const LastRun& other) const {
+    for (std::size_t i = 0; i < kWords; ++i) store(i, other.load(i));
+  }
 
   std::uint64_t load(std::size_t i) const { return __atomic_load_n(words_ + i, __ATOMIC_RELAXED); }
   void store(std::size_t i, std::uint64_t word) const {

@@ -78,7 +78,7 @@ struct Settings {
   bool hasOwnSpec = false;
   BackendSpec ownSpec;
   OwnedPlan plan;
-  Tuning* tuning = nullptr;  ///< While this is set, calls go to it.
+  const Tuning* tuning = nullptr;  ///< While this is set, calls go to it.
   LastRun lastRun;
 };
 

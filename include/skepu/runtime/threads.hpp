@@ -31,8 +31,10 @@ Team teamForBytes(std::size_t bytes);
 /// changes.
 std::size_t presentTeamSize();
 /// Adds to the microseconds that this thread has lost to a team of the wrong size, since any work
-/// last wanted that size. True once they exceed the cost of a change.
-bool hasEarnedNewTeam(float loss);
+/// last wanted that size.
+void loseToPresentTeam(float time);
+/// Whether those exceed the cost of a change.
+bool hasEarnedNewTeam();
 
 /// Calls `body(lo, hi)` on pieces that make up [begin, end). If one throws, pieces not yet begun
 /// are skipped and the caller gets the first exception. Works inside a parallel region too.

@@ -124,8 +124,11 @@ class Reduce2DSkeleton
       __builtin_memset(static_cast<void*>(unused.item), 0, sizeof(Line));
       Vector<Line> lines(count, unused.item[0]);
       runFoldLines<Outer>(this->settings(), inner_, Maybe<Line>{}, this->line_, lines, matrix);
-      return runFold<FoldParameters<T>>(this->settings(), NoFunction{}, outer_, this->start_,
-                                        &this->kUnitStride, nullptr, lines);
+      const LastRun ofMatrix = this->settings().lastRun;  // Which is what a person asks about.
+      const T result = runFold<FoldParameters<T>>(this->settings(), NoFunction{}, outer_,
+                                                  this->start_, &this->kUnitStride, nullptr, lines);
+      this->settings().lastRun.restore(ofMatrix);
+      return result;
     } else {
       __builtin_unreachable();
     }

@@ -60,7 +60,9 @@ class Skeleton {
   /// `SKEPU_PLANS` has the answer. Pass operands as large as those that the skeleton will meet.
   template <class... Args>
   Derived& tuneOn(Args&&... args) {
-    detail::tune(settings_, typeName(), [&] { self()(args...); });
+    CallMarks marks{typeName()};
+    (marks.add(args), ...);
+    detail::tune(settings_, marks, [&] { self()(args...); });
     return self();
   }
 
@@ -68,7 +70,7 @@ class Skeleton {
   /// every struct is `T()`. If the function's time or its safety depends on its values, use
   /// `tuneOn`.
   Derived& tune(std::size_t maxSize = std::size_t{1} << 18) {
-    detail::tune(settings_, typeName(), [&] { self().callOnSamples(maxSize); });
+    detail::tune(settings_, {typeName()}, [&] { self().callOnSamples(maxSize); });
     return self();
   }
 
@@ -77,7 +79,7 @@ class Skeleton {
   /// them. Does nothing without that back end.
   Derived& hybridTune(std::size_t threads = 16, std::size_t devices = 1, std::size_t minSize = 1024,
                       std::size_t maxSize = std::size_t{1} << 20) {
-    tuneHybrid(settings_, typeName(), {threads, devices, minSize},
+    tuneHybrid(settings_, {typeName()}, {threads, devices, minSize},
                [&] { self().callOnSamples(maxSize); });
     return self();
   }

@@ -1,0 +1,45 @@
+// Cutting a real call down to a sample.
+#include "exec/call_trial.hpp"
+
+#include <gtest/gtest.h>
+
+#include "exec/footprint.hpp"
+#include "skepu/skepu.hpp"
+
+namespace support {
+namespace {
+
+using namespace skepu::detail;
+
+TEST(CallTrialTest, SampleOfAMatrixLiesWithinItsCopiesAtEverySize) {
+  const Settings settings("Reduce", FileOptions::here(false, 0));
+  using Shape = std::pair<std::size_t, std::size_t>;
+  // The first is larger than any sample, and cut to it has a shorter side than some smaller ones.
+  for (const auto& [rows, cols] : {Shape{30'000, 18'000}, {2, 100'003}, {100'003, 2}, {1, 1}}) {
+    for (const Role line : {Role::Row, Role::Column}) {
+      const skepu::Matrix<char> matrix(rows, cols);
+      const skepu::Vector<char> out(line == Role::Row ? rows : cols);
+      Operand operands[] = {operandOf(out, Role::Element, true, 1),
+                            operandOf(matrix, line, false, 2)};
+      Call call{settings, GpuSupport::HostOnly, operands};
+      layOutLines(call);
+      std::size_t size = 1;
+      const auto check = [&](const Call& sample, const Choice&) {
+        for (const Operand& operand : sample.operands) {
+          EXPECT_LE(touched(operand.footprint, 0, sample.steps).end, operand.buffer->size());
+        }
+        const std::size_t elements = sample.operands[1].rows * sample.operands[1].cols;
+        EXPECT_TRUE(elements <= size && 2 * elements > size) << elements << " for " << size;
+      };
+      const auto ignore = [](const Option&, std::size_t) {};
+      CallTrial trial(call, line == Role::Row ? Form::Rows : Form::Columns, check, ignore);
+      for (; size <= trial.largest(); size += size / 4 + 1) {
+        ASSERT_TRUE(trial.prepare(Option::oneCore(), size));
+        trial.run();
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace support
