@@ -37,7 +37,7 @@ float keepToPresentTeam(Estimates& estimates) {
     return 0;
   }
   const float ideal = estimates[steadiestOn(kHost, estimates)].compute;
-  estimates.erase(std::ranges::remove_if(estimates, needsNewTeam).begin());
+  estimates.erase(std::remove_if(estimates.begin(), estimates.end(), needsNewTeam));
   return estimates[steadiestOn(kHost, estimates)].compute - ideal;
 }
 

@@ -97,12 +97,11 @@ std::string Tuning::keyFor(const Call& call, Form form, const Limits& limits) co
 }
 
 PlanState Tuning::fitShares(const Call& call, Trial& trial, const Limits& limits) const {
-  std::vector<std::size_t> sizes;
-  for (std::size_t size = std::max<std::size_t>(hybrid_->minSize, 1); size < trial.largest();
-       size *= 2) {
-    sizes.push_back(size);
-  }
-  sizes.push_back(trial.largest());
+  // Far beyond the samples too, since a share that suits the cores' caches would ruin a larger
+  // call.
+  constexpr std::size_t kLargest = std::size_t{1} << 40;
+  std::vector<std::size_t> sizes{std::clamp<std::size_t>(hybrid_->minSize, 1, kLargest / 2)};
+  while (sizes.back() < kLargest) sizes.push_back(2 * sizes.back());
   Stopwatch stopwatch;
   Tuner tuner(trial, limits, stopwatch);
   const std::vector<float> shares = tuner.fitCpuShares(sizes);
@@ -110,10 +109,13 @@ PlanState Tuning::fitShares(const Call& call, Trial& trial, const Limits& limits
   BackendSpec spec = call.settings.spec();
   spec.setType(Backend::Type::Hybrid).setCPUThreads(limits.threads).setDevices(limits.devices);
   PlanState found;
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    if (i != 0 && shares[i] == shares[i - 1]) continue;
+  for (std::size_t i = 0; i + 1 < sizes.size(); ++i) {
+    // Too large a share costs far more than too small a one.
+    const float share = std::min(shares[i], shares[i + 1]);
+    if (i != 0 && share >= spec.CPUPartitionRatio() && share <= 1.05F * spec.CPUPartitionRatio())
+      continue;
     if (i != 0) found.ranges.back().hi = sizes[i] - 1;
-    found.ranges.push_back({i == 0 ? 0 : sizes[i], SIZE_MAX, spec.setCPUPartitionRatio(shares[i])});
+    found.ranges.push_back({i == 0 ? 0 : sizes[i], SIZE_MAX, spec.setCPUPartitionRatio(share)});
   }
   found.speeds = tuner.speeds();
   found.isCalibrated = true;

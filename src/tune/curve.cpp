@@ -7,8 +7,8 @@ namespace skepu::detail {
 
 Curve Curve::fit(std::vector<Point> samples, double leastSlope) {
   std::ranges::sort(samples, {}, [](const Point& p) { return std::pair(p.size, p.time); });
-  const auto repeats = std::ranges::unique(samples, {}, &Point::size);
-  samples.erase(repeats.begin(), repeats.end());
+  const auto isSameSize = [](const Point& a, const Point& b) { return a.size == b.size; };
+  samples.erase(std::unique(samples.begin(), samples.end(), isSameSize), samples.end());
   // Noise only ever adds time, and less work never takes longer.
   for (std::size_t i = samples.size() - 1; i > 0; --i) {
     samples[i - 1].time = std::min(samples[i - 1].time, samples[i].time);

@@ -16,7 +16,7 @@ constexpr double kLongRun = 20e3;
 // One this short may be mostly fixed costs, so no sweep ends on it.
 constexpr double kShortRun = 400;
 // An option that looks no better than this is not worth its costs that no curve shows.
-constexpr double kLeastGainOfFewerThreads = 0.1, kLeastGainOfHybrid = 0.04;
+constexpr double kLeastGain = 0.1;
 
 Option hybridOf(const Option& host, const Option& devices, float share) {
   return {host.threads, devices.devices, share};
@@ -45,11 +45,18 @@ std::vector<Option> Tuner::candidates() const {
 double Tuner::leastSlopeOf(const Series& series) const {
   constexpr double kBeyondCaches = 128 << 20;
   const Load load = trial_.loadAt(series.reach);
-  if (load.bytes >= kBeyondCaches) return 0;
-  const double ofMemory = load.bytes / load.work * timePerUncachedByte(series.option);
-  const bool hasFewerThreads =
-      series.option.side() == kHost && series.option.threads < limits_.threads;
-  return hasFewerThreads ? std::max(ofMemory, 1.25 * series_.front().curve.slope) : ofMemory;
+  const Option& option = series.option;
+  // The cores' share of a sample may fit their caches, however large the sample is.
+  const bool isHybrid = option.type() == Backend::Type::Hybrid;
+  const double ofCores = isHybrid ? option.cpuShare * series_.front().curve.slope : 0;
+  if (load.bytes >= kBeyondCaches) return ofCores;
+  const double ofMemory = load.bytes / load.work * timePerUncachedByte(option);
+  const bool hasFewerThreads = option.side() == kHost && option.threads < limits_.threads;
+  return std::max(ofMemory, hasFewerThreads ? 1.25 * series_.front().curve.slope : ofCores);
+}
+
+double Tuner::workPerSize() const {
+  return trial_.loadAt(trial_.largest()).work / static_cast<double>(trial_.largest());
 }
 
 bool Tuner::sample(Series& series, std::size_t size) {
@@ -151,7 +158,7 @@ bool Tuner::leadsSomewhere(const Series& series, double margin) const {
 
 float Tuner::balancedShare(const Series& host, const Series& devices, std::size_t size,
                            double leastGain) const {
-  const double work = trial_.loadAt(size).work;
+  const double work = workPerSize() * static_cast<double>(size);
   double low = 0;
   double high = 1;
   for (int halving = 0; halving < 30; ++halving) {
@@ -196,22 +203,21 @@ Model Tuner::fit(Form form, const Bus& bus) {
 
   if (allDevices != nullptr && limits_.isDivisible) {
     const Series& host = series_.front();
-    const float share = balancedShare(host, *allDevices, allDevices->reach, kLeastGainOfHybrid) *
-                        measureShareFactor(host, *allDevices, kLeastGainOfHybrid);
+    const float share = balancedShare(host, *allDevices, allDevices->reach, kLeastGain) *
+                        measureShareFactor(host, *allDevices, kLeastGain);
     if (share > 0 && share < 1) sweep(hybridOf(host.option, allDevices->option, share), kEnd);
   }
   for (std::size_t i = series_.size(); i-- > 1;) {
     const Option& option = series_[i].option;
     if (option.cpuShare == 0 || option == Option::oneCore()) continue;
-    if (!leadsSomewhere(series_[i],
-                        option.devices == 0 ? kLeastGainOfFewerThreads : kLeastGainOfHybrid)) {
+    if (!leadsSomewhere(series_[i], kLeastGain)) {
       series_.erase(series_.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }
   for (int round = 0; round < 3; ++round) refine(bus);
 
   const std::size_t size = trial_.largest();
-  Model model{form, {}, bus, trial_.loadAt(size).work / static_cast<double>(size)};
+  Model model{form, {}, bus, workPerSize()};
   for (const Series& series : series_) model.options.push_back({series.option, series.curve});
   std::ranges::sort(model.options, {}, [](const Model::Timed& timed) {
     return std::tuple(timed.option.type(), timed.option.devices, timed.option.threads);
@@ -227,7 +233,7 @@ Model Tuner::fit(Form form, const Bus& bus) {
 }
 
 std::vector<float> Tuner::fitCpuShares(const std::vector<std::size_t>& sizes) {
-  constexpr double kLeastGain = 0.02;
+  constexpr double kAnyGain = 0.02;  // Hybrid was asked for.
   std::vector<float> shares(sizes.size(), 0);
   if (!limits_.isDivisible) return shares;
   series_.reserve(2);
@@ -235,11 +241,10 @@ std::vector<float> Tuner::fitCpuShares(const std::vector<std::size_t>& sizes) {
   const Series* devices = sweep(Option::onDevices(limits_.devices), kEndOfSweeps);
   if (devices == nullptr) return std::vector<float>(sizes.size(), 1);
   if (limits_.devices > 1) measureSpeeds(*devices);
-  const float factor = measureShareFactor(*host, *devices, kLeastGain);
+  const float factor = measureShareFactor(*host, *devices, kAnyGain);
   for (std::size_t i = 0; i < sizes.size(); ++i) {
-    const double work = trial_.loadAt(sizes[i]).work;
-    const float share =
-        std::min(factor * balancedShare(*host, *devices, sizes[i], kLeastGain), 1.F);
+    const double work = workPerSize() * static_cast<double>(sizes[i]);
+    const float share = std::min(factor * balancedShare(*host, *devices, sizes[i], kAnyGain), 1.F);
     shares[i] = host->curve.at(work) <= devices->curve.at((1 - share) * work) ? 1 : share;
   }
   return shares;

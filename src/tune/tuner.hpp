@@ -17,7 +17,8 @@ class Tuner {
   /// Measures every option within the limits, in about a second unless single steps take long.
   Model fit(Form form, const Bus& bus);
 
-  /// The CPU's best share beside all the devices, for each of `sizes`.
+  /// The CPU's best share beside all the devices, for each of `sizes`, which may exceed the
+  /// trial's.
   std::vector<float> fitCpuShares(const std::vector<std::size_t>& sizes);
 
   /// After either: the relative speed of each of `devices()`, or 0 for one that had no part. Empty
@@ -33,6 +34,7 @@ class Tuner {
   };
 
   std::vector<Option> candidates() const;
+  double workPerSize() const;
   double leastSlopeOf(const Series& series) const;
   bool sample(Series& series, std::size_t size);
   /// Samples ever larger sizes. Null if not even the smallest can run.

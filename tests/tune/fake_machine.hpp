@@ -24,6 +24,7 @@ class FakeMachine : public skepu::detail::Trial {
   std::size_t size = 1 << 26;
   std::size_t deviceRoom = SIZE_MAX;  ///< Steps.
   std::size_t lanes = 1;              ///< A device takes as long for fewer steps as for so many.
+  double cachedSteps = HUGE_VAL;      ///< Beyond these, the cores take ten times as long.
   double proxyLength = 0;
   double preparation = 0;  ///< Before every run, unless 0.
   int interruptEvery = 0;  ///< Clock readings.
@@ -42,8 +43,11 @@ class FakeMachine : public skepu::detail::Trial {
 
   double timeOf(const Option& option, double steps) const {
     const double start = option.threads == 1 ? 0 : threadStart * option.threads;
-    double time =
-        option.cpuShare == 0 ? 0 : start + option.cpuShare * steps * coreStep / option.threads;
+    const double onHost = option.cpuShare * steps;
+    double time = option.cpuShare == 0
+                      ? 0
+                      : start + (onHost + 9 * std::max(onHost - cachedSteps, 0.0)) * coreStep /
+                                    option.threads;
     const std::vector<double> parts = partsOf(option, steps);
     for (std::size_t d = 0; d < option.devices; ++d) {
       time = std::max(time, launch * option.devices + busyTime(d, parts[d]));

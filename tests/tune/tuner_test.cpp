@@ -130,6 +130,22 @@ TEST(TunerTest, HybridIsKeptOnlyWhereTheCoresAddSomething) {
   for (const Model::Timed& timed : model.options) EXPECT_NE(timed.option.type(), Type::Hybrid);
 }
 
+TEST(TunerTest, ShareThatSuitsTheCachesIsNotTakenBeyondThem) {
+  FakeMachine machine;
+  machine.coreStep = 2e-4;
+  machine.cachedSteps = 1 << 24;
+  machine.deviceSteps = {machine.coreStep / 32};
+  const Model model = machine.tune();
+  EXPECT_EQ(model.quickest(1 << 25).option.type(), Type::Hybrid);
+  EXPECT_LT(worstLoss(machine, model, usualOptions()), 1.1);
+
+  skepu::detail::Stopwatch stopwatch = machine.stopwatch();
+  const std::vector<float> shares = skepu::detail::Tuner(machine, machine.limits(), stopwatch)
+                                        .fitCpuShares({1 << 25, std::size_t{1} << 34});
+  EXPECT_NEAR(shares.at(0), 0.2, 0.03);
+  EXPECT_LT(shares.at(1), 0.04);
+}
+
 TEST(TunerTest, FittedShareMakesBothSidesEndTogether) {
   FakeMachine machine;
   machine.deviceSteps = {machine.coreStep / 24};
