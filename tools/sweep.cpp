@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <random>
 #include <utility>
 
 #include "skepu/runtime/error.hpp"
@@ -160,19 +161,23 @@ class WorkloadSweep {
     result.note = fault;
   }
 
-  /// The contenders take turns for several rounds, so that a disturbance of the machine cannot
-  /// hit all batches of one. Long calls get one round.
+  /// The contenders take turns for several rounds, so that a disturbance of the machine cannot hit
+  /// all batches of one. The order changes, since the threads that one leaves spinning slow the
+  /// next.
   void time(Row& row, double settling) const {
-    constexpr double kLongRoundSeconds = 0.1;
-    const int mostRounds = options_.quick ? 3 : 9;
+    constexpr double kShortRoundSeconds = 0.05, kLongRoundSeconds = 0.7;
     std::map<std::pair<Contender, Side>, std::vector<double>> batches;
+    std::vector<Result*> order;
+    for (Result& result : row) order.push_back(&result);
+    std::minstd_rand shuffler;
     const Stopwatch watch;
-    int rounds = mostRounds;
+    int rounds = options_.quick ? 3 : 9;
     for (int round = 0; round < rounds; ++round) {
-      for (Result& result : row) {
-        if (result.isMeasured()) takeTurn(result, row, settling, round == 0, batches);
+      for (Result* result : order) {
+        if (result->isMeasured()) takeTurn(*result, row, settling, round == 0, batches);
       }
-      if (round == 0 && watch.seconds() > kLongRoundSeconds / 2) rounds = 3;
+      std::ranges::shuffle(order, shuffler);
+      if (round == 0 && watch.seconds() > kShortRoundSeconds) rounds = options_.quick ? 1 : 3;
       if (round == 0 && watch.seconds() > kLongRoundSeconds) rounds = 1;
     }
   }

@@ -69,7 +69,7 @@ class CallRecord {
 
   void setOutcome(const Outcome& outcome) const {
     const Usage& usage = outcome.usage;
-    words_.store(kDevices, usage.devices);
+    words_.store(kDeviceSet, usage.devices);
     words_.store(kUsage, static_cast<std::uint64_t>(usage.type) |
                              (outcome.isStreamed ? 1U << 4 : 0) |
                              (outcome.lackedRoom ? 1U << 5 : 0) | usage.threads << 8 |
@@ -79,7 +79,7 @@ class CallRecord {
   bool hasOutcome() const { return words_.load(kUsage) != 0; }
   Outcome outcome() const {
     const std::uint64_t word = words_.load(kUsage);
-    return {{static_cast<Backend::Type>(word & 0xf), word >> 8 & 0xffffff, words_.load(kDevices),
+    return {{static_cast<Backend::Type>(word & 0xf), word >> 8 & 0xffffff, words_.load(kDeviceSet),
              std::bit_cast<float>(static_cast<std::uint32_t>(word >> 32))},
             (word >> 4 & 1) != 0,
             (word >> 5 & 1) != 0};
@@ -106,7 +106,7 @@ class CallRecord {
 
  private:
   using Pair = std::array<float, 2>;
-  enum : std::size_t { kUsage, kDevices, kGrounds, kSize, kLoss, kEstimates };
+  enum : std::size_t { kUsage, kDeviceSet, kGrounds, kSize, kLoss, kEstimates };
   static_assert(LastRun::kWords == kEstimates + 3 * kMostOptions);
 
   const LastRun& words_;

@@ -65,7 +65,13 @@ bool Tuner::sample(Series& series, std::size_t size) {
   series.samples.push_back({trial_.loadAt(size).work, *time});
   series.reach = std::max(series.reach, size);
   sizes_.push_back(size);
-  series.curve = Curve::fit(series.samples, leastSlopeOf(series));
+  const double leastSlope = leastSlopeOf(series);
+  series.curve = Curve::fit(series.samples, leastSlope);
+  // A rise of a few microseconds in a device's time is the launch's noise, and no slope.
+  constexpr double kNoiseOfLaunch = 5;
+  const double rise = series.curve.points.back().time - series.curve.points.front().time;
+  if (series.option.cpuShare == 0 && rise < kNoiseOfLaunch && leastSlope > 0)
+    series.curve.slope = leastSlope;
   return true;
 }
 
@@ -93,13 +99,16 @@ const Tuner::Series* Tuner::sweep(const Option& option, double deadline) {
     const double affordable = std::max((deadline - stopwatch_.spent()) / (cost + 1), 1.0);
     const double rest = static_cast<double>(trial_.largest()) / static_cast<double>(size);
     leap = std::max(leap, std::min(std::pow(rest, 1 / affordable), kShortRun / last));
-    size = static_cast<std::size_t>(std::min(leap, rest) * static_cast<double>(size) + 0.5);
+    size = static_cast<std::size_t>(std::llround(std::min(leap, rest) * static_cast<double>(size)));
     if (last <= kShortRun || isFirst) continue;
     if (before + (isLevel ? 2 : 4) * cost > (isLevel ? kEnd : deadline)) break;
     if (!isLevel && (series.curve.at(trial_.loadAt(size).work) > kLongRun || isOutclassed(series)))
       break;
   }
   if (series.samples.empty()) return nullptr;
+  // All larger sizes hang on the last sample, and no later one can show that it was disturbed.
+  const bool isCheap = series.curve.points.back().time < kLongRun / 4 && !trial_.usesUpItsData();
+  if (isCheap) sample(series, series.reach);
   return &series_.emplace_back(std::move(series));
 }
 
@@ -172,7 +181,9 @@ float Tuner::balancedShare(const Series& host, const Series& devices, std::size_
 float Tuner::measureShareFactor(const Series& host, const Series& devices, double leastGain) {
   const std::size_t size = devices.reach;
   const float share = balancedShare(host, devices, size, leastGain);
-  if (share == 0) return 0;
+  // In a call that is mostly its launch, a gain would be noise.
+  constexpr double kLeastTimeToShare = 50;
+  if (share == 0 || devices.curve.points.back().time < kLeastTimeToShare) return 0;
   std::pair best{(1 - leastGain) * devices.curve.at(trial_.loadAt(size).work), 0.F};
   for (const float factor : {0.9F, 1.F, 0.8F, 1.1F, 0.6F}) {
     if (stopwatch_.spent() > kEnd) break;

@@ -146,6 +146,16 @@ TEST(TunerTest, ShareThatSuitsTheCachesIsNotTakenBeyondThem) {
   EXPECT_LT(shares.at(1), 0.04);
 }
 
+TEST(TunerTest, SamplesThatAreMostlyTheLaunchSetNoSlopeAndNoShare) {
+  FakeMachine machine;
+  machine.size = 1 << 18;
+  machine.coreStep = 2e-4;
+  machine.deviceSteps = {1.5e-5};  // 4 us for the largest sample, which could as well be noise.
+  const Model model = machine.tune();
+  EXPECT_EQ(model.options.back().option, Option::onDevices(1));
+  EXPECT_DOUBLE_EQ(model.options.back().curve.slope, FakeMachine::kBytesPerStep / 3000e3);
+}
+
 TEST(TunerTest, FittedShareMakesBothSidesEndTogether) {
   FakeMachine machine;
   machine.deviceSteps = {machine.coreStep / 24};
