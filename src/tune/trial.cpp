@@ -67,6 +67,7 @@ std::optional<double> Stopwatch::time(Trial& trial, const Option& option, std::s
   const double first = afresh();
   return std::max(median(afresh, first, spent_ - before), kLeastTime);
 } catch (const OutOfDeviceMemory&) {
+  if (option.devices == 0) throw;  // It is the function's own.
   return std::nullopt;
 }
 

@@ -1,5 +1,7 @@
 // Auto chooses by the size of a call and by where its data lies. Its built-in models read no clock,
 // so every choice here is certain.
+#include <thread>
+
 #include "runtime/device.hpp"
 #include "skepu/runtime/devices.hpp"
 #include "support/backends.hpp"
@@ -208,6 +210,26 @@ TEST_F(DeviceAutoTest, CallGoesWhereLessMustMove) {
   EXPECT_EQ(placeOfSum(v), threadsIfAny());
   Add<int>::range(kCuda, v.begin() + 20, v.end(), v.begin() + 20, 0);
   EXPECT_EQ(placeOfSum(v), kCuda);
+}
+
+class DeviceAutoThreadsTest : public DeviceTest {};
+
+// Each call watches the shared input anew, while the other threads read it without a lock.
+TEST_F(DeviceAutoThreadsTest, ThreadsShareAnInputThatIsWatchedAndMoved) {
+  const Vector<int> in(countingFrom(0, kMedium));
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (int amount = 0; amount < 4; ++amount) {
+    threads.emplace_back([&in, amount] {
+      Vector<int> out(kMedium);
+      for (int round = 0; round < 20; ++round) {
+        add(skepu::BackendSpec().setCPUThreads(1), out, in, amount);
+        const std::size_t i = kMedium / 20 * static_cast<std::size_t>(round);
+        EXPECT_EQ(in(i), static_cast<int>(i));
+        EXPECT_EQ(round % 2 == 0 ? out(i) : out.read()[i], static_cast<int>(i) + amount);
+      }
+    });
+  }
 }
 
 }  // namespace

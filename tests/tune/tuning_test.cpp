@@ -240,6 +240,8 @@ TEST(TuningTest, BadCallLeavesThePlanAndTheDataAsTheyWere) {
   const auto models = modelsOf(copy);
   Vector<int> out{1, 2, 3}, negative{4, 5, -6}, none;
   EXPECT_ERROR(std::domain_error, copy.tuneOn(out, negative), "negative");
+  const auto runsOut = [](int) -> int { throw skepu::OutOfDeviceMemory("in a nested call", 0); };
+  EXPECT_ERROR(skepu::OutOfDeviceMemory, skepu::Map(runsOut).tuneOn(out, out), "nested");
   EXPECT_ERROR(skepu::ShapeError, copy.tuneOn(out, none), "argument 2");
   EXPECT_ERROR(skepu::ShapeError, copy.tune(0), "\"copy\"", "size 0");
   EXPECT_ERROR(skepu::ShapeError, skepu::Reduce(std::plus<int>()).tuneOn(out, Matrix<int>(3, 0)),
