@@ -136,7 +136,7 @@ bool CallTrial::prepare(const Option& option, std::size_t size) {
       copies_[i]->buffer.preferHost();
       copies_[i]->buffer.releaseDevices();
     }
-    // Small containers have small pages, which make a loop in the cache a third slower.
+    // A small sample gets storage like that of a small container, which has no huge pages.
     constexpr double kMostSmallBytes = 8 << 20;
     copies_ = loadAt(size).bytes <= kMostSmallBytes ? copiesFor(size) : largeCopies_;
     for (std::size_t i = 0; i < operands_.size(); ++i) operands_[i].buffer = &copies_[i]->buffer;
