@@ -13,6 +13,7 @@ include(cmake/SkepuBackends.cmake)
 include(cmake/SkepuWarnings.cmake)
 include(cmake/SkepuAddExecutable.cmake)
 
+option(SKEPU_CHECKED "Range-check proxies, and evaluate SKEPU_CHECK, in all that links skepu" OFF)
 option(SKEPU_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SKEPU_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SKEPU_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -20,6 +20,7 @@ add_library(skepu_fast
   exec/split.cpp
   exec/stream.cpp
   exec/tuning.cpp
+  exec/violations.cpp
   host/fold.cpp
   lib/benchmark.cpp
   memory/borrowed.cpp
@@ -54,6 +55,7 @@ add_library(skepu_fast
   runtime/text.cpp
   runtime/threads.cpp
   runtime/timer.cpp
+  runtime/violation.cpp
   tune/bus.cpp
   tune/curve.cpp
   tune/decide.cpp
@@ -97,6 +99,11 @@ set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
 # refuses it for a plain C++ target in a folder whose sibling has enabled CUDA.
 target_compile_options(skepu_fast INTERFACE
   "$<${nvcc}:-std=c++20;--extended-lambda;--Werror=cross-execution-space-call>")
+
+# Only for users' code: nothing that is compiled here depends on it.
+if(SKEPU_CHECKED)
+  target_compile_definitions(skepu_fast INTERFACE SKEPU_CHECKED)
+endif()
 
 if(SKEPU_ENABLE_OPENMP)
   target_compile_definitions(skepu_fast PUBLIC SKEPU_OPENMP)

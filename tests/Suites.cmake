@@ -184,6 +184,8 @@ add_suite(observe_emulated observe_tests FILTER "Device*:Several*"
 add_suite(observe_gpu observe_tests FILTER "Device*:Several*"
           LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0)
 
+include(Debugging.cmake)
+
 if(NOT SKEPU_ENABLE_CUDA)
   return()
 endif()

@@ -7,6 +7,7 @@
 #include "exec/footprint.hpp"
 #include "exec/holdings.hpp"
 #include "exec/observe.hpp"
+#include "exec/violations.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
@@ -138,6 +139,11 @@ void Execution::runThroughHost(Compute compute) {
 }
 
 void Execution::run(Compute compute) {
+  Violations violations(call_);
+  const auto checked = [&](const Share& share, std::size_t part) {
+    violations.watch(share, [&] { compute(share, part); });
+  };
+  const Compute each = call_.settings.options.isChecked ? Compute(checked) : compute;
   bool hasWritten = false;
   const auto fail = [&] {
     placement_.closeStreams();
@@ -150,11 +156,12 @@ void Execution::run(Compute compute) {
       needsHost |= !isResident(part);
       if (!isResident(part)) continue;
       hasWritten |= workspace(part) == nullptr;
-      launch(part, parts_[part].lo, parts_[part].hi, compute);
+      launch(part, parts_[part].lo, parts_[part].hi, each);
       hasWritten = true;
     }
     hasWritten = true;
-    if (needsHost) runThroughHost(compute);
+    if (needsHost) runThroughHost(each);
+    violations.throwLowest();
     placement_.recordWrites();
   } catch (const DeviceError& error) {
     // A first launch that was refused, or that found no room for its scratch, has changed nothing.

@@ -80,7 +80,8 @@ inline bool runInPlace(const Call& call, const Choice& choice,
                        FunctionRef<void(const Share&)> compute) {
   std::array<void*, 16> origins;
   if (!choice.devices.empty() || call.steps == 0 || call.operands.size() > origins.size() ||
-      call.settings.options.debugLevel > 0 || ForcedSplit::current() != nullptr) {
+      call.settings.options.debugLevel > 0 || call.settings.options.isChecked ||
+      ForcedSplit::current() != nullptr) {
     return false;
   }
   void** origin = origins.data();

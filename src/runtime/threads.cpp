@@ -51,13 +51,17 @@ class Dealer {
     if (team_.scheduling != Backend::Scheduling::Static) return takeAsNeeded(threads, body);
     if (team_.chunk == 0) return takeBlock(thread, threads, body);
     const std::size_t chunks = divideUp(count_, team_.chunk);
-    for (std::size_t k = thread; k < chunks && !stopped_; k += threads) {
+    for (std::size_t k = thread; k < chunks && k * team_.chunk < end_; k += threads) {
       body(k * team_.chunk, std::min(count_, (k + 1) * team_.chunk));
     }
   }
 
-  /// True for the first caller only.
-  bool stop() { return !stopped_.exchange(true); }
+  /// Deals out no more pieces from `step` on. False if that was so already.
+  bool stopAt(std::size_t step) {
+    if (step >= end_) return false;
+    end_ = step;
+    return true;
+  }
 
  private:
   /// The next piece of a thread's block. The first piece is always its owner's.
@@ -80,13 +84,13 @@ class Dealer {
       const std::size_t lo = (first + divideUp(size * piece, pieces)) * unit;
       const std::size_t hi =
           std::min(count_, (first + divideUp(size * (piece + 1), pieces)) * unit);
-      if (lo < hi) body(lo, hi);
+      if (lo < hi && lo < end_) body(lo, hi);
     };
     run(thread, 0);
     for (std::size_t turn = 0; team_.helpsOut && turn < threads; ++turn) {
       const std::size_t owner = (thread + turn) % threads;
       std::atomic<std::size_t>& next = cursors_[owner].piece;
-      while (next < pieces && !stopped_) {
+      while (next < pieces) {
         if (const std::size_t piece = next++; piece < pieces) run(owner, piece);
       }
     }
@@ -96,7 +100,7 @@ class Dealer {
   void takeAsNeeded(std::size_t threads, const Body& body) {
     const std::size_t least = team_.chunk != 0 ? team_.chunk : divideUp(count_, 64 * threads);
     const bool shrinking = team_.scheduling != Backend::Scheduling::Dynamic;
-    for (std::size_t lo = next_; lo < count_ && !stopped_;) {
+    for (std::size_t lo = next_; lo < end_;) {
       const std::size_t left = count_ - lo;
       const std::size_t size =
           std::min(left, std::max(least, shrinking ? left / (2 * threads) : 0));
@@ -112,7 +116,7 @@ class Dealer {
   std::optional<HostScratch> scratch_;
   Cursor* cursors_ = nullptr;
   std::atomic<std::size_t> next_ = 0;
-  std::atomic<bool> stopped_ = false;
+  std::atomic<std::size_t> end_ = count_;
 };
 
 }  // namespace
@@ -137,13 +141,15 @@ void parallelFor(const Team& team, std::size_t begin, std::size_t end,
 #pragma omp parallel num_threads(threads)
   {
     omp_set_num_threads(threads);  // What omp_get_max_threads() tells a user function.
+    std::size_t piece = 0;
     try {
       // The team may be smaller than asked: in a nested region, or under a thread limit.
       dealer.work(static_cast<std::size_t>(omp_get_thread_num()),
                   static_cast<std::size_t>(omp_get_num_threads()),
-                  [&](std::size_t lo, std::size_t hi) { body(begin + lo, begin + hi); });
+                  [&](std::size_t lo, std::size_t hi) { body(begin + (piece = lo), begin + hi); });
     } catch (...) {
-      if (dealer.stop()) failure = std::current_exception();
+#pragma omp critical(skepuFailure)
+      if (dealer.stopAt(piece)) failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);

@@ -1,13 +1,14 @@
 // Proxies: how a user function reaches a container by index, on any back end.
 //
 // Take a proxy as `const Vec<T>&` or `Vec<const T>` to read it. Any other form counts as written,
-// which outdates the container's other copies. No access is range-checked.
+// which outdates the container's other copies. Only SKEPU_CHECKED range-checks an access.
 #pragma once
 
 #include <cstddef>
 #include <type_traits>
 
 #include "skepu/core/annotations.hpp"
+#include "skepu/runtime/check.hpp"
 
 namespace skepu {
 namespace detail {
@@ -17,20 +18,28 @@ concept ConstOf = std::is_same_v<U, const T> && !std::is_const_v<T>;
 
 }  // namespace detail
 
+SKEPU_DETAIL_BEGIN_CHECKED
+
 /// A whole Vector, or its part from an iterator to the end.
 template <class T>
 struct Vec {
   T* data;
   std::size_t size;
 
-  SKEPU_FUNCTION T& operator()(std::size_t i) { return data[i]; }
-  SKEPU_FUNCTION const T& operator()(std::size_t i) const { return data[i]; }
-  SKEPU_FUNCTION T& operator[](std::size_t i) { return data[i]; }
-  SKEPU_FUNCTION const T& operator[](std::size_t i) const { return data[i]; }
+  SKEPU_FUNCTION T& operator()(std::size_t i) { return at(i); }
+  SKEPU_FUNCTION const T& operator()(std::size_t i) const { return at(i); }
+  SKEPU_FUNCTION T& operator[](std::size_t i) { return at(i); }
+  SKEPU_FUNCTION const T& operator[](std::size_t i) const { return at(i); }
 
   template <detail::ConstOf<T> U>
   SKEPU_FUNCTION operator Vec<U>() const {
     return {data, size};
+  }
+
+ private:
+  SKEPU_FUNCTION T& at(std::size_t i) const {
+    SKEPU_DETAIL_CHECK_INDEX("Vec", "index", i, size);
+    return data[i];
   }
 };
 
@@ -40,16 +49,25 @@ struct Mat {
   T* data;
   std::size_t rows, cols;
 
-  SKEPU_FUNCTION T& operator()(std::size_t i, std::size_t j) { return data[i * cols + j]; }
-  SKEPU_FUNCTION const T& operator()(std::size_t i, std::size_t j) const {
-    return data[i * cols + j];
-  }
-  SKEPU_FUNCTION T& operator[](std::size_t n) { return data[n]; }
-  SKEPU_FUNCTION const T& operator[](std::size_t n) const { return data[n]; }
+  SKEPU_FUNCTION T& operator()(std::size_t i, std::size_t j) { return at(i, j); }
+  SKEPU_FUNCTION const T& operator()(std::size_t i, std::size_t j) const { return at(i, j); }
+  SKEPU_FUNCTION T& operator[](std::size_t n) { return at(n); }
+  SKEPU_FUNCTION const T& operator[](std::size_t n) const { return at(n); }
 
   template <detail::ConstOf<T> U>
   SKEPU_FUNCTION operator Mat<U>() const {
     return {data, rows, cols};
+  }
+
+ private:
+  SKEPU_FUNCTION T& at(std::size_t i, std::size_t j) const {
+    SKEPU_DETAIL_CHECK_INDEX("Mat", "row", i, rows);
+    SKEPU_DETAIL_CHECK_INDEX("Mat", "column", j, cols);
+    return data[i * cols + j];
+  }
+  SKEPU_FUNCTION T& at(std::size_t n) const {
+    SKEPU_DETAIL_CHECK_INDEX("Mat", "index", n, rows * cols);
+    return data[n];
   }
 };
 
@@ -59,14 +77,20 @@ struct MatRow {
   T* data;
   std::size_t cols;
 
-  SKEPU_FUNCTION T& operator()(std::size_t j) { return data[j]; }
-  SKEPU_FUNCTION const T& operator()(std::size_t j) const { return data[j]; }
-  SKEPU_FUNCTION T& operator[](std::size_t j) { return data[j]; }
-  SKEPU_FUNCTION const T& operator[](std::size_t j) const { return data[j]; }
+  SKEPU_FUNCTION T& operator()(std::size_t j) { return at(j); }
+  SKEPU_FUNCTION const T& operator()(std::size_t j) const { return at(j); }
+  SKEPU_FUNCTION T& operator[](std::size_t j) { return at(j); }
+  SKEPU_FUNCTION const T& operator[](std::size_t j) const { return at(j); }
 
   template <detail::ConstOf<T> U>
   SKEPU_FUNCTION operator MatRow<U>() const {
     return {data, cols};
+  }
+
+ private:
+  SKEPU_FUNCTION T& at(std::size_t j) const {
+    SKEPU_DETAIL_CHECK_INDEX("MatRow", "column", j, cols);
+    return data[j];
   }
 };
 
@@ -76,16 +100,24 @@ struct MatCol {
   T* data;
   std::size_t rows, cols;
 
-  SKEPU_FUNCTION T& operator()(std::size_t i) { return data[i * cols]; }
-  SKEPU_FUNCTION const T& operator()(std::size_t i) const { return data[i * cols]; }
-  SKEPU_FUNCTION T& operator[](std::size_t i) { return data[i * cols]; }
-  SKEPU_FUNCTION const T& operator[](std::size_t i) const { return data[i * cols]; }
+  SKEPU_FUNCTION T& operator()(std::size_t i) { return at(i); }
+  SKEPU_FUNCTION const T& operator()(std::size_t i) const { return at(i); }
+  SKEPU_FUNCTION T& operator[](std::size_t i) { return at(i); }
+  SKEPU_FUNCTION const T& operator[](std::size_t i) const { return at(i); }
 
   template <detail::ConstOf<T> U>
   SKEPU_FUNCTION operator MatCol<U>() const {
     return {data, rows, cols};
   }
+
+ private:
+  SKEPU_FUNCTION T& at(std::size_t i) const {
+    SKEPU_DETAIL_CHECK_INDEX("MatCol", "row", i, rows);
+    return data[i * cols];
+  }
 };
+
+SKEPU_DETAIL_END_CHECKED
 
 namespace detail {
 

@@ -12,13 +12,31 @@
 #define SKEPU_FUNCTION
 #endif
 
-// Code that differs between nvcc and a host compiler lives in an inline namespace of this name, so
-// that one program can link both kinds of file.
 #if defined(__CUDACC__) && defined(SKEPU_CUDA)
 #define SKEPU_DETAIL_KERNELS 1
-#define SKEPU_DETAIL_COMPILER with_kernels
 #else
 #define SKEPU_DETAIL_KERNELS 0
+#endif
+
+// Code that differs between nvcc and a host compiler, or with SKEPU_CHECKED, lives in inline
+// namespaces named for that, so that one program can link every kind of file.
+#ifdef SKEPU_CHECKED
+#define SKEPU_DETAIL_IS_CHECKED true
+#define SKEPU_DETAIL_BEGIN_CHECKED inline namespace checked {
+#define SKEPU_DETAIL_END_CHECKED }
+#else
+#define SKEPU_DETAIL_IS_CHECKED false
+#define SKEPU_DETAIL_BEGIN_CHECKED
+#define SKEPU_DETAIL_END_CHECKED
+#endif
+
+#if SKEPU_DETAIL_KERNELS && defined(SKEPU_CHECKED)
+#define SKEPU_DETAIL_COMPILER checked_with_kernels
+#elif SKEPU_DETAIL_KERNELS
+#define SKEPU_DETAIL_COMPILER with_kernels
+#elif defined(SKEPU_CHECKED)
+#define SKEPU_DETAIL_COMPILER checked_without_kernels
+#else
 #define SKEPU_DETAIL_COMPILER without_kernels
 #endif
 

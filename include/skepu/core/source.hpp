@@ -51,6 +51,10 @@ struct Apply {
   Arguments arguments;
 };
 
+/// Specialised for a function that wants the number of the step before its other arguments.
+template <class Function>
+inline constexpr bool kTakesStep = false;
+
 /// Calls `visit` on each leaf of a source, or of a Record of outputs.
 template <class Node, class Visit>
 SKEPU_DETAIL_INLINE void forEachLeaf(Node& node, const Visit& visit);

@@ -117,7 +117,7 @@ __global__ void __launch_bounds__(kBlock)
   const auto length =
       static_cast<int>(smaller<std::size_t>(segment.length - offset, kWarpsInBlock * plan.span));
 
-  awaitEarlierKernels();
+  beginKernel(op);
   Slot<T> value;
   if (warp * plan.span < length) {
     value = foldInWarp<T>(source, op, segment.begin + offset + warp * plan.span,

@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(kBlock)
   const std::size_t warp = std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
   const std::size_t slab = plan.rows <= plan.slabRows ? (warp >= plan.bands) : warp / plan.bands;
   const std::size_t firstRow = slab * plan.slabRows;
-  awaitEarlierKernels();
+  beginKernel(op);
   if (firstRow >= plan.rows) return;
   const auto rows = static_cast<int>(smaller(plan.slabRows, plan.rows - firstRow));
   const std::size_t column =
@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(kBlock)
                            const __grid_constant__ FoldResults<T, Out> results) {
   const std::size_t first = std::size_t{blockIdx.x} * (Columns * kBlock) + threadIdx.x;
   const auto rows = static_cast<int>(plan.rows);
-  awaitEarlierKernels();
+  beginKernel(op);
   if (first >= plan.columns) return;
   const auto reach = static_cast<int>(smaller<std::size_t>(plan.columns - first, Columns * kBlock));
   Pack<E, Rows> loaded[Columns];

@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(kBlock)
   // Rows whose length is a multiple of 4 get a gap, or a warp would meet in a few banks.
   const int gap = plan.length % 4 == 0 ? 1 : 0;
 
-  awaitEarlierKernels();
+  beginKernel(op);
   const E* from = matrix + first * plan.length + thread;
   Pack<E, Stage::kLoads> loaded;
 #pragma unroll
@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(kBlock)
                           const __grid_constant__ FoldResults<T, Out> results, std::size_t lo,
                           std::size_t hi) {
   const std::size_t row = lo + std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
-  awaitEarlierKernels();
+  beginKernel(op);
   if (row >= hi) return;
   const Slot<T> value = foldInWarp<T>(Elements<const E>{matrix, 1}, op, row * length, length);
   if (laneIndex() == 0) deliver(results, op, row, value.item[0]);

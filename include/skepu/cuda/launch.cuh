@@ -20,7 +20,7 @@ inline constexpr int kBlock = kWarp * kWarpsInBlock;
 constexpr int kArchitectures[] = {__CUDA_ARCH_LIST__};
 constexpr bool kStartsEarly = kArchitectures[0] >= 900;  // The list ascends.
 
-/// Every thread of every kernel calls this before it touches global memory or returns.
+/// Part of `beginKernel`.
 __device__ __forceinline__ void awaitEarlierKernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 
+#include "skepu/cuda/checked.cuh"
 #include "skepu/cuda/evaluate.cuh"
 #include "skepu/cuda/launch.cuh"
 

@@ -121,8 +121,15 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   template <bool Copies, class Function, std::size_t... P>
   auto apply([[maybe_unused]] const Share& share, const Function& function,
              std::index_sequence<P...>) const {
-    using Leaves = Record<decltype(leaf<Copies, P>(share))...>;
-    return Apply<Result, Function, Leaves>{function, {{leaf<Copies, P>(share)}...}};
+    if constexpr (kTakesStep<Function>) {
+      using Step = Located<MakeStep, true>;
+      using Leaves = Record<Step, decltype(leaf<Copies, P>(share))...>;
+      return Apply<Result, Function, Leaves>{function,
+                                             {{Step{{}, 0, 0}}, {leaf<Copies, P>(share)}...}};
+    } else {
+      using Leaves = Record<decltype(leaf<Copies, P>(share))...>;
+      return Apply<Result, Function, Leaves>{function, {{leaf<Copies, P>(share)}...}};
+    }
   }
 
   template <std::size_t... Slot>

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "skepu/exec/binding.hpp"
+#include "skepu/exec/checked.hpp"
 #include "skepu/exec/execute.hpp"
 #include "skepu/exec/function.hpp"
 #include "skepu/host/fold.hpp"
@@ -17,7 +18,6 @@
 #include "skepu/cuda/fold_columns.cuh"
 #include "skepu/cuda/fold_rows.cuh"
 #include "skepu/cuda/for_each.cuh"
-#include "skepu/exec/device_function.cuh"
 #endif
 
 namespace skepu::detail {
@@ -67,12 +67,13 @@ void runForEach(const Settings& settings, const F& function, const int* strides,
 #if SKEPU_DETAIL_KERNELS
     if constexpr (kSupport == GpuSupport::Ready) {
       if (share.gpu != nullptr) {
-        return gpu::forEach(*share.gpu, bound.template source<true>(share, onDevice(function)),
+        return gpu::forEach(*share.gpu,
+                            bound.template source<true>(share, deviceFunction(share, function)),
                             bound.outputs(share), share.lo, share.hi);
       }
     }
 #endif
-    auto source = bound.template source<false>(share, detail::onHost(function));
+    auto source = bound.template source<false>(share, hostFunction(function));
     runOnHost<kSupport, decltype(source)>(
         share, [source, outputs = bound.outputs(share), lo = share.lo,
                 hi = share.hi](const Team& team) { host::forEach(team, source, outputs, lo, hi); });
@@ -109,16 +110,17 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
   constexpr GpuSupport kSupport =
       Bound::kSupport | kValueSupport<T> | supportFor<Bound::kUniformBytes, F, Op>();
   const Bound bound(settings, kSupport, addressesOf(args...), strides, extents);
-  const auto hostOp = operatorFor<T, Op>(detail::onHost(op));
+  const auto hostOp = operatorFor<T, Op>(hostOperator(settings, op));
 
   const auto foldShare = [&](const Share& share, const FoldSlots& slots) {
     const std::size_t total = slots.total;
 #if SKEPU_DETAIL_KERNELS
     if constexpr (kSupport == GpuSupport::Ready) {
       if (share.gpu != nullptr) {
-        const auto deviceOp = operatorFor<T, Op>(onDevice(op));
+        const auto deviceOp = operatorFor<T, Op>(deviceOperator(share, op));
         if constexpr (kMaps) {
-          return gpu::fold<T>(*share.gpu, bound.template source<true>(share, onDevice(function)),
+          return gpu::fold<T>(*share.gpu,
+                              bound.template source<true>(share, deviceFunction(share, function)),
                               deviceOp, {share.lo, share.hi, total}, slots.mailbox);
         } else {
           return gpu::fold<T>(*share.gpu, bound.input(share), deviceOp, {share.lo, share.hi, total},
@@ -128,7 +130,7 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
     }
 #endif
     if constexpr (kMaps) {
-      foldOnHost<kSupport, T>(share, bound.template source<false>(share, detail::onHost(function)),
+      foldOnHost<kSupport, T>(share, bound.template source<false>(share, hostFunction(function)),
                               hostOp, total, slots.values);
     } else {
       foldOnHost<kSupport, T>(share, bound.input(share), hostOp, total, slots.values);
@@ -142,23 +144,24 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
 
 /// Folds a share's lines of E into results of Out.
 template <GpuSupport Support, Role Line, class E, class Out, class T, class Op>
-void foldLines(const Share& share, const Lines& lines, const Op& op, const Maybe<T>& start) {
+void foldLines(const Settings& settings, const Share& share, const Lines& lines, const Op& op,
+               const Maybe<T>& start) {
   const FoldResults<T, Out> results{static_cast<Out*>(lines.out), start};
   const auto* in = static_cast<const E*>(lines.matrix);
 #if SKEPU_DETAIL_KERNELS
   if constexpr (Support == GpuSupport::Ready) {
     if (share.gpu != nullptr) {
       if constexpr (Line == Role::Row) {
-        return gpu::foldRows(*share.gpu, in, lines.pitch, onDevice(op), results, lines.lo,
-                             lines.hi);
+        return gpu::foldRows(*share.gpu, in, lines.pitch, deviceOperator(share, op), results,
+                             lines.lo, lines.hi);
       } else {
         return gpu::foldColumns(*share.gpu, in, lines.rows, lines.pitch, lines.slabRows,
-                                onDevice(op), results, lines.lo, lines.hi);
+                                deviceOperator(share, op), results, lines.lo, lines.hi);
       }
     }
   }
 #endif
-  auto hostOp = detail::onHost(op);
+  auto hostOp = hostOperator(settings, op);
   runOnHost<Support, decltype(hostOp)>(share, [=](const Team& team) {
     if constexpr (Line == Role::Row) {
       host::foldRows(team, in, lines.pitch, hostOp, results, lines.lo, lines.hi);
@@ -188,13 +191,15 @@ void runFoldLines(const Settings& settings, const Op& op, const Maybe<T>& start,
   executeLines(call, sizeof(T), [&](const Share& share, const Lines& lines) {
     const Maybe<T> none;
     if (lines.line == Role::Row) {
-      foldLines<kSupport, Role::Row, E, Out>(share, lines, op, start);
+      foldLines<kSupport, Role::Row, E, Out>(settings, share, lines, op, start);
     } else if (lines.slabRows != 0) {
-      lines.readsPartials ? foldLines<kSupport, Role::Column, T, T>(share, lines, op, none)
-                          : foldLines<kSupport, Role::Column, E, T>(share, lines, op, none);
+      lines.readsPartials
+          ? foldLines<kSupport, Role::Column, T, T>(settings, share, lines, op, none)
+          : foldLines<kSupport, Role::Column, E, T>(settings, share, lines, op, none);
     } else {
-      lines.readsPartials ? foldLines<kSupport, Role::Column, T, Out>(share, lines, op, start)
-                          : foldLines<kSupport, Role::Column, E, Out>(share, lines, op, start);
+      lines.readsPartials
+          ? foldLines<kSupport, Role::Column, T, Out>(settings, share, lines, op, start)
+          : foldLines<kSupport, Role::Column, E, Out>(settings, share, lines, op, start);
     }
   });
 }

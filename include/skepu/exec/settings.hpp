@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 
+#include "skepu/core/annotations.hpp"
 #include "skepu/exec/last_run.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "skepu/tune/plan.hpp"
@@ -21,20 +22,22 @@
 #endif
 
 // The factories' default argument, which is evaluated in the caller's file.
-#define SKEPU_DETAIL_FILE_OPTIONS \
-  ::skepu::detail::FileOptions::here(SKEPU_DETAIL_FALLS_BACK, SKEPU_DETAIL_DEBUG_LEVEL)
+#define SKEPU_DETAIL_FILE_OPTIONS                                                      \
+  ::skepu::detail::FileOptions::here(SKEPU_DETAIL_FALLS_BACK, SKEPU_DETAIL_IS_CHECKED, \
+                                     SKEPU_DETAIL_DEBUG_LEVEL)
 
 namespace skepu::detail {
 
 /// Where a skeleton was made, and the macros of that file.
 struct FileOptions {
-  static constexpr FileOptions here(bool fallsBack, int debugLevel,
+  static constexpr FileOptions here(bool fallsBack, bool isChecked, int debugLevel,
                                     const char* file = __builtin_FILE(),
                                     int line = __builtin_LINE()) {
-    return {fallsBack, debugLevel, file, line};
+    return {fallsBack, isChecked, debugLevel, file, line};
   }
 
   bool fallsBack;
+  bool isChecked;
   int debugLevel;
   const char* file;
   int line;

@@ -36,8 +36,9 @@ void loseToPresentTeam(float time);
 /// Whether those exceed the cost of a change.
 bool hasEarnedNewTeam();
 
-/// Calls `body(lo, hi)` on pieces that make up [begin, end). If one throws, pieces not yet begun
-/// are skipped and the caller gets the first exception. Works inside a parallel region too.
+/// Calls `body(lo, hi)` on pieces that make up [begin, end). If one throws, later pieces not yet
+/// begun are skipped, and the caller gets the exception that one thread would have met. Works
+/// inside a parallel region too.
 void parallelFor(const Team& team, std::size_t begin, std::size_t end,
                  FunctionRef<void(std::size_t, std::size_t)> body);
 

@@ -5,6 +5,9 @@
 
 namespace skepu::detail {
 
+struct Violation;
+struct ViolationRecord;
+
 /// Where a kernel leaves a value for the host, in mapped host memory. Each word carries 32 bits of
 /// the value in its low half and `ticket` in its high half. A word arrives whole, so the host knows
 /// when it has all of them, and the kernel needs no fence across the bus.
@@ -29,6 +32,10 @@ class Workspace {
   virtual Mailbox openMailbox(std::size_t words) = 0;
   /// Waits for a value that a kernel posts, or throws the fault that stopped the kernel.
   virtual void receive(Mailbox mailbox, void* value, std::size_t bytes) = 0;
+  /// Where kernels under SKEPU_CHECKED leave a failed check, in device memory.
+  virtual ViolationRecord* violationRecord() = 0;
+  /// Waits for those kernels. If a check has failed, gives it and undoes what the kernels left.
+  virtual bool takeViolation(Violation& violation) = 0;
   /// Gives the workspace back to its device.
   virtual void release() noexcept = 0;
 

@@ -8,6 +8,7 @@
 #include "runtime/cuda/current_device.hpp"
 #include "runtime/text.hpp"
 #include "skepu/core/tree.hpp"
+#include "skepu/runtime/violation.hpp"
 
 namespace skepu::detail {
 
@@ -23,9 +24,7 @@ class WorkspacePool::Entry final : public Workspace {
   }
 
   unsigned* counters(std::size_t count) override {
-    if (grow(counters_, count * sizeof(unsigned))) {
-      CudaSafeCall(cudaMemsetAsync(counters_.memory, 0, counters_.size, memory_.stream()));
-    }
+    if (grow(counters_, count * sizeof(unsigned))) clear(counters_);
     return static_cast<unsigned*>(counters_.memory);
   }
 
@@ -41,6 +40,23 @@ class WorkspacePool::Entry final : public Workspace {
       std::memcpy(static_cast<std::byte*>(value) + offset, &part,
                   std::min<std::size_t>(4, bytes - offset));
     }
+  }
+
+  ViolationRecord* violationRecord() override {
+    if (grow(violations_, sizeof(ViolationRecord))) clear(violations_);
+    return static_cast<ViolationRecord*>(violations_.memory);
+  }
+
+  bool takeViolation(Violation& violation) override {
+    ViolationRecord record;
+    CudaSafeCall(cudaMemcpyAsync(&record, violationRecord(), sizeof(record), cudaMemcpyDeviceToHost,
+                                 memory_.stream()));
+    CudaSafeCall(cudaStreamSynchronize(memory_.stream()));
+    if (record.claim == 0) return false;
+    violation = record.violation;
+    clear(violations_);
+    if (counters_.size != 0) clear(counters_);  // A thread that left was not counted in.
+    return true;
   }
 
   void release() noexcept override {
@@ -71,6 +87,10 @@ class WorkspacePool::Entry final : public Workspace {
     }
     allocation = {memory, size};
     return true;
+  }
+
+  void clear(const Allocation& allocation) {
+    CudaSafeCall(cudaMemsetAsync(allocation.memory, 0, allocation.size, memory_.stream()));
   }
 
   void renewMail(std::size_t bytes) {
@@ -112,7 +132,7 @@ class WorkspacePool::Entry final : public Workspace {
 
   WorkspacePool& pool_;
   MemoryPool& memory_;
-  Allocation scratch_, counters_, mail_;
+  Allocation scratch_, counters_, violations_, mail_;
   std::uint32_t ticket_ = 0;
 };
 

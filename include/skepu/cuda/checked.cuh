@@ -1,0 +1,70 @@
+// A kernel's functions under SKEPU_CHECKED, and the start of a kernel, which prepares their checks.
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/core/source.hpp"
+#include "skepu/cuda/launch.cuh"
+#include "skepu/runtime/kernel_checks.cuh"
+
+namespace skepu::detail::gpu {
+
+static_assert(kBlock <= BlockChecks::kThreads);
+
+/// Takes the step before the function's own arguments, and tells it to the checks.
+template <class F>
+struct CheckedFunction {
+  F function;
+  ViolationRecord* record;
+
+  template <class... Args>
+  __device__ __forceinline__ auto operator()(std::size_t step, const Args&... args) const {
+    blockChecks().stepOf[threadIdx.x] = step;
+    const auto result = function(args...);
+    blockChecks().stepOf[threadIdx.x] = Violation::kNoStep;
+    return result;
+  }
+};
+
+/// Never shows the operator the rubbish that a thread leaves when it fails a check.
+template <class Op>
+struct CheckedOperator {
+  Op op;
+  ViolationRecord* record;
+
+  template <class T>
+  __device__ __forceinline__ T operator()(const T& left, const T& right) const {
+    return blockChecks().isSpoilt != 0 ? left : op(left, right);
+  }
+};
+
+template <class Unchecked>
+__device__ __forceinline__ void openChecksOf(const Unchecked&) {}
+
+template <class F>
+__device__ __forceinline__ void openChecksOf(const CheckedFunction<F>& function) {
+  openChecks(function.record);
+}
+
+template <class Op>
+__device__ __forceinline__ void openChecksOf(const CheckedOperator<Op>& op) {
+  openChecks(op.record);
+}
+
+template <class Op>
+__device__ __forceinline__ void openChecksOf(const PerComponent<Op>& each) {
+  gpu::openChecksOf(each.op);
+}
+
+/// Every thread of every kernel calls this before it touches global memory or returns. `function`
+/// is the kernel's operator if it has one, and otherwise its function.
+template <class F>
+__device__ __forceinline__ void beginKernel(const F& function) {
+  awaitEarlierKernels();
+  gpu::openChecksOf(function);
+}
+
+}  // namespace skepu::detail::gpu
+
+template <class F>
+inline constexpr bool skepu::detail::kTakesStep<skepu::detail::gpu::CheckedFunction<F>> = true;

@@ -1,0 +1,87 @@
+// How a failed check gets out of a kernel. A trap would end CUDA for the process, and to carry on
+// could loop for ever, so the thread records its violation and exits. Barriers and shuffles do not
+// wait for a thread that has exited.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+
+#include "skepu/runtime/violation.hpp"
+
+namespace skepu::detail::gpu {
+
+/// What a check needs to know. It may lie at any depth of the user's code and takes no context, so
+/// this is in the block's shared memory.
+struct BlockChecks {
+  static constexpr unsigned kThreads = 256;
+
+  unsigned long long stamp;
+  ViolationRecord* record;
+  /// Whether a thread has left, so that the values which it owed to the others are rubbish.
+  volatile unsigned isSpoilt;
+  std::size_t stepOf[kThreads];
+};
+
+__device__ __forceinline__ BlockChecks& blockChecks() {
+  __shared__ BlockChecks checks;
+  return checks;
+}
+
+/// Shared memory keeps what earlier kernels left in it. This tells the present launch's from that.
+__device__ __forceinline__ unsigned long long stampOfLaunch() {
+  unsigned long long launch;
+  asm("mov.u64 %0, %%gridid;" : "=l"(launch));
+  return launch ^ 0x5ce9'c4ec'4ed0'b10cULL;
+}
+
+/// Called by every thread of a block, before any user function.
+__device__ __forceinline__ void openChecks(ViolationRecord* record) {
+  BlockChecks& checks = blockChecks();
+  checks.stepOf[threadIdx.x] = Violation::kNoStep;
+  if (threadIdx.x == 0) {
+    checks.stamp = stampOfLaunch();
+    checks.record = record;
+    // An earlier launch of the call may have left rubbish too.
+    checks.isSpoilt = __ldcg(&record->claim) != 0;
+  }
+  __syncthreads();
+}
+
+/// The lowest step wins, so that every run and every back end reports the same one.
+inline __device__ void submit(ViolationRecord& record, const Violation::Site& site,
+                              std::size_t step) {
+  const unsigned long long claim = ~step;
+  const auto isBeaten = [&] {
+    return *static_cast<volatile unsigned long long*>(&record.claim) > claim;
+  };
+  if (isBeaten() || atomicMax(&record.claim, claim) >= claim) return;
+  while (!isBeaten()) {
+    if (atomicCAS(&record.lock, 0, 1) != 0) continue;
+    __threadfence();
+    if (!isBeaten()) record.violation.set(site, step);
+    __threadfence();
+    atomicExch(&record.lock, 0);
+    return;
+  }
+}
+
+[[noreturn]] inline __device__ __noinline__ void leaveWithViolation(const char* what,
+                                                                    const char* where, int line,
+                                                                    std::size_t index,
+                                                                    std::size_t extent,
+                                                                    const void* data) {
+  BlockChecks& checks = blockChecks();
+  if (checks.stamp != stampOfLaunch()) {  // A kernel of the program's own, which nobody would ask.
+    line != 0
+        ? printf("skepu: SKEPU_CHECK(%s) failed at %s:%d.\n", what, where, line)
+        : printf("skepu: %s %ld is outside a %s of extent %lu.\n", what, index, where, extent);
+    __trap();
+  }
+  checks.isSpoilt = 1;
+  __threadfence_block();
+  submit(*checks.record, {what, where, line, index, extent, data}, checks.stepOf[threadIdx.x]);
+  asm volatile("exit;");
+  __builtin_unreachable();
+}
+
+}  // namespace skepu::detail::gpu

@@ -1,0 +1,70 @@
+// What a failed check leaves behind, on the host or on a GPU.
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/core/annotations.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+
+/// A failed `SKEPU_CHECK`, or an index out of range. It holds its own text, since the host cannot
+/// read a kernel's string literals.
+struct Violation {
+  /// For a check outside any step: in a fold's operator, or outside a skeleton.
+  static constexpr std::size_t kNoStep = ~std::size_t{1};
+
+  /// As the check knows it.
+  struct Site {
+    const char* what;   ///< The condition; or "index", "row" or "column".
+    const char* where;  ///< The file; or the kind of proxy.
+    int line;           ///< 0 for an index.
+    std::size_t index, extent;
+    const void* data;  ///< The proxy's, which tells the operand.
+  };
+
+  SKEPU_FUNCTION void set(const Site& site, std::size_t inStep) {
+    step = inStep;
+    line = site.line;
+    index = site.index;
+    extent = site.extent;
+    data = site.data;
+    copyText(what, site.what);
+    const char* name = site.where;
+    for (const char* c = name; *c != '\0'; ++c) name = *c == '/' ? c + 1 : name;
+    copyText(where, name);
+  }
+
+  std::size_t step, index, extent;
+  const void* data;
+  int line;
+  char what[256], where[96];
+
+ private:
+  template <std::size_t N>
+  SKEPU_FUNCTION static void copyText(char (&to)[N], const char* from) {
+    std::size_t i = 0;
+    for (; i < N - 1 && from[i] != '\0'; ++i) to[i] = from[i];
+    to[i] = '\0';
+    if (from[i] != '\0') to[i - 1] = to[i - 2] = to[i - 3] = '.';
+  }
+};
+
+/// Where the threads of a kernel leave the violation with the lowest step. It starts as zeros.
+struct ViolationRecord {
+  unsigned long long claim;  ///< The complement of that step, so that 0 is none.
+  unsigned lock;
+  Violation violation;
+};
+
+/// What a check throws on the host. The call then replaces it with an error that says more.
+class FailedCheck : public ShapeError {
+ public:
+  explicit FailedCheck(const Violation& failed);
+
+  Violation violation;
+};
+
+[[noreturn, gnu::cold]] void throwFailedCheck(const Violation::Site& site);
+
+}  // namespace skepu::detail

@@ -1,0 +1,81 @@
+#include "exec/violations.hpp"
+
+#include "exec/footprint.hpp"
+#include "runtime/violation_text.hpp"
+#include "skepu/exec/checked.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// Whether the violation's proxy is the one that its step was given for this operand.
+bool isProxyOf(const Violation& violation, const Operand& operand, const void* origin) {
+  if (operand.role == Role::Element) return false;
+  const std::size_t size = operand.buffer->size() != 0 ? stateOf(operand).elementSize() : 0;
+  const std::uintptr_t offset =
+      reinterpret_cast<std::uintptr_t>(violation.data) - reinterpret_cast<std::uintptr_t>(origin);
+  if (operand.role == Role::Column) return offset < operand.cols * size;
+  const Footprint& footprint = operand.footprint;
+  return offset == size * (operand.role == Role::Row
+                               ? touched(footprint, violation.step, violation.step + 1).begin
+                               : footprint.first);
+}
+
+/// Empty if the function made the proxy itself, or if it could be either of two containers.
+std::string operandOf(const Violation& violation, const Call& call, const Share& share) {
+  const Operand* found = nullptr;
+  for (std::size_t i = 0; i < call.operands.size(); ++i) {
+    const Operand& operand = call.operands[i];
+    if (!isProxyOf(violation, operand, share.origins[i])) continue;
+    if (found != nullptr && found->buffer != operand.buffer) return {};
+    if (found == nullptr) found = &operand;
+  }
+  return found != nullptr ? nameOf(*found) : "";
+}
+
+/// The step, and the index that the function gets there unless that is the same.
+std::string placeOf(std::size_t step, const Grid& grid) {
+  if (grid.rank == 1 && grid.offset == 0) return concat("step ", step);
+  std::string index;
+  std::size_t position = grid.offset + step;
+  for (int d = grid.rank - 1; d > 0; position /= grid.extents[d--]) {
+    index = concat(", ", position % grid.extents[d], index);
+  }
+  return concat("step ", step, " (position ", position, index, ')');
+}
+
+std::string inOperator(const Settings& settings, const Violation& violation) {
+  return concat("skepu::", settings.name(), ", in its operator: ", describe(violation));
+}
+
+}  // namespace
+
+void throwFromOperator(const Settings& settings, const Violation& violation) {
+  throw ShapeError(inOperator(settings, violation));
+}
+
+void Violations::watch(const Share& share, FunctionRef<void()> compute) {
+  if (share.lo > lowestStep_) return;
+  try {
+    compute();
+  } catch (const FailedCheck& failed) {
+    return note(failed.violation, share);
+  }
+  Violation violation;
+  if (share.gpu != nullptr && share.gpu->takeViolation(violation)) note(violation, share);
+}
+
+void Violations::note(const Violation& violation, const Share& share) {
+  if (violation.step >= lowestStep_) return;
+  lowestStep_ = violation.step;
+  message_ =
+      violation.step == Violation::kNoStep
+          ? inOperator(call_.settings, violation)
+          : concat("skepu::", call_.settings.name(), ", ", placeOf(violation.step, call_.grid),
+                   ": ", describe(violation, operandOf(violation, call_, share)));
+}
+
+void Violations::throwLowest() const {
+  if (lowestStep_ != SIZE_MAX) throw ShapeError(message_);
+}
+
+}  // namespace skepu::detail

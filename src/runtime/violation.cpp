@@ -1,0 +1,34 @@
+#include "skepu/runtime/violation.hpp"
+
+#include <string_view>
+
+#include "runtime/text.hpp"
+#include "runtime/violation_text.hpp"
+
+namespace skepu::detail {
+
+std::string describe(const Violation& violation, const std::string& operand) {
+  if (violation.line != 0) {
+    return concat("SKEPU_CHECK(", violation.what, ") failed at ", violation.where, ':',
+                  violation.line, '.');
+  }
+  const std::string_view what = violation.what;
+  // As signed, since a huge index is a negative one that was converted.
+  return concat(
+      what, ' ', static_cast<std::ptrdiff_t>(violation.index), " is outside ",
+      operand.empty() ? "a " : "the ", violation.where, operand.empty() ? "" : " of ", operand,
+      ", which has ", counted(violation.extent, what == "index" ? "element" : what), ". ",
+      violation.extent == 0 ? "Pass a container that is not empty."
+                            : concat("Keep the ", what, " from 0 to ", violation.extent - 1, '.'));
+}
+
+FailedCheck::FailedCheck(const Violation& failed)
+    : ShapeError("skepu: " + describe(failed)), violation(failed) {}
+
+void throwFailedCheck(const Violation::Site& site) {
+  Violation violation{};
+  violation.set(site, Violation::kNoStep);
+  throw FailedCheck(violation);
+}
+
+}  // namespace skepu::detail

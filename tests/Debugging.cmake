@@ -1,0 +1,17 @@
+# Checked mode, late faults and injected failures.
+
+skepu_add_executable(checked_tests debugging/checked_test.cpp debugging/unchecked_file.cpp)
+finish_test_program(checked_tests)
+
+add_suite(checked_host checked_tests FILTER "-*/CUDA*:Gpu*" LABELS skeletons)
+foreach(kind_one_several IN ITEMS "emulated;SKEPU_EMULATED_DEVICES=1;SKEPU_EMULATED_DEVICES=3"
+                                  "gpu;SKEPU_DEVICES=0;SKEPU_DEVICES=0,0,0")
+  list(POP_FRONT kind_one_several kind one several)
+  add_suite(checked_${kind} checked_tests FILTER "*/CUDA*"
+            LABELS skeletons ${kind} ENVIRONMENT ${several})
+  add_suite(checked_${kind}_capped checked_tests FILTER "*/CUDA"
+            LABELS skeletons ${kind} ENVIRONMENT ${one} SKEPU_DEVICE_MEMORY=1M)
+endforeach()
+if(SKEPU_ENABLE_CUDA)
+  add_suite(checked_own_kernel checked_tests FILTER "Gpu*" LABELS gpu)
+endif()
