@@ -40,6 +40,15 @@ add_library(skepu_fast
   runtime/emulated/emulated_device.cpp
   runtime/emulated/emulated_queue.cpp
   runtime/environment.cpp
+  runtime/error.cpp
+  runtime/faults/cuda_codes.cpp
+  runtime/faults/diagnosis.cpp
+  runtime/faults/evidence.cpp
+  runtime/faults/health.cpp
+  runtime/faults/nvml.cpp
+  runtime/faults/record.cpp
+  runtime/faults/report.cpp
+  runtime/faults/watch.cpp
   runtime/files.cpp
   runtime/host_memory.cpp
   runtime/log.cpp
@@ -84,6 +93,7 @@ target_include_directories(skepu_fast
 target_compile_features(skepu_fast PUBLIC cxx_std_20)
 target_compile_options(skepu_fast PRIVATE -fno-semantic-interposition)
 target_link_libraries(skepu_fast PUBLIC Threads::Threads)
+target_link_libraries(skepu_fast PRIVATE ${CMAKE_DL_LIBS}) # For NVML, and the tool that NVTX loads.
 
 find_package(nlohmann_json 3.9 QUIET)
 if(NOT TARGET nlohmann_json::nlohmann_json)
@@ -115,13 +125,13 @@ endif()
 # suits every architecture.
 if(SKEPU_ENABLE_CUDA)
   target_sources(skepu_fast PRIVATE
+    runtime/cuda/bus_id.cpp
     runtime/cuda/cuda_device.cpp
     runtime/cuda/cuda_queue.cpp
     runtime/cuda/memory_pool.cpp
     runtime/cuda/workspaces.cpp)
   target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA SKEPU_HYBRID)
   target_link_libraries(skepu_fast PUBLIC CUDA::cudart_static)
-  target_link_libraries(skepu_fast PRIVATE ${CMAKE_DL_LIBS}) # NVTX loads a tool's library.
 endif()
 
 add_library(skepu_skepu INTERFACE)

@@ -6,6 +6,7 @@
 #include "skepu/runtime/backend.hpp"
 #include "skepu/runtime/devices.hpp"
 #include "skepu/runtime/error.hpp"
+#include "skepu/runtime/error_info.hpp"
 #include "skepu/runtime/log.hpp"
 #include "skepu/runtime/timer.hpp"
 #include "skepu/skeletons/map.hpp"

@@ -1,8 +1,11 @@
 // The exceptions that the library throws.
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
+
+#include "skepu/runtime/error_info.hpp"
 
 namespace skepu {
 
@@ -33,19 +36,24 @@ class IoError : public Error {
 /// A failure that CUDA reported.
 class DeviceError : public Error {
  public:
-  DeviceError(const std::string& message, int code, int device)
-      : Error(message), code_(code), device_(device) {}
+  DeviceError(const std::string& message, ErrorInfo info);
+  /// Its `info()` holds only what follows from the code.
+  DeviceError(const std::string& message, int code, int device);
+  // A move copies, so that no error is left without its info.
+  DeviceError(const DeviceError&) = default;
+  DeviceError& operator=(const DeviceError&) = default;
 
   /// The `cudaError_t`.
-  int code() const noexcept { return code_; }
+  int code() const noexcept { return info_->code; }
   /// The CUDA ordinal of the GPU, or the number of an emulated device; -1 if it is not known.
-  int device() const noexcept { return device_; }
+  int device() const noexcept { return info_->device; }
   /// Whether CUDA is unusable until the process restarts.
-  bool isSticky() const noexcept;
+  bool isSticky() const noexcept { return info_->isSticky; }
+  /// What was known when this was thrown. `getErrorVerbose` looks again.
+  const ErrorInfo& info() const noexcept { return *info_; }
 
  private:
-  int code_;
-  int device_;
+  std::shared_ptr<const ErrorInfo> info_;  // Shared, since copying an exception must not throw.
 };
 
 /// An allocation that a device cannot hold. All data is intact, and the device stays usable.
@@ -53,6 +61,7 @@ class OutOfDeviceMemory : public DeviceError {
  public:
   static constexpr int kCode = 2;  ///< `cudaErrorMemoryAllocation`
 
+  OutOfDeviceMemory(const std::string& message, ErrorInfo info);
   OutOfDeviceMemory(const std::string& message, int device) : DeviceError(message, kCode, device) {}
 };
 

@@ -9,12 +9,14 @@
 #include <numeric>
 #include <optional>
 
+#include "runtime/cuda/bus_id.hpp"
 #include "runtime/cuda/cuda_queue.hpp"
 #include "runtime/cuda/current_device.hpp"
 #include "runtime/cuda/memory_pool.hpp"
 #include "runtime/cuda/workspaces.hpp"
 #include "runtime/device.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/faults/watch.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
@@ -105,8 +107,11 @@ class CudaDevice final : public Device {
     if (Context* ready = ready_.load(std::memory_order_acquire)) return *ready;
     const std::lock_guard lock(starting_);
     if (!context_) {
-      const CurrentDevice current(info().ordinal);
-      context_ = std::make_unique<Context>(info().ordinal);
+      const auto makeContext = [this] {
+        const CurrentDevice current(info().ordinal);
+        context_ = std::make_unique<Context>(info().ordinal);
+      };
+      watchGpu(info().ordinal, busIdOf(info().ordinal), makeContext);
       // Registered after CUDA's own handler, so it runs before that one, and before the destructors
       // of the containers that already exist.
       std::atexit(endUseOfCuda);

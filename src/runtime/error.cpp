@@ -1,0 +1,19 @@
+#include "skepu/runtime/error.hpp"
+
+#include <utility>
+
+#include "runtime/faults/diagnosis.hpp"
+#include "runtime/faults/record.hpp"
+
+namespace skepu {
+
+DeviceError::DeviceError(const std::string& message, ErrorInfo info)
+    : Error(message), info_(std::make_shared<const ErrorInfo>(std::move(info))) {}
+
+DeviceError::DeviceError(const std::string& message, int code, int device)
+    : DeviceError(message, detail::diagnose(detail::factsOf(code, device), {})) {}
+
+OutOfDeviceMemory::OutOfDeviceMemory(const std::string& message, ErrorInfo info)
+    : DeviceError(message, std::move(info)) {}
+
+}  // namespace skepu
