@@ -39,12 +39,15 @@ add_library(skepu_fast
   runtime/device.cpp
   runtime/emulated/emulated_device.cpp
   runtime/emulated/emulated_queue.cpp
+  runtime/emulated/faults.cpp
   runtime/environment.cpp
   runtime/error.cpp
   runtime/faults/cuda_codes.cpp
   runtime/faults/diagnosis.cpp
   runtime/faults/evidence.cpp
+  runtime/faults/failure.cpp
   runtime/faults/health.cpp
+  runtime/faults/in_flight.cpp
   runtime/faults/nvml.cpp
   runtime/faults/record.cpp
   runtime/faults/report.cpp
@@ -91,7 +94,8 @@ target_include_directories(skepu_fast
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/skepu/compat>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(skepu_fast PUBLIC cxx_std_20)
-target_compile_options(skepu_fast PRIVATE -fno-semantic-interposition)
+target_compile_options(skepu_fast PRIVATE
+  -fno-semantic-interposition "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 target_link_libraries(skepu_fast PUBLIC Threads::Threads)
 target_link_libraries(skepu_fast PRIVATE ${CMAKE_DL_LIBS}) # For NVML, and the tool that NVTX loads.
 

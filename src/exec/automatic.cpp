@@ -5,16 +5,11 @@
 
 #include "exec/holdings.hpp"
 #include "exec/load.hpp"
-#include "runtime/environment.hpp"
+#include "runtime/faults/failure.hpp"
 #include "tune/decide.hpp"
 
 namespace skepu::detail {
 namespace {
-
-bool isFitForDevices(const Call& call) {
-  if (call.gpu == GpuSupport::Ready) return true;
-  return call.gpu == GpuSupport::HostCompiler && environment().emulatedDevices > 0;
-}
 
 /// Starting CUDA is a cost that is paid once, like a move, but for the whole process. A very large
 /// call does not wait for it, since its function may be far slower than the built-in models think.
@@ -140,7 +135,7 @@ Limits hostLimitsOf(const Call& call, const BackendSpec& spec) {
 
 Limits limitsOf(const Call& call, const BackendSpec& spec) {
   Limits limits = hostLimitsOf(call, spec);
-  if (isFitForDevices(call) && !deviceList().devices.empty())
+  if (isFitForDevices(call.gpu) && !devicesAreLost() && !deviceList().devices.empty())
     limits.devices = checkedDevices(call, spec).size();
   return limits;
 }
@@ -149,7 +144,7 @@ Choice weigh(const Call& call, Form form, const BackendSpec& spec, const Model* 
              Grounds grounds) {
   Weighing weighing(call, form, spec, model);
   bool isDecided = false;
-  if (model == nullptr && !hasLookedForDevices() && isFitForDevices(call)) {
+  if (model == nullptr && !hasLookedForDevices() && isFitForDevices(call.gpu)) {
     Limits withOneGpu = hostLimitsOf(call, spec);
     withOneGpu.devices = 1;
     isDecided = weighing.decideWithin(withOneGpu, true);

@@ -6,6 +6,7 @@
 #include "exec/load.hpp"
 #include "exec/record.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/faults/failure.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "tune/plan_state.hpp"
@@ -20,6 +21,10 @@ bool usesDevices(Type type) { return type == Type::CUDA || type == Type::Hybrid;
 bool isEmulating() { return environment().emulatedDevices > 0; }
 
 [[noreturn, gnu::noinline]] void refuse(const Call& call, Type type) {
+  if (usesDevices(type) && devicesAreLost()) {
+    throwSinceDevicesAreLost(concat(call.settings.title(), ": the call asks for ", type),
+                             "Use a host back end, or Auto.");
+  }
   const bool needsGpu = usesDevices(type) && !isEmulating();
   const std::string ofCall = needsGpu ? whyNotOnGpu(call.gpu) : "";
   const std::string ofProcess = Backend::whyUnavailable(type);
@@ -50,7 +55,7 @@ Team teamOf(const Call& call, const BackendSpec& spec, std::size_t threads) {
     choice.team = teamOf(call, spec, spec.CPUThreads());
   }
   if (!usesDevices(type)) return type == Type::OpenMP && kHasOpenMP;
-  if ((call.gpu != GpuSupport::Ready && !isEmulating()) || deviceList().devices.empty())
+  if (!mayBeSentToDevices(call.gpu) || deviceList().devices.empty() || devicesAreLost())
     return false;
   choice.devices = checkedDevices(call, spec);
   if (spec.hasDeviceList()) choice.deviceCount = static_cast<std::uint16_t>(choice.devices.size());
@@ -139,6 +144,14 @@ std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec
     if (position >= deviceList().devices.size()) refuseDevice(call, position);
   }
   return devices;
+}
+
+bool isFitForDevices(GpuSupport support) {
+  return support == GpuSupport::Ready || (support == GpuSupport::HostCompiler && isEmulating());
+}
+
+bool mayBeSentToDevices(GpuSupport support) {
+  return support == GpuSupport::Ready || isEmulating();
 }
 
 std::string whyNotOnGpu(GpuSupport support) {

@@ -44,6 +44,11 @@ Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option
 /// The devices that `spec` allows. There must be some, and a list that names others is an error.
 std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec& spec);
 
+/// Whether `Auto` may choose the devices, and whether a spec may demand them. Emulated devices run
+/// any function, but are chosen only for one that a GPU could run.
+bool isFitForDevices(GpuSupport support);
+bool mayBeSentToDevices(GpuSupport support);
+
 /// Why a function cannot run on a GPU, and the mend; empty if it can.
 std::string whyNotOnGpu(GpuSupport support);
 

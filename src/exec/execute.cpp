@@ -86,6 +86,7 @@ class Subtrees {
       const FoldSlots slots = slotsAt(part, i);
       gpu->receive(slots.mailbox, slots.values, valueSize_);
     }
+    execution_.noteDone(part);
   }
 
   /// Consumes the subtrees that make up `length` steps.

@@ -8,6 +8,8 @@
 #include "exec/holdings.hpp"
 #include "exec/observe.hpp"
 #include "exec/violations.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/faults/record.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
@@ -29,10 +31,13 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
           ? "A Vec, Mat or MatCol must be whole on a device. Take the data element-wise or as a "
             "MatRow, which can be streamed, or use a host back end."
           : "Raise SKEPU_DEVICE_MEMORY if it is set, or use a host back end.";
-  return {concat(call.settings.title(), ": ", nameOf(*shortage.operand), " needs ",
-                 byteSize(shortage.bytes), " at once", beside, " on ", device.name(),
-                 ", which has no room for that in its ", byteSize(info.memory), ". ", mend),
-          info.emulated ? static_cast<int>(device.index()) : info.ordinal};
+  ErrorInfo facts = factsOf(OutOfDeviceMemory::kCode,
+                            info.emulated ? static_cast<int>(device.index()) : info.ordinal);
+  facts.description =
+      concat(nameOf(*shortage.operand), " needs ", byteSize(shortage.bytes), " at once", beside,
+             " on ", device.name(), ", which has no room for that in its ", byteSize(info.memory));
+  facts.detectedIn = Occasion::describe();
+  return {concat(call.settings.title(), ": ", facts.description, ". ", mend), recordFault(facts)};
 }
 
 }  // namespace
@@ -49,9 +54,10 @@ Execution::Execution(const Call& call, const Choice& choice, const Parts& parts)
     CallRecord(call.settings).setNote(Note::Failed);
     throw;
   }
-  workspaces_.reserve(parts_.size());
-  for (const Part& part : parts_) {
-    workspaces_.emplace_back(part.place != nullptr ? part.place->takeWorkspace() : nullptr);
+  onDevices_.resize(parts_.size());
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    if (Device* device = parts_[part].place)
+      onDevices_[part].workspace.reset(device->takeWorkspace());
   }
 }
 
@@ -105,12 +111,19 @@ void Execution::launch(std::size_t part, std::size_t lo, std::size_t hi, Compute
                     stream != nullptr && stream->packsBands()};
   for (;;) {
     try {
-      return device.run([&] { compute(share, part); });
+      const Launches launches(device, name_, onDevices_[part].lastLaunch);
+      device.run([&] { compute(share, part); });
+      if (call_.settings.options.isChecked || environment().sync) noteDone(part);
+      return;
     } catch (const OutOfDeviceMemory&) {
       // A primitive asks for its scratch before it launches anything.
       if (share.gpu == nullptr || !evictOne(device)) throw;
     }
   }
+}
+
+void Execution::noteDone(std::size_t part) const {
+  if (Device* device = parts_[part].place) device->inFlight().retire(onDevices_[part].lastLaunch);
 }
 
 /// The streams and the host's own part take turns, a share at a time.
@@ -120,6 +133,7 @@ void Execution::runThroughHost(Compute compute) {
     if (Stream* stream = placement_.stream(part)) stream->start(placement_.origins(part));
     if (isResident(part)) left[part].lo = left[part].hi;
   }
+  hostHasBegun_ = true;
   placement_.beginHostWrites();
   while (std::ranges::any_of(left, [](const Part& rest) { return rest.lo < rest.hi; })) {
     for (std::size_t part = parts_.size(); part-- > 0;) {  // The host's is the first.
@@ -134,7 +148,10 @@ void Execution::runThroughHost(Compute compute) {
     }
   }
   for (std::size_t part = 0; part < parts_.size(); ++part) {
-    if (Stream* stream = placement_.stream(part)) stream->finish();
+    if (Stream* stream = placement_.stream(part)) {
+      stream->finish();
+      noteDone(part);
+    }
   }
 }
 
@@ -144,31 +161,21 @@ void Execution::run(Compute compute) {
     violations.watch(share, [&] { compute(share, part); });
   };
   const Compute each = call_.settings.options.isChecked ? Compute(checked) : compute;
-  bool hasWritten = false;
-  const auto fail = [&] {
-    placement_.closeStreams();
-    markOutputsLost(call_);
-  };
   try {
     // The devices first, so that they work while the host does.
     bool needsHost = false;
     for (std::size_t part = 0; part < parts_.size(); ++part) {
       needsHost |= !isResident(part);
-      if (!isResident(part)) continue;
-      hasWritten |= workspace(part) == nullptr;
-      launch(part, parts_[part].lo, parts_[part].hi, each);
-      hasWritten = true;
+      if (isResident(part)) launch(part, parts_[part].lo, parts_[part].hi, each);
     }
-    hasWritten = true;
     if (needsHost) runThroughHost(each);
     violations.throwLowest();
     placement_.recordWrites();
-  } catch (const DeviceError& error) {
-    // A first launch that was refused, or that found no room for its scratch, has changed nothing.
-    if (hasWritten || error.isSticky()) fail();
-    throw;
   } catch (...) {
-    fail();
+    placement_.closeStreams();
+    // A first launch that was refused, if only for an earlier kernel's fault, has changed nothing.
+    const auto hasLaunched = [](const OnDevice& part) { return part.lastLaunch != 0; };
+    if (hostHasBegun_ || std::ranges::any_of(onDevices_, hasLaunched)) markOutputsLost(call_);
     throw;
   }
 }
@@ -200,8 +207,13 @@ void Execution::report() const {
   log(LogLevel::Debug, text);
 }
 
-void markOutputsLost(const Call& call) {
-  const std::string cause = concat(call.settings.title(), " threw ", describeCurrentException());
+void markOutputsLost(const Call& call) noexcept {
+  std::string cause;
+  try {
+    cause = concat(call.settings.title(), " threw ", describeCurrentException());
+  } catch (const std::bad_alloc&) {
+    // That they are lost matters more than why.
+  }
   for (const Operand& operand : call.operands) {
     const Interval range = touched(operand.footprint, 0, call.steps);
     if (operand.writes && !range.empty()) stateOf(operand).lockFor(range)->markLost(range, cause);

@@ -12,6 +12,7 @@
 #include "exec/split.hpp"
 #include "memory/buffer_state.hpp"
 #include "memory/eviction.hpp"
+#include "runtime/faults/failure.hpp"
 #include "skepu/exec/execute.hpp"
 
 namespace skepu::detail {
@@ -29,7 +30,9 @@ class Execution {
   const Choice& choice() const { return choice_; }
   const Parts& parts() const { return parts_; }
   /// Null unless the part is on a GPU.
-  Workspace* workspace(std::size_t part) const { return workspaces_[part].get(); }
+  Workspace* workspace(std::size_t part) const { return onDevices_[part].workspace.get(); }
+  /// Notes that the part's device has been seen to finish it.
+  void noteDone(std::size_t part) const;
 
   /// A part is computed in one share, or in chunks. This is the end of the share that starts at
   /// `lo`.
@@ -38,8 +41,8 @@ class Execution {
   /// Tells the skeleton where it runs.
   void report() const;
 
-  /// Calls `compute` for each share, in its place, and records what was written. If one throws,
-  /// all that the call was writing is marked as lost.
+  /// Calls `compute` for each share, in its place, and records what was written. If one throws
+  /// after any has begun, all that the call was writing is marked as lost.
   void run(FunctionRef<void(const Share&, std::size_t part)> compute);
 
   /// Memory that lasts as long as the call. A usual call takes none from the heap.
@@ -52,6 +55,11 @@ class Execution {
     void operator()(Workspace* workspace) const { workspace->release(); }
   };
 
+  struct OnDevice {
+    std::unique_ptr<Workspace, Release> workspace;
+    InFlight::Mark lastLaunch = 0;
+  };
+
   void prepare();
   void launch(std::size_t part, std::size_t lo, std::size_t hi, Compute compute);
   void runThroughHost(Compute compute);
@@ -60,19 +68,21 @@ class Execution {
   }
 
   const Call& call_;
+  const CallName name_ = callNameOf(call_.settings);
+  const Occasion occasion_{name_};
   Choice choice_;
   Parts parts_;
   std::optional<Tenancy> tenancy_;
   alignas(std::max_align_t) std::array<std::byte, 6144> arena_;
   std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
   Placement placement_{call_, parts_, memory_};
-  std::pmr::vector<std::unique_ptr<Workspace, Release>> workspaces_{&memory_};
-  bool lackedRoom_ = false;
+  std::pmr::vector<OnDevice> onDevices_{&memory_};
+  bool lackedRoom_ = false, hostHasBegun_ = false;
   std::size_t rounds_ = 1;  // The most chunks of any stream.
 };
 
 /// In a handler: records that the current exception has spoilt all that the call was writing.
-void markOutputsLost(const Call& call);
+void markOutputsLost(const Call& call) noexcept;
 
 /// Runs the call at once, if it is one share on the host whose data is already there. That takes no
 /// lock, so a small call costs little more than a plain loop.

@@ -5,6 +5,7 @@
 #include "exec/choose.hpp"
 #include "exec/record.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/faults/failure.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
@@ -88,9 +89,10 @@ std::string table(const CallRecord& record) {
 std::string obstacles(const Grounds& grounds, const Outcome& outcome) {
   std::string text;
   const auto support = static_cast<GpuSupport>(grounds.gpu);
-  const bool isEmulated = support == GpuSupport::HostCompiler && environment().emulatedDevices > 0;
-  if (support != GpuSupport::Ready && !isEmulated) {
+  if (!isFitForDevices(support)) {
     text += concat("It cannot run on a GPU: ", whyNotOnGpu(support), ".\n");
+  } else if (devicesAreLost()) {
+    text += "A fault has made the devices unusable until the process restarts.\n";
   } else if (hasLookedForDevices() && deviceList().devices.empty()) {
     text += concat("There is no GPU to run on: ", deviceList().whyEmpty, ".\n");
   }

@@ -6,10 +6,15 @@
 #include <bit>
 #include <cstdint>
 
+#include "runtime/faults/in_flight.hpp"
 #include "skepu/exec/call.hpp"
 #include "tune/model.hpp"
 
 namespace skepu::detail {
+
+inline CallName callNameOf(const Settings& settings) {
+  return {settings.skeleton, settings.label, settings.options.file, settings.options.line};
+}
 
 /// Where a call's spec came from.
 enum class Origin : std::uint8_t { Own, Plan, Global };

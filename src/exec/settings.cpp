@@ -42,10 +42,6 @@ std::string Settings::title() const {
   return concat("skepu::", skeleton, label.empty() ? "" : ' ' + quote(label));
 }
 
-std::string Settings::name() const {
-  if (!label.empty()) return concat(skeleton, ' ', quote(label));
-  const std::string_view path = options.file;
-  return concat(skeleton, " (", path.substr(path.rfind('/') + 1), ':', options.line, ')');
-}
+std::string Settings::name() const { return callNameOf(*this).text(); }
 
 }  // namespace skepu::detail

@@ -135,7 +135,7 @@ std::optional<PlanState> Tuning::planFor(const Call& call, Form form, RunCall ru
   }
   Limits limits = limitsOf(call, settings.spec());
   if (hybrid_ != nullptr) {
-    if (call.gpu != GpuSupport::Ready && environment().emulatedDevices == 0) {
+    if (!mayBeSentToDevices(call.gpu)) {
       log(LogLevel::Warning, concat(settings.title(), ": hybridTune does nothing, since ",
                                     whyNotOnGpu(call.gpu), '.'));
       return std::nullopt;

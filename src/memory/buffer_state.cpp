@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/faults/failure.hpp"
+
 namespace skepu::detail {
 namespace {
 
@@ -78,7 +80,9 @@ void BufferState::openBlock(std::size_t index, HostAccess access) {
     blocks_.resize(((size - 1) >> shift) + 1);
     __atomic_store_n(&blockAccess, blocks_.data(), __ATOMIC_RELEASE);
   }
-  if (!copies->isOnHost(elements)) copies->fetchToHost(elementsOf(withReadAhead(block)));
+  if (!copies->isOnHost(elements) && !devicesAreLost()) {
+    copies->fetchToHost(elementsOf(withReadAhead(block)));
+  }
   open(elements);
   publish();  // The host's address, before the flag that lets other threads use it.
   openBlocks_ = hull(openBlocks_, {block, block + 1});

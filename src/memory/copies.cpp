@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/faults/failure.hpp"
 #include "runtime/pattern.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
@@ -18,10 +19,10 @@ std::byte* Copies::host() {
 
 void Copies::setPattern(const void* value) {
   const auto* first = static_cast<const std::byte*>(value);
+  pattern_.reserve(elementSize_);
+  moveTo(&inPattern_, all());
   pattern_.assign(first, first + elementSize_);
   patternPrecedesHost_ = hostStorage_.data() == nullptr;
-  outdate(all());
-  inPattern_.add(all());
   hostTouched_.clear();
 }
 
@@ -56,13 +57,30 @@ void Copies::checkNotLost(Interval range) const {
         "skepu: this container was read while a skeleton call was overwriting it. To use its old "
         "values in the function, pass it as an input too.");
   }
-  const Interval lost = lost_.firstPart(range);
+  const Interval lost = firstLost(range);
   if (lost.empty()) return;
-  throw Error(concat("skepu: elements ", lost.begin, " to ", lost.end - 1,
-                     " of this container have no values, because the call that was writing them "
-                     "failed (",
-                     lossCause_,
-                     "). Overwrite all of them with a skeleton, fill() or an assignment."));
+  const std::string elements =
+      concat("skepu: elements ", lost.begin, " to ", lost.end - 1, " of this container ");
+  if (isOnAnyDevice(lost)) {
+    throwSinceDevicesAreLost(
+        elements + "were only on a device",
+        "Overwrite all of them on the host, or go back to the host's older values with "
+        "invalidateDeviceData().");
+  }
+  throw Error(concat(elements, "have no values, because the call that was writing them failed",
+                     lossCause_.empty() ? "" : " (" + lossCause_ + ')',
+                     ". Overwrite all of them with a skeleton, fill() or an assignment."));
+}
+
+Interval Copies::firstLost(Interval range) const {
+  Interval first;
+  const auto note = [&](Interval lost) { first = first.empty() ? lost : first; };
+  onHost_.forEachGap(range, [&](Interval notOnHost) {
+    inPattern_.forEachGap(notOnHost, [&](Interval gap) {
+      devicesAreLost() ? note(gap) : forEachGapOnDevices(gap, nullptr, note);
+    });
+  });
+  return first;
 }
 
 std::size_t Copies::missingOnHost(Interval range) const {
@@ -130,7 +148,6 @@ bool Copies::evict(const Device& device) {
 
 void Copies::prepareHostPages(Interval range) {
   if (!hostTouched_.meets(range)) hostStorage_.populate(bytes({0, range.begin}), bytes(range));
-  hostTouched_.add(range);  // Also if what overwrites them fails half-way.
 }
 
 bool Copies::prepareToStream(Device& device, Interval range) {
@@ -147,11 +164,15 @@ void Copies::fetchToHost(Interval range) {
   for (const DeviceCopy& copy : devices_) {
     onHost_.forEachGap(range, [&](Interval gap) {
       copy.current.forEachPart(gap, [&](Interval part) {
+        const Occasion occasion("a read of a container on the host");
         prepareHostPages(part);
+        // If the download fails half-way, untouched storage is no longer as it was mapped.
+        const bool preceded = std::exchange(patternPrecedesHost_, false);
         copy.window->device().download(storage + part.begin * elementSize_,
                                        copy.window->address(part.begin), bytes(part));
-        if (isProfiling()) roundTrips_.noteDownload(bytes(part));
         markCurrentOnHost(part);
+        patternPrecedesHost_ = preceded;
+        if (isProfiling()) roundTrips_.noteDownload(bytes(part));
       });
     });
   }
@@ -199,46 +220,55 @@ void Copies::markCurrentOnHost(Interval range) {
   onHost_.add(range);
 }
 
-void Copies::outdate(Interval range, const DeviceCopy* except) {
-  onHost_.remove(range);
-  inPattern_.remove(range);
-  pending_.remove(range);
-  lost_.remove(range);
-  for (DeviceCopy& copy : devices_) {
-    if (&copy != except) copy.current.remove(range);
-  }
+template <class Visit>
+void Copies::forEachHolder(const Visit& visit) {
+  visit(onHost_);
+  visit(inPattern_);
+  visit(pending_);
+  for (DeviceCopy& copy : devices_) visit(copy.current);
+}
+
+void Copies::moveTo(IntervalSet* holder, Interval range) {
+  forEachHolder([&](IntervalSet& set) {
+    if (&set == holder || !set.empty()) set.reserveForOneChange();
+  });
+  forEachHolder([&](IntervalSet& set) {
+    if (&set != holder) set.remove(range);
+  });
+  if (holder != nullptr && !holder->covers(range)) holder->add(range);
 }
 
 void Copies::markWritten(Interval range, const Window* window) {
   DeviceCopy* copy = window != nullptr ? find(&window->device()) : nullptr;
-  if (copy != nullptr && copy->window.get() == window) {
-    outdate(range, copy);
-    if (!copy->current.covers(range)) copy->current.add(range);
-    return;
-  }
+  if (copy != nullptr && copy->window.get() == window) return moveTo(&copy->current, range);
   if (window != nullptr) {  // A call on another thread has replaced the window in the meantime.
     window->device().download(host() + range.begin * elementSize_, window->address(range.begin),
                               bytes(range));
   }
   if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
-  outdate(range);
-  markCurrentOnHost(range);
+  hostTouched_.add(range);
+  moveTo(&onHost_, range);
 }
 
 void Copies::beginOverwriting(Interval range) {
   if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
   onHost_.forEachPart(range, [&](Interval part) { markWritten(part, nullptr); });
   onHost_.forEachGap(range, [&](Interval gap) {
-    outdate(gap);
     hostTouched_.add(gap);
-    pending_.add(gap);
+    moveTo(&pending_, gap);
   });
 }
 
-void Copies::markLost(Interval range, const std::string& cause) {
-  lossCause_ = cause;
-  outdate(range);
-  lost_.add(range);
+void Copies::markLost(Interval range, std::string_view cause) noexcept {
+  lossCause_.clear();
+  try {
+    moveTo(nullptr, range);
+    lossCause_ = cause;
+  } catch (const std::bad_alloc&) {
+    forEachHolder([&](IntervalSet& set) {
+      if (set.meets(range)) set.clear();
+    });
+  }
 }
 
 /// Makes the host's older values current: what it last held, or else the pattern.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "memory/eviction.hpp"
@@ -16,9 +17,11 @@ namespace skepu::detail {
 
 /// The copies of one array, and which elements are current in each. Not thread-safe.
 ///
-/// Every element is current in at least one of: the host, a device, the *pattern* (a fill value
-/// that is applied only where it is needed), or else it is *lost*, because a call that was writing
-/// it failed.
+/// An element may be current on the host, on devices, and in the *pattern* (a fill value that is
+/// applied only where it is needed). One that is current nowhere is *lost*, because a call that was
+/// writing it failed; so is one that is current only on devices which have faulted.
+///
+/// A member that throws, for lack of memory too, leaves every element with the value that it had.
 class Copies {
  public:
   Copies(BufferState& owner, std::size_t size, std::size_t elementSize)
@@ -46,7 +49,7 @@ class Copies {
   }
   /// How many devices have any of `range`.
   std::size_t devicesWith(Interval range) const;
-  bool isLost(Interval range) const { return lost_.meets(range) || pending_.meets(range); }
+  bool isLost(Interval range) const { return !firstLost(range).empty(); }
   /// Throws Error, naming the failure, if any of `range` is lost.
   void checkNotLost(Interval range) const;
 
@@ -78,7 +81,8 @@ class Copies {
   /// Readies the host's storage for a device that streams `range` through, and says whether the
   /// device can reach it directly.
   bool prepareToStream(Device& device, Interval range);
-  void markLost(Interval range, const std::string& cause);
+  /// With no memory left to keep `range` apart, other elements may be lost too.
+  void markLost(Interval range, std::string_view cause) noexcept;
 
   /// Makes the host's copy current as it stands, wherever something else was newer.
   void settleForHost();
@@ -115,7 +119,11 @@ class Copies {
   void applyPatternOnHost(Interval range);
   void reviveOnHost(Interval range);
   void markCurrentOnHost(Interval range);
-  void outdate(Interval range, const DeviceCopy* except = nullptr);
+  Interval firstLost(Interval range) const;
+  template <class Visit>
+  void forEachHolder(const Visit& visit);
+  /// Leaves `range` in `holder` alone, or in none if that is null.
+  void moveTo(IntervalSet* holder, Interval range);
 
   BufferState& owner_;
   std::size_t size_;
@@ -133,7 +141,6 @@ class Copies {
   bool patternPrecedesHost_ = false;  // So that untouched host storage is still as it was mapped.
 
   IntervalSet pending_;  // Lost for as long as a call on the host takes to overwrite them.
-  IntervalSet lost_;
   std::string lossCause_;
 };
 

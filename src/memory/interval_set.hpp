@@ -36,6 +36,10 @@ class IntervalSet {
     if (!parts_.empty() && !range.empty()) erase(range);
   }
   void clear() { parts_.clear(); }
+  /// After this, one `add` or `remove` cannot fail.
+  void reserveForOneChange() {
+    if (parts_.size() == parts_.capacity()) parts_.reserve(2 * parts_.size() + 2);
+  }
 
   bool empty() const { return parts_.empty(); }
   bool covers(Interval range) const {

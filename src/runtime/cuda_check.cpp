@@ -4,6 +4,7 @@
 
 #include "runtime/environment.hpp"
 #include "runtime/faults/cuda_codes.hpp"
+#include "runtime/faults/failure.hpp"
 #include "runtime/faults/record.hpp"
 #include "runtime/text.hpp"
 
@@ -16,30 +17,25 @@ std::string placeOf(const CudaCallSite& site) {
 
 std::string describe(const CudaFailure& failure, const CudaCallSite& site) {
   return concat(site.call, " failed with ", failure.name, " (", failure.code, ": ",
-                failure.description, "), detected in ", placeOf(site), ". ",
-                adviceFor(failure.code));
+                failure.description, "), detected in ", placeOf(site));
 }
 
 }  // namespace
 
 void logCudaFailure(LogLevel level, const CudaFailure& failure, const CudaCallSite& site) noexcept {
   try {
-    log(level, describe(failure, site));
+    log(level, concat(describe(failure, site), ". ", adviceFor(failure.code)));
   } catch (const std::bad_alloc&) {
     log(level, failure.name);
   }
 }
 
 void throwCudaFailure(const CudaFailure& failure, const CudaCallSite& site) {
-  const std::string text = describe(failure, site);
-  log(LogLevel::Error, text);
   ErrorInfo info = factsOf(failure.code, failure.device);
   info.name = failure.name;
   info.description = failure.description;
   info.detectedIn = concat(site.call, " in ", placeOf(site));
-  info = recordFault(std::move(info));
-  if (failure.code == OutOfDeviceMemory::kCode) throw OutOfDeviceMemory(text, std::move(info));
-  throw DeviceError(text, std::move(info));
+  throwFailure({describe(failure, site), std::move(info), failure.persists});
 }
 
 bool waitsAfterLaunches() { return environment().sync; }

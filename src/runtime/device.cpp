@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/environment.hpp"
+#include "runtime/faults/failure.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/observe/observer.hpp"
 #include "runtime/pattern.hpp"
@@ -92,6 +93,8 @@ void Device::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 
 void Device::download(std::byte* to, std::byte* from, std::size_t bytes) {
+  checkNotLost();
+  const InFlight::Mark before = inFlight_.mark();
   Transfer rest{to, from, bytes};
   rest.bypassesCaches = outgrowsCaches(bytes);
   observeCopy(*this, Lane::Main, Route::ToHost, bytes, [&] {
@@ -100,6 +103,7 @@ void Device::download(std::byte* to, std::byte* from, std::size_t bytes) {
     }
     staging_.finish();
   });
+  inFlight_.retire(before);
   countTransfer(Route::ToHost, bytes);
 }
 
@@ -131,6 +135,19 @@ void Device::run(FunctionRef<void()> work) {
   isRecording() ? recordKernels(*this, launch) : launch();
 }
 
+void Device::wait() {
+  checkNotLost();
+  const InFlight::Mark before = inFlight_.mark();
+  queue(Lane::Main).wait();
+  inFlight_.retire(before);
+}
+
+void Device::checkNotLost() const {
+  if (!devicesAreLost()) return;
+  throwSinceDevicesAreLost(concat("skepu: the program needs the work of ", name()),
+                           "Only host back ends still run.");
+}
+
 void Device::noteUse() const {
   if ((usedByThread & bit()) != 0) return;
   usedByProcess |= bit();
@@ -153,6 +170,7 @@ void waitForThisThread() { waitFor(std::exchange(usedByThread, 0)); }
 void setLastDeviceWork(void (*work)() noexcept) { lastDeviceWork = work; }
 
 void runLastDeviceWork() {
+  collectLastFault();
   if (const auto work = lastDeviceWork.load()) work();
   stopTimingDevices();
 }
@@ -163,7 +181,10 @@ void countTransfer(Route route, std::size_t bytes) noexcept {
                             : counters.betweenDevices) += bytes;
 }
 
-void countLaunch() noexcept { counters.launches.fetch_add(1, std::memory_order_relaxed); }
+void countLaunch() noexcept {
+  counters.launches.fetch_add(1, std::memory_order_relaxed);
+  Launches::note();
+}
 
 }  // namespace detail
 
@@ -183,6 +204,9 @@ void resetTransferStats() {
   counters.toDevice = counters.toHost = counters.betweenDevices = counters.launches = 0;
 }
 
-void wait() { detail::waitFor(detail::usedByProcess); }
+void wait() {
+  const detail::Occasion occasion("skepu::wait()");
+  detail::waitFor(detail::usedByProcess);
+}
 
 }  // namespace skepu

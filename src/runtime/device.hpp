@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/busy_clock.hpp"
+#include "runtime/faults/in_flight.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/staging.hpp"
 #include "skepu/core/function_ref.hpp"
@@ -56,13 +57,14 @@ class Device {
   /// Runs `work`, which launches kernels, with this device current.
   void run(FunctionRef<void()> work);
   /// Waits for the main lane, and throws any fault. No call leaves work on the other lanes.
-  void wait() { queue(Lane::Main).wait(); }
+  void wait();
 
   /// The ring for a lane. `Down` has its own, so that both directions can be under way at once.
   StagingRing& staging(Lane lane) { return lane == Lane::Down ? downStaging_ : staging_; }
   /// Uploads and does not count it, for the library's own few bytes.
   void stage(std::byte* to, const std::byte* from, std::size_t bytes);
   BusyClock& busy() { return busy_; }
+  InFlight& inFlight() { return inFlight_; }
   /// Notes that the calling thread has queued work here.
   void noteUse() const;
 
@@ -87,6 +89,8 @@ class Device {
   virtual Emulator* emulator() = 0;
 
  private:
+  /// A GPU may well answer after another has faulted, but with data that came from that one.
+  void checkNotLost() const;
   virtual void runAsCurrent(FunctionRef<void()> work) = 0;
 
   std::size_t index_;
@@ -94,6 +98,7 @@ class Device {
   std::atomic<std::size_t> inUse_ = 0;
   StagingRing staging_{*this}, downStaging_{*this};
   BusyClock busy_{*this};
+  InFlight inFlight_;
 };
 
 struct DeviceList {

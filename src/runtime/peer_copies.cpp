@@ -69,8 +69,13 @@ std::optional<bool> carriesData(Device& target, Device& source) {
   queue.fill(to.get(), std::byte{0}, sent.size());
   queue.copyFrom(source, to.get(), from.get(), sent.size());
   Sample received{};
-  target.staging(Lane::Main).download(queue, {received.data(), to.get(), received.size()});
-  target.staging(Lane::Main).finish();
+  try {
+    target.staging(Lane::Main).download(queue, {received.data(), to.get(), received.size()});
+    target.staging(Lane::Main).finish();
+  } catch (...) {
+    queue.wait();  // The source must not free what the copy has yet to read.
+    throw;
+  }
   return received == sent;
 }
 
@@ -134,8 +139,9 @@ void PeerCopies::end() {
   }
   // A source may not overwrite or free what is still being read.
   for (const auto& target : devices) {
-    forEachDevice(std::exchange(sourcesOf_.at(target->index()), 0),
-                  [&](Device& source) { awaitMark(source, *target); });
+    std::uint64_t& sources = sourcesOf_.at(target->index());
+    forEachDevice(sources, [&](Device& source) { awaitMark(source, *target); });
+    sources = 0;
   }
 }
 

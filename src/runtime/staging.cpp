@@ -26,28 +26,28 @@ void copyRuns(std::byte* to, std::size_t toPitch, const std::byte* from, std::si
 }  // namespace
 
 void StagingRing::settle(Slot& slot) {
-  try {
-    if (slot.copied) slot.copied->wait();
-  } catch (...) {
-    // A fault is for good, so whoever else expects a download meets it too.
-    for (Slot& any : slots_) any.arriving.reset();
-    throw;
-  }
-  if (const auto piece = std::exchange(slot.arriving, std::nullopt)) {
+  if (slot.unrecorded != nullptr) slot.unrecorded->wait();
+  slot.unrecorded = nullptr;
+  if (slot.copied) slot.copied->wait();
+  if (const std::optional<Transfer>& piece = slot.arriving) {
     copyRuns(piece->host, piece->hostPitch, slot.memory, piece->devicePitch, *piece);
   }
+  slot.arriving.reset();
 }
 
-void StagingRing::settleAll() {
-  for (std::size_t k = 0; k < slots_.size(); ++k) settle(slots_.at((next_ + k) % slots_.size()));
+/// Their storage may soon be gone. Other threads' stay, since the failure may pass.
+void StagingRing::forgetOwnDownloads() {
+  for (Slot& slot : slots_) {
+    if (slot.receiver == std::this_thread::get_id()) slot.arriving.reset();
+  }
 }
 
 template <class Use>
 void StagingRing::useNextSlot(Queue& queue, std::size_t bytes, const Use& use) {
   const std::lock_guard lock(mutex_);
   Slot& slot = slots_.at(next_++ % slots_.size());
-  settle(slot);
   try {
+    settle(slot);
     if (!slot.copied) slot.copied = device_.makeEvent();
     if (slot.size < bytes) {
       // Pinning is slow, so a program of small transfers gets small slots.
@@ -58,10 +58,11 @@ void StagingRing::useNextSlot(Queue& queue, std::size_t bytes, const Use& use) {
       slot.size = size;
     }
     use(slot);
+    slot.unrecorded = &queue;
     queue.record(*slot.copied);
+    slot.unrecorded = nullptr;
   } catch (...) {
-    slot.arriving.reset();
-    settleAll();
+    forgetOwnDownloads();
     throw;
   }
 }
@@ -77,12 +78,18 @@ void StagingRing::download(Queue& queue, const Transfer& piece) {
   useNextSlot(queue, piece.span(), [&](Slot& slot) {
     queue.copy(slot.memory, piece.device, piece.span());
     slot.arriving = piece;
+    slot.receiver = std::this_thread::get_id();
   });
 }
 
 void StagingRing::finish() {
   const std::lock_guard lock(mutex_);
-  settleAll();
+  try {
+    for (std::size_t k = 0; k < slots_.size(); ++k) settle(slots_.at((next_ + k) % slots_.size()));
+  } catch (...) {
+    forgetOwnDownloads();
+    throw;
+  }
 }
 
 }  // namespace skepu::detail

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "runtime/queue.hpp"
 #include "runtime/transfer.hpp"
@@ -25,7 +26,7 @@ class StagingRing {
   void upload(Queue& queue, const Transfer& piece);
   /// The bytes reach the host when their buffer is needed again, or at `finish`.
   void download(Queue& queue, const Transfer& piece);
-  /// Completes all downloads. After an exception from any member, none is left to complete.
+  /// Completes all downloads. After an exception from any member, the calling thread has none left.
   void finish();
 
  private:
@@ -33,14 +34,16 @@ class StagingRing {
     std::byte* memory = nullptr;
     std::size_t size = 0;
     std::unique_ptr<Event> copied;     // The device's last use of `memory`.
-    std::optional<Transfer> arriving;  // The download that `memory` is for.
+    Queue* unrecorded = nullptr;       // Has a later use, whose event could not be recorded.
+    std::optional<Transfer> arriving;  // The download that `memory` is for,
+    std::thread::id receiver;          // and who expects it.
   };
 
   /// Has `use` queue a copy with the next slot in turn, which is free and has room for `bytes`.
   template <class Use>
   void useNextSlot(Queue& queue, std::size_t bytes, const Use& use);
   void settle(Slot& slot);
-  void settleAll();
+  void forgetOwnDownloads();
 
   Device& device_;
   std::mutex mutex_;

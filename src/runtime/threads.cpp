@@ -42,8 +42,12 @@ class Dealer {
  public:
   Dealer(const Team& team, std::size_t count) : team_(team), count_(count) {
     if (!team.helpsOut) return;
-    cursors_ = reinterpret_cast<Cursor*>(scratch_.emplace(team.threads * sizeof(Cursor)).data());
-    std::uninitialized_default_construct_n(cursors_, team.threads);
+    try {
+      cursors_ = reinterpret_cast<Cursor*>(scratch_.emplace(team.threads * sizeof(Cursor)).data());
+      std::uninitialized_default_construct_n(cursors_, team.threads);
+    } catch (const std::bad_alloc&) {
+      // Nobody helps, then. Callers rely on a loop to fail only if its body does.
+    }
   }
 
   template <class Body>
@@ -74,7 +78,7 @@ class Dealer {
   /// long work goes in pieces that the quick threads can take over.
   template <class Body>
   void takeBlock(std::size_t thread, std::size_t threads, const Body& body) {
-    const std::size_t pieces = team_.helpsOut ? 32 : 1;
+    const std::size_t pieces = cursors_ != nullptr ? 32 : 1;
     // Long ranges are cut at multiples of 64 steps, so that no two threads write one cache line.
     const std::size_t unit = count_ >= 4096 * threads ? 64 : 1;
     const std::size_t units = divideUp(count_, unit);
@@ -87,7 +91,7 @@ class Dealer {
       if (lo < hi && lo < end_) body(lo, hi);
     };
     run(thread, 0);
-    for (std::size_t turn = 0; team_.helpsOut && turn < threads; ++turn) {
+    for (std::size_t turn = 0; cursors_ != nullptr && turn < threads; ++turn) {
       const std::size_t owner = (thread + turn) % threads;
       std::atomic<std::size_t>& next = cursors_[owner].piece;
       while (next < pieces) {

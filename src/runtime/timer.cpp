@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/device.hpp"
+#include "runtime/faults/failure.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 
@@ -85,6 +86,7 @@ struct TimerLinux_GTOD::State {
     std::unique_lock lock(mutex);
     const bool inWindow = readings.window.has_value();
     lock.unlock();
+    const detail::Occasion occasion("a wait of a TimerLinux_GTOD");
     inWindow ? detail::waitForThisThread() : wait();
   }
 };

@@ -39,6 +39,7 @@ struct CudaFailure {
   const char* name;
   const char* description;
   int device;
+  bool persists;  ///< Whether CUDA answers a further call with the same, sticky error.
 };
 
 void logCudaFailure(LogLevel level, const CudaFailure& failure, const CudaCallSite& site) noexcept;
@@ -59,8 +60,9 @@ inline cudaError_t forgetCudaError(cudaError_t status) noexcept {
 inline CudaFailure takeCudaFailure(cudaError_t status) noexcept {
   int device = -1;
   if (cudaGetDevice(&device) != cudaSuccess) device = -1;
+  const bool persists = isStickyCode(status) && cudaStreamQuery(cudaStreamPerThread) == status;
   forgetCudaError(status);
-  return {static_cast<int>(status), cudaGetErrorName(status), cudaGetErrorString(status), device};
+  return {status, cudaGetErrorName(status), cudaGetErrorString(status), device, persists};
 }
 
 inline void checkCuda(cudaError_t status, const CudaCallSite& site) {

@@ -43,7 +43,7 @@ class Workspace {
   ~Workspace() = default;
 };
 
-/// Adds one to `transferStats().launches`.
+/// For when a kernel has been queued: counts it in `transferStats()`, and its call as in flight.
 void countLaunch() noexcept;
 
 }  // namespace skepu::detail

@@ -16,6 +16,7 @@
 #include "runtime/cuda/workspaces.hpp"
 #include "runtime/device.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/faults/failure.hpp"
 #include "runtime/faults/watch.hpp"
 #include "runtime/text.hpp"
 
@@ -136,8 +137,8 @@ class CudaDevice final : public Device {
   }
 
   void cleanUp(FunctionRef<void()> release) noexcept {
-    // CUDA may be gone after `main`, and a forked child does not own the memory.
-    if (processIsEnding || getpid() != owner) return;
+    // CUDA may be gone after `main` or a fault, and a forked child does not own the memory.
+    if (processIsEnding || getpid() != owner || devicesAreLost()) return;
     try {
       runAsCurrent(release);
     } catch (const std::exception&) {

@@ -4,17 +4,23 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <mutex>
 #include <new>
 
 #include "runtime/device.hpp"
 #include "runtime/emulated/emulated_queue.hpp"
+#include "runtime/emulated/faults.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/faults/failure.hpp"
 #include "skepu/core/values.hpp"
 
 namespace skepu::detail {
 namespace {
+
+using emulated::admit;
+using emulated::Operation;
 
 constexpr std::size_t kDefaultMemory = std::size_t{16} << 30;
 constexpr std::align_val_t kAlignment{kMaxAlignment};
@@ -37,13 +43,15 @@ class EmulatedDevice final : public Device {
     return *queue;
   }
 
-  std::unique_ptr<Event> makeEvent() override { return EmulatedQueue::makeEvent(false); }
-  std::unique_ptr<Event> makeTimedEvent() override { return EmulatedQueue::makeEvent(true); }
+  std::unique_ptr<Event> makeEvent() override { return makeEvent(false); }
+  std::unique_ptr<Event> makeTimedEvent() override { return makeEvent(true); }
 
   std::byte* allocateUncounted(std::size_t bytes) override {
+    if (!admit(Operation::Allocation, index())) return nullptr;
+    EmulatedQueue& main = queue(Lane::Main);
     auto* memory = static_cast<std::byte*>(::operator new(bytes, kAlignment, std::nothrow));
     // Rubbish, so that a missing upload cannot pass for zeros or for an earlier copy.
-    if (memory != nullptr) queue(Lane::Main).fill(memory, std::byte{0xCD}, bytes);
+    if (memory != nullptr) main.push([=] { std::memset(memory, 0xCD, bytes); });
     return memory;
   }
 
@@ -57,6 +65,7 @@ class EmulatedDevice final : public Device {
   }
 
   std::byte* allocatePinned(std::size_t bytes) override {
+    admit(Operation::PinnedAllocation, index());
     return static_cast<std::byte*>(::operator new(bytes, kAlignment));
   }
   void freePinned(std::byte* memory) override { ::operator delete(memory, kAlignment); }
@@ -69,25 +78,36 @@ class EmulatedDevice final : public Device {
 
   void drain() {
     std::unique_lock lock(starting_);
-    EmulatedQueue* main = queues_.front();
+    const auto started = queues_;
     lock.unlock();
-    if (main != nullptr) main->drain();
+    for (EmulatedQueue* queue : started) {
+      if (queue != nullptr) queue->drain();
+    }
   }
 
  private:
+  std::unique_ptr<Event> makeEvent(bool isTimed) {
+    admit(Operation::Event, index());
+    return EmulatedQueue::makeEvent(isTimed);
+  }
+
   void runAsCurrent(FunctionRef<void()> work) override { work(); }
 
   std::mutex starting_;
   std::array<EmulatedQueue*, 3> queues_{};
 };
 
-/// So that no user function runs on while the process ends.
-void drainAll() {
+void finishAtExit() {
   if (getpid() != owner) return;
-  for (const auto& device : deviceList().devices) static_cast<EmulatedDevice&>(*device).drain();
+  emulated::drainDevices();  // So that no user function runs on while the process ends.
+  collectLastFault();
 }
 
 }  // namespace
+
+void emulated::drainDevices() {
+  for (const auto& device : deviceList().devices) static_cast<EmulatedDevice&>(*device).drain();
+}
 
 DeviceList makeEmulatedDevices(std::size_t count) {
   const std::size_t memory = environment().deviceMemory.empty() ? kDefaultMemory : SIZE_MAX;
@@ -98,7 +118,7 @@ DeviceList makeEmulatedDevices(std::size_t count) {
     list.devices.push_back(std::make_unique<EmulatedDevice>(list.devices.size(), std::move(info)));
   }
   owner = getpid();
-  std::atexit(drainAll);
+  std::atexit(finishAtExit);
   return list;
 }
 

@@ -3,47 +3,21 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
-#include <optional>
 #include <thread>
 
-#include "runtime/immortal.hpp"
+#include "runtime/emulated/faults.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/observe/totals.hpp"
-#include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/workspace.hpp"
 
 namespace skepu::detail {
 namespace {
 
+using emulated::admit;
+using emulated::Operation;
+
 constinit thread_local bool isQueueThread = false;
-
-/// An exception from queued work has no caller to reach. As a kernel's fault does, it ends the use
-/// of all devices, since any of them may have been sent its results.
-struct Fault {
-  std::mutex mutex;
-  std::optional<DeviceError> error;
-};
-
-Fault& fault() {
-  static const Immortal<Fault> instance;
-  return *instance;
-}
-
-void recordFault(std::size_t device) {
-  constexpr int kLaunchFailure = 719;
-  const std::lock_guard lock(fault().mutex);
-  if (fault().error) return;
-  fault().error.emplace(
-      concat("skepu: a function on emulated device ", device, " threw ", describeCurrentException(),
-             ". As after a GPU's fault, the devices are unusable until the process restarts. Wrap "
-             "a function that may throw, or that uses a container, in skepu::hostOnly."),
-      kLaunchFailure, static_cast<int>(device));
-}
-
-void throwAnyFault() {
-  const std::lock_guard lock(fault().mutex);
-  if (const auto& error = fault().error) throw DeviceError(*error);
-}
 
 }  // namespace
 
@@ -60,8 +34,7 @@ class EmulatedQueue::Point final : public Event {
   }
 
   void wait() override {
-    if (queue != nullptr) queue->waitUntilDone(operations);
-    throwAnyFault();
+    if (queue != nullptr) queue->waitFor(operations);
   }
 
   bool hasPassed() override {
@@ -97,14 +70,19 @@ void EmulatedQueue::checkCaller() {
 }
 
 void EmulatedQueue::copy(std::byte* to, const std::byte* from, std::size_t bytes) {
-  push([=] { std::memcpy(to, from, bytes); });
+  admit(Operation::Copy, device_);
+  push([=] {
+    if (!emulated::hasFaulted()) std::memcpy(to, from, bytes);
+  });
 }
 
 void EmulatedQueue::fill(std::byte* to, std::byte value, std::size_t bytes) {
+  admit(Operation::Copy, device_);
   push([=] { std::memset(to, static_cast<int>(value), bytes); });
 }
 
 void EmulatedQueue::record(Event& event) {
+  admit(Operation::Order, device_);
   auto& point = static_cast<Point&>(event);
   if (point.time) {
     using Time = decltype(point.time);
@@ -122,27 +100,38 @@ void EmulatedQueue::record(Event& event) {
 }
 
 void EmulatedQueue::await(const Event& event) {
+  admit(Operation::Order, device_);
   const auto& point = static_cast<const Point&>(event);
   if (point.queue == nullptr || point.queue == this) return;
   push([other = point.queue, count = point.operations] { other->waitUntilDone(count); });
 }
 
 void EmulatedQueue::drain() {
+  if (isQueueThread) return;  // It might wait for itself.
   std::unique_lock lock(mutex_);
   waitUntilDone(lock, pushed_);
 }
 
 void EmulatedQueue::wait() {
-  drain();
-  throwAnyFault();
+  std::unique_lock lock(mutex_);
+  const std::uint64_t count = pushed_;
+  lock.unlock();
+  waitFor(count);
+}
+
+void EmulatedQueue::waitFor(std::uint64_t count) {
+  admit(Operation::Wait, device_);
+  waitUntilDone(count);
+  emulated::throwAnyFault();
 }
 
 void EmulatedQueue::launch(const HostTask& task) {
-  throwAnyFault();
+  const bool isQueued = task.size != 0 && task.size <= sizeof(Entry::closure);
+  if (!isQueued) wait();
+  admit(Operation::Launch, device_);
   countLaunch();
-  if (task.size != 0 && task.size <= sizeof(Entry::closure)) return enqueue(task, true);
-  wait();
-  runKernel(task);
+  isQueued ? enqueue(task, true) : runKernel(task);
+  if (environment().sync) wait();
 }
 
 void EmulatedQueue::enqueue(const HostTask& task, bool isKernel) {
@@ -185,10 +174,13 @@ void EmulatedQueue::work() {
     const Entry& entry = ring_.at(done_ % ring_.size());
     lock.unlock();
     try {
-      entry.isKernel ? runKernel({entry.closure.data(), entry.run, 0})
-                     : entry.run(entry.closure.data(), Team{});
+      if (!entry.isKernel) {
+        entry.run(entry.closure.data(), Team{});
+      } else if (!emulated::hasFaulted()) {
+        runKernel({entry.closure.data(), entry.run, 0});
+      }
     } catch (...) {
-      recordFault(device_);
+      emulated::faultWithCurrentException(device_);
     }
     lock.lock();
   }

@@ -62,6 +62,8 @@ class EmulatedQueue final : public Queue, public Emulator {
   void enqueue(const HostTask& task, bool isKernel);
   void waitUntilDone(std::unique_lock<std::mutex>& lock, std::uint64_t count);
   void waitUntilDone(std::uint64_t count);
+  /// The same as the host asks for it, which may fail.
+  void waitFor(std::uint64_t count);
   [[noreturn]] void work();
   void runKernel(const HostTask& task);
 
