@@ -15,3 +15,14 @@ endforeach()
 if(SKEPU_ENABLE_CUDA)
   add_suite(checked_own_kernel checked_tests FILTER "Gpu*" LABELS gpu)
 endif()
+
+add_plain_objects(injection_objects
+  injection/host_allocations.cpp
+  injection/sweep_test.cpp
+  injection/workload.cpp)
+add_executable(injection_tests)
+finish_test_program(injection_tests test_calls injection_objects operator_new_objects)
+
+foreach(machine IN ITEMS OneDevice ThreeDevices OneCapped ThreeCapped)
+  add_suite(injection_${machine} injection_tests FILTER "*/${machine}" LABELS emulated)
+endforeach()

@@ -89,9 +89,10 @@ skepu_add_executable(skeleton_tests
   skeletons/skepu3_style_test.cpp)
 finish_test_program(skeleton_tests test_calls fold_and_range_objects skeleton_objects)
 
+add_plain_objects(operator_new_objects support/operator_new.cpp)
 add_plain_objects(heap_objects skeletons/heap_test.cpp)
 add_executable(heap_tests)
-finish_test_program(heap_tests test_calls heap_objects)
+finish_test_program(heap_tests test_calls heap_objects operator_new_objects)
 
 add_suite(skeletons_host skeleton_tests FILTER "-*/CUDA*:Device*:Several*:Capped*" LABELS skeletons)
 add_suite(heap_host heap_tests FILTER "-*/CUDA*" LABELS skeletons)
