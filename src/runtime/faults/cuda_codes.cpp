@@ -85,7 +85,7 @@ constexpr Group kGroups[] = {
      passing(Suspect::Software,
              "Build for this GPU: set CMAKE_CUDA_ARCHITECTURES, or nvcc's -arch.")},
     // PTX that this driver cannot compile.
-    {{221, 222, 223, 225},
+    {{221, 222, 223},
      passing(Suspect::Software,
              "Update the driver, or build for this GPU: set CMAKE_CUDA_ARCHITECTURES.")},
     // A driver that is missing, old or mismatched.
@@ -99,7 +99,7 @@ constexpr Group kGroups[] = {
     {{46, 216, 802, 805, 806, 807, 808, 809, 909},
      passing(Suspect::Unknown, "Try again later, or choose another GPU with SKEPU_DEVICES.")},
     // What this GPU or system does not offer.
-    {{215, 217, 224, 304, 711, 800, 801},
+    {{215, 217, 224, 225, 304, 711, 800, 801},
      passing(Suspect::Software, "This GPU or system does not allow the call: do without it.")},
     // A bad argument, or a call at the wrong time.
     {{1, 12, 13, 21, 49, 101, 401, 705, 708, 712, 713},

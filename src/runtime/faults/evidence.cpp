@@ -168,7 +168,8 @@ Evidence Evidence::none(const std::string& reason) {
 
 void Evidence::addHealth(const Health& now, const std::optional<Health>& baseline) {
   const auto isKnown = [&](Gauge gauge, std::string_view topic) {
-    if (now[gauge].isKnown()) return hasReadNvml = true;
+    hasReadNvml |= now[gauge].isKnown();
+    if (now[gauge].isKnown()) return true;
     addGap(topic, nvml::reasonFor(now[gauge].status));
     addRefusal(now[gauge].status);
     return false;

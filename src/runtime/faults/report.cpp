@@ -64,7 +64,8 @@ std::vector<std::string> nvmlLines(const ErrorInfo& info) {
 
 std::string_view repairOf(const ErrorInfo& info) {
   if (info.tryRepair) return "called for";
-  return info.hasReadNvml ? "none asked for" : "unknown";
+  if (!info.hasReadNvml) return "unknown";
+  return info.unknowns.empty() ? "none asked for" : "none asked for in what could be read";
 }
 
 }  // namespace
