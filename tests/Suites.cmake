@@ -186,6 +186,7 @@ add_suite(observe_gpu observe_tests FILTER "Device*:Several*"
           LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0)
 
 include(Debugging.cmake)
+include(Faults.cmake)
 
 if(NOT SKEPU_ENABLE_CUDA)
   return()
