@@ -86,7 +86,7 @@ TEST(CodesTest, BadVariableDoesNotDisplaceAFault) {
 
 TEST(CodesTest, ErrorKeepsItsInfoWhenMoved) {
   OutOfDeviceMemory error("full", 2);
-  const DeviceError moved = std::move(error);
+  const DeviceError moved = std::move(error);  // NOLINT(performance-move-const-arg)
   EXPECT_EQ(moved.info().errorType, ErrorType::Memory);
   EXPECT_EQ(moved.device(), 2);
   EXPECT_EQ(error.code(), kOutOfMemory);  // NOLINT(bugprone-use-after-move)

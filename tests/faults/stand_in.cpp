@@ -7,7 +7,6 @@
 #include "runtime/faults/nvml.hpp"
 
 using namespace stand_in;
-namespace nvml = skepu::detail::nvml;
 
 namespace {
 
@@ -54,6 +53,8 @@ Status nvmlDeviceGetMemoryErrorCounter(Gpu* gpu, int isUncorrected, int isLifeti
 }
 
 #ifndef STAND_IN_IS_OLD
+
+namespace nvml = skepu::detail::nvml;
 
 Status nvmlDeviceGetSramEccErrorStatus(Gpu* gpu, nvml::SramStatus* status) {
   return ask(gpu, [&] {

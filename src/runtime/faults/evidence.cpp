@@ -18,9 +18,9 @@ constexpr Sign needs(Repair repair) { return {Weight::Note, ErrorType::Other, re
 
 struct Meaning {
   Gauge gauge;
+  Sign sign;
   std::string_view topic;  // What is unknown if it cannot be read.
   std::string_view text;
-  Sign sign;
 };
 
 constexpr std::string_view kSramParts = "SRAM errors by part";
@@ -29,46 +29,46 @@ constexpr std::string_view kPages = "retired pages";
 
 // Of two equally telling findings the first decides, so the narrower parts come first.
 constexpr Meaning kCounters[] = {
-    {Gauge::L2Errors, "L2 errors", "uncorrected errors in the L2 cache", located(ErrorType::L2)},
-    {Gauge::SramL2Errors, kSramParts, "uncorrected SRAM errors in the L2 cache",
-     located(ErrorType::L2)},
-    {Gauge::CoreErrors, "core errors", "uncorrected errors in the cores", located(ErrorType::Core)},
-    {Gauge::SramCoreErrors, kSramParts, "uncorrected SRAM errors in the cores",
-     located(ErrorType::Core)},
-    {Gauge::DramErrors, "DRAM errors", "uncorrected errors in DRAM", located(ErrorType::Memory)},
-    {Gauge::RowsRemapped, kRows, "rows remapped for uncorrected errors",
-     located(ErrorType::Memory)},
-    {Gauge::PagesRetired, kPages, "pages retired for uncorrected errors",
-     located(ErrorType::Memory)},
-    {Gauge::NvlinkFailures, "NVLink failures", "NVLinks that failed to recover",
-     located(ErrorType::Link)},
-    {Gauge::PcieFatalErrors, "fatal PCIe errors", "fatal PCIe errors", located(ErrorType::Link)},
-    {Gauge::SramPcieErrors, kSramParts, "uncorrected SRAM errors in the PCIe unit",
-     located(ErrorType::Link)},
-    {Gauge::SramOtherErrors, kSramParts, "uncorrected SRAM errors in other units",
-     located(ErrorType::Other)},
-    {Gauge::SramErrors, "SRAM errors", "uncorrected errors in SRAM (caches, cores or other units)",
-     hardware(ErrorType::Other)},
-    {Gauge::CorrectedDramErrors, "DRAM errors", "corrected errors in DRAM", kNote},
-    {Gauge::CorrectedSramErrors, "SRAM errors", "corrected errors in SRAM", kNote},
-    {Gauge::RowsRemappedEarly, kRows, "rows remapped for corrected errors", kNote},
-    {Gauge::PagesRetiredEarly, kPages, "pages retired for corrected errors", kNote},
-    {Gauge::NvlinkRecoveries, "NVLink recoveries", "NVLink recoveries", kNote},
-    {Gauge::NvlinkRetries, "NVLink replays", "NVLink replays and CRC errors", kNote},
-    {Gauge::PcieReplays, "PCIe replays", "PCIe replays", kNote}};
+    {Gauge::L2Errors, located(ErrorType::L2), "L2 errors", "uncorrected errors in the L2 cache"},
+    {Gauge::SramL2Errors, located(ErrorType::L2), kSramParts,
+     "uncorrected SRAM errors in the L2 cache"},
+    {Gauge::CoreErrors, located(ErrorType::Core), "core errors", "uncorrected errors in the cores"},
+    {Gauge::SramCoreErrors, located(ErrorType::Core), kSramParts,
+     "uncorrected SRAM errors in the cores"},
+    {Gauge::DramErrors, located(ErrorType::Memory), "DRAM errors", "uncorrected errors in DRAM"},
+    {Gauge::RowsRemapped, located(ErrorType::Memory), kRows,
+     "rows remapped for uncorrected errors"},
+    {Gauge::PagesRetired, located(ErrorType::Memory), kPages,
+     "pages retired for uncorrected errors"},
+    {Gauge::NvlinkFailures, located(ErrorType::Link), "NVLink failures",
+     "NVLinks that failed to recover"},
+    {Gauge::PcieFatalErrors, located(ErrorType::Link), "fatal PCIe errors", "fatal PCIe errors"},
+    {Gauge::SramPcieErrors, located(ErrorType::Link), kSramParts,
+     "uncorrected SRAM errors in the PCIe unit"},
+    {Gauge::SramOtherErrors, located(ErrorType::Other), kSramParts,
+     "uncorrected SRAM errors in other units"},
+    {Gauge::SramErrors, hardware(ErrorType::Other), "SRAM errors",
+     "uncorrected errors in SRAM (caches, cores or other units)"},
+    {Gauge::CorrectedDramErrors, kNote, "DRAM errors", "corrected errors in DRAM"},
+    {Gauge::CorrectedSramErrors, kNote, "SRAM errors", "corrected errors in SRAM"},
+    {Gauge::RowsRemappedEarly, kNote, kRows, "rows remapped for corrected errors"},
+    {Gauge::PagesRetiredEarly, kNote, kPages, "pages retired for corrected errors"},
+    {Gauge::NvlinkRecoveries, kNote, "NVLink recoveries", "NVLink recoveries"},
+    {Gauge::NvlinkRetries, kNote, "NVLink replays", "NVLink replays and CRC errors"},
+    {Gauge::PcieReplays, kNote, "PCIe replays", "PCIe replays"}};
 
 // A state may be older than this process, so it asks for a repair but explains no fault.
 constexpr Meaning kStates[] = {
-    {Gauge::RemapPending, kRows, "a row of memory waits to be remapped", needs(Repair::Reset)},
-    {Gauge::RemapFailed, kRows, "a row of memory could not be remapped", needs(Repair::Service)},
-    {Gauge::RetirementPending, kPages, "a page of memory waits to be retired",
-     needs(Repair::Reboot)},
-    {Gauge::ChannelRepairPending, "pending repairs", "a memory channel waits for repair",
-     needs(Repair::Reset)},
-    {Gauge::TpcRepairPending, "pending repairs", "a cluster of cores (TPC) waits for repair",
-     needs(Repair::Reset)},
-    {Gauge::SramOverThreshold, kSramParts, "SRAM errors have passed the driver's threshold",
-     needs(Repair::Service)}};
+    {Gauge::RemapPending, needs(Repair::Reset), kRows, "a row of memory waits to be remapped"},
+    {Gauge::RemapFailed, needs(Repair::Service), kRows, "a row of memory could not be remapped"},
+    {Gauge::RetirementPending, needs(Repair::Reboot), kPages,
+     "a page of memory waits to be retired"},
+    {Gauge::ChannelRepairPending, needs(Repair::Reset), "pending repairs",
+     "a memory channel waits for repair"},
+    {Gauge::TpcRepairPending, needs(Repair::Reset), "pending repairs",
+     "a cluster of cores (TPC) waits for repair"},
+    {Gauge::SramOverThreshold, needs(Repair::Service), kSramParts,
+     "SRAM errors have passed the driver's threshold"}};
 
 struct Message {
   std::string_view text;
