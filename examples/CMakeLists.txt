@@ -6,9 +6,15 @@ macro(add_example name)
   add_dependencies(skepu_examples ${name})
 endmacro()
 
+add_example(bad_index)
 add_example(dot_product)
 add_example(matrix_vector)
 add_example(multi_gpu)
+
+skepu_add_executable(bad_index_checked bad_index.cpp)
+target_compile_definitions(bad_index_checked PRIVATE SKEPU_CHECKED)
+skepu_set_warnings(bad_index_checked)
+add_dependencies(skepu_examples bad_index_checked)
 
 find_package(PNG 1.6 QUIET)
 if(NOT PNG_FOUND)

@@ -3,6 +3,9 @@
 skepu_add_executable(checked_tests debugging/checked_test.cpp debugging/unchecked_file.cpp)
 finish_test_program(checked_tests)
 
+skepu_add_executable(late_fault_tests debugging/late_fault_test.cpp)
+finish_test_program(late_fault_tests test_calls)
+
 add_suite(checked_host checked_tests FILTER "-*/CUDA*:Gpu*" LABELS skeletons)
 foreach(kind_one_several IN ITEMS "emulated;SKEPU_EMULATED_DEVICES=1;SKEPU_EMULATED_DEVICES=3"
                                   "gpu;SKEPU_DEVICES=0;SKEPU_DEVICES=0,0,0")
@@ -11,6 +14,8 @@ foreach(kind_one_several IN ITEMS "emulated;SKEPU_EMULATED_DEVICES=1;SKEPU_EMULA
             LABELS skeletons ${kind} ENVIRONMENT ${several})
   add_suite(checked_${kind}_capped checked_tests FILTER "*/CUDA"
             LABELS skeletons ${kind} ENVIRONMENT ${one} SKEPU_DEVICE_MEMORY=1M)
+  add_suite(late_faults_${kind} late_fault_tests FILTER "*"
+            LABELS skeletons ${kind} ENVIRONMENT ${several})
 endforeach()
 if(SKEPU_ENABLE_CUDA)
   add_suite(checked_own_kernel checked_tests FILTER "Gpu*" LABELS gpu)
@@ -18,6 +23,7 @@ endif()
 
 add_plain_objects(injection_objects
   injection/host_allocations.cpp
+  injection/staging_test.cpp
   injection/sweep_test.cpp
   injection/workload.cpp)
 add_executable(injection_tests)
@@ -26,3 +32,4 @@ finish_test_program(injection_tests test_calls injection_objects operator_new_ob
 foreach(machine IN ITEMS OneDevice ThreeDevices OneCapped ThreeCapped)
   add_suite(injection_${machine} injection_tests FILTER "*/${machine}" LABELS emulated)
 endforeach()
+add_suite(injection_staging injection_tests FILTER "Staging*" LABELS emulated threads)

@@ -195,7 +195,7 @@ endif()
 # Tests that call CUDA themselves.
 
 add_plain_objects(cuda_objects cuda/checks_test.cpp)
-skepu_add_executable(cuda_tests cuda/gpu_test.cpp)
+skepu_add_executable(cuda_tests cuda/fault_report_test.cpp cuda/gpu_test.cpp)
 finish_test_program(cuda_tests test_calls cuda_objects)
 
 add_suite(cuda cuda_tests FILTER "*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0)

@@ -1,6 +1,5 @@
 // Living beside a program's own CUDA code, and what only a real GPU can show.
 #include <fstream>
-#include <functional>
 #include <iterator>
 #include <thread>
 
@@ -32,15 +31,6 @@ SKEPU_FUNCTION int storeLate(int* target) {
 }
 
 auto makeStore() { return skepu::Map<0>(skepu::fn<storeLate>).setBackend(kCuda); }
-
-bool failsForGood(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const DeviceError& error) {
-    return error.isSticky();
-  }
-  return false;
-}
 
 TEST_F(GpuRuntimeTest, ErrorThatTheProgramLeftBehindIsLoggedAndNotBlamedOnACall) {
   const LogCapture log;
@@ -165,40 +155,6 @@ TEST(GpuStartTest, OrdinalThatDoesNotExistIsNamed) {
   }
   IN_FRESH_PROCESS("SKEPU_DEVICES=0,999");
   EXPECT_ERROR(skepu::BackendError, fold(kCuda, oneToHundred()), "SKEPU_DEVICES", "999");
-}
-
-/// In each of these a kernel stores through a null pointer, which ends CUDA for the process.
-class GpuFaultTest : public GpuTest {
- protected:
-  static constexpr int* kNowhere = nullptr;
-  const LogCapture log_;
-};
-
-TEST_F(GpuFaultTest, ReachesTheNextReadAndEveryLaterCall) {
-  IN_FRESH_PROCESS("SKEPU_SYNC=0");
-  const Vector<int> onHost = oneToHundred();
-  Vector<int> out(1);
-  EXPECT_TRUE(failsForGood([&] {
-    makeStore()(out, kNowhere);
-    out.flush();
-  }));
-  EXPECT_THROW(out.flush(), skepu::Error);
-  EXPECT_TRUE(failsForGood(skepu::wait));
-  EXPECT_TRUE(failsForGood([&] { fold(kCuda, onHost); }));
-  EXPECT_EQ(fold(kCpu, onHost), 5050);
-}
-
-TEST_F(GpuFaultTest, EndsTheWaitForAScalar) {
-  IN_FRESH_PROCESS("SKEPU_SYNC=0");
-  auto sum = skepu::MapReduce<0>(skepu::fn<storeLate>, std::plus<int>());
-  EXPECT_TRUE(failsForGood([&] { sum.setDefaultSize(1).setBackend(kCuda)(kNowhere); }));
-}
-
-TEST_F(GpuFaultTest, IsThrownAtItsLaunchWhenSynchronous) {
-  IN_FRESH_PROCESS("SKEPU_SYNC=1");
-  Vector<int> out(1);
-  EXPECT_TRUE(failsForGood([&] { makeStore()(out, kNowhere); }));
-  EXPECT_ERROR(skepu::Error, out.read(), "cudaErrorIllegalAddress");
 }
 
 }  // namespace

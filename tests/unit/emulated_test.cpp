@@ -84,6 +84,7 @@ struct RefuseSeven {
 
 TEST(EmulatedTest, ExceptionFromQueuedWorkIsAFaultOfAllDevices) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=2");
+  const LogCapture log;
   const Vector<int> in(countingFrom(0, 10));
   Vector<int> out(10);
   const auto callAndRead = [&] {

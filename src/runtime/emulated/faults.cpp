@@ -72,10 +72,10 @@ void throwAnyFault() {
   const std::exception_ptr& thrown = fault().thrown;
   DeviceFailure failure =
       failureOf(kLaunchFailure, fault().device, thrown ? describe(thrown) : "an injected fault");
-  failure.advice =
-      "As after a GPU's fault, the devices are unusable until the process restarts. Run with "
-      "SKEPU_SYNC=1 to stop at the call. Wrap a function that may throw, or that uses a container, "
-      "in skepu::hostOnly.";
+  if (thrown) {
+    failure.advice =
+        "Wrap a function that may throw, or that uses a container, in skepu::hostOnly.";
+  }
   throwFailure(failure);
 }
 

@@ -101,8 +101,13 @@ constexpr Group kGroups[] = {
     // What this GPU or system does not offer.
     {{215, 217, 224, 225, 304, 711, 800, 801},
      passing(Suspect::Software, "This GPU or system does not allow the call: do without it.")},
+    // InvalidValue, with which CUDA 13 also refuses most launches.
+    {{1},
+     passing(Suspect::Software,
+             "Check the call's arguments. For a launch, check the sizes of the grid and the block, "
+             "and that the function's local arrays are not too large.")},
     // A bad argument, or a call at the wrong time.
-    {{1, 12, 13, 21, 49, 101, 401, 705, 708, 712, 713},
+    {{12, 13, 21, 49, 101, 401, 705, 708, 712, 713},
      passing(Suspect::Software, "Check the call's arguments, and the calls that lead to it.")},
     // DeviceUninitialized, InvalidResourceHandle, ContextIsDestroyed
     {{201, 400, 709},

@@ -4,7 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "runtime/faults/cuda_codes.hpp"
 #include "runtime/faults/record.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/devices.hpp"
@@ -67,7 +66,7 @@ void throwFailure(DeviceFailure failure) {
   if (failure.endsDevices) noteLoss(story, info);
 
   const std::string text =
-      concat(story, ' ', failure.advice.empty() ? adviceFor(info.code) : failure.advice);
+      concat(story, ' ', failure.advice, failure.advice.empty() ? "" : " ", info.nextStep);
   log(LogLevel::Error, text);
   if (info.code == OutOfDeviceMemory::kCode) throw OutOfDeviceMemory(text, std::move(info));
   throw DeviceError(text, std::move(info));

@@ -34,7 +34,7 @@ struct DeviceFailure {
   std::string headline;  ///< What failed and how, with no full stop.
   ErrorInfo facts;       ///< As `recordFault` takes them, but for the occasion and the calls.
   bool endsDevices = false;
-  std::string advice = {};  ///< In place of the code's.
+  std::string advice = {};  ///< Before the code's own.
 };
 
 /// Records the failure, logs it, and throws it as a DeviceError.
