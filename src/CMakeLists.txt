@@ -63,6 +63,7 @@ add_library(skepu_fast
   runtime/observe/trace.cpp
   runtime/peer_copies.cpp
   runtime/pipeline.cpp
+  runtime/printf.cpp
   runtime/staging.cpp
   runtime/text.cpp
   runtime/threads.cpp
@@ -133,6 +134,7 @@ if(SKEPU_ENABLE_CUDA)
     runtime/cuda/cuda_device.cpp
     runtime/cuda/cuda_queue.cpp
     runtime/cuda/memory_pool.cpp
+    runtime/cuda/printf_buffer.cpp
     runtime/cuda/workspaces.cpp)
   target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA SKEPU_HYBRID)
   target_link_libraries(skepu_fast PUBLIC CUDA::cudart_static)

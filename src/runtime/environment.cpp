@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "runtime/immortal.hpp"
+#include "runtime/printf.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 
@@ -86,6 +87,11 @@ std::optional<std::size_t> parseSize(std::string_view text) {
   return *count << shift;
 }
 
+std::optional<std::size_t> parsePrintfBuffer(std::string_view text) {
+  const auto size = parseSize(text);
+  return size && *size <= kLargestPrintfBuffer ? size : std::nullopt;
+}
+
 std::optional<bool> parseSwitch(std::string_view text) {
   if (text == "1" || text == "on" || text == "true" || text == "yes") return true;
   if (text == "0" || text == "off" || text == "false" || text == "no") return false;
@@ -119,6 +125,8 @@ Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
        "for each device, as in 512M,2G");
   read("SKEPU_DEVICE_SPEEDS", result.deviceSpeeds, parseList<double, parseSpeed>,
        "a number from 1e-9 to 1e9 for each device, with commas between them, as in 1,1.5");
+  read("SKEPU_PRINTF_BUFFER", result.printfBuffer, parsePrintfBuffer,
+       "a whole number of bytes from 1 to 2G, with K, M or G for powers of 1024, as in 64M");
   const char* switches = "1 or 0 (also on, off, true, false, yes and no)";
   read("SKEPU_PEER_COPIES", result.peerCopies, parseSwitch, switches);
   read("SKEPU_SYNC", result.sync, parseSwitch, switches);

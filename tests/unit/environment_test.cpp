@@ -44,6 +44,12 @@ TEST(EnvironmentTest, SizesCountInPowersOf1024) {
   EXPECT_EQ(size("1TB"), std::size_t{1} << 40);
 }
 
+TEST(EnvironmentTest, PrintfBufferIsOneSizeOfAtMost2G) {
+  EXPECT_EQ(parse("SKEPU_PRINTF_BUFFER", nullptr).printfBuffer, 0u);
+  EXPECT_EQ(parse("SKEPU_PRINTF_BUFFER", "64M").printfBuffer, 64u << 20);
+  EXPECT_EQ(parse("SKEPU_PRINTF_BUFFER", " 2 gib").printfBuffer, std::size_t{2} << 30);
+}
+
 std::vector<skepu::DeviceInfo> threeDevicesUnder(std::string_view name, const char* value) {
   std::vector<skepu::DeviceInfo> devices{
       {"a", 4096, 0, false, 500}, {"b", 4096, 1, false, 1000}, {"c", 2048, 2, false, 250}};
@@ -86,6 +92,7 @@ TEST(EnvironmentTest, BadValueIsNamedWithWhatTheVariableAccepts) {
                 {"0", "M", "-1G", "1.5G", "2X", "2GG", "99999999999T", "1M,", "1M,0"});
   expectRefused("SKEPU_DEVICE_SPEEDS", {"0", "-1", "nan", "inf", "1,", "1;2", "fast"});
   expectRefused("SKEPU_EMULATED_SEED", {"-1", "random"});
+  expectRefused("SKEPU_PRINTF_BUFFER", {"0", "-1", "2049M", "1M,1M", "large"});
   expectRefused("SKEPU_PEER_COPIES", {"2"});
   expectRefused("SKEPU_SYNC", {"2", "maybe"});
 }

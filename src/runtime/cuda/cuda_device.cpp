@@ -13,6 +13,7 @@
 #include "runtime/cuda/cuda_queue.hpp"
 #include "runtime/cuda/current_device.hpp"
 #include "runtime/cuda/memory_pool.hpp"
+#include "runtime/cuda/printf_buffer.hpp"
 #include "runtime/cuda/workspaces.hpp"
 #include "runtime/device.hpp"
 #include "runtime/environment.hpp"
@@ -110,6 +111,7 @@ class CudaDevice final : public Device {
     if (!context_) {
       const auto makeContext = [this] {
         const CurrentDevice current(info().ordinal);
+        startPrintfBuffer(info().ordinal);
         context_ = std::make_unique<Context>(info().ordinal);
       };
       watchGpu(info().ordinal, busIdOf(info().ordinal), makeContext);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/cuda/current_device.hpp"
+#include "runtime/printf.hpp"
 #include "runtime/text.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/runtime/violation.hpp"
@@ -35,6 +36,10 @@ class WorkspacePool::Entry final : public Workspace {
   }
 
   void receive(Mailbox mailbox, void* value, std::size_t bytes) override {
+    if (kernelsMayPrint()) {  // CUDA writes out their text only when the host waits for it.
+      const CurrentDevice current(memory_.ordinal());
+      CudaSafeCall(cudaStreamSynchronize(memory_.stream()));
+    }
     for (std::size_t offset = 0; offset < bytes; offset += 4) {
       const std::uint32_t part = awaitWord(mailbox.words + offset / 4, mailbox.ticket);
       std::memcpy(static_cast<std::byte*>(value) + offset, &part,
