@@ -187,6 +187,7 @@ add_suite(observe_gpu observe_tests FILTER "Device*:Several*"
 
 include(Debugging.cmake)
 include(Faults.cmake)
+include(Printf.cmake)
 
 if(NOT SKEPU_ENABLE_CUDA)
   return()
