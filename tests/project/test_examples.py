@@ -5,7 +5,7 @@ import struct
 import unittest
 
 from png_codec import decode_grey
-from support import BUILD, HAS_OPENMP, Case, needs_examples, needs_png, run
+from support import BUILD, HAS_OPENMP, ROOT, Case, needs_examples, needs_png, run
 
 BIN = BUILD / "bin"
 
@@ -100,6 +100,26 @@ class MultiGpu(Case):
         done = run(BIN / "multi_gpu", "1e6")
         self.assertEqual(done.returncode, 1)
         self.assertIn('"1e6" is no whole number', done.stderr)
+
+
+@needs_examples
+class BadIndex(Case):
+    def report(self, program: str, **variables: str) -> str:
+        done = run(BIN / program, **variables)
+        self.assertEqual((done.returncode, done.stdout), (1, ""))
+        return done.stderr
+
+    def test_the_checked_build_says_what_the_manual_shows(self) -> None:
+        report = self.report("bad_index_checked")
+        self.assertIn("step 0: index 4294967295", report)
+        self.assertIn(report, (ROOT / "doc/debugging.md").read_text())
+
+    def test_the_report_names_the_call_when_synchronous(self) -> None:
+        self.need_gpu()
+        self.assertRegex(self.report("bad_index"), 'IllegalAddress(.|\n)*Map "gather"')
+        self.assertRegex(
+            self.report("bad_index", SKEPU_SYNC="1"), 'In flight: +Map "gather"\n +NVML'
+        )
 
 
 @needs_png
