@@ -8,7 +8,7 @@
 namespace skepu {
 
 DeviceError::DeviceError(const std::string& message, ErrorInfo info)
-    : Error(message), info_(std::make_shared<const ErrorInfo>(std::move(info))) {}
+    : Error(message), info_(std::move(info)) {}
 
 DeviceError::DeviceError(const std::string& message, int code, int device)
     : DeviceError(message, detail::diagnose(detail::factsOf(code, device), {})) {}

@@ -1,7 +1,6 @@
 // The exceptions that the library throws.
 #pragma once
 
-#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -39,21 +38,18 @@ class DeviceError : public Error {
   DeviceError(const std::string& message, ErrorInfo info);
   /// Its `info()` holds only what follows from the code.
   DeviceError(const std::string& message, int code, int device);
-  // A move copies, so that no error is left without its info.
-  DeviceError(const DeviceError&) = default;
-  DeviceError& operator=(const DeviceError&) = default;
 
   /// The `cudaError_t`.
-  int code() const noexcept { return info_->code; }
+  int code() const noexcept { return info_.code; }
   /// The CUDA ordinal of the GPU, or the number of an emulated device; -1 if it is not known.
-  int device() const noexcept { return info_->device; }
+  int device() const noexcept { return info_.device; }
   /// Whether CUDA is unusable until the process restarts.
-  bool isSticky() const noexcept { return info_->isSticky; }
+  bool isSticky() const noexcept { return info_.isSticky; }
   /// What was known when this was thrown. `getErrorVerbose` looks again.
-  const ErrorInfo& info() const noexcept { return *info_; }
+  const ErrorInfo& info() const noexcept { return info_; }
 
  private:
-  std::shared_ptr<const ErrorInfo> info_;  // Shared, since copying an exception must not throw.
+  ErrorInfo info_;
 };
 
 /// An allocation that a device cannot hold. All data is intact, and the device stays usable.
