@@ -77,6 +77,24 @@ void addFolds() {
   });
 }
 
+void addScans() {
+  const auto add = [](const char* name, const char* peerName, double target, std::size_t n,
+                      skepu::Backend::Type type, auto peerLoop) {
+    compare(name, peerName, {target}, [=] {
+      auto x = std::make_shared<Arrays>(n);
+      const auto theirs = std::make_shared<Vector<float>>(n);
+      return Contest{
+          [x, scan = skepu::Scan(std::plus<float>()).setBackend(type)] { scan(x->a, x->b); },
+          [=] { peerLoop(theirs->data(), x->b.data(), n); },
+          [=] { return areRunningSums(x->a) && isNear(theirs->at(n - 1), x->a(n - 1), 0.6); },
+          n == kLarge ? 1 : 200};
+    });
+  };
+  add("cpu/scan", "OpenMP loop", 1.0, kLarge, skepu::Backend::Type::OpenMP, peer::scan);
+  add("cpu/scan/one-core/65536", "std::partial_sum", 0, 65536, skepu::Backend::Type::CPU,
+      [](float* out, const float* x, std::size_t n) { std::partial_sum(x, x + n, out); });
+}
+
 void addLineSums(ReduceMode mode, std::size_t cols) {
   const std::size_t rows = kLarge / cols;
   const bool byRows = mode == ReduceMode::RowWise;
@@ -171,6 +189,7 @@ int main(int argc, char** argv) {
   skepu::setGlobalBackendSpec(skepu::Backend::Type::OpenMP);
   addMaps();
   addFolds();
+  addScans();
   for (const std::size_t cols : {16384, 16}) {
     addLineSums(ReduceMode::RowWise, cols);
     addLineSums(ReduceMode::ColWise, cols);

@@ -40,6 +40,33 @@ float dot(const float* x, const float* y, std::size_t n) {
   return total;
 }
 
+// Each thread sums its block, and then scans it from the sum of the earlier ones.
+void scan(float* out, const float* x, std::size_t n) {
+  static std::vector<float> totals;
+  totals.resize(static_cast<std::size_t>(omp_get_max_threads()));
+#pragma omp parallel
+  {
+    const auto thread = static_cast<std::size_t>(omp_get_thread_num());
+    const auto threads = static_cast<std::size_t>(omp_get_num_threads());
+    const std::size_t lo = n * thread / threads;
+    const std::size_t hi = n * (thread + 1) / threads;
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (std::size_t i = lo; i < hi; ++i) total += x[i];
+    totals[thread] = total;
+#pragma omp barrier
+    float before = 0;
+    for (std::size_t t = 0; t < thread; ++t) before += totals[t];
+    float running = 0;
+#pragma omp simd reduction(inscan, + : running)
+    for (std::size_t i = lo; i < hi; ++i) {
+      running += x[i];
+#pragma omp scan inclusive(running)
+      out[i] = before + running;
+    }
+  }
+}
+
 void rowSums(float* out, const float* matrix, std::size_t rows, std::size_t cols) {
 #pragma omp parallel for
   for (std::size_t row = 0; row < rows; ++row) {

@@ -11,6 +11,7 @@ float sum(const float* x, std::size_t n);
 /// The memory's limit: reads every cache line as fast as we know how, and adds one value of each.
 float bareRead(const float* x, std::size_t n);
 float dot(const float* x, const float* y, std::size_t n);
+void scan(float* out, const float* x, std::size_t n);
 void rowSums(float* out, const float* matrix, std::size_t rows, std::size_t cols);
 void columnSums(float* out, const float* matrix, std::size_t rows, std::size_t cols);
 

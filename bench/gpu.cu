@@ -98,6 +98,45 @@ void addFolds() {
   });
 }
 
+template <class T>
+void addScanOf(const std::string& name) {
+  compare("gpu/scan/" + name, "CUB", {}, [] {
+    constexpr std::size_t n = kGiB / sizeof(T);
+    const auto in = std::make_shared<const Vector<T>>(noiseVector<T>(n, 1));
+    const auto out = std::make_shared<Vector<T>>(n);
+    const auto isRight = [=] {
+      T sum = 0;
+      for (const T value : in->read()) sum += value;
+      return isNear(out->at(n - 1), sum, 1e-7);
+    };
+    return Contest{[=, scan = skepu::Scan(std::plus<T>())] { scan(*out, *in); },
+                   [] { peer::cubScan<T>(n); }, isRight, 10, peer::waitForGpu};
+  });
+}
+
+void addScans() {
+  const auto add = [](const std::string& name, std::size_t n, bool byCub, double target) {
+    compare("gpu/scan/" + name, byCub ? "CUB" : "copy", {target}, [=] {
+      auto x = std::make_shared<Arrays>(n);
+      return Contest{
+          [x, scan = skepu::Scan(std::plus<float>())] { scan(x->a, x->b); },
+          [=] { byCub ? peer::cubScan<float>(n) : peer::deviceCopy(2 * n * sizeof(float)); },
+          [=] {
+            return areRunningSums(x->a) &&
+                   (!byCub || isNear(peer::result(n - 1), x->a(n - 1), 1e-2));
+          },
+          batchFor(n), peer::waitForGpu};
+    });
+  };
+  add("sum", kLarge, true, 1.0);
+  add("limit", kLarge, false, 0);
+  add("2^24", 1 << 24, true, 0);
+  add("2^20", 1 << 20, true, 0);
+  add("1024", 1024, true, 0);
+  addScanOf<double>("8-byte");
+  addScanOf<std::uint8_t>("1-byte");
+}
+
 /// Beside CUB's segmented sum if `cubTarget` is set, else beside a copy.
 void addLineSums(ReduceMode mode, std::size_t cols, double cubTarget = 0) {
   const std::size_t rows = kLarge / cols;
@@ -175,6 +214,7 @@ int main(int argc, char** argv) {
   skepu::setGlobalBackendSpec(skepu::BackendSpec("cuda").setDevices(1));
   addMaps();
   addFolds();
+  addScans();
   addLineSums(ReduceMode::RowWise, 16384, 1.03);
   addLineSums(ReduceMode::RowWise, 16, 0.04);
   for (const ReduceMode mode : {ReduceMode::RowWise, ReduceMode::ColWise}) {

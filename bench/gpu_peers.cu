@@ -5,6 +5,7 @@
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 
@@ -96,6 +97,18 @@ float thrustDot(std::size_t n) {
   Arrays& x = arrays();
   return thrust::inner_product(thrust::device, x.b, x.b + n, x.c, 0.F);
 }
+
+template <class T>
+void cubScan(std::size_t n) {
+  Arrays& x = arrays();
+  CudaSafeCall(cub::DeviceScan::InclusiveSum(x.scratch, x.scratchSize, reinterpret_cast<T*>(x.b),
+                                             reinterpret_cast<T*>(x.a), static_cast<int>(n),
+                                             x.stream));
+}
+
+template void cubScan<float>(std::size_t);
+template void cubScan<double>(std::size_t);
+template void cubScan<std::uint8_t>(std::size_t);
 
 void cubRowSums(std::size_t rows, std::size_t cols) {
   Arrays& x = arrays();

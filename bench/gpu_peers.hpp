@@ -12,6 +12,9 @@ void bareTriad();
 /// These two end with their result on the host.
 float cubSum(std::size_t n);
 float thrustDot(std::size_t n);
+/// Of `float`; or of the same bytes as `double` or `std::uint8_t`.
+template <class T>
+void cubScan(std::size_t n);
 void cubRowSums(std::size_t rows, std::size_t cols);
 
 /// A device copy that reads and writes `traffic` bytes in all.

@@ -97,6 +97,16 @@ inline bool areLineSums(const skepu::Vector<float>& sums, std::size_t rows, std:
   return holdsAtSamples(sums.size(), isRight, sums.size() < 1000 ? 1 : 100);
 }
 
+/// Whether `sums` are the running totals of `noiseVector(size, 1)`.
+inline bool areRunningSums(const skepu::Vector<float>& sums) {
+  double sum = 0;
+  std::size_t added = 0;
+  return holdsAtSamples(sums.size(), [&](std::size_t i) {
+    for (; added <= i; ++added) sum += noise<float>(added, 1);
+    return isNear(sums(i), sum, 1e-5);
+  });
+}
+
 /// Names the GPU, or says why `program` cannot run.
 inline bool announceGpu(const char* program) {
   const auto devices = skepu::devices();

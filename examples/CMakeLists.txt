@@ -18,7 +18,7 @@ add_dependencies(skepu_examples bad_index_checked)
 
 find_package(PNG 1.6 QUIET)
 if(NOT PNG_FOUND)
-  message(STATUS "skepu: no libpng (libpng-dev), so the examples mandelbrot and psnr are left out")
+  message(STATUS "skepu: no libpng (libpng-dev), so the examples that use images are left out")
   return()
 endif()
 
@@ -28,7 +28,7 @@ set_target_properties(example_images PROPERTIES CXX_STANDARD 20)
 target_link_libraries(example_images PRIVATE PNG::PNG)
 skepu_set_warnings(example_images)
 
-foreach(name mandelbrot psnr)
+foreach(name mandelbrot psnr summed_area)
   add_example(${name})
   target_link_libraries(${name} PRIVATE example_images)
 endforeach()

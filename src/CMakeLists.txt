@@ -19,9 +19,11 @@ add_library(skepu_fast
   exec/settings.cpp
   exec/split.cpp
   exec/stream.cpp
+  exec/subtrees.cpp
   exec/tuning.cpp
   exec/violations.cpp
   host/fold.cpp
+  host/prefixes.cpp
   lib/benchmark.cpp
   memory/borrowed.cpp
   memory/buffer.cpp

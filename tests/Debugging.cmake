@@ -19,11 +19,13 @@ foreach(kind_one_several IN ITEMS "emulated;SKEPU_EMULATED_DEVICES=1;SKEPU_EMULA
 endforeach()
 if(SKEPU_ENABLE_CUDA)
   add_suite(checked_own_kernel checked_tests FILTER "Gpu*" LABELS gpu)
+  # Faults of several processes at once can stall a GPU for half a minute.
+  set_tests_properties(checked_own_kernel late_faults_gpu PROPERTIES RUN_SERIAL ON)
 endif()
 
 add_plain_objects(injection_objects
   injection/host_allocations.cpp
-  injection/staging_test.cpp
+  injection/aftermath_test.cpp
   injection/sweep_test.cpp
   injection/workload.cpp)
 add_executable(injection_tests)
@@ -32,4 +34,4 @@ finish_test_program(injection_tests test_calls injection_objects operator_new_ob
 foreach(machine IN ITEMS OneDevice ThreeDevices OneCapped ThreeCapped)
   add_suite(injection_${machine} injection_tests FILTER "*/${machine}" LABELS emulated)
 endforeach()
-add_suite(injection_staging injection_tests FILTER "Staging*" LABELS emulated threads)
+add_suite(injection_aftermath injection_tests FILTER "Aftermath*" LABELS emulated threads)

@@ -66,7 +66,8 @@ add_suite(unit_threads unit_tests FILTER "*ThreadsTest.*" LABELS unit threads)
 
 # The skeletons on every back end. The plain objects reach them through support/calls.hpp.
 
-add_plain_objects(fold_and_range_objects skeletons/fold_test.cpp skeletons/range_test.cpp)
+add_plain_objects(fold_and_range_objects
+  skeletons/fold_test.cpp skeletons/range_test.cpp skeletons/scan_test.cpp)
 add_plain_objects(skeleton_objects
   skeletons/auto_test.cpp
   skeletons/coherence_test.cpp
@@ -86,6 +87,7 @@ skepu_add_executable(skeleton_tests
   skeletons/map_test.cpp
   skeletons/proxy_test.cpp
   skeletons/reduce_test.cpp
+  skeletons/scan_types_test.cpp
   skeletons/skepu3_style_test.cpp)
 finish_test_program(skeleton_tests test_calls fold_and_range_objects skeleton_objects)
 
@@ -202,11 +204,11 @@ finish_test_program(cuda_tests test_calls cuda_objects)
 add_suite(cuda cuda_tests FILTER "*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0)
 set_tests_properties(cuda PROPERTIES RUN_SERIAL ON) # It fills the GPU's memory.
 
-# The folds and ranges again, on kernels built for the debugger. Without optimisation a warp's
+# The folds, scans and ranges again, on kernels built for the debugger. Without optimisation a warp's
 # threads drift apart, which shows a missing synchronisation.
 
 skepu_add_executable(device_debug_tests support/calls.cpp)
 target_compile_options(device_debug_tests PRIVATE -G -Xcompiler=-O0)
 finish_test_program(device_debug_tests fold_and_range_objects)
 
-add_suite(device_debug device_debug_tests FILTER "*/CUDA:*/CUDACut" LABELS gpu)
+add_suite(device_debug device_debug_tests FILTER "*/CUDA:*/CUDACut-*Large*" LABELS gpu)

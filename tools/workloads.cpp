@@ -1,5 +1,6 @@
 // The workloads: the one file with kernels. To add one, write a struct as problem.hpp describes,
 // and list it in allWorkloads().
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <functional>
@@ -84,6 +85,22 @@ struct Dot {
   float result = 0;
 };
 
+struct RunningSum {
+  explicit RunningSum(std::size_t size) : a(size), result(size) {}
+  static auto skeleton() { return skepu::Scan(std::plus<float>()); }
+  auto inputs() { return std::tie(a); }
+  std::string fault() const {
+    std::vector<double> sums(std::min(a.size(), kNoisePeriod) + 1);
+    for (std::size_t i = 1; i < sums.size(); ++i) sums[i] = sums[i - 1] + noise(i - 1, 0);
+    return faultOfElements(result, a.size(), [&](std::size_t i) {
+      const std::size_t periods = i / kNoisePeriod;
+      return static_cast<double>(periods) * sums.back() + sums[i % kNoisePeriod + 1];
+    });
+  }
+
+  Floats a, result;
+};
+
 /// The matrix has as few rows as hold `size` elements, all but less than one for each row.
 struct RowSums {
   static constexpr std::size_t kLongestRow = 1000;
@@ -129,6 +146,7 @@ std::vector<Workload> allWorkloads() {
       workloadOf<Sum>("sum", "Reduce, the sum of a vector", Bound::Memory),
       workloadOf<Dot>("dot", "MapReduce, a dot product", Bound::Memory),
       workloadOf<RowSums>("row-sums", "Reduce, the sums of rows of up to 1000", Bound::Memory),
+      workloadOf<RunningSum>("scan", "Scan, the running sums of a vector", Bound::Memory),
       workloadOf<Polynomial>("poly", "Map, a polynomial of degree 256", Bound::Arithmetic),
       workloadOf<PolynomialSum>("poly-sum", "MapReduce, the sum of a polynomial of degree 256",
                                 Bound::Arithmetic),

@@ -13,6 +13,7 @@
 #include "skepu/skeletons/map.hpp"
 #include "skepu/skeletons/map_reduce.hpp"
 #include "skepu/skeletons/reduce.hpp"
+#include "skepu/skeletons/scan.hpp"
 
 #ifdef __CUDACC__
 #include "skepu/runtime/cuda_check.hpp"

@@ -13,8 +13,8 @@ from typing import NamedTuple
 TOOLS = {
     # Some tests make CUDA calls fail on purpose, and the library checks every status itself.
     "memcheck": ["--report-api-errors", "no", "--track-stream-ordered-races", "all"],
-    # It checks shared memory, which only the folds use.
-    "racecheck": ["--kernel-name", "kns=fold"],
+    # It checks shared memory, which only the folds and the scan use.
+    "racecheck": ["--kernel-name", "kns=fold", "--kernel-name", "kns=scan"],
 }
 
 # A launch takes about a millisecond under these tools, so the tests that repeat the same kernels
@@ -38,10 +38,12 @@ RUNS = [
     Run("memcheck.several", "skeleton_tests", f"*/CUDAAll:Several*-{SLOW}:*/ThreadsTest*", SEVERAL),
     Run("memcheck.capped", "skeleton_tests", "Capped*-*Threads*", CAPPED),
     Run("memcheck.tuning", "tune_tests", "DeviceTuning*", SEVERAL),
-    Run("memcheck.debug", "device_debug_tests", "*/CUDA", ONE),
+    Run("memcheck.debug", "device_debug_tests", f"*/CUDA-{SLOW}", ONE),
+    Run("memcheck.checked", "checked_tests", "*/CUDA", ONE),
     Run("memcheck.runtime", "cuda_tests", "GpuRuntimeTest.*-*PooledMemory*:*Beyond*", ONE),
     Run("racecheck.debug", "device_debug_tests", "*/FoldTest.*/CUDA", ONE),
     Run("racecheck.skeletons", "skeleton_tests", FOLDS, ONE),
+    Run("racecheck.scan", "skeleton_tests", "*/ScanTest.Floats*/CUDA", ONE),
     Run("racecheck.several", "skeleton_tests", "*/ReduceTest.*/CUDAAll", SEVERAL),
 ]
 

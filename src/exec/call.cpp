@@ -207,7 +207,7 @@ int checkedStride(const Settings& settings, std::size_t position, long long stri
 
 void throwEmptyFold(const Settings& settings) {
   refuse(settings,
-         "there is nothing to fold, and the result type has no default value. Call setStartValue.");
+         "a result has nothing to fold, and its type has no default value. Call setStartValue.");
 }
 
 }  // namespace skepu::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "exec/footprint.hpp"
 #include "exec/holdings.hpp"
@@ -127,22 +128,28 @@ void Execution::noteDone(std::size_t part) const {
 }
 
 /// The streams and the host's own part take turns, a share at a time.
-void Execution::runThroughHost(Compute compute) {
+void Execution::runThroughHost(Compute compute, bool writes) {
   Parts left = parts_;
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     if (Stream* stream = placement_.stream(part)) stream->start(placement_.origins(part));
     if (isResident(part)) left[part].lo = left[part].hi;
   }
-  hostHasBegun_ = true;
-  placement_.beginHostWrites();
+  // As late as can be, so that a failure before then leaves the outputs as they were.
+  const auto beginWrites = [&] {
+    if (writes && !std::exchange(hostHasBegun_, true)) placement_.beginHostWrites();
+  };
   while (std::ranges::any_of(left, [](const Part& rest) { return rest.lo < rest.hi; })) {
     for (std::size_t part = parts_.size(); part-- > 0;) {  // The host's is the first.
       const std::size_t lo = left[part].lo;
       if (lo == left[part].hi) continue;
       const std::size_t hi = left[part].lo = shareEnd(part, lo);
       if (Stream* stream = placement_.stream(part)) {
-        stream->push(lo, hi, [&] { launch(part, lo, hi, compute); });
+        stream->push(lo, hi, writes, [&] {
+          launch(part, lo, hi, compute);
+          beginWrites();
+        });
       } else {
+        beginWrites();
         compute({lo, hi, placement_.origins(part).data(), choice_.team}, part);
       }
     }
@@ -155,21 +162,35 @@ void Execution::runThroughHost(Compute compute) {
   }
 }
 
-void Execution::run(Compute compute) {
+void Execution::runShares(Compute compute, bool writes) {
   Violations violations(call_);
   const auto checked = [&](const Share& share, std::size_t part) {
     violations.watch(share, [&] { compute(share, part); });
   };
   const Compute each = call_.settings.options.isChecked ? Compute(checked) : compute;
+  // The devices first, so that they work while the host does.
+  bool needsHost = false;
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    needsHost |= !isResident(part);
+    if (isResident(part)) launch(part, parts_[part].lo, parts_[part].hi, each);
+  }
+  if (needsHost) runThroughHost(each, writes);
+  violations.throwLowest();
+}
+
+void Execution::survey(Compute compute) {
   try {
-    // The devices first, so that they work while the host does.
-    bool needsHost = false;
-    for (std::size_t part = 0; part < parts_.size(); ++part) {
-      needsHost |= !isResident(part);
-      if (isResident(part)) launch(part, parts_[part].lo, parts_[part].hi, each);
-    }
-    if (needsHost) runThroughHost(each);
-    violations.throwLowest();
+    runShares(compute, false);
+  } catch (...) {
+    placement_.closeStreams();
+    throw;
+  }
+}
+
+void Execution::run(Compute compute) {
+  for (OnDevice& part : onDevices_) part.lastLaunch = 0;
+  try {
+    runShares(compute, true);
     placement_.recordWrites();
   } catch (...) {
     placement_.closeStreams();

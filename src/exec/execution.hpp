@@ -45,6 +45,9 @@ class Execution {
   /// after any has begun, all that the call was writing is marked as lost.
   void run(FunctionRef<void(const Share&, std::size_t part)> compute);
 
+  /// The same for a pass before that, which only reads.
+  void survey(FunctionRef<void(const Share&, std::size_t part)> compute);
+
   /// Memory that lasts as long as the call. A usual call takes none from the heap.
   std::pmr::memory_resource& memory() { return memory_; }
 
@@ -62,7 +65,8 @@ class Execution {
 
   void prepare();
   void launch(std::size_t part, std::size_t lo, std::size_t hi, Compute compute);
-  void runThroughHost(Compute compute);
+  void runShares(Compute compute, bool writes);
+  void runThroughHost(Compute compute, bool writes);
   bool isResident(std::size_t part) const {
     return parts_[part].place != nullptr && placement_.stream(part) == nullptr;
   }

@@ -98,7 +98,7 @@ void Stream::start(std::span<void*> origins) {
   pipeline_.emplace(*part_.place, buffers_);
 }
 
-void Stream::push(std::size_t lo, std::size_t hi, FunctionRef<void()> launch) {
+void Stream::push(std::size_t lo, std::size_t hi, bool writes, FunctionRef<void()> launch) {
   std::vector<Transfer> uploads;
   std::vector<Transfer> downloads;
   std::byte* room = memory_ + pipeline_->nextBuffer() * bytesFor(steps_);
@@ -123,7 +123,7 @@ void Stream::push(std::size_t lo, std::size_t hi, FunctionRef<void()> launch) {
       transfer.runs = hi - lo;
       transfer.hostPitch = transfer.devicePitch = magnitude(footprint.stride) * size;
     }
-    if (slot.isWritten) downloads.push_back(transfer);
+    if (slot.isWritten && writes) downloads.push_back(transfer);
     room += bytesFor(slot, steps_);
   }
   pipeline_->push(std::move(uploads), launch, std::move(downloads));

@@ -40,8 +40,9 @@ class Stream {
 
   /// For when the host has the operands. `origins` is the part's, and is kept up to date.
   void start(std::span<void*> origins);
-  /// Sends the chunk [lo, hi) on its way. `launch` queues its work.
-  void push(std::size_t lo, std::size_t hi, FunctionRef<void()> launch);
+  /// Sends the chunk [lo, hi) on its way. `launch` queues its work, whose results return if it
+  /// `writes`.
+  void push(std::size_t lo, std::size_t hi, bool writes, FunctionRef<void()> launch);
   /// Returns when the host has all results.
   void finish() { pipeline_->finish(); }
 

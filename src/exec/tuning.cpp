@@ -9,6 +9,7 @@
 #include "exec/automatic.hpp"
 #include "exec/load.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/faults/failure.hpp"
 #include "runtime/observe/observer.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
@@ -64,6 +65,8 @@ void install(Settings& settings, const PlanState& found) {
 /// Whether a plan was installed.
 bool tuneWith(Settings& settings, const Tuning& tuning, FunctionRef<void()> call) {
   const ObservedSpan span("tuning " + settings.name());
+  const std::string what = "the tuning of " + settings.name();
+  const Occasion occasion(what.c_str());
   std::optional<PlanState> found;
   settings.tuning = &tuning;
   try {

@@ -64,8 +64,8 @@ void Copies::checkNotLost(Interval range) const {
   if (isOnAnyDevice(lost)) {
     throwSinceDevicesAreLost(
         elements + "were only on a device",
-        "Overwrite all of them on the host, or go back to the host's older values with "
-        "invalidateDeviceData().");
+        "Overwrite all of them with a skeleton on the host, fill() or an assignment, or go back to "
+        "the host's older values with invalidateDeviceData().");
   }
   throw Error(concat(elements, "have no values, because the call that was writing them failed",
                      lossCause_.empty() ? "" : " (" + lossCause_ + ')',
@@ -308,6 +308,7 @@ void Copies::copyFrom(Copies& other, std::size_t count) {
     other.inPattern_.forEachPart(range, [&](Interval part) { done.add(part); });
   }
   for (const DeviceCopy& source : other.devices_) {
+    if (devicesAreLost()) break;  // The host or the pattern has them too, then.
     Device& device = source.window->device();
     done.forEachGap(range, [&](Interval gap) {
       other.onHost_.forEachGap(gap, [&](Interval notOnHost) {

@@ -83,6 +83,7 @@ struct TimerLinux_GTOD::State {
 
   /// Waits without the lock, so that one thread's wait does not lengthen another's lap.
   void waitForDevices() const {
+    if (detail::devicesAreLost()) return;  // That has been thrown, and the host can still be timed.
     std::unique_lock lock(mutex);
     const bool inWindow = readings.window.has_value();
     lock.unlock();

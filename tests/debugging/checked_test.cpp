@@ -222,6 +222,20 @@ TEST_P(CheckedTest, FailedCheckInAnOperatorEndsEveryKindOfFold) {
   EXPECT_ERROR(ShapeError, run(sum.setStartValue(-1), Vector<float>(1, 1)), message);
 }
 
+TEST_P(CheckedTest, FailedCheckEndsAScanWhoseLaterBlocksWaitForIt) {
+  auto sums = skepu::Scan(skepu::fn<addPositive>);
+  for (const std::size_t n : {2, 1025, 3'000'007}) {
+    Vector<float> in(n, 1), out(n);
+    for (const std::size_t place : placesIn(n)) {
+      in(place) = -1e9F;
+      EXPECT_ERROR(ShapeError, run(sums, out, in), "skepu::Scan (", "in its operator");
+      in(place) = 1;
+    }
+    EXPECT_TRUE(holds(run(sums, out, in),
+                      tabulate(n, [](std::size_t i) { return static_cast<float>(i + 1); })));
+  }
+}
+
 /// Its value is the address of a 1, so rubbish in its place is an illegal address.
 struct Pointer {
   const int* to;

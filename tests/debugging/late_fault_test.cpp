@@ -161,6 +161,8 @@ TEST_F(DeviceLateFaultTest, DataOnTheHostStaysUsable) {
   auto copy = skepu::Map(Copy()).setBackend(kAuto);
   EXPECT_TRUE(holds(copy(both, both), countingFrom(0, 1 << 23)));
   EXPECT_TRUE(mentions(copy.explain(), {"A fault has made the devices unusable"}));
+  EXPECT_TRUE(mentions(copy.tuneOn(good_, good_).explain(), {"unusable"}));
+  pattern.resize(pattern.size() + 1);
   EXPECT_EQ(pattern(1 << 22), 1);
   EXPECT_EQ(fold(kAuto, Vector<int>(pattern)), 1 << 23);
   good_.resize(4, 4);
@@ -223,6 +225,16 @@ TEST_F(DeviceExitTest, FaultThatNobodyCollectedIsReportedOnce) {
   if (!text) return;
   EXPECT_TRUE(mentions(*text, {"skepu error: ", "at exit", "In flight: Map \"forgotten\"."}));
   EXPECT_EQ(text->find('\n'), text->size() - 1) << *text;
+}
+
+TEST_F(DeviceExitTest, ProfileDoesNotReportAFaultAgain) {
+  const auto text = stderrOfFreshProcess({"SKEPU_SYNC=0", "SKEPU_PROFILE=1"}, [] {
+    Vector<int> out(1);
+    faultOf([&] { copier("caught")(out, Vector<int>{-1}).read(); });
+  });
+  if (!text) return;
+  EXPECT_TRUE(mentions(*text, {"skepu error: "}));
+  EXPECT_EQ(text->find("skepu error: "), text->rfind("skepu error: ")) << *text;
 }
 
 TEST_F(DeviceExitTest, WrappedArrayThatCannotBeWrittenBackIsReported) {

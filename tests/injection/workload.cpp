@@ -5,10 +5,12 @@
 #include <new>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "injection/host_allocations.hpp"
+#include "memory/buffer_state.hpp"
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"
@@ -64,6 +66,7 @@ struct Step {
   const char* name;
   std::function<void(Containers&, const Specs&)> run;
   std::function<void(Model&)> predict;
+  bool computesOnHost = false;
 };
 
 std::vector<int> plus(std::vector<int> values, int amount) {
@@ -97,7 +100,9 @@ std::vector<Step> vectorSteps() {
       {"write an element", [](C c, S) { c.a(20'000) = 7777; },
        [](Model& m) { m.a[20'000] = 7777; }},
       {"map in place, beside the CPU", [](C c, S s) { add(s.hybrid, c.a, c.a, 2); },
-       [](Model& m) { m.a = plus(m.a, 2); }},
+       [](Model& m) { m.a = plus(m.a, 2); }, true},
+      {"map in place what only the host has", [](C c, S s) { add(s.all, c.input, c.input, 1); },
+       [](Model& m) { m.input = plus(m.input, 1); }},
       {"map a range",
        [](C c, S s) {
          Add<int>::range(s.one, c.b.begin() + 100, c.b.begin() + 5100, c.a.cbegin() + 30'000, 1);
@@ -128,7 +133,7 @@ std::vector<Step> vectorSteps() {
          });
        }},
       {"map on the host", [](C c, S) { add(kCpu, c.copy, c.copy, 5); },
-       [](Model& m) { m.copy = plus(m.copy, 5); }},
+       [](Model& m) { m.copy = plus(m.copy, 5); }, true},
       {"wrap an array",
        [](C c, S) { c.wrapping = Vector<int>(c.wrapped.data(), kShort, skepu::no_dealloc); },
        [](Model& m) { m.wrapping.assign(kShort, 3); }},
@@ -169,6 +174,9 @@ void addMatrixSteps(std::vector<Step>& steps) {
       {"fold columns",
        [](C c, S s) { Fold<float>::lines(s.all, Axis::Columns, c.columnSums, c.matrix); },
        [=](Model& m) { m.columnSums = sums(m, kCols, [](std::size_t i) { return i % kCols; }); }},
+      {"scan", [](C c, S s) { scan(s.hybrid, c.rowSums, c.rowSums); },
+       [](Model& m) { std::partial_sum(m.rowSums.begin(), m.rowSums.end(), m.rowSums.begin()); },
+       true},
       {"time a fold",
        [](C c, S s) {
          if (!s.hasDevices) return void(c.sum = fold(s.all, c.table));
@@ -223,8 +231,10 @@ class Run {
       step_ = step.name;
       Model next = model_;
       step.predict(next);
+      noteWhatTheHostHas();
+      const std::uint64_t launches = skepu::transferStats().launches;
       if (!attempt(step)) {
-        inspectAndMend(next);
+        inspectAndMend(next, step.computesOnHost || skepu::transferStats().launches != launches);
         if (!attempt(step)) complain("it failed again");
       }
       model_ = std::move(next);
@@ -264,14 +274,26 @@ class Run {
             onAllDevices(kHybrid).setCPUThreads(1).setCPUPartitionRatio(0.25F)};
   }
 
-  void inspectAndMend(const Model& next) {
+  void noteWhatTheHostHas() {
+    onHost_.clear();
+    forEachContainer(containers_, model_, model_, [&](const char* name, auto& now, auto&, auto&) {
+      const skepu::detail::Buffer& buffer = skepu::detail::Internals::buffer(now);
+      if (now.empty() ||
+          skepu::detail::BufferState::of(buffer).inspect()->missingOnHost({0, now.size()}) == 0) {
+        onHost_.insert(name);
+      }
+    });
+  }
+
+  /// `hasBegun` tells whether any step of a call may have run.
+  void inspectAndMend(const Model& next, bool hasBegun) {
     const auto inspect = [&](const char* name, auto& container, auto& before, auto& after) {
       if (const auto values = valuesOf(container)) {
         if (values == before) return;
         if (values != after) complain(name + std::string(" has wrong values"));
       } else {
-        // Only the input was never written on a device.
-        const bool mayBeLost = before != after || (isSticky_ && name != std::string("input"));
+        const bool mayBeLost =
+            (hasBegun && before != after) || (isSticky_ && !onHost_.contains(name));
         if (!mayBeLost) complain(name + std::string(" is lost"));
         if (!isRightWhereReadable(container, before))
           complain(name + std::string(" is part wrong"));
@@ -297,6 +319,7 @@ class Run {
   Containers containers_;
   Model model_;
   const char* step_ = "";
+  std::set<std::string> onHost_;  // Before the step.
   bool isSticky_ = false;
   Verdict verdict_;
 };

@@ -27,6 +27,7 @@ RIGHT_CALLS = """
   Map<1>(fn<add>).setStride(1, 2)(floats, m, 3);
   Map(fn<first>)(v, fixed);
   Reduce(fn<add>)(v, m);
+  Scan(fn<add>)(m.begin(), m.end(), fixed);
   Reduce(fn<add>, fn<add>)(m);
   MapReduce(fn<twice>, fn<add>)(v.begin(), v.end());
   Vector<Tagged> tagged(3, Tagged(1))
@@ -73,6 +74,11 @@ WRONG_CALLS = {
     "Reduce(fn<add>)(v, v)": "a call takes one container",
     "Reduce(fn<add>)(points)": "the elements do not convert to the operator's type",
     "Reduce(fn<add>)(points, m)": "does not convert to the output's element type",
+    "Scan(fn<twice>).setScanMode(ScanMode::Exclusive)(v, v)": "takes two values of one type",
+    "Scan(fn<add>)(v)": "a call takes an output",
+    "Scan(fn<add>)(v, 3)": "a call takes an output",
+    "Scan(fn<add>)(fixed, v)": "the outputs come first",
+    "Scan(fn<add>)(v, points)": "an input's elements do not convert",
     "Vector<Owner> owners(3)": "must be numbers or plain structs",
     "Matrix<std::string> words(2, 2)": "must be numbers or plain structs",
     "Vector<const int> constants(3)": "must be numbers or plain structs",

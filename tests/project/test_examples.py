@@ -4,7 +4,7 @@ import re
 import struct
 import unittest
 
-from png_codec import decode_grey
+from png_codec import GREY, decode_grey, encode
 from support import BUILD, HAS_OPENMP, ROOT, Case, needs_examples, needs_png, run
 
 BIN = BUILD / "bin"
@@ -49,6 +49,25 @@ class OnCpu(Case):
         self.assertEqual((len(rows), len(rows[0])), (768, 1024))
         for row in [0, 100, 301, 384, 767]:
             self.assertEqual(rows[row], [shade(row, column) for column in range(1024)])
+
+    @needs_png
+    def test_summed_area(self) -> None:
+        rows = [[(7 * i * i + 13 * j + i * j) % 256 for j in range(37)] for i in range(11)]
+        source, result = self.scratch() / "in.png", self.scratch() / "out.png"
+        source.write_bytes(encode(rows, GREY))
+
+        def mean(i: int, j: int, r: int) -> int:
+            near = rows[max(i - r, 0) : i + r + 1]
+            box = [value for row in near for value in row[max(j - r, 0) : j + r + 1]]
+            return sum(box) // len(box)
+
+        for radius in [0, 2, 100]:
+            self.assertEqual(
+                self.example("summed_area", radius, result, source),
+                f"The samples sum to {sum(map(sum, rows))} on {self.backend}\n",
+            )
+            expected = [[mean(i, j, radius) for j in range(37)] for i in range(11)]
+            self.assertEqual(decode_grey(result.read_bytes()), expected)
 
 
 @unittest.skipUnless(HAS_OPENMP, "this build has no OpenMP back end")

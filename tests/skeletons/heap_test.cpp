@@ -27,12 +27,13 @@ TEST_P(HeapTest, WarmCallsAllocateNothing) {
     const std::size_t atStart = allocations;
     skepu::Vector<int> in(side * side, 1), out(side * side);
     const skepu::Matrix<float> matrix(side, side, 1.f);
-    skepu::Vector<float> lines(side);
+    skepu::Vector<float> lines(side), sums(side * side);
     const auto callEach = [&] {
       for (const skepu::BackendSpec& where : {spec(), skepu::BackendSpec()}) {
         add(where, out, in, 1);
         repeatTable(where, in, out);
         fold(where, out);
+        scan(where, sums, sums);
         Fold<float>::lines(where, Axis::Rows, lines, matrix);
         // Over several places, this one has partial results of its own.
         Fold<float>::lines(lastRun().devices() > 1 || where.getType() == kHybrid ? kCpu : where,

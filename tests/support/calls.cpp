@@ -38,11 +38,13 @@ struct Join {
 };
 
 template <class E>
+using OperatorFor =
+    std::conditional_t<std::is_same_v<E, Affine>, Compose,
+                       std::conditional_t<std::is_same_v<E, Span>, Join, std::plus<Folded<E>>>>;
+
+template <class E>
 auto makeReduce(const std::optional<Folded<E>>& start) {
-  using Op =
-      std::conditional_t<std::is_same_v<E, Affine>, Compose,
-                         std::conditional_t<std::is_same_v<E, Span>, Join, std::plus<Folded<E>>>>;
-  auto reduce = skepu::Reduce(Op{});
+  auto reduce = skepu::Reduce(OperatorFor<E>{});
   if (start) reduce.setStartValue(*start);
   return reduce;
 }
@@ -109,6 +111,20 @@ template std::int64_t Fold<std::uint16_t>::range(const skepu::BackendSpec&, Iter
                                                  Start);
 template std::int64_t Fold<int>::range(const skepu::BackendSpec&, Iterator, Iterator, Start);
 template Affine Fold<Affine>::range(const skepu::BackendSpec&, Iterator, Iterator, Start);
+
+template <class E>
+void Scanned<E>::range(const skepu::BackendSpec& spec, Iterator first, Iterator last,
+                       typename skepu::Vector<E>::const_iterator in, Mode mode,
+                       typename Fold<E>::Start start) {
+  auto scan = skepu::Scan(OperatorFor<E>{});
+  if (mode == Mode::Exclusive) scan.setScanMode(skepu::ScanMode::Exclusive);
+  if (start) scan.setStartValue(*start);
+  runOn(spec, scan, first, last, in);
+}
+
+template struct Scanned<float>;
+template struct Scanned<std::uint8_t>;
+template struct Scanned<Span>;
 
 std::size_t takeInvalidJoins() {
   unsigned onGpu = 0;

@@ -39,6 +39,24 @@ Folded<E> fold(const skepu::BackendSpec& spec, const skepu::Vector<E>& in) {
   return Fold<E>::range(spec, in.begin(), in.end());
 }
 
+enum class Mode { Inclusive, Exclusive };
+
+/// Scan for `float`, `uint8_t` and Span, with the operators of Fold.
+template <class E>
+struct Scanned {
+  using Iterator = typename skepu::Vector<Folded<E>>::iterator;
+
+  static void range(const skepu::BackendSpec& spec, Iterator first, Iterator last,
+                    typename skepu::Vector<E>::const_iterator in, Mode mode = Mode::Inclusive,
+                    typename Fold<E>::Start start = {});
+};
+
+template <class E>
+void scan(const skepu::BackendSpec& spec, skepu::Vector<Folded<E>>& out, const skepu::Vector<E>& in,
+          Mode mode = Mode::Inclusive, typename Fold<E>::Start start = {}) {
+  Scanned<E>::range(spec, out.begin(), out.end(), in.begin(), mode, start);
+}
+
 /// How often, since the last call of this, spans were joined that are no neighbours, even if the
 /// result was then dropped.
 std::size_t takeInvalidJoins();

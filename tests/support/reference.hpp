@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "support/values.hpp"
 
@@ -30,6 +31,23 @@ T referenceFold(const E* values, std::size_t n, std::size_t pitch = 1) {
   while (2 * left < n) left *= 2;
   return referenceOperator(referenceFold<T>(values, left, pitch),
                            referenceFold<T>(values + left * pitch, n - left, pitch));
+}
+
+/// The inclusive scan, by Brent and Kung's two sweeps. Element i is then the fold, from left to
+/// right, of the largest subtrees of the first i + 1 elements.
+template <class T, class E>
+std::vector<T> referenceScan(const std::vector<E>& values) {
+  std::vector<T> x(values.begin(), values.end());
+  std::size_t gap = 1;
+  for (; gap < x.size(); gap *= 2) {
+    for (std::size_t i = 2 * gap - 1; i < x.size(); i += 2 * gap)
+      x[i] = referenceOperator(x[i - gap], x[i]);
+  }
+  for (; gap > 0; gap /= 2) {
+    for (std::size_t i = 3 * gap - 1; i < x.size(); i += 2 * gap)
+      x[i] = referenceOperator(x[i - gap], x[i]);
+  }
+  return x;
 }
 
 }  // namespace support

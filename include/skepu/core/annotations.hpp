@@ -22,7 +22,7 @@
 // namespaces named for that, so that one program can link every kind of file.
 #ifdef SKEPU_CHECKED
 #define SKEPU_DETAIL_IS_CHECKED true
-#define SKEPU_DETAIL_BEGIN_CHECKED inline namespace checked {
+#define SKEPU_DETAIL_BEGIN_CHECKED inline namespace with_checked_proxies {
 #define SKEPU_DETAIL_END_CHECKED }
 #else
 #define SKEPU_DETAIL_IS_CHECKED false

@@ -56,6 +56,19 @@ __device__ __forceinline__ void openChecksOf(const PerComponent<Op>& each) {
   gpu::openChecksOf(each.op);
 }
 
+/// For a thread that waits for another block: whether a failed check may have stopped that one.
+template <class Unchecked>
+__device__ __forceinline__ bool mustGiveUp(const Unchecked&) {
+  return false;
+}
+
+template <class Op>
+__device__ __forceinline__ bool mustGiveUp(const CheckedOperator<Op>& op) {
+  if (*static_cast<const volatile unsigned long long*>(&op.record->claim) == 0) return false;
+  blockChecks().isSpoilt = 1;
+  return true;
+}
+
 /// Every thread of every kernel calls this before it touches global memory or returns. `function`
 /// is the kernel's operator if it has one, and otherwise its function.
 template <class F>

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "skepu/core/function_ref.hpp"
+#include "skepu/core/scan_order.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/exec/call.hpp"
 #include "skepu/runtime/emulator.hpp"
@@ -51,6 +52,12 @@ void execute(const Call& asked, FunctionRef<void(const Share&)> compute);
 /// the whole are ever combined, so the result does not depend on the split.
 void executeFold(const Call& asked, const Combiner& combiner,
                  FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result);
+
+/// Has `scan` store the prefixes of blocks that make up the call's steps. If there are several
+/// shares, `fold` first reads each, and the call waits for that.
+void executeScan(const Call& asked, const Combiner& combiner,
+                 FunctionRef<void(const Share&, const FoldSlots&)> fold,
+                 FunctionRef<void(const Share&, const ScanBlock&)> scan);
 
 /// For a call that `layOutLines` has laid out, whose operator has values of `valueSize` bytes.
 void executeLines(const Call& asked, std::size_t valueSize,

@@ -181,6 +181,7 @@ struct Refused {
   const Refused& setLabel(Any) const;
   const Refused& setStartValue(Any) const;
   const Refused& setReduceMode(Any) const;
+  const Refused& setScanMode(Any) const;
   template <class... Args>
   const Refused& setStride(Args...) const;
   template <class... Args>

@@ -1,5 +1,5 @@
 // The primitives that a skeleton can name. Each hands the shares of a call to the host's loop or to
-// the GPU's kernel of the same name; this is the only file that knows both.
+// the GPU's kernel of the same name; only this file and its run_*.hpp know both.
 #pragma once
 
 #include <cstddef>

@@ -30,6 +30,8 @@ class Workspace {
   virtual unsigned* counters(std::size_t count) = 0;
   /// A mailbox of `words` words, with a ticket that none of them holds yet.
   virtual Mailbox openMailbox(std::size_t words) = 0;
+  /// The same in device memory, for what a kernel's blocks post to each other.
+  virtual Mailbox openBoard(std::size_t words) = 0;
   /// Waits for a value that a kernel posts, or throws the fault that stopped the kernel.
   virtual void receive(Mailbox mailbox, void* value, std::size_t bytes) = 0;
   /// Where kernels under SKEPU_CHECKED leave a failed check, in device memory.

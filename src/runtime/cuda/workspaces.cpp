@@ -35,6 +35,15 @@ class WorkspacePool::Entry final : public Workspace {
     return {static_cast<std::uint64_t*>(mail_.memory), ++ticket_};
   }
 
+  Mailbox openBoard(std::size_t words) override {
+    if (grow(board_, words * sizeof(std::uint64_t)) || boardTicket_ == UINT32_MAX) {
+      boardTicket_ = UINT32_MAX;  // Until it has been cleared.
+      clear(board_);
+      boardTicket_ = 0;
+    }
+    return {static_cast<std::uint64_t*>(board_.memory), ++boardTicket_};
+  }
+
   void receive(Mailbox mailbox, void* value, std::size_t bytes) override {
     if (kernelsMayPrint()) {  // CUDA writes out their text only when the host waits for it.
       const CurrentDevice current(memory_.ordinal());
@@ -49,6 +58,7 @@ class WorkspacePool::Entry final : public Workspace {
 
   ViolationRecord* violationRecord() override {
     if (grow(violations_, sizeof(ViolationRecord))) clear(violations_);
+    hasUnreadChecks_ = true;
     return static_cast<ViolationRecord*>(violations_.memory);
   }
 
@@ -57,14 +67,14 @@ class WorkspacePool::Entry final : public Workspace {
     CudaSafeCall(cudaMemcpyAsync(&record, violationRecord(), sizeof(record), cudaMemcpyDeviceToHost,
                                  memory_.stream()));
     CudaSafeCall(cudaStreamSynchronize(memory_.stream()));
-    if (record.claim == 0) return false;
     violation = record.violation;
-    clear(violations_);
-    if (counters_.size != 0) clear(counters_);  // A thread that left was not counted in.
-    return true;
+    hasUnreadChecks_ = false;
+    if (record.claim != 0) discardChecks();
+    return record.claim != 0;
   }
 
   void release() noexcept override {
+    if (std::exchange(hasUnreadChecks_, false)) discardChecks();
     Entry* other = pool_.atHand_.exchange(this);
     if (other == nullptr) return;
     const std::lock_guard lock(pool_.mutex_);
@@ -93,6 +103,9 @@ class WorkspacePool::Entry final : public Workspace {
     allocation = {memory, size};
     return true;
   }
+
+  /// Has the next use start afresh. A thread that left was not counted in, so the counters go too.
+  void discardChecks() noexcept { violations_.size = counters_.size = 0; }
 
   void clear(const Allocation& allocation) {
     CudaSafeCall(cudaMemsetAsync(allocation.memory, 0, allocation.size, memory_.stream()));
@@ -137,8 +150,9 @@ class WorkspacePool::Entry final : public Workspace {
 
   WorkspacePool& pool_;
   MemoryPool& memory_;
-  Allocation scratch_, counters_, violations_, mail_;
-  std::uint32_t ticket_ = 0;
+  Allocation scratch_, counters_, board_, violations_, mail_;
+  std::uint32_t ticket_ = 0, boardTicket_ = 0;
+  bool hasUnreadChecks_ = false;
 };
 
 WorkspacePool::WorkspacePool(MemoryPool& memory) : memory_(memory) {}

@@ -129,8 +129,9 @@ void EmulatedQueue::launch(const HostTask& task) {
   const bool isQueued = task.size != 0 && task.size <= sizeof(Entry::closure);
   if (!isQueued) wait();
   admit(Operation::Launch, device_);
+  if (isQueued) enqueue(task, true);
   countLaunch();
-  isQueued ? enqueue(task, true) : runKernel(task);
+  if (!isQueued) runKernel(task);
   if (environment().sync) wait();
 }
 

@@ -8,6 +8,7 @@
 #include <map>
 #include <utility>
 
+#include "runtime/faults/failure.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/observe/observer.hpp"
 #include "runtime/observe/trace.hpp"
@@ -125,8 +126,8 @@ void Timeline::publish(const Work& work, Nanoseconds begin, Nanoseconds end) con
 void Timeline::stop() noexcept {
   const std::lock_guard lock(mutex_);
   try {
-    if (!pending_.empty()) pending_.back().end.event->wait();
-    readPassed();
+    if (!pending_.empty() && !devicesAreLost()) pending_.back().end.event->wait();
+    if (!devicesAreLost()) readPassed();
   } catch (const std::exception&) {
     // After a fault the events say nothing.
   }

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <ostream>
+#include <type_traits>
+#include <utility>
+
+#include "skepu/containers/vector.hpp"
+#include "skepu/exec/run_scan.hpp"
+#include "skepu/skeletons/skeleton.hpp"
+
+namespace skepu {
+
+enum class ScanMode { Inclusive, Exclusive };
+
+inline std::ostream& operator<<(std::ostream& os, ScanMode mode) {
+  return os << (mode == ScanMode::Inclusive ? "Inclusive" : "Exclusive");
+}
+
+namespace detail {
+
+template <ArgumentFault Fault>
+constexpr bool checkScanArguments() {
+  constexpr bool kIsMiscounted = Fault == ArgumentFault::Count || Fault == ArgumentFault::InputKind;
+  static_assert(!kIsMiscounted,
+                "skepu::Scan: a call takes an output, or two iterators into one, and then an input "
+                "that is a skepu container or iterator.");
+  return checkArguments < kIsMiscounted ? ArgumentFault::None : Fault > () && !kIsMiscounted;
+}
+
+inline namespace SKEPU_DETAIL_COMPILER {
+
+template <class Op>
+class ScanSkeleton : public Skeleton<ScanSkeleton<Op>> {
+  using T = typename Signature<Op>::Result;
+  using Params = Parameters<T (*)(T), 1>;
+
+ public:
+  ScanSkeleton(Op op, FileOptions options)
+      : Skeleton<ScanSkeleton>("Scan", options), op_(std::move(op)) {}
+
+  ScanSkeleton& setScanMode(ScanMode mode) {
+    isExclusive_ = mode == ScanMode::Exclusive;
+    return *this;
+  }
+
+  /// The first result of an exclusive scan, and the left operand of all its others. An inclusive
+  /// scan ignores it.
+  ScanSkeleton& setStartValue(const T& value) {
+    start_.set(value);
+    return *this;
+  }
+
+  /// Returns the output: by reference, unless it is an iterator or a temporary.
+  template <class First, class... Rest>
+  std::conditional_t<kIsIterator<First>, std::remove_cvref_t<First>, First> operator()(
+      First&& first, Rest&&... rest) const {
+    if constexpr (checkScanArguments<Arguments<Params, 1, First, Rest...>::fault()>()) {
+      ScanForm<T> form{isExclusive_, isExclusive_ && start_.isSet, {}};
+      if (isExclusive_) form.start.set(emptyFold(this->settings(), start_));
+      runScan<Params>(this->settings(), op_, form, first, rest...);
+    }
+    return std::forward<First>(first);
+  }
+
+ private:
+  friend Skeleton<ScanSkeleton>;
+  void callOnSamples(std::size_t size) const {
+    (*this)(Vector<T>(size, sampleValue<T>()), Vector<T>(size, sampleValue<T>()));
+  }
+
+  Op op_;
+  bool isExclusive_ = false;
+  Maybe<T> start_;
+};
+
+}  // namespace SKEPU_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace SKEPU_DETAIL_COMPILER {
+
+/// Makes a skeleton that computes running totals: `out[i] = in[0] op ... op in[i]`.
+///
+///     auto runningMax = skepu::Scan(SKEPU_LAMBDA((int a, int b) { return a < b ? b : a; }));
+///     runningMax(out, in);  // in = {3, 1, 4, 1}, out = {3, 3, 4, 4}
+///
+/// A call is `s(out, in)` or `s(first, last, in)`, and `out` may be `in`. `op` is as for Reduce: it
+/// must be associative, and need not commute or have an identity. Every back end groups the
+/// operands in the same way, so floating-point results agree bit for bit.
+///
+/// A call throws ShapeError, and changes nothing, if `in` is shorter than `out` or overlaps it at
+/// other positions.
+/// @see Reduce, when only the last total is needed.
+template <class Op>
+[[nodiscard]] auto Scan(Op op, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
+  if constexpr (detail::checkOperator<Op>()) {
+    return detail::ScanSkeleton<Op>(std::move(op), options);
+  } else {
+    return detail::Refused{};
+  }
+}
+
+}  // namespace SKEPU_DETAIL_COMPILER
+}  // namespace skepu

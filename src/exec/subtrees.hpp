@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <memory_resource>
+#include <vector>
+
+#include "exec/execution.hpp"
+
+namespace skepu::detail {
+
+/// The folds of the largest subtrees of a call's shares, in the order of their steps.
+class Subtrees {
+ public:
+  Subtrees(Execution& execution, std::size_t steps, std::size_t valueSize);
+  Subtrees(const Subtrees&) = delete;
+  Subtrees& operator=(const Subtrees&) = delete;
+  ~Subtrees();
+
+  FoldSlots slotsFor(const Share& share, std::size_t part) const {
+    return slotsAt(part, startingAt(share.lo));
+  }
+
+  /// Waits for the devices' values.
+  void receive();
+  /// Then returns where the fold of all lies, which uses them up.
+  void* merge(const Combiner& combiner);
+
+  std::size_t size() const { return begins_.size() - 1; }
+  std::size_t startingAt(std::size_t step) const;
+  std::size_t begin(std::size_t subtree) const { return begins_[subtree]; }
+  std::size_t length(std::size_t subtree) const { return begins_[subtree + 1] - begins_[subtree]; }
+  std::byte* value(std::size_t subtree) const { return values_ + subtree * valueSize_; }
+
+ private:
+  struct OfPart {
+    std::size_t first, last;  // Its subtrees.
+    Mailbox mailbox;
+  };
+
+  bool isEmulated(std::size_t part) const;
+  FoldSlots slotsAt(std::size_t part, std::size_t subtree) const;
+  /// Consumes the subtrees that make up `steps`.
+  void* merge(std::size_t& next, std::size_t steps, const Combiner& combiner);
+
+  Execution& execution_;
+  std::size_t valueSize_;
+  std::pmr::vector<std::size_t> begins_{&execution_.memory()};  // And then the end of the last.
+  std::pmr::vector<OfPart> ofParts_{&execution_.memory()};
+  std::byte* values_ = nullptr;
+  std::size_t received_ = 0;  // Parts.
+};
+
+}  // namespace skepu::detail

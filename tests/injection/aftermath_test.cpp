@@ -1,0 +1,151 @@
+// Failures whose harm would show only later, or only with luck, and so escape the sweep.
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "injection/host_allocations.hpp"
+#include "runtime/device.hpp"
+#include "runtime/emulated/faults.hpp"
+#include "runtime/peer_copies.hpp"
+#include "skepu/skepu.hpp"
+#include "support/backends.hpp"
+#include "support/calls.hpp"
+#include "support/checks.hpp"
+#include "support/process.hpp"
+
+namespace support {
+namespace {
+
+using namespace skepu::detail;
+using skepu::DeviceError;
+using Block = std::array<std::byte, 16>;
+
+void failOperation(std::int64_t after) {
+  emulated::inject({emulated::Injection::Kind::Passing, after});
+}
+
+Device& device(std::size_t index = 0) { return *deviceList().devices.at(index); }
+
+/// Holds up all that is queued on a lane after it.
+void stall(Queue& queue) {
+  const auto sleep = [](const void*, const Team&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  };
+  const char nothing = 0;
+  dynamic_cast<Emulator&>(queue).launch({&nothing, sleep, 1});
+}
+
+/// A Block of one value on a device.
+struct OnDevice {
+  OnDevice(Device& owner, int value) : device(owner), memory(owner.allocate(sizeof(Block))) {
+    owner.queue(Lane::Main).fill(memory, static_cast<std::byte>(value), sizeof(Block));
+    owner.wait();
+  }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() { device.deallocate(memory, sizeof(Block)); }
+
+  int value() const {
+    Block block{};
+    device.download(block.data(), memory, block.size());
+    return static_cast<int>(block.back());
+  }
+
+  Device& device;
+  std::byte* memory;
+};
+
+class AftermathTest : public testing::Test {
+ protected:
+  const LogCapture log_;
+};
+
+TEST_F(AftermathTest, FailedWaitDropsItsOwnThreadsDownloadAndNoOther) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
+  const OnDevice source(device(), 7);
+  StagingRing& ring = device().staging(Lane::Main);
+  Block ours{}, abandoned{};
+  ring.download(device().queue(Lane::Main), {ours.data(), source.memory, sizeof(Block)});
+  std::thread([&] {
+    ring.download(device().queue(Lane::Main), {abandoned.data(), source.memory, sizeof(Block)});
+    failOperation(0);
+    EXPECT_ERROR(DeviceError, ring.finish(), "refusal of a wait");
+  }).join();
+  ring.finish();
+  EXPECT_EQ(ours.back(), std::byte{7});
+  EXPECT_EQ(abandoned.back(), std::byte{0});
+}
+
+TEST_F(AftermathTest, SlotWhoseEventWasRefusedIsNotUsedBeforeItsCopyIsDone) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
+  const OnDevice source(device(), 7), target(device(), 0);
+  StagingRing& ring = device().staging(Lane::Main);
+  Queue& main = device().queue(Lane::Main);
+  Block block{};
+  for (int slot = 0; slot < 3; ++slot) ring.upload(main, {block.data(), target.memory, 1});
+  device().wait();
+  stall(main);
+  failOperation(2);  // After the wait for the slot, and the copy.
+  EXPECT_ERROR(DeviceError, ring.download(main, {block.data(), source.memory, sizeof(Block)}),
+               "refusal of an ordering");
+  block.fill(std::byte{9});
+  for (int slot = 0; slot < 3; ++slot)
+    ring.upload(main, {block.data(), target.memory, sizeof(Block)});
+  EXPECT_EQ(target.value(), 9);
+}
+
+TEST_F(AftermathTest, SourceWaitsForACopyWhoseOrderingWasRefusedOnce) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=2");
+  const OnDevice source(device(0), 7), target(device(1), 0);
+  stall(device(1).queue(Lane::Main));
+  {
+    PeerCopies batch(device(0).bit());
+    batch.copy(device(1), target.memory, device(0), source.memory, sizeof(Block));
+    failOperation(2);  // After the target's event, and its mark.
+    EXPECT_ERROR(DeviceError, batch.end(), "refusal of an ordering");
+  }
+  device(0).queue(Lane::Main).fill(source.memory, std::byte{9}, sizeof(Block));
+  device(0).wait();
+  EXPECT_EQ(target.value(), 7);
+}
+
+TEST_F(AftermathTest, HalfADownloadDoesNotPassForTheZerosOfNewPages) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
+  constexpr std::size_t kCount = 3 << 19;  // Mapped storage, and six pieces.
+  skepu::Vector<int> v(kCount, 0);
+  add(kCuda, v, v, 1);
+  failOperation(22);
+  EXPECT_THROW(v.read(), DeviceError);
+  v.invalidateDeviceData();
+  EXPECT_TRUE(holds(v, std::vector<int>(kCount, 0)));
+}
+
+TEST_F(AftermathTest, WriteThatFindsNoMemoryForItsIntervalsLosesNothing) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
+  constexpr std::size_t kApart = 1 << 15;  // Two blocks, so that each write splits an interval.
+  std::vector<int> expected = countingFrom(0, 12 * kApart);
+  skepu::Vector<int> v(expected);
+  fold(kCuda, v);
+  int failures = 0;
+  for (std::size_t i = kApart; i < v.size(); i += kApart) {
+    for (std::int64_t after = 0;; ++after) {
+      failHostAllocation(after, false);
+      try {
+        const CountedAllocations counted;
+        v(i) = expected[i] = -1;
+        break;
+      } catch (const std::bad_alloc&) {
+        ++failures;
+        EXPECT_EQ(v.read()[i], by(i));
+        EXPECT_EQ(takeMoved().down, 0u) << "the host's copy was outdated";
+      }
+    }
+  }
+  endHostFailures();
+  EXPECT_GT(failures, 2);
+  add(kCuda, v, v, 0);
+  EXPECT_TRUE(holds(v, expected));
+}
+
+}  // namespace
+}  // namespace support

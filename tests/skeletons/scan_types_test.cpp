@@ -1,0 +1,101 @@
+// Scans of elements that are small, large or odd, and of other containers than vectors.
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+
+#include "skepu/skepu.hpp"
+#include "support/backends.hpp"
+#include "support/checks.hpp"
+#include "support/values.hpp"
+
+namespace support {
+namespace {
+
+using skepu::ScanMode;
+using skepu::Vector;
+
+class ScanTypesTest : public BackendTest {};
+INSTANTIATE_FOR(everyBackend(), ScanTypesTest);
+
+auto byteSums() { return skepu::Scan(std::plus<std::uint8_t>()); }
+
+TEST_P(ScanTypesTest, BytesOfAMatrixAreScannedFlat) {
+  for (const std::size_t rows : {1, 7, 1031}) {
+    const auto values = randomValues<std::uint8_t>(rows * 97 + 3);
+    const Vector<std::uint8_t> in(values);
+    skepu::Matrix<std::uint8_t> out(rows, 97);
+    EXPECT_EQ(&run(byteSums(), out, in.begin() + 3), &out);
+    std::uint8_t sum = 0;
+    EXPECT_TRUE(
+        holds(out, tabulate(out.size(), [&](std::size_t i) { return sum += values[i + 3]; })));
+  }
+}
+
+struct Wide {
+  SKEPU_FUNCTION explicit Wide(double value) {
+    for (double& each : field) each = value;
+  }
+  double field[128];
+};
+
+SKEPU_FUNCTION Wide addWide(const Wide& a, const Wide& b) {
+  Wide sum = a;
+  for (int i = 0; i < 128; ++i) sum.field[i] += b.field[i];
+  return sum;
+}
+
+TEST_P(ScanTypesTest, LargeElementWithNoDefaultValueNeedsAStartOnlyToBeExclusive) {
+  auto sums = skepu::Scan(skepu::fn<addWide>);
+  const Vector<Wide> in(1000, Wide(1));
+  Vector<Wide> out(1000, Wide(0));
+  const auto counting = [](double first) {
+    return tabulate(1000, [=](std::size_t i) { return Wide(first + static_cast<double>(i)); });
+  };
+  EXPECT_TRUE(holds(run(sums, out, in), counting(1)));
+  EXPECT_ERROR(skepu::ShapeError, run(sums.setScanMode(ScanMode::Exclusive), out, in),
+               "setStartValue");
+  EXPECT_TRUE(holds(run(sums.setStartValue(Wide(7)), out, in), counting(7)));
+}
+
+class ScanTypesLargeTest : public BackendTest {};
+INSTANTIATE_FOR(wholeBackends(), ScanTypesLargeTest);
+
+TEST_P(ScanTypesLargeTest, ScansMoreThanFourBillionElements) {
+  REQUIRE(needLargeRun());
+  constexpr std::size_t kCount = (std::size_t{1} << 32) + 5;
+  Vector<std::uint8_t> v(kCount, 1);
+  v(7) = 11;
+  run(byteSums(), v, v);
+  for (const std::size_t i : {std::size_t{7}, kCount / 2 - 3, kCount / 2, kCount - 6, kCount - 1}) {
+    EXPECT_EQ(v(i), static_cast<std::uint8_t>(i + 11)) << i;
+  }
+}
+
+class ScanOnTheHostTest : public BackendTest {};
+INSTANTIATE_FOR(hostBackends(), ScanOnTheHostTest);
+
+TEST_P(ScanOnTheHostTest, ExceptionFromTheOperatorSpoilsOnlyTheOutput) {
+  auto sums =
+      skepu::Scan([](int a, int b) { return b < 0 ? throw std::domain_error("negative") : a + b; });
+  Vector<int> in(5000, 1);
+  Vector<double> out(5000);
+  EXPECT_EQ(run(sums, out, in)(4999), 5000);
+  in(3001) = -1;
+  EXPECT_ERROR(std::domain_error, run(sums, out, in), "negative");
+  EXPECT_ERROR(skepu::Error, out.read(), "negative");
+  EXPECT_EQ(in(3001), -1);
+}
+
+class DeviceScanTuningTest : public DeviceTest {};
+
+TEST_F(DeviceScanTuningTest, WorksOnCopiesAndGivesAPlan) {
+  Vector<std::uint8_t> v(200, 1);
+  auto sums = byteSums();
+  sums.tuneOn(v, v).tune(5000);
+  EXPECT_TRUE(holds(v, std::vector<std::uint8_t>(200, 1)));
+  EXPECT_EQ(sums(v, v)(199), 200);
+  EXPECT_TRUE(mentions(sums.explain(), {"skepu::Scan", "its tuned models"}));
+}
+
+}  // namespace
+}  // namespace support
