@@ -52,6 +52,7 @@ add_plain_objects(unit_objects
   unit/log_test.cpp
   unit/matrix_test.cpp
   unit/plain_file.cpp
+  unit/tensor_test.cpp
   unit/text_file_test.cpp
   unit/timer_test.cpp
   unit/vector_test.cpp)
@@ -88,7 +89,8 @@ skepu_add_executable(skeleton_tests
   skeletons/proxy_test.cpp
   skeletons/reduce_test.cpp
   skeletons/scan_types_test.cpp
-  skeletons/skepu3_style_test.cpp)
+  skeletons/skepu3_style_test.cpp
+  skeletons/volume_test.cpp)
 finish_test_program(skeleton_tests test_calls fold_and_range_objects skeleton_objects)
 
 add_plain_objects(operator_new_objects support/operator_new.cpp)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "skepu/containers/matrix.hpp"
+#include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "skepu/runtime/devices.hpp"

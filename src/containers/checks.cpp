@@ -8,8 +8,15 @@ namespace {
 
 template <class... Parts>
 [[noreturn]] void refuse(ContainerName name, const Parts&... parts) {
-  throw ShapeError(concat(name.rank == 1 ? "skepu::Vector" : "skepu::Matrix",
+  constexpr const char* kTypes[] = {"Vector", "Matrix", "Tensor3", "Tensor4"};
+  throw ShapeError(concat("skepu::", kTypes[name.rank - 1],
                           name.label.empty() ? "" : ' ' + quote(name.label), ": ", parts...));
+}
+
+std::string shapeOf(std::initializer_list<std::size_t> extents) {
+  std::string text;
+  for (const std::size_t extent : extents) text += concat(text.empty() ? "" : " x ", extent);
+  return text;
 }
 
 }  // namespace
@@ -21,6 +28,20 @@ std::size_t checkedArea(std::size_t rows, std::size_t cols) {
            " elements are too many. Check the extents for a negative number or an overflow.");
   }
   return static_cast<std::size_t>(area);
+}
+
+std::size_t checkedVolume(std::initializer_list<std::size_t> extents) {
+  std::ptrdiff_t volume = 1;
+  bool isEmpty = false;
+  // Past an extent of 0 too, so that no product of some of them overflows.
+  for (const std::size_t extent : extents) {
+    isEmpty = isEmpty || extent == 0;
+    if (extent != 0 && __builtin_mul_overflow(volume, extent, &volume)) {
+      refuse({static_cast<int>(extents.size()), {}}, shapeOf(extents),
+             " elements are too many. Check the extents for a negative number or an overflow.");
+    }
+  }
+  return isEmpty ? 0 : static_cast<std::size_t>(volume);
 }
 
 void throwOutOfRange(ContainerName name, const char* what, std::size_t index, std::size_t extent) {
@@ -39,6 +60,12 @@ void throwWrongCount(ContainerName name, std::size_t given, std::size_t rows, st
          " matrix. Give exactly ", rows * cols, ", row by row.");
 }
 
+void throwWrongCount(ContainerName name, std::size_t given,
+                     std::initializer_list<std::size_t> extents) {
+  refuse(name, "got ", counted(given, "value"), " for a ", shapeOf(extents),
+         " tensor. Give exactly ", checkedVolume(extents), ", with the last index fastest.");
+}
+
 void throwShapesDiffer(ContainerName name, std::size_t rows, std::size_t cols,
                        std::size_t otherRows, std::size_t otherCols) {
   refuse(name, "the left operand is ", rows, " x ", cols, " but the right one is ", otherRows,
@@ -47,7 +74,7 @@ void throwShapesDiffer(ContainerName name, std::size_t rows, std::size_t cols,
 
 void throwBadRandomRange(ContainerName name, int min, int max) {
   refuse(name, "randomize(", min, ", ", max, ") has no values to choose from. ",
-         name.rank == 1 ? "The second argument is their count; pass at least 1."
+         name.rank != 2 ? "The second argument is their count; pass at least 1."
                         : "Pass a maximum that is at least the minimum.");
 }
 

@@ -13,13 +13,18 @@ std::string describe(const Violation& violation, const std::string& operand) {
                   violation.line, '.');
   }
   const std::string_view what = violation.what;
+  const bool isAxis = what.size() == 1;  // Of a tensor.
+  const std::string name = concat(isAxis ? "index " : "", what);
   // As signed, since a huge index is a negative one that was converted.
-  return concat(
-      what, ' ', static_cast<std::ptrdiff_t>(violation.index), " is outside ",
-      operand.empty() ? "a " : "the ", violation.where, operand.empty() ? "" : " of ", operand,
-      ", which has ", counted(violation.extent, what == "index" ? "element" : what), ". ",
-      violation.extent == 0 ? "Pass a container that is not empty."
-                            : concat("Keep the ", what, " from 0 to ", violation.extent - 1, '.'));
+  return concat(name, ' ', static_cast<std::ptrdiff_t>(violation.index), " is outside ",
+                operand.empty() ? "a " : "the ", violation.where, operand.empty() ? "" : " of ",
+                operand, ", which has ",
+                isAxis ? concat("size_", what, ' ', violation.extent)
+                       : counted(violation.extent, what == "index" ? "element" : what),
+                ". ",
+                violation.extent == 0
+                    ? "Pass a container that is not empty."
+                    : concat("Keep the ", name, " from 0 to ", violation.extent - 1, '.'));
 }
 
 FailedCheck::FailedCheck(const Violation& failed)

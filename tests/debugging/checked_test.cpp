@@ -127,6 +127,36 @@ TEST_P(CheckedTest, EachDimensionOfEachProxyIsChecked) {
                "index 2 is outside a Vec, which has 2 elements");
 }
 
+/// Reads the first tensor flat if `axes` is 1, and else the one with so many.
+SKEPU_FUNCTION int reachInto(const skepu::Ten3<int>& three, skepu::Ten4<const int> four, int axes,
+                             skepu::Index4D at) {
+  if (axes == 1) return three[at.i] + four[at.j];
+  return axes == 3 ? three(at.i, at.j, at.k) : four(at.i, at.j, at.k, at.l);
+}
+
+TEST_P(CheckedTest, EachDimensionOfATensorIsChecked) {
+  const skepu::Tensor3<int> three(2, 3, 4, 1);
+  const skepu::Tensor4<int> four(5, 4, 3, 2, 10);
+  Vector<int> out(1);
+  const auto call = [&](int axes, skepu::Index4D at) {
+    return run(skepu::Map(skepu::fn<reachInto>), out, three, four, axes, at)(0);
+  };
+  EXPECT_EQ(call(3, {1, 2, 3, 0}), 1);
+  EXPECT_EQ(call(4, {4, 3, 2, 1}), 10);
+  EXPECT_EQ(call(1, {23, 119, 0, 0}), 11);
+  EXPECT_ERROR(ShapeError, call(3, {2, 0, 0, 0}),
+               "index i 2 is outside the Ten3 of argument 2, which has size_i 2. Keep the index i "
+               "from 0 to 1.");
+  EXPECT_ERROR(ShapeError, call(3, {0, 3, 0, 0}), "index j 3", "size_j 3");
+  EXPECT_ERROR(ShapeError, call(3, {0, 0, 4, 0}), "index k 4", "size_k 4");
+  EXPECT_ERROR(ShapeError, call(4, {5, 0, 0, 0}), "index i 5", "Ten4 of argument 3", "size_i 5");
+  EXPECT_ERROR(ShapeError, call(4, {0, 4, 0, 0}), "index j 4", "size_j 4");
+  EXPECT_ERROR(ShapeError, call(4, {0, 0, 3, 0}), "index k 3", "size_k 3");
+  EXPECT_ERROR(ShapeError, call(4, {0, 0, 0, 2}), "index l 2", "size_l 2");
+  EXPECT_ERROR(ShapeError, call(1, {24, 0, 0, 0}), "index 24", "Ten3", "24 elements");
+  EXPECT_ERROR(ShapeError, call(1, {0, 120, 0, 0}), "index 120", "Ten4", "120 elements");
+}
+
 SKEPU_FUNCTION int markOwnRow(skepu::Index1D index, skepu::MatRow<int> row, std::size_t column) {
   return row[index.i == 0 ? column : 0] = 7;
 }

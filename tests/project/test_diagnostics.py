@@ -17,7 +17,7 @@ SKEPU_FUNCTION int first(const Vec<int>& all) { return all(0); }
 %s
 
 void use(Vector<int>& v, const Vector<int>& fixed, Vector<float>& floats, Vector<Point>& points,
-         Matrix<int>& m, std::ostream& log) {
+         Matrix<int>& m, Tensor3<int>& t, std::ostream& log) {
   %s;
 }
 """
@@ -26,6 +26,7 @@ RIGHT_CALLS = """
   Map(fn<twice>)(v, fixed);
   Map<1>(fn<add>).setStride(1, 2)(floats, m, 3);
   Map(fn<first>)(v, fixed);
+  Map([](Index3D at, const Ten3<int>& all) { return all(at.k, at.j, at.i); }).tune()(t, t);
   Reduce(fn<add>)(v, m);
   Scan(fn<add>)(m.begin(), m.end(), fixed);
   Reduce(fn<add>, fn<add>)(m);
@@ -66,6 +67,8 @@ WRONG_CALLS = {
     "Map(fn<twice>)(v, points)": "an input's elements do not convert",
     "Map(fn<first>)(v, m)": "a Vec parameter takes a Vector",
     "Map([](MatRow<int> row) { return 1; })(v, v)": "parameter takes a Matrix",
+    "Map([](Ten4<int> all) { return 1; })(v, t)": "Ten4 a Tensor4",
+    "Map([](Index1D at) { return 1; })(t)": "Index3D for a Tensor3",
     "Map(fn<first>)(v, floats)": "exactly that of its container",
     "Map<1>(fn<add>)(v, v, v)": "a uniform argument does not convert",
     "Map([](Index2D at) { return 1; })(v)": "the index must have the dimensions",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <string>
 
 namespace skepu::detail {
@@ -14,6 +15,8 @@ struct ContainerName {
 
 /// `rows * cols`; throws ShapeError if that overflows.
 std::size_t checkedArea(std::size_t rows, std::size_t cols);
+/// Likewise for the extents of a tensor.
+std::size_t checkedVolume(std::initializer_list<std::size_t> extents);
 
 /// `what` is "index", "row" or "column".
 [[noreturn]] void throwOutOfRange(ContainerName name, const char* what, std::size_t index,
@@ -21,6 +24,8 @@ std::size_t checkedArea(std::size_t rows, std::size_t cols);
 [[noreturn]] void throwAlreadyInitialised(ContainerName name, std::size_t size);
 [[noreturn]] void throwWrongCount(ContainerName name, std::size_t given, std::size_t rows,
                                   std::size_t cols);
+[[noreturn]] void throwWrongCount(ContainerName name, std::size_t given,
+                                  std::initializer_list<std::size_t> extents);
 [[noreturn]] void throwShapesDiffer(ContainerName name, std::size_t rows, std::size_t cols,
                                     std::size_t otherRows, std::size_t otherCols);
 [[noreturn]] void throwBadRandomRange(ContainerName name, int min, int max);

@@ -1,4 +1,4 @@
-// What Vector and Matrix share: elements in a Buffer, host access to them, and coherence.
+// What the dense containers share: elements in a Buffer, host access to them, and coherence.
 #pragma once
 
 #include <cstddef>

@@ -35,7 +35,7 @@ class Iterator {
   pointer data() const { return parent_->data() + position_; }
   pointer getAddress() const { return data(); }
   Container& getParent() const { return *parent_; }
-  /// The Index1D or Index2D of this position in the container.
+  /// The index of this position in the container, from Index1D to Index4D.
   auto getIndex() const { return parent_->indexOf(static_cast<std::size_t>(position_)); }
   /// The elements from here to the container's end.
   std::size_t size() const { return parent_->size() - static_cast<std::size_t>(position_); }

@@ -117,11 +117,100 @@ struct MatCol {
   }
 };
 
+/// A whole Tensor3.
+template <class T>
+struct Ten3 {
+  T* data;
+  std::size_t size_i, size_j, size_k;
+  std::size_t stride_1, stride_2;  ///< The elements between neighbours in i and in j.
+
+  SKEPU_FUNCTION T& operator()(std::size_t i, std::size_t j, std::size_t k) { return at(i, j, k); }
+  SKEPU_FUNCTION const T& operator()(std::size_t i, std::size_t j, std::size_t k) const {
+    return at(i, j, k);
+  }
+  SKEPU_FUNCTION T& operator[](std::size_t n) { return at(n); }
+  SKEPU_FUNCTION const T& operator[](std::size_t n) const { return at(n); }
+
+  template <detail::ConstOf<T> U>
+  SKEPU_FUNCTION operator Ten3<U>() const {
+    return {data, size_i, size_j, size_k, stride_1, stride_2};
+  }
+
+ private:
+  SKEPU_FUNCTION T& at(std::size_t i, std::size_t j, std::size_t k) const {
+    SKEPU_DETAIL_CHECK_INDEX("Ten3", "i", i, size_i);
+    SKEPU_DETAIL_CHECK_INDEX("Ten3", "j", j, size_j);
+    SKEPU_DETAIL_CHECK_INDEX("Ten3", "k", k, size_k);
+    return data[i * stride_1 + j * stride_2 + k];
+  }
+  SKEPU_FUNCTION T& at(std::size_t n) const {
+    SKEPU_DETAIL_CHECK_INDEX("Ten3", "index", n, size_i * stride_1);
+    return data[n];
+  }
+};
+
+/// A whole Tensor4.
+template <class T>
+struct Ten4 {
+  T* data;
+  std::size_t size_i, size_j, size_k, size_l;
+  std::size_t stride_1, stride_2, stride_3;  ///< The elements between neighbours in i, j and k.
+
+  SKEPU_FUNCTION T& operator()(std::size_t i, std::size_t j, std::size_t k, std::size_t l) {
+    return at(i, j, k, l);
+  }
+  SKEPU_FUNCTION const T& operator()(std::size_t i, std::size_t j, std::size_t k,
+                                     std::size_t l) const {
+    return at(i, j, k, l);
+  }
+  SKEPU_FUNCTION T& operator[](std::size_t n) { return at(n); }
+  SKEPU_FUNCTION const T& operator[](std::size_t n) const { return at(n); }
+
+  template <detail::ConstOf<T> U>
+  SKEPU_FUNCTION operator Ten4<U>() const {
+    return {data, size_i, size_j, size_k, size_l, stride_1, stride_2, stride_3};
+  }
+
+ private:
+  SKEPU_FUNCTION T& at(std::size_t i, std::size_t j, std::size_t k, std::size_t l) const {
+    SKEPU_DETAIL_CHECK_INDEX("Ten4", "i", i, size_i);
+    SKEPU_DETAIL_CHECK_INDEX("Ten4", "j", j, size_j);
+    SKEPU_DETAIL_CHECK_INDEX("Ten4", "k", k, size_k);
+    SKEPU_DETAIL_CHECK_INDEX("Ten4", "l", l, size_l);
+    return data[i * stride_1 + j * stride_2 + k * stride_3 + l];
+  }
+  SKEPU_FUNCTION T& at(std::size_t n) const {
+    SKEPU_DETAIL_CHECK_INDEX("Ten4", "index", n, size_i * stride_1);
+    return data[n];
+  }
+};
+
 SKEPU_DETAIL_END_CHECKED
 
 namespace detail {
 
-enum class ProxyKind { None, Vec, Mat, MatRow, MatCol };
+SKEPU_DETAIL_BEGIN_CHECKED
+
+template <class T>
+Ten3<T> tensorProxy(T* data, std::size_t i, std::size_t j, std::size_t k) {
+  return {data, i, j, k, j * k, k};
+}
+
+template <class T>
+Ten4<T> tensorProxy(T* data, std::size_t i, std::size_t j, std::size_t k, std::size_t l) {
+  return {data, i, j, k, l, j * k * l, k * l, l};
+}
+
+SKEPU_DETAIL_END_CHECKED
+
+enum class ProxyKind { None, Vec, Mat, MatRow, MatCol, Ten3, Ten4 };
+
+/// The dimensions of the container that a proxy stands for.
+constexpr int rankFor(ProxyKind kind) {
+  if (kind == ProxyKind::Ten3) return 3;
+  if (kind == ProxyKind::Ten4) return 4;
+  return kind == ProxyKind::Vec ? 1 : 2;
+}
 
 template <ProxyKind Kind, class T>
 struct ProxyOf {
@@ -139,6 +228,10 @@ template <class T>
 struct ProxyTraits<MatRow<T>> : ProxyOf<ProxyKind::MatRow, T> {};
 template <class T>
 struct ProxyTraits<MatCol<T>> : ProxyOf<ProxyKind::MatCol, T> {};
+template <class T>
+struct ProxyTraits<Ten3<T>> : ProxyOf<ProxyKind::Ten3, T> {};
+template <class T>
+struct ProxyTraits<Ten4<T>> : ProxyOf<ProxyKind::Ten4, T> {};
 
 template <class P>
 inline constexpr bool kIsProxy = ProxyTraits<std::remove_cvref_t<P>>::kKind != ProxyKind::None;

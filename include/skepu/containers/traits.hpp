@@ -9,6 +9,10 @@ template <class T>
 class Vector;
 template <class T>
 class Matrix;
+template <class T>
+class Tensor3;
+template <class T>
+class Tensor4;
 
 namespace detail {
 
@@ -19,6 +23,10 @@ template <class T>
 std::integral_constant<int, 1> rankOf(const Vector<T>*);
 template <class T>
 std::integral_constant<int, 2> rankOf(const Matrix<T>*);
+template <class T>
+std::integral_constant<int, 3> rankOf(const Tensor3<T>*);
+template <class T>
+std::integral_constant<int, 4> rankOf(const Tensor4<T>*);
 std::integral_constant<int, 0> rankOf(const void*);
 
 /// The dimensions of a container, or of a class derived from one; 0 for any other type.
@@ -45,5 +53,9 @@ template <class C>
 struct is_skepu_vector : std::bool_constant<detail::kRank<C> == 1> {};
 template <class C>
 struct is_skepu_matrix : std::bool_constant<detail::kRank<C> == 2> {};
+template <class C>
+struct is_skepu_tensor3 : std::bool_constant<detail::kRank<C> == 3> {};
+template <class C>
+struct is_skepu_tensor4 : std::bool_constant<detail::kRank<C> == 4> {};
 
 }  // namespace skepu

@@ -44,6 +44,47 @@ struct Located {
   std::size_t row = 0;  ///< The host's cursor, which saves it a division at each step.
 };
 
+/// The index of position `offset + step` in three or four dimensions. It is a cursor on a row of
+/// the last dimension, so that only a jump needs divisions, however short the rows are.
+template <class Index, int Rank>
+struct InVolume {
+  std::size_t offset;
+  std::size_t sizeJ, sizeK, columns;
+  std::size_t i = 0, j = 0, k = 0;  ///< The row's indices. `k` is one only in four dimensions.
+  std::size_t rowBegin = 0;         ///< Its first position.
+
+  SKEPU_FUNCTION void moveTo(std::size_t position) {
+    std::size_t row = position / columns;
+    rowBegin = row * columns;
+    if constexpr (Rank == 4) {
+      k = row % sizeK;
+      row /= sizeK;
+    }
+    j = row % sizeJ;
+    i = row / sizeJ;
+  }
+
+  SKEPU_FUNCTION void nextRow() {
+    rowBegin += columns;
+    if constexpr (Rank == 4) {
+      if (++k != sizeK) return;
+      k = 0;
+    }
+    if (++j != sizeJ) return;
+    j = 0;
+    ++i;
+  }
+
+  /// For a position in the cursor's row.
+  SKEPU_FUNCTION Index indexAt(std::size_t position) const {
+    if constexpr (Rank == 4) {
+      return {i, j, k, position - rowBegin};
+    } else {
+      return {i, j, position - rowBegin};
+    }
+  }
+};
+
 /// `function` applied to the values of the sources in the Record `arguments`.
 template <class Result, class Function, class Arguments>
 struct Apply {

@@ -91,6 +91,25 @@ struct Fetched<N, Located<Make, Flat>> {
   }
 };
 
+template <int N, class Index, int Rank>
+struct Fetched<N, InVolume<Index, Rank>> {
+  Pack<Index, N> pack;
+
+  template <Shape S>
+  SKEPU_DETAIL_DEVICE void fetch(InVolume<Index, Rank> cursor, std::size_t step, int) {
+    const std::size_t position = cursor.offset + step;
+    cursor.moveTo(position);
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (k != 0 && position + k == cursor.rowBegin + cursor.columns) cursor.nextRow();
+      pack.item[k] = cursor.indexAt(position + k);
+    }
+  }
+  SKEPU_DETAIL_DEVICE const Index& value(const InVolume<Index, Rank>&, int k) const {
+    return pack.item[k];
+  }
+};
+
 template <int N, class Result, class Function, std::size_t... I, class... Arguments>
 struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>> {
   using Node = Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>;

@@ -85,7 +85,8 @@ struct Arguments {
                  : Fault::InputType;
     } else if constexpr (Slot < kOperands) {
       using Proxy = ProxyTraits<Value<Slot>>;
-      if (Proxy::kKind == ProxyKind::Vec ? kDimensions != 1 : kRank<Arg<Slot>> != 2) {
+      if (Proxy::kKind == ProxyKind::Vec ? kDimensions != 1
+                                         : kRank<Arg<Slot>> != rankFor(Proxy::kKind)) {
         return Fault::ProxyKind;
       }
       if (!std::is_same_v<std::remove_const_t<typename Proxy::Element>, Element>) {
@@ -134,15 +135,16 @@ constexpr bool checkArguments() {
                 "skepu: an input's elements do not convert to the function's parameter.");
   static_assert(Fault != ArgumentFault::ProxyKind,
                 "skepu: a Vec parameter takes a Vector or its iterator; a Mat, MatRow or MatCol "
-                "parameter takes a Matrix.");
+                "parameter takes a Matrix; Ten3 takes a Tensor3, and Ten4 a Tensor4.");
   static_assert(Fault != ArgumentFault::ProxyType,
                 "skepu: a proxy's element type must be exactly that of its container.");
   static_assert(Fault != ArgumentFault::UniformType,
                 "skepu: a uniform argument does not convert to the function's parameter. To pass a "
                 "container whole, take it as const skepu::Vec<T>&.");
-  static_assert(Fault != ArgumentFault::IndexRank,
-                "skepu: the index must have the dimensions of the call's first container: Index1D "
-                "for a Vector, Index2D for a Matrix.");
+  static_assert(
+      Fault != ArgumentFault::IndexRank,
+      "skepu: the index must have the dimensions of the call's first container: Index1D "
+      "for a Vector, Index2D for a Matrix, Index3D for a Tensor3, Index4D for a Tensor4.");
   static_assert(
       Fault != ArgumentFault::LineInVolume,
       "skepu: MatRow and MatCol need a call in one or two dimensions. Take a Mat instead.");

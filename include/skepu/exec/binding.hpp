@@ -48,6 +48,10 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
         uniforms_{{convert<Uniform<U>>(*field<Matched::position(kOperands + U)>(args))}...},
         call_{settings, gpu, {operands_, kOperands}} {
     call_.grid.rank = Matched::rank();
+    if constexpr (Matched::kStrided > 0 && Matched::rank() > 2) {
+      call_.grid.extents[2] = operands_[0].further[0];
+      call_.grid.extents[3] = operands_[0].further[1];
+    }
     if constexpr (Matched::kIsRange) {
       const Operand last = operandOf(*field<1>(args), Role::Element, false, 2);
       layOutByOperand(call_, &last, strides);

@@ -37,6 +37,7 @@ struct Operand {
   bool writes;
   int argument;  ///< Its place in the call, from 1.
   Footprint footprint = {};
+  std::size_t further[2] = {};  ///< A tensor's extents after `rows` and `cols`.
 };
 
 /// The index space: step e has the row-major position `offset + e`.

@@ -42,7 +42,9 @@ Operand operandOf(const Container& container, Role role, bool writes, int argume
           container.size_j(),
           role,
           writes,
-          argument};
+          argument,
+          {},
+          {container.size_k(), container.size_l()}};
 }
 
 template <class Container>
@@ -62,17 +64,12 @@ Elements<T> elementsLeaf(const Operand& operand, void* origin) {
 template <class Index>
 struct MakeIndex {
   using Value = Index;
-  std::size_t second, third;  ///< The inner extents, but for the last.
 
   SKEPU_FUNCTION Index operator()([[maybe_unused]] std::size_t row, std::size_t column) const {
     if constexpr (std::is_same_v<Index, Index1D>) {
       return {column};
-    } else if constexpr (std::is_same_v<Index, Index2D>) {
-      return {row, column};
-    } else if constexpr (std::is_same_v<Index, Index3D>) {
-      return {row / second, row % second, column};
     } else {
-      return {row / third / second, row / third % second, row % third, column};
+      return {row, column};
     }
   }
 };
@@ -105,8 +102,14 @@ requires kIsProxy<P>
 inline constexpr bool kReadsByIndex<P> = true;
 
 template <class Index>
-Located<MakeIndex<Index>, kIndexRank<Index> == 1> indexLeaf(const Grid& grid) {
-  return {{grid.extents[1], grid.extents[2]}, grid.offset, grid.columns()};
+auto indexLeaf(const Grid& grid) {
+  constexpr int kDimensions = kIndexRank<Index>;
+  if constexpr (kDimensions <= 2) {
+    return Located<MakeIndex<Index>, kDimensions == 1>{{}, grid.offset, grid.columns()};
+  } else {
+    return InVolume<Index, kDimensions>{grid.offset, grid.extents[1], grid.extents[2],
+                                        grid.columns()};
+  }
 }
 
 constexpr Role roleOf(ProxyKind kind) {
@@ -122,6 +125,11 @@ auto proxyLeaf(const Operand& operand, void* origin, [[maybe_unused]] const Grid
     return Constant<Proxy>{{data + operand.footprint.first, operand.footprint.width}};
   } else if constexpr (kKind == ProxyKind::Mat) {
     return Constant<Proxy>{{data, operand.rows, operand.cols}};
+  } else if constexpr (kKind == ProxyKind::Ten3) {
+    return Constant<Proxy>{tensorProxy(data, operand.rows, operand.cols, operand.further[0])};
+  } else if constexpr (kKind == ProxyKind::Ten4) {
+    return Constant<Proxy>{
+        tensorProxy(data, operand.rows, operand.cols, operand.further[0], operand.further[1])};
   } else {
     return Located<MakeLine<Proxy>, Flat>{
         {data, operand.rows, operand.cols}, grid.offset, grid.columns()};

@@ -119,7 +119,8 @@ constexpr bool checkMapFunction() {
                                                                            : 0;
     static_assert(kFault != 1,
                   "skepu: a user function cannot take a container. Take a proxy: const "
-                  "skepu::Vec<T>& for a Vector, const skepu::Mat<T>& for a Matrix.");
+                  "skepu::Vec<T>& for a Vector, const skepu::Mat<T>& for a Matrix, Ten3 or Ten4 "
+                  "for a tensor.");
     static_assert(kFault != 2,
                   "skepu: a user function takes its parameters by value or by const reference. To "
                   "give several results, return a skepu::multiple.");

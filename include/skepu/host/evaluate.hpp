@@ -36,6 +36,11 @@ SKEPU_DETAIL_INLINE typename Make::Value at(const Located<Make, Flat>& leaf, std
               : leaf.make(leaf.row, position - leaf.row * leaf.columns);
 }
 
+template <bool Dense, class Index, int Rank>
+SKEPU_DETAIL_INLINE Index at(const InVolume<Index, Rank>& leaf, std::size_t step) {
+  return leaf.indexAt(leaf.offset + step);
+}
+
 template <bool Dense, class Result, class Function, std::size_t... I, class... Arguments>
 SKEPU_DETAIL_INLINE Result
 at(const Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node,
@@ -52,6 +57,13 @@ SKEPU_DETAIL_INLINE void seek(Located<Make, false>& leaf, std::size_t step, std:
   const std::size_t position = leaf.offset + step;
   leaf.row = position == (leaf.row + 1) * leaf.columns ? leaf.row + 1 : position / leaf.columns;
   run = smaller(run, (leaf.row + 1) * leaf.columns - position);
+}
+
+template <class Index, int Rank>
+SKEPU_DETAIL_INLINE void seek(InVolume<Index, Rank>& leaf, std::size_t step, std::size_t& run) {
+  const std::size_t position = leaf.offset + step;
+  position == leaf.rowBegin + leaf.columns ? leaf.nextRow() : leaf.moveTo(position);
+  run = smaller(run, leaf.rowBegin + leaf.columns - position);
 }
 
 /// Calls `take(i, value)` with the value of step `begin + i`, for each i below `count`, in order.

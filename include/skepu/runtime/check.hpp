@@ -19,7 +19,7 @@
   ((__VA_ARGS__) ? void() \
                  : ::skepu::detail::failCheck(#__VA_ARGS__, __FILE__, __LINE__, 0, 0, nullptr))
 
-/// For a member of a proxy. `what` is "index", "row" or "column".
+/// For a member of a proxy. `what` is "index", "row", "column" or a tensor's "i" to "l".
 #define SKEPU_DETAIL_CHECK_INDEX(proxy, what, index, extent) \
   ((index) < (extent) ? void() : ::skepu::detail::failCheck(what, proxy, 0, index, extent, data))
 

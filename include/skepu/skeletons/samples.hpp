@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "skepu/containers/matrix.hpp"
+#include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
 #include "skepu/core/multiple.hpp"
 #include "skepu/exec/parameters.hpp"
@@ -26,24 +27,26 @@ T sampleValue() {
   }
 }
 
-/// The side of a square matrix with about `size` elements, and room for the index 1.
-inline std::size_t sideFor(std::size_t size) {
-  return larger<std::size_t>(static_cast<std::size_t>(__builtin_sqrt(static_cast<double>(size))),
-                             2);
+/// The side of a square matrix, or of a tensor, with about `size` elements, and room for the
+/// index 1.
+inline std::size_t sideFor(std::size_t size, int rank = 2) {
+  // The half keeps an exact power from being rounded down.
+  const double side = __builtin_pow(static_cast<double>(size) + 0.5, 1.0 / rank);
+  return larger<std::size_t>(static_cast<std::size_t>(side), 2);
 }
 
-/// Arguments of about `size` elements for a function with `Params`. Matrices are square, and where
-/// a call in one dimension takes one, its vectors are as long as a side.
+/// Arguments of about `size` elements for a function with `Params`. Matrices and tensors have
+/// one side throughout, and where a call in one dimension takes one, its vectors are as long as a
+/// side.
 template <class Params, std::size_t Outputs>
 class Samples {
  public:
   /// `strides` is as for a Binding.
-  Samples(std::size_t size, const int* strides)
-      : side_(sideFor(size)),
-        length_(kIsFlat && takesMatrix(std::make_index_sequence<Params::kProxies>{}) ? side_
-                : kIsFlat                                                            ? size
-                          : side_ * side_),
-        strides_(strides) {}
+  Samples(std::size_t size, const int* strides) : strides_(strides) {
+    constexpr int kHighest = highestRank(std::make_index_sequence<Params::kProxies>{});
+    side_ = kHighest == 1 ? size : sideFor(size, kHighest);
+    for (int d = 0; d < kDimensions; ++d) length_ *= side_;
+  }
 
   /// Calls `call(extents, arguments...)`, where `extents` is the index space.
   template <class Call>
@@ -52,7 +55,7 @@ class Samples {
   }
 
  private:
-  static constexpr bool kIsFlat = Params::indexRank() <= 1;
+  static constexpr int kDimensions = larger(Params::indexRank(), 1);
   static constexpr std::size_t kStrided = Outputs + Params::kElementwise;
   static constexpr std::size_t kOperands = kStrided + Params::kProxies;
 
@@ -60,18 +63,29 @@ class Samples {
   using Value = std::remove_cvref_t<typename Params::template ForArgument<Slot - Outputs>>;
 
   template <std::size_t... P>
-  static constexpr bool takesMatrix(std::index_sequence<P...>) {
-    return ((ProxyTraits<Value<kStrided + P>>::kKind != ProxyKind::Vec) || ...);
+  static constexpr int highestRank(std::index_sequence<P...>) {
+    int rank = kDimensions;
+    ((rank = larger(rank, rankFor(ProxyTraits<Value<kStrided + P>>::kKind))), ...);
+    return rank;
+  }
+
+  template <class T, int Rank>
+  auto container(std::size_t firstExtent) const {
+    if constexpr (Rank == 1) {
+      return Vector<T>(firstExtent, sampleValue<T>());
+    } else if constexpr (Rank == 2) {
+      return Matrix<T>(firstExtent, side_, sampleValue<T>());
+    } else if constexpr (Rank == 3) {
+      return Tensor3<T>(firstExtent, side_, side_, sampleValue<T>());
+    } else {
+      return Tensor4<T>(firstExtent, side_, side_, side_, sampleValue<T>());
+    }
   }
 
   template <class T>
   auto elementwise(int stride) const {
-    const auto reach = static_cast<std::size_t>(stride < 0 ? -stride : stride);
-    if constexpr (kIsFlat) {
-      return Vector<T>(length_ * reach, sampleValue<T>());
-    } else {
-      return Matrix<T>(side_ * reach, side_, sampleValue<T>());
-    }
+    return container<T, kDimensions>(side_ *
+                                     static_cast<std::size_t>(stride < 0 ? -stride : stride));
   }
 
   template <std::size_t Slot>
@@ -85,22 +99,19 @@ class Samples {
       return sampleValue<Value<Slot>>();
     } else {
       using T = std::remove_const_t<typename ProxyTraits<Value<Slot>>::Element>;
-      if constexpr (ProxyTraits<Value<Slot>>::kKind == ProxyKind::Vec) {
-        return Vector<T>(larger<std::size_t>(length_, 2), sampleValue<T>());
-      } else {
-        return Matrix<T>(side_, side_, sampleValue<T>());
-      }
+      constexpr int kProxyRank = rankFor(ProxyTraits<Value<Slot>>::kKind);
+      return container<T, kProxyRank>(kProxyRank == 1 ? larger<std::size_t>(length_, 2) : side_);
     }
   }
 
   template <class Call, std::size_t... Slot>
   void passTo(const Call& call, std::index_sequence<Slot...>) const {
-    const std::size_t extents[] = {kIsFlat ? length_ : side_, side_, 1, 1};
+    const std::size_t extents[] = {side_, side_, side_, side_};
     [[maybe_unused]] Record<decltype(argument<Slot>())...> arguments{{argument<Slot>()}...};
     call(extents, field<Slot>(arguments)...);
   }
 
-  std::size_t side_, length_;
+  std::size_t side_ = 0, length_ = 1;
   const int* strides_;
 };
 
