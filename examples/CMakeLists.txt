@@ -9,6 +9,7 @@ endmacro()
 add_example(bad_index)
 add_example(dot_product)
 add_example(matrix_vector)
+add_example(monte_carlo)
 add_example(multi_gpu)
 
 skepu_add_executable(bad_index_checked bad_index.cpp)

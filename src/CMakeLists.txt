@@ -66,6 +66,7 @@ add_library(skepu_fast
   runtime/peer_copies.cpp
   runtime/pipeline.cpp
   runtime/printf.cpp
+  runtime/prng.cpp
   runtime/staging.cpp
   runtime/text.cpp
   runtime/threads.cpp

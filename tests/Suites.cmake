@@ -52,6 +52,7 @@ add_plain_objects(unit_objects
   unit/log_test.cpp
   unit/matrix_test.cpp
   unit/plain_file.cpp
+  unit/prng_test.cpp
   unit/tensor_test.cpp
   unit/text_file_test.cpp
   unit/timer_test.cpp
@@ -87,6 +88,7 @@ skepu_add_executable(skeleton_tests
   skeletons/map_reduce_test.cpp
   skeletons/map_test.cpp
   skeletons/proxy_test.cpp
+  skeletons/random_test.cpp
   skeletons/reduce_test.cpp
   skeletons/scan_types_test.cpp
   skeletons/skepu3_style_test.cpp

@@ -10,6 +10,7 @@
 #include "skepu/runtime/error_info.hpp"
 #include "skepu/runtime/log.hpp"
 #include "skepu/runtime/printf.hpp"
+#include "skepu/runtime/prng.hpp"
 #include "skepu/runtime/timer.hpp"
 #include "skepu/skeletons/map.hpp"
 #include "skepu/skeletons/map_reduce.hpp"

@@ -38,6 +38,10 @@ BackendSpec Settings::lastBackend() const {
   return specAsUsed(followedPlan ? specFor(record.size()) : spec(), record.outcome().usage);
 }
 
+std::uint64_t Settings::reserveDraws(std::uint64_t draws) const {
+  return (prng != nullptr ? *prng : getGlobalPRNG()).reserve(tuning != nullptr ? 0 : draws);
+}
+
 std::string Settings::title() const {
   return concat("skepu::", skeleton, label.empty() ? "" : ' ' + quote(label));
 }

@@ -13,6 +13,10 @@ std::string describe(const Violation& violation, const std::string& operand) {
                   violation.line, '.');
   }
   const std::string_view what = violation.what;
+  if (what == "draw") {
+    return concat("the function takes a Random<", violation.extent, "> but asks for draw ",
+                  violation.index, ". Raise the number to the most that one step draws.");
+  }
   const bool isAxis = what.size() == 1;  // Of a tensor.
   const std::string name = concat(isAxis ? "index " : "", what);
   // As signed, since a huge index is a negative one that was converted.

@@ -157,6 +157,23 @@ TEST_P(CheckedTest, EachDimensionOfATensorIsChecked) {
   EXPECT_ERROR(ShapeError, call(1, {0, 120, 0, 0}), "index 120", "Ten4", "120 elements");
 }
 
+SKEPU_FUNCTION int drawMany(skepu::Random<>& random, int count) {
+  for (int i = 0; i < count; ++i) random.get();
+  return count;
+}
+
+SKEPU_FUNCTION int drawTwo(skepu::Random<2>& random, int count) { return drawMany(random, count); }
+
+TEST_P(CheckedTest, DrawBeyondThePromiseFails) {
+  Vector<int> counts(1025, 2), out(1025);
+  auto draw = skepu::Map(skepu::fn<drawTwo>);
+  EXPECT_EQ(run(draw, out, counts), counts);
+  counts(700) = 3;
+  EXPECT_ERROR(ShapeError, run(draw, out, counts),
+               "step 700: the function takes a Random<2> but asks for draw 3. Raise");
+  EXPECT_EQ(skepu::Map(drawMany)(out, counts), counts);
+}
+
 SKEPU_FUNCTION int markOwnRow(skepu::Index1D index, skepu::MatRow<int> row, std::size_t column) {
   return row[index.i == 0 ? column : 0] = 7;
 }

@@ -27,6 +27,7 @@ RIGHT_CALLS = """
   Map<1>(fn<add>).setStride(1, 2)(floats, m, 3);
   Map(fn<first>)(v, fixed);
   Map([](Index3D at, const Ten3<int>& all) { return all(at.k, at.j, at.i); }).tune()(t, t);
+  Map([](Index1D, Random<1> copy, int a) { return a + copy.get(); })(v, v);
   Reduce(fn<add>)(v, m);
   Scan(fn<add>)(m.begin(), m.end(), fixed);
   Reduce(fn<add>, fn<add>)(m);
@@ -44,6 +45,9 @@ WRONG_CALLS = {
     "Map([](const Vector<int>& all) { return 1; })(v, v)": "cannot take a container",
     "Map([](int& a) { return a; })(v, v)": "by value or by const reference",
     "Map([](int a) {})(v, v)": "must return its result",
+    "Map([](int a, Random<1>& r) { return a; }).setPRNG(getGlobalPRNG())(v, v)": "after the index",
+    "Map([](Random<1>& r, Random<>& s) { return 1; })(v)": "takes one Random<N>&",
+    "Map([](Random<1>& r) { return 1; })(v, getGlobalPRNG())": "its Random",
     "Map<2>(fn<twice>)(v, v, v)": "the arity is larger",
     "Map<0>([](int a, Vec<int> all) { return a; })(v, 1, v)": "must come in this order",
     "Map([](int& a) { return a; }).setBackend(Backend::Type::CPU)(v, v)": "by const reference",

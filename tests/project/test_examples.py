@@ -39,6 +39,13 @@ class OnCpu(Case):
     def test_matrix_vector(self) -> None:
         self.assertEqual(self.example("matrix_vector"), f"A x = 6 14 22 on {self.backend}\n")
 
+    def test_monte_carlo(self) -> None:
+        self.assertEqual(
+            self.example("monte_carlo"),
+            "Black-Scholes: 8.0214\n"
+            f"Monte Carlo:   8.0204 +- 0.0064 from 4194304 paths on {self.backend}\n",
+        )
+
     @needs_png
     def test_mandelbrot(self) -> None:
         path = self.scratch() / "the set.png"

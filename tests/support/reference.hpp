@@ -50,4 +50,14 @@ std::vector<T> referenceScan(const std::vector<E>& values) {
   return x;
 }
 
+/// The manual's generator, one draw at a time.
+struct ReferenceStream {
+  std::uint64_t state;
+
+  std::uint64_t next() { return state = (state * 0x5DEECE66D + 5) % (std::uint64_t{1} << 48); }
+  std::vector<std::uint64_t> take(std::size_t n) {
+    return tabulate(n, [&](std::size_t) { return next(); });
+  }
+};
+
 }  // namespace support

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -83,6 +84,15 @@ struct InVolume {
       return {i, j, position - rowBegin};
     }
   }
+};
+
+/// Step e is `Value(state)`, for the state that `e * Value::kDraws` draws make of `origin`.
+template <class Value>
+struct Drawn {
+  std::uint64_t origin;
+  /// The host's cursor, which reading a step moves on to the next.
+  std::uint64_t state = origin;
+  std::size_t step = 0;
 };
 
 /// `function` applied to the values of the sources in the Record `arguments`.

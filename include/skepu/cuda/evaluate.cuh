@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
+#include "skepu/core/generator.hpp"
 #include "skepu/core/multiple.hpp"
 #include "skepu/core/source.hpp"
 #include "skepu/cuda/access.cuh"
@@ -108,6 +110,22 @@ struct Fetched<N, InVolume<Index, Rank>> {
   SKEPU_DETAIL_DEVICE const Index& value(const InVolume<Index, Rank>&, int k) const {
     return pack.item[k];
   }
+};
+
+template <int N, class Value>
+struct Fetched<N, Drawn<Value>> {
+  std::uint64_t states[N];
+
+  template <Shape S>
+  SKEPU_DETAIL_DEVICE void fetch(const Drawn<Value>& leaf, std::size_t step, int) {
+    std::uint64_t state = skipAhead<Value::kDraws>(leaf.origin, step);
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      states[k] = state;
+      state = afterDraws<Value::kDraws>(state);
+    }
+  }
+  SKEPU_DETAIL_DEVICE Value value(const Drawn<Value>&, int k) const { return Value(states[k]); }
 };
 
 template <int N, class Result, class Function, std::size_t... I, class... Arguments>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -10,6 +11,21 @@
 #include "skepu/exec/leaves.hpp"
 
 namespace skepu::detail {
+
+/// Where a call's draws begin. Its first share reserves them, so a call that is refused takes none.
+class RandomOrigin {
+ public:
+  std::uint64_t get(const Call& call, std::uint64_t drawsInStep) const {
+    if (!isReserved_) state_ = call.settings.reserveDraws(call.steps * drawsInStep);
+    isReserved_ = true;
+    return state_;
+  }
+
+ private:
+  // Only the calling thread makes a share's source.
+  mutable bool isReserved_ = false;
+  mutable std::uint64_t state_ = 0;
+};
 
 template <class Params, std::size_t Outputs, class Matched, class OperandSlots, class UniformSlots>
 class BindingOf;
@@ -106,10 +122,12 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   /// The leaf for the function's parameter P.
   template <bool Copies, std::size_t P>
   auto leaf([[maybe_unused]] const Share& share) const {
-    [[maybe_unused]] constexpr std::size_t kSlot = Outputs + P - Params::kIndices;
+    [[maybe_unused]] constexpr std::size_t kSlot = Outputs + P - Params::kImplicit;
     using Value = std::remove_cvref_t<typename Params::Sig::template Parameter<P>>;
     if constexpr (P < Params::kIndices) {
       return indexLeaf<Value>(call_.grid);
+    } else if constexpr (P < Params::kImplicit) {
+      return Drawn<Lent<Value>>{randomOrigin_.get(call_, Lent<Value>::kDraws)};
     } else if constexpr (kSlot < Matched::kStrided) {
       return elementsLeaf<const Element<kSlot>>(operands_[kSlot], share.origins[kSlot]);
     } else if constexpr (kSlot < kOperands) {
@@ -145,6 +163,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   Operand operands_[larger<std::size_t>(kOperands, 1)];
   Record<Uniform<U>...> uniforms_;
   Call call_;
+  std::conditional_t<Params::kGroups.randoms != 0, RandomOrigin, Record<>> randomOrigin_;
 };
 
 /// The arguments of a call, as a Binding takes them.

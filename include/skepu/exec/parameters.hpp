@@ -1,6 +1,6 @@
 // Sorting a user function's parameters into their groups:
 //
-//     Result f(index, element-wise..., proxies..., uniforms...)
+//     Result f(index, random, element-wise..., proxies..., uniforms...)
 #pragma once
 
 #include <cstddef>
@@ -12,6 +12,7 @@
 #include "skepu/containers/proxies.hpp"
 #include "skepu/containers/traits.hpp"
 #include "skepu/exec/function.hpp"
+#include "skepu/exec/random.hpp"
 #include "skepu/runtime/backend.hpp"
 
 namespace skepu::detail {
@@ -19,11 +20,12 @@ namespace skepu::detail {
 /// As a skeleton's arity: count the parameters before the first proxy.
 inline constexpr int kDeducedArity = -1;
 
-enum class ParameterKind { Index, Proxy, Value, MutableReference, Container };
+enum class ParameterKind { Index, Random, Proxy, Value, MutableReference, Container };
 
 template <class P>
 constexpr ParameterKind kindOf() {
   if (kRank<P> != 0) return ParameterKind::Container;
+  if (kIsRandom<std::remove_cvref_t<P>>) return ParameterKind::Random;
   if (std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>>) {
     return ParameterKind::MutableReference;
   }
@@ -32,8 +34,9 @@ constexpr ParameterKind kindOf() {
 }
 
 struct ParameterGroups {
-  std::size_t indices = 0, elementwise = 0, proxies = 0, uniforms = 0;
+  std::size_t indices = 0, randoms = 0, elementwise = 0, proxies = 0, uniforms = 0;
   bool hasMutableReference = false, hasContainer = false, arityTooHigh = false, outOfOrder = false;
+  bool hasStrayRandom = false;
 };
 
 template <class... Ps>
@@ -44,13 +47,17 @@ constexpr ParameterGroups groupParameters(int arity, const std::tuple<Ps...>*) {
   groups.hasMutableReference = ((kindOf<Ps>() == ParameterKind::MutableReference) || ...);
   groups.hasContainer = ((kindOf<Ps>() == ParameterKind::Container) || ...);
   groups.indices = kinds[0] == ParameterKind::Index ? 1 : 0;
+  groups.randoms = kinds[groups.indices] == ParameterKind::Random ? 1 : 0;
+  groups.hasStrayRandom =
+      (std::size_t{0} + ... + (kindOf<Ps>() == ParameterKind::Random ? 1 : 0)) != groups.randoms;
+  const std::size_t implicit = groups.indices + groups.randoms;
   // Later than first, an index is an ordinary value, so that a container can hold indices.
-  std::size_t next = groups.indices;
+  std::size_t next = implicit;
   while (next != kCount && kinds[next] != ParameterKind::Proxy) ++next;
-  groups.elementwise = arity < 0 ? next - groups.indices : static_cast<std::size_t>(arity);
-  groups.arityTooHigh = groups.indices + groups.elementwise > next;
+  groups.elementwise = arity < 0 ? next - implicit : static_cast<std::size_t>(arity);
+  groups.arityTooHigh = implicit + groups.elementwise > next;
   if (groups.arityTooHigh) return groups;
-  next = groups.indices + groups.elementwise;
+  next = implicit + groups.elementwise;
   for (; next != kCount && kinds[next] == ParameterKind::Proxy; ++next) ++groups.proxies;
   groups.uniforms = kCount - next;
   for (; next != kCount; ++next) groups.outOfOrder |= kinds[next] == ParameterKind::Proxy;
@@ -66,13 +73,15 @@ struct Parameters {
   static constexpr ParameterGroups kGroups =
       groupParameters(Arity, static_cast<const typename Sig::Parameters*>(nullptr));
   static constexpr std::size_t kIndices = kGroups.indices;
+  /// The leading parameters that take no argument: the index and the Random.
+  static constexpr std::size_t kImplicit = kIndices + kGroups.randoms;
   static constexpr std::size_t kElementwise = kGroups.elementwise;
   static constexpr std::size_t kProxies = kGroups.proxies;
   static constexpr std::size_t kUniforms = kGroups.uniforms;
 
   /// The type of the parameter that takes argument A, counted from the first after the outputs.
   template <std::size_t A>
-  using ForArgument = typename Sig::template Parameter<kIndices + A>;
+  using ForArgument = typename Sig::template Parameter<kImplicit + A>;
 
   /// The dimensions of the index parameter; 0 if there is none.
   static constexpr int indexRank() {
@@ -114,6 +123,7 @@ constexpr bool checkMapFunction() {
     constexpr int kFault = kGroups.hasContainer                            ? 1
                            : kGroups.hasMutableReference                   ? 2
                            : std::is_void_v<typename Signature<F>::Result> ? 3
+                           : kGroups.hasStrayRandom                        ? 6
                            : kGroups.arityTooHigh                          ? 4
                            : kGroups.outOfOrder                            ? 5
                                                                            : 0;
@@ -128,10 +138,13 @@ constexpr bool checkMapFunction() {
     static_assert(
         kFault != 4,
         "skepu: the arity is larger than the number of element-wise parameters. It counts "
-        "those after the index and before the first proxy.");
+        "those after the index and the Random, and before the first proxy.");
     static_assert(kFault != 5,
                   "skepu: the parameters must come in this order: index, element-wise values, "
                   "proxies, uniforms. Move the proxies before the uniforms, or correct the arity.");
+    static_assert(
+        kFault != 6,
+        "skepu: a function takes one Random<N>&, as its first parameter or right after the index.");
     return kFault == 0;
   }
 }
@@ -187,6 +200,7 @@ struct Refused {
   const Refused& setStride(Args...) const;
   template <class... Args>
   const Refused& setDefaultSize(Args...) const;
+  const Refused& setPRNG(Any, Any = 0) const;
   const Refused& setExecPlan(Any) const;
   const Refused& tune(Any = 0) const;
   template <class... Args>

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "skepu/core/annotations.hpp"
 #include "skepu/exec/last_run.hpp"
 #include "skepu/runtime/backend.hpp"
+#include "skepu/runtime/prng.hpp"
 #include "skepu/tune/plan.hpp"
 
 #ifdef SKEPU_SILENCE_UNAVAILABLE_BACKEND
@@ -74,6 +76,9 @@ struct Settings {
   std::string title() const;
   /// As reports and stored plans tell instances apart: `Map "label"`, or else `Map (main.cpp:12)`.
   std::string name() const;
+  /// Takes a call's draws from the instance's stream, and gives the state before them. Tuning gets
+  /// the same state, and takes nothing.
+  std::uint64_t reserveDraws(std::uint64_t draws) const;
 
   const char* skeleton;
   FileOptions options;
@@ -81,6 +86,7 @@ struct Settings {
   bool hasOwnSpec = false;
   BackendSpec ownSpec;
   OwnedPlan plan;
+  PRNG* prng = nullptr;            ///< Null for the global one.
   const Tuning* tuning = nullptr;  ///< While this is set, calls go to it.
   LastRun lastRun;
 };

@@ -6,13 +6,15 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/generator.hpp"
 #include "skepu/core/multiple.hpp"
 #include "skepu/core/source.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail::host {
 
-// `at` gives a node's value at one step. `Dense` promises that every stride is 1.
+// `at` gives a node's value at one step. `Dense` promises that every stride is 1. Some leaves
+// are cursors, which only `generate` reads rightly.
 
 template <bool Dense, class T>
 SKEPU_DETAIL_INLINE T& at(const Elements<T>& leaf, std::size_t step) {
@@ -41,9 +43,17 @@ SKEPU_DETAIL_INLINE Index at(const InVolume<Index, Rank>& leaf, std::size_t step
   return leaf.indexAt(leaf.offset + step);
 }
 
+template <bool Dense, class Value>
+SKEPU_DETAIL_INLINE Value at(Drawn<Value>& leaf, std::size_t step) {
+  const Value value(leaf.state);
+  leaf.state = afterDraws<Value::kDraws>(leaf.state);
+  leaf.step = step + 1;
+  return value;
+}
+
 template <bool Dense, class Result, class Function, std::size_t... I, class... Arguments>
 SKEPU_DETAIL_INLINE Result
-at(const Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node,
+at(Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node,
    [[maybe_unused]] std::size_t step) {
   return node.function(host::at<Dense>(field<I>(node.arguments), step)...);
 }
@@ -64,6 +74,11 @@ SKEPU_DETAIL_INLINE void seek(InVolume<Index, Rank>& leaf, std::size_t step, std
   const std::size_t position = leaf.offset + step;
   position == leaf.rowBegin + leaf.columns ? leaf.nextRow() : leaf.moveTo(position);
   run = smaller(run, leaf.rowBegin + leaf.columns - position);
+}
+
+template <class Value>
+SKEPU_DETAIL_INLINE void seek(Drawn<Value>& leaf, std::size_t step, std::size_t&) {
+  if (step != leaf.step) leaf.state = skipAhead<Value::kDraws>(leaf.origin, step);
 }
 
 /// Calls `take(i, value)` with the value of step `begin + i`, for each i below `count`, in order.

@@ -16,7 +16,7 @@ struct Violation {
 
   /// As the check knows it.
   struct Site {
-    const char* what;   ///< The condition; or which index, such as "row".
+    const char* what;   ///< The condition; which index, such as "row"; or "draw".
     const char* where;  ///< The file; or the kind of proxy.
     int line;           ///< 0 for an index.
     std::size_t index, extent;

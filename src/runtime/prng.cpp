@@ -1,0 +1,10 @@
+#include "skepu/runtime/prng.hpp"
+
+namespace skepu {
+
+PRNG& getGlobalPRNG() {
+  static constinit PRNG global;
+  return global;
+}
+
+}  // namespace skepu
