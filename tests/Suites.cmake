@@ -84,6 +84,7 @@ add_plain_objects(skeleton_objects
   skeletons/stream_test.cpp
   skeletons/threads_test.cpp)
 skepu_add_executable(skeleton_tests
+  skeletons/call_test.cpp
   skeletons/function_kinds_test.cpp
   skeletons/map_reduce_test.cpp
   skeletons/map_test.cpp

@@ -1,10 +1,12 @@
 // Containers, skeletons, back ends, errors and the timer.
 #pragma once
 
+#include "skepu/containers/external.hpp"
 #include "skepu/containers/matrix.hpp"
 #include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
 #include "skepu/runtime/backend.hpp"
+#include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/devices.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/error_info.hpp"
@@ -12,6 +14,7 @@
 #include "skepu/runtime/printf.hpp"
 #include "skepu/runtime/prng.hpp"
 #include "skepu/runtime/timer.hpp"
+#include "skepu/skeletons/call.hpp"
 #include "skepu/skeletons/map.hpp"
 #include "skepu/skeletons/map_reduce.hpp"
 #include "skepu/skeletons/reduce.hpp"

@@ -174,6 +174,16 @@ TEST_P(CheckedTest, DrawBeyondThePromiseFails) {
   EXPECT_EQ(skepu::Map(drawMany)(out, counts), counts);
 }
 
+SKEPU_FUNCTION void mark(skepu::Vec<int> v, std::size_t i) { v(i) = 7; }
+
+TEST_P(CheckedTest, CallWithNoResultIsChecked) {
+  Vector<int> v(3);
+  auto call = skepu::Call(skepu::fn<mark>).setBackend(spec());
+  call(v, 2);
+  EXPECT_TRUE(holds(v, {0, 0, 7}));
+  EXPECT_ERROR(ShapeError, call(v, 3), "skepu::Call", "index 3 is outside the Vec of argument 1");
+}
+
 SKEPU_FUNCTION int markOwnRow(skepu::Index1D index, skepu::MatRow<int> row, std::size_t column) {
   return row[index.i == 0 ? column : 0] = 7;
 }

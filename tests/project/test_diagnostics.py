@@ -28,6 +28,9 @@ RIGHT_CALLS = """
   Map(fn<first>)(v, fixed);
   Map([](Index3D at, const Ten3<int>& all) { return all(at.k, at.j, at.i); }).tune()(t, t);
   Map([](Index1D, Random<1> copy, int a) { return a + copy.get(); })(v, v);
+  [[skepu::userconstant]] constexpr int kOne = 1;
+  Call([]([[skepu::out]] Vec<int> all) { all(0) = kOne; })(v);
+  external(read(fixed, m), [] {}, write(v, t));
   Reduce(fn<add>)(v, m);
   Scan(fn<add>)(m.begin(), m.end(), fixed);
   Reduce(fn<add>, fn<add>)(m);
@@ -86,6 +89,14 @@ WRONG_CALLS = {
     "Scan(fn<add>)(v, 3)": "a call takes an output",
     "Scan(fn<add>)(fixed, v)": "the outputs come first",
     "Scan(fn<add>)(v, points)": "an input's elements do not convert",
+    "Call([](Index1D at) {})()": "use Map",
+    "Call([](MatRow<int> row) { return std::string(); })(m)": "use Map",
+    "Call([] { return std::string(); })()": "must be void, a number or a plain struct",
+    "Call([](int a, Vec<int> all) {})(1, v)": "must come in this order",
+    "Call(fn<first>)(v, v)": "wrong number of arguments",
+    "external(write(v), [] {}, read(m))": "in this order",
+    "external(read(v))": "a function with no parameters",
+    "external([] {}, write(fixed))": "a container is const",
     "Vector<Owner> owners(3)": "must be numbers or plain structs",
     "Matrix<std::string> words(2, 2)": "must be numbers or plain structs",
     "Vector<const int> constants(3)": "must be numbers or plain structs",

@@ -89,6 +89,11 @@ inline constexpr std::size_t kComponents = 1;
 template <class... Ts>
 inline constexpr std::size_t kComponents<multiple<Ts...>> = sizeof...(Ts);
 
+/// Stands for the result of a function that returns `void`.
+struct NoResult {};
+template <>
+inline constexpr std::size_t kComponents<NoResult> = 0;
+
 /// Value I of a user function's result, which need not be a `multiple`.
 template <std::size_t I, class T>
 SKEPU_FUNCTION constexpr const auto& component(const T& result) {

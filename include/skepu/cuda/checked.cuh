@@ -11,6 +11,12 @@ namespace skepu::detail::gpu {
 
 static_assert(kBlock <= BlockChecks::kThreads);
 
+struct EndOfStep {
+  __device__ __forceinline__ ~EndOfStep() {
+    blockChecks().stepOf[threadIdx.x] = Violation::kNoStep;
+  }
+};
+
 /// Takes the step before the function's own arguments, and tells it to the checks.
 template <class F>
 struct CheckedFunction {
@@ -20,9 +26,8 @@ struct CheckedFunction {
   template <class... Args>
   __device__ __forceinline__ auto operator()(std::size_t step, const Args&... args) const {
     blockChecks().stepOf[threadIdx.x] = step;
-    const auto result = function(args...);
-    blockChecks().stepOf[threadIdx.x] = Violation::kNoStep;
-    return result;
+    const EndOfStep end;
+    return function(args...);
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "skepu/core/generator.hpp"
@@ -139,7 +140,12 @@ struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Argu
     (field<I>(arguments).template fetch<S>(field<I>(node.arguments), step, count), ...);
   }
   SKEPU_DETAIL_DEVICE Result value(const Node& node, [[maybe_unused]] int k) const {
-    return node.function(field<I>(arguments).value(field<I>(node.arguments), k)...);
+    if constexpr (std::is_same_v<Result, NoResult>) {
+      node.function(field<I>(arguments).value(field<I>(node.arguments), k)...);
+      return {};
+    } else {
+      return node.function(field<I>(arguments).value(field<I>(node.arguments), k)...);
+    }
   }
 };
 

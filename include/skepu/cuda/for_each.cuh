@@ -25,15 +25,16 @@ struct ForEachTile {
 
 template <int N, Shape S, class Source, std::size_t... I, class... Ts>
 SKEPU_DETAIL_DEVICE void forEachInPack(
-    const Source& source, const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
+    const Source& source,
+    [[maybe_unused]] const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
     std::size_t step, int count) {
   Fetched<N, Source> fetched;
   fetched.template fetch<S>(source, step, count);
-  Record<Pack<Ts, N>...> packs;
+  [[maybe_unused]] Record<Pack<Ts, N>...> packs;
 #pragma unroll
   for (int k = 0; k < N; ++k) {
     if (k < count) {
-      const auto& result = fetched.value(source, k);
+      [[maybe_unused]] const auto& result = fetched.value(source, k);
       ((field<I>(packs).item[k] = static_cast<Ts>(component<I>(result))), ...);
     }
   }
@@ -73,11 +74,14 @@ void forEach(Workspace& workspace, const Source& source, const Outputs& outputs,
   using Tile = ForEachTile<Source, Outputs>;
   // Tiles start where a warp's stores to the first output are whole cache lines. Operands that are
   // off alignment by as many steps as that one then become aligned too.
-  constexpr std::size_t kWarpSteps = kWarp * Tile::kPackLength;
-  const auto& out = field<0>(outputs);
-  const std::size_t position =
-      reinterpret_cast<std::uintptr_t>(out.address(lo)) / sizeof(*out.data);
-  const std::size_t head = out.stride == 1 && hi - lo > Tile::kSteps ? -position % kWarpSteps : 0;
+  std::size_t head = 0;
+  if constexpr (kTraffic<Outputs>.bytes != 0) {
+    constexpr std::size_t kWarpSteps = kWarp * Tile::kPackLength;
+    const auto& out = field<0>(outputs);
+    const std::size_t position =
+        reinterpret_cast<std::uintptr_t>(out.address(lo)) / sizeof(*out.data);
+    head = out.stride == 1 && hi - lo > Tile::kSteps ? -position % kWarpSteps : 0;
+  }
   const std::size_t body = lo + head;
   const bool isUsual = gpu::hasShape<Tile::kPackLength, Tile::kUsual>(source, body) &&
                        gpu::hasShape<Tile::kPackLength, Tile::kUsual>(outputs, body);

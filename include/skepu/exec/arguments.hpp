@@ -120,10 +120,11 @@ struct Arguments {
 /// Fails with one message unless there is no fault.
 template <ArgumentFault Fault>
 constexpr bool checkArguments() {
-  static_assert(Fault != ArgumentFault::Count,
-                "skepu: wrong number of arguments. Pass one output for each result (none to "
-                "MapReduce), then one argument for each parameter of the function but its index "
-                "and its Random.");
+  static_assert(
+      Fault != ArgumentFault::Count,
+      "skepu: wrong number of arguments. Pass one output for each result (none to "
+      "MapReduce or Call), then one argument for each parameter of the function but its index "
+      "and its Random.");
   static_assert(Fault != ArgumentFault::OutputKind,
                 "skepu: the outputs come first, and each must be a container, or an iterator into "
                 "one, that is not const.");

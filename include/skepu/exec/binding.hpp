@@ -155,7 +155,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   }
 
   template <std::size_t... Slot>
-  auto outputs(const Share& share, std::index_sequence<Slot...>) const {
+  auto outputs([[maybe_unused]] const Share& share, std::index_sequence<Slot...>) const {
     return Record<Elements<Element<Slot>>...>{
         {elementsLeaf<Element<Slot>>(operands_[Slot], share.origins[Slot])}...};
   }

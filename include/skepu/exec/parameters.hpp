@@ -11,6 +11,7 @@
 #include "skepu/containers/index.hpp"
 #include "skepu/containers/proxies.hpp"
 #include "skepu/containers/traits.hpp"
+#include "skepu/core/multiple.hpp"
 #include "skepu/exec/function.hpp"
 #include "skepu/exec/random.hpp"
 #include "skepu/runtime/backend.hpp"
@@ -68,7 +69,8 @@ constexpr ParameterGroups groupParameters(int arity, const std::tuple<Ps...>*) {
 template <class F, int Arity>
 struct Parameters {
   using Sig = Signature<F>;
-  using Result = typename Sig::Result;
+  using Result =
+      std::conditional_t<std::is_void_v<typename Sig::Result>, NoResult, typename Sig::Result>;
 
   static constexpr ParameterGroups kGroups =
       groupParameters(Arity, static_cast<const typename Sig::Parameters*>(nullptr));
@@ -114,19 +116,20 @@ constexpr bool checkSignature() {
   }
 }
 
-template <class F, int Arity>
+template <class F, int Arity, bool MayBeVoid = false>
 constexpr bool checkMapFunction() {
   if constexpr (!checkSignature<F>()) {
     return false;
   } else {
     constexpr ParameterGroups kGroups = Parameters<F, Arity>::kGroups;
-    constexpr int kFault = kGroups.hasContainer                            ? 1
-                           : kGroups.hasMutableReference                   ? 2
-                           : std::is_void_v<typename Signature<F>::Result> ? 3
-                           : kGroups.hasStrayRandom                        ? 6
-                           : kGroups.arityTooHigh                          ? 4
-                           : kGroups.outOfOrder                            ? 5
-                                                                           : 0;
+    constexpr bool kLacksResult = !MayBeVoid && std::is_void_v<typename Signature<F>::Result>;
+    constexpr int kFault = kGroups.hasContainer          ? 1
+                           : kGroups.hasMutableReference ? 2
+                           : kLacksResult                ? 3
+                           : kGroups.hasStrayRandom      ? 6
+                           : kGroups.arityTooHigh        ? 4
+                           : kGroups.outOfOrder          ? 5
+                                                         : 0;
     static_assert(kFault != 1,
                   "skepu: a user function cannot take a container. Take a proxy: const "
                   "skepu::Vec<T>& for a Vector, const skepu::Mat<T>& for a Matrix, Ten3 or Ten4 "

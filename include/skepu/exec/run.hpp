@@ -56,12 +56,15 @@ void runOnHost(const Share& share, const Task& task) {
   share.emulator != nullptr ? share.emulator->launch(erased) : erased.run(&task, share.team);
 }
 
-/// Stores the result of `function` for each step. `args` has the outputs first.
+inline constexpr std::size_t kOneStep[] = {1};
+
+/// Stores the result of `function` for each step. `args` has the outputs first. With no result, and
+/// so no output, there is one step.
 template <class Params, class F, class... Args>
 void runForEach(const Settings& settings, const F& function, const int* strides, Args&... args) {
   using Bound = Binding<Params, kComponents<typename Params::Result>, Args...>;
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
-  Bound bound(settings, kSupport, addressesOf(args...), strides, nullptr);
+  Bound bound(settings, kSupport, addressesOf(args...), strides, kOneStep);
   bound.call().needsOldOutputs = kMayHoldContainers<F>;
   execute(bound.call(), [&](const Share& share) {
 #if SKEPU_DETAIL_KERNELS

@@ -55,7 +55,12 @@ template <bool Dense, class Result, class Function, std::size_t... I, class... A
 SKEPU_DETAIL_INLINE Result
 at(Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node,
    [[maybe_unused]] std::size_t step) {
-  return node.function(host::at<Dense>(field<I>(node.arguments), step)...);
+  if constexpr (std::is_same_v<Result, NoResult>) {
+    node.function(host::at<Dense>(field<I>(node.arguments), step)...);
+    return {};
+  } else {
+    return node.function(host::at<Dense>(field<I>(node.arguments), step)...);
+  }
 }
 
 template <class Leaf>

@@ -13,11 +13,14 @@
 namespace skepu::detail::host {
 
 template <bool Dense, class Source, std::size_t... I, class... Ts>
-void store(const Source& source, Fields<std::index_sequence<I...>, Elements<Ts>...> outputs,
+void store(const Source& source,
+           [[maybe_unused]] Fields<std::index_sequence<I...>, Elements<Ts>...> outputs,
            std::size_t lo, std::size_t hi) {
-  generate<Dense>(source, lo, hi - lo, [&](std::size_t i, const auto& result) {
-    (construct<Ts>(&host::at<Dense>(field<I>(outputs), lo + i), component<I>(result)), ...);
-  });
+  generate<Dense>(
+      source, lo, hi - lo,
+      [&]([[maybe_unused]] std::size_t i, [[maybe_unused]] const auto& result) {
+        (construct<Ts>(&host::at<Dense>(field<I>(outputs), lo + i), component<I>(result)), ...);
+      });
 }
 
 /// Computes short strips in the L1 cache and streams them out, which spares the memory the read
@@ -58,7 +61,7 @@ template <class Source, class Indices, class... Ts>
 void forEach(const Team& team, const Source& source,
              const Fields<Indices, Elements<Ts>...>& outputs, std::size_t lo, std::size_t hi) {
   const bool dense = isDense(source) && isDense(outputs);
-  if constexpr (sizeof...(Ts) == 1 && (sizeof(Ts) + ...) <= kCacheLine &&
+  if constexpr (sizeof...(Ts) == 1 && ((sizeof(Ts) <= kCacheLine) && ...) &&
                 !kTraffic<Source>.readsByIndex) {
     if (dense && shouldStream(source, field<0>(outputs), hi - lo)) {
       return parallelFor(team, lo, hi, [&](std::size_t first, std::size_t last) {

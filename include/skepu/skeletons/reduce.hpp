@@ -11,6 +11,10 @@
 
 namespace skepu {
 
+/// Later versions of SkePU wrap the result of a fold in this.
+template <class T>
+using Scalar = T;
+
 enum class ReduceMode { RowWise, ColWise };
 
 inline std::ostream& operator<<(std::ostream& os, ReduceMode mode) {
