@@ -61,7 +61,7 @@ class OnCpu(Case):
     def test_summed_area(self) -> None:
         rows = [[(7 * i * i + 13 * j + i * j) % 256 for j in range(37)] for i in range(11)]
         source, result = self.scratch() / "in.png", self.scratch() / "out.png"
-        source.write_bytes(encode(rows, GREY))
+        source.write_bytes(encode([[(value,) for value in row] for row in rows], GREY))
 
         def mean(i: int, j: int, r: int) -> int:
             near = rows[max(i - r, 0) : i + r + 1]
@@ -131,7 +131,7 @@ class MultiGpu(Case):
 @needs_examples
 class BadIndex(Case):
     def report(self, program: str, **variables: str) -> str:
-        done = run(BIN / program, **variables)
+        done = run(BIN / program, cwd=BUILD, **variables)
         self.assertEqual((done.returncode, done.stdout), (1, ""))
         return done.stderr
 

@@ -38,18 +38,24 @@ class DeviceError : public Error {
   DeviceError(const std::string& message, ErrorInfo info);
   /// Its `info()` holds only what follows from the code.
   DeviceError(const std::string& message, int code, int device);
+  DeviceError(const DeviceError& other) noexcept;
+  DeviceError& operator=(const DeviceError& other) noexcept;
+  ~DeviceError() override;
 
   /// The `cudaError_t`.
-  int code() const noexcept { return info_.code; }
+  int code() const noexcept { return info().code; }
   /// The CUDA ordinal of the GPU, or the number of an emulated device; -1 if it is not known.
-  int device() const noexcept { return info_.device; }
+  int device() const noexcept { return info().device; }
   /// Whether CUDA is unusable until the process restarts.
-  bool isSticky() const noexcept { return info_.isSticky; }
+  bool isSticky() const noexcept { return info().isSticky; }
   /// What was known when this was thrown. `getErrorVerbose` looks again.
-  const ErrorInfo& info() const noexcept { return info_; }
+  const ErrorInfo& info() const noexcept;
 
  private:
-  ErrorInfo info_;
+  // Shared, since copying an exception must not throw. A std::shared_ptr would cost every user
+  // <memory>.
+  struct Shared;
+  Shared* shared_;
 };
 
 /// An allocation that a device cannot hold. All data is intact, and the device stays usable.
