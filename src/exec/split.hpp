@@ -29,7 +29,8 @@ bool fits(const Call& call, const Parts& parts);
 void noteSpread(const Call& call, const Choice& choice, const Parts& parts);
 
 /// While it lives, the calls of this thread are cut as it says, whatever their back end. It is how
-/// tests show that a result does not depend on the split.
+/// tests show that a result does not depend on the split. Their functions must be able to run in
+/// every place that it names.
 class ForcedSplit {
  public:
   /// The steps from `step` on, up to the next cut, run in `place`.

@@ -5,13 +5,24 @@
 
 namespace skepu::detail::host {
 
+namespace {
+
+/// The bytes of a stack for `length` steps if they exceed `room`, and else 0.
+std::size_t spilledBytes(std::size_t length, std::size_t valueSize, std::size_t room) {
+  const std::size_t bytes = 2 * static_cast<std::size_t>(std::bit_width(length)) * valueSize;
+  return bytes > room ? bytes : 0;
+}
+
+}  // namespace
+
 Prefixes::Prefixes(const Combiner& combiner, const ScanBlock& whole)
     : combiner_(combiner),
       whole_(whole),
-      stack_(2 * static_cast<std::size_t>(std::bit_width(whole.length)) * combiner.valueSize) {}
+      spill_(spilledBytes(whole.length, combiner.valueSize, sizeof(room_))),
+      stack_(spill_.data() != nullptr ? spill_.data() : room_) {}
 
 std::byte* Prefixes::foldAt(int depth) const {
-  return stack_.data() + 2 * static_cast<std::size_t>(depth) * combiner_.valueSize;
+  return stack_ + 2 * static_cast<std::size_t>(depth) * combiner_.valueSize;
 }
 
 void Prefixes::advance(std::size_t length, void* value) {
@@ -57,8 +68,7 @@ void scanInParallel(const Team& team, const ScanBlock& block, const Combiner& co
   const std::size_t rounds = larger<std::size_t>(parts / partsInRound, 1);
   const HostScratch values(parts * combiner.valueSize);
   Prefixes prefixes(combiner, block);
-  Team threads = team.forTasks();
-  threads.helpsOut = false;
+  const Team threads = team.forTasks();
   for (std::size_t round = 0; round < rounds; ++round) {
     const auto forEachPart = [&](const Team& takers, const auto& visit) {
       const std::size_t last = round + 1 == rounds ? parts : (round + 1) * partsInRound;

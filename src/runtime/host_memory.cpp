@@ -146,6 +146,7 @@ ScratchPool& scratchPool() {
 }  // namespace
 
 HostScratch::HostScratch(std::size_t bytes) {
+  if (bytes == 0) return;
   std::unique_ptr<Block> block;
   {
     ScratchPool& pool = scratchPool();
@@ -161,6 +162,7 @@ HostScratch::HostScratch(std::size_t bytes) {
 }
 
 HostScratch::~HostScratch() {
+  if (block_ == nullptr) return;
   ScratchPool& pool = scratchPool();
   const std::lock_guard lock(pool.mutex);
   block_->next = pool.free;

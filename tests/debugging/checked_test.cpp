@@ -171,7 +171,7 @@ TEST_P(CheckedTest, DrawBeyondThePromiseFails) {
   counts(700) = 3;
   EXPECT_ERROR(ShapeError, run(draw, out, counts),
                "step 700: the function takes a Random<2> but asks for draw 3. Raise");
-  EXPECT_EQ(skepu::Map(drawMany)(out, counts), counts);
+  EXPECT_EQ(run(skepu::Map(skepu::fn<drawMany>), out, counts), counts);
 }
 
 SKEPU_FUNCTION void mark(skepu::Vec<int> v, std::size_t i) { v(i) = 7; }

@@ -91,7 +91,7 @@ TEST(EmulatedTest, ExceptionFromQueuedWorkIsAFaultOfAllDevices) {
     runOn(onAllDevices(), skepu::Map(RefuseSeven{}), out, in).read();
   };
   EXPECT_ERROR(skepu::DeviceError, callAndRead(), "emulated device 1", "not 7", "hostOnly");
-  EXPECT_ERROR(skepu::Error, out(0), "not 7");
+  EXPECT_ERROR(skepu::Error, out(7), "not 7");
   EXPECT_ERROR(skepu::DeviceError, skepu::wait(), "not 7");
   EXPECT_EQ(runOn(kCpu, skepu::Reduce(std::plus<int>()), in), 45);
 }

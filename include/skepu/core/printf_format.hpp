@@ -243,7 +243,9 @@ template <class T>
 constexpr Mistake mistakeInArgument(Takes takes) {
   if (takes == String) return isText<T>() ? Mistake::None : Mistake::NotAString;
   if (takes == Pointer) {
-    const bool fits = std::is_scalar_v<T> && std::is_convertible_v<T, const volatile void*>;
+    // Some versions of nvcc let a pointer to a function convert.
+    const bool fits = std::is_scalar_v<T> && std::is_convertible_v<T, const volatile void*> &&
+                      !std::is_function_v<std::remove_pointer_t<T>>;
     return fits ? Mistake::None : Mistake::NotAPointer;
   }
   const Mistake found = mistakeInNumber<T>(takes);

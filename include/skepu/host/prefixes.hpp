@@ -32,7 +32,10 @@ class Prefixes {
 
   Combiner combiner_;
   ScanBlock whole_;
-  HostScratch stack_;
+  // Each thread makes one of these for each of its parts, so only large values go to the pool.
+  alignas(kMaxAlignment) std::byte room_[4096];
+  HostScratch spill_;
+  std::byte* stack_;
   std::size_t done_ = 0;
 };
 

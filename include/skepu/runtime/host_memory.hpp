@@ -29,13 +29,14 @@ class HostScratch {
   HostScratch& operator=(const HostScratch&) = delete;
   ~HostScratch();
 
+  /// Null for 0 bytes, which take nothing from the pool.
   std::byte* data() const { return data_; }
 
   struct Block;
 
  private:
-  Block* block_;
-  std::byte* data_;
+  Block* block_ = nullptr;
+  std::byte* data_ = nullptr;
 };
 
 }  // namespace skepu::detail
