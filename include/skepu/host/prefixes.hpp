@@ -30,10 +30,10 @@ class Prefixes {
   std::byte* foldAt(int depth) const;
   std::byte* prefixAt(int depth) const { return foldAt(depth) + combiner_.valueSize; }
 
-  Combiner combiner_;
-  ScanBlock whole_;
   // Each thread makes one of these for each of its parts, so only large values go to the pool.
   alignas(kMaxAlignment) std::byte room_[4096];
+  Combiner combiner_;
+  ScanBlock whole_;
   HostScratch spill_;
   std::byte* stack_;
   std::size_t done_ = 0;
