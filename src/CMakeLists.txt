@@ -11,19 +11,24 @@ add_library(skepu_fast
   exec/execute.cpp
   exec/execution.cpp
   exec/explain.cpp
+  exec/halos.cpp
   exec/holdings.cpp
   exec/lines.cpp
   exec/observe.cpp
+  exec/pairs.cpp
   exec/placement.cpp
   exec/portions.cpp
   exec/settings.cpp
   exec/split.cpp
+  exec/stencil.cpp
+  exec/stencil_layout.cpp
   exec/stream.cpp
   exec/subtrees.cpp
   exec/tuning.cpp
   exec/violations.cpp
   host/fold.cpp
   host/prefixes.cpp
+  host/stencil.cpp
   lib/benchmark.cpp
   memory/borrowed.cpp
   memory/buffer.cpp

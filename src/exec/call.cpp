@@ -5,17 +5,10 @@
 #include <numeric>
 
 #include "exec/footprint.hpp"
-#include "runtime/text.hpp"
-#include "skepu/runtime/error.hpp"
+#include "exec/layout.hpp"
 
 namespace skepu::detail {
 namespace {
-
-template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Settings& settings,
-                                                   const Parts&... parts) {
-  throw ShapeError(concat(settings.title(), ": ", parts...));
-}
 
 // The checks that every call passes build their messages out of line, which keeps them short.
 
@@ -87,13 +80,7 @@ inline void layOutElements(const Call& call, Operand& operand, int stride) {
   if (!isRow && grid.rank != 1) {
     needed = grid.offset / period == last / period ? last % period + 1 : period;
   }
-  const std::size_t found = isRow ? operand.rows : operand.cols;
-  const char* line = isRow ? "row" : "column";
-  if (found < needed) {
-    refuse(call.settings, nameOf(operand), " has ", counted(found, line), " but the call needs ",
-           needed, ". Each step takes the ", line,
-           " of its own index; to choose others, take the matrix as const skepu::Mat<T>&.");
-  }
+  checkLines(call, operand, needed);
   const std::size_t size = operand.buffer->size();
   if (size == 0) return;
   if (isRow) {
@@ -163,6 +150,34 @@ void layOutByOperand(Call& call, const Operand* last, const int* strides) {
     layOutElements(call, operand, *strides++);
   }
   checkAliasing(call);
+}
+
+void checkLines(const Call& call, const Operand& matrix, std::size_t needed) {
+  const bool isRow = matrix.role == Role::Row;
+  const std::size_t found = isRow ? matrix.rows : matrix.cols;
+  const char* line = isRow ? "row" : "column";
+  if (found < needed) {
+    refuse(call.settings, nameOf(matrix), " has ", counted(found, line), " but the call needs ",
+           needed, ". Each step takes the ", line,
+           " of its own index; to choose others, take the matrix as const skepu::Mat<T>&.");
+  }
+}
+
+void layOutSteps(Call& call, FunctionRef<void(Operand&)> layOutLine) {
+  for (Operand& operand : call.operands) {
+    if (operand.role == Role::Element) {
+      layOutElements(call, operand, 1);
+    } else if (operand.role == Role::Whole) {
+      layOutProxy(call, operand);
+    } else if (isProxy(operand)) {
+      layOutLine(operand);
+    }
+  }
+  checkAliasing(call);
+}
+
+void layOutSteps(Call& call) {
+  layOutSteps(call, [&](Operand& matrix) { layOutLine(call, matrix); });
 }
 
 void layOutByGrid(Call& call) {

@@ -27,7 +27,8 @@ CallTrial::CallTrial(const Call& call, Form form, RunCall run,
       onPrepare_(onPrepare),
       settings_(call.settings),
       largest_(sizeOf(call, form)),
-      call_{settings_, call.gpu, {}, call.grid, 0, call.needsOldOutputs, call.grain} {
+      call_{settings_,        call.gpu,        {}, call.grid, 0, call.needsOldOutputs, call.grain,
+            call.callsInStep, call.readsInCall} {
   settings_.options.debugLevel = 0;
   const double most = loadAt(1).bytes + mostSampleBytes();
   while (loadAt(largest_).bytes > most) largest_ = floorPowerOfTwo(largest_ - 1);
@@ -60,7 +61,9 @@ CallTrial::CopyList CallTrial::copiesFor(std::size_t size) const {
 
 Call CallTrial::shrunk(std::size_t size, std::vector<Operand>& operands) const {
   operands.assign(real_.operands.begin(), real_.operands.end());
-  Call call{settings_, real_.gpu, operands, real_.grid, size};
+  Call call = call_;
+  call.operands = operands;
+  call.steps = size;
   if (!foldsLines(form_)) return call;
   // The matrix keeps its proportions, on which the primitive's ways depend.
   Operand& matrix = operands[1];
@@ -86,17 +89,13 @@ Load CallTrial::loadAt(std::size_t size) const {
   return {workOf(call), bytesOf(call), proxyLengthOf(call)};
 }
 
-bool CallTrial::usesUpItsData() const {
-  return std::ranges::any_of(real_.operands, [](const Operand& operand) {
-    return operand.writes && operand.role != Role::Element;
-  });
-}
+bool CallTrial::usesUpItsData() const { return std::ranges::any_of(real_.operands, isUpdated); }
 
 void CallTrial::fill(std::size_t operand) {
   const Operand& real = real_.operands[operand];
   Copy& copy = *copies_[operand];
   const Interval range = touched(operands_[operand].footprint, 0, call_.steps);
-  if (range.empty() || (real.writes && real.role == Role::Element)) return;
+  if (range.empty() || (real.writes && !isUpdated(real))) return;
   IntervalSet missing;
   missing.add(hull(range, copy.filled));
   if (!real.writes) missing.remove(copy.filled);

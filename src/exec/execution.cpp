@@ -28,6 +28,13 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
   const char* mend =
       shortage.total <= info.memory
           ? "Other programs may hold the rest: check nvidia-smi, or use a host back end."
+      : shortage.operand->role == Role::Side
+          ? "Any step may read any of it, so it must be whole on a device. Use a host back end, or "
+            "for MapPairs make the longer side the vertical one."
+      : shortage.operand->role == Role::Slice
+          ? "A device needs all that one row of a matrix, or one plane of a tensor, reads. Make "
+            "the "
+            "longest dimension the first, or use a host back end."
       : mustBeWhole(*shortage.operand)
           ? "A Vec, Mat or MatCol must be whole on a device. Take the data element-wise or as a "
             "MatRow, which can be streamed, or use a host back end."
@@ -162,19 +169,37 @@ void Execution::runThroughHost(Compute compute, bool writes) {
   }
 }
 
+void Execution::runRoundHalos(Compute compute) {
+  Parts interiors;
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    interiors.push(placement_.halos().interiorOf(parts_[part]));
+    launch(part, interiors[part].lo, interiors[part].hi, compute);
+  }
+  placement_.endHalos();
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    const Part& all = parts_[part];
+    if (all.lo != interiors[part].lo) launch(part, all.lo, interiors[part].lo, compute);
+    if (all.hi != interiors[part].hi) launch(part, interiors[part].hi, all.hi, compute);
+  }
+}
+
 void Execution::runShares(Compute compute, bool writes) {
   Violations violations(call_);
   const auto checked = [&](const Share& share, std::size_t part) {
     violations.watch(share, [&] { compute(share, part); });
   };
   const Compute each = call_.settings.options.isChecked ? Compute(checked) : compute;
-  // The devices first, so that they work while the host does.
-  bool needsHost = false;
-  for (std::size_t part = 0; part < parts_.size(); ++part) {
-    needsHost |= !isResident(part);
-    if (isResident(part)) launch(part, parts_[part].lo, parts_[part].hi, each);
+  if (placement_.halos().input() != nullptr) {
+    runRoundHalos(each);
+  } else {
+    // The devices first, so that they work while the host does.
+    bool needsHost = false;
+    for (std::size_t part = 0; part < parts_.size(); ++part) {
+      needsHost |= !isResident(part);
+      if (isResident(part)) launch(part, parts_[part].lo, parts_[part].hi, each);
+    }
+    if (needsHost) runThroughHost(each, writes);
   }
-  if (needsHost) runThroughHost(each, writes);
   violations.throwLowest();
 }
 

@@ -66,6 +66,7 @@ class Execution {
   void prepare();
   void launch(std::size_t part, std::size_t lo, std::size_t hi, Compute compute);
   void runShares(Compute compute, bool writes);
+  void runRoundHalos(Compute compute);
   void runThroughHost(Compute compute, bool writes);
   bool isResident(std::size_t part) const {
     return parts_[part].place != nullptr && placement_.stream(part) == nullptr;

@@ -21,9 +21,32 @@ inline Footprint columnsFrom(std::size_t first, std::size_t rows, std::size_t co
   return {first, 1, 1, 1, 0, rows, cols};
 }
 
+inline Interval touchedByItems(const Halo& halo, std::size_t first, std::size_t last) {
+  const auto startOf = [&](std::size_t item) {
+    return halo.first + static_cast<std::ptrdiff_t>(item) * halo.stride;
+  };
+  const std::ptrdiff_t begin = std::clamp<std::ptrdiff_t>(startOf(first), 0, halo.slabs - 1);
+  const std::ptrdiff_t end = std::clamp<std::ptrdiff_t>(startOf(last) + halo.count, 1, halo.slabs);
+  return {static_cast<std::size_t>(begin) * halo.slab, static_cast<std::size_t>(end) * halo.slab};
+}
+
+/// The footprint without its halo: the elements that belong with each step, when a container is
+/// dealt out to several places.
+inline Footprint withoutHalo(const Footprint& footprint) {
+  const Halo* halo = footprint.halo;
+  if (halo == nullptr) return footprint;
+  const auto first =
+      static_cast<std::size_t>(std::max<std::ptrdiff_t>(halo->anchor, 0)) * halo->slab;
+  if (halo->stride == 1 && halo->slab == footprint.period) return {first, 1, 1};
+  return {first, footprint.stride, halo->slab, footprint.period};
+}
+
 /// The smallest interval that holds every element which the steps [lo, hi) touch.
 inline Interval touched(const Footprint& footprint, std::size_t lo, std::size_t hi) {
   if (lo >= hi || footprint.width == 0) return {};
+  if (footprint.halo != nullptr) [[unlikely]] {
+    return touchedByItems(*footprint.halo, lo / footprint.period, (hi - 1) / footprint.period);
+  }
   const auto startOf = [&](std::size_t step) {
     std::size_t item = step + footprint.phase;
     if (footprint.period != 1) item /= footprint.period;
@@ -51,8 +74,13 @@ void forEachRun(const Footprint& footprint, std::size_t lo, std::size_t hi, cons
 /// Whether steps further on touch elements further on, or further back, so that a share of the
 /// steps needs only a slice of the operand.
 inline bool isSliced(const Operand& operand) {
-  return (operand.role == Role::Element || operand.role == Role::Row) &&
+  return (operand.role == Role::Element || operand.role == Role::Row ||
+          operand.role == Role::Slice) &&
          operand.footprint.width != 0;
+}
+
+inline bool isProxy(const Operand& operand) {
+  return operand.role == Role::Whole || operand.role == Role::Row || operand.role == Role::Column;
 }
 
 /// Whether a share needs only a band of the operand's columns.
@@ -77,7 +105,13 @@ inline bool isWrittenAnywhere(const Operand& operand) {
 /// move.
 inline bool overwrites(const Operand& operand) {
   return operand.writes && operand.role == Role::Element &&
+         operand.oldValues == OldValues::Replaced &&
          magnitude(operand.footprint.stride) == operand.footprint.width;
+}
+
+/// Whether the results depend on what the call itself writes over.
+inline bool isUpdated(const Operand& operand) {
+  return operand.writes && (operand.role != Role::Element || operand.oldValues == OldValues::Read);
 }
 
 /// For an operand that is not empty.

@@ -8,20 +8,21 @@
 
 namespace skepu::detail {
 
-/// Steps, weighted by the elements that each one reads through proxies.
+/// Calls of the function, weighted by the elements that each one reads by index.
 inline double workOf(const Call& call) {
   // How much a function reads of a whole container is unknown, so that counts as a short loop.
   constexpr std::size_t kGuessedReads = 32;
-  std::size_t each = 1;
+  std::size_t each = 1 + call.readsInCall;
   for (const Operand& operand : call.operands) {
-    if (operand.role == Role::Element) continue;
+    if (!isProxy(operand)) continue;
     each += operand.role == Role::Row      ? operand.cols
             : operand.role == Role::Column ? operand.rows
                                            : std::min(operand.footprint.width, kGuessedReads);
   }
   // Signed numbers convert in one instruction, and no count has the top bit.
   return static_cast<double>(static_cast<std::ptrdiff_t>(call.steps)) *
-         static_cast<double>(static_cast<std::ptrdiff_t>(each));
+         static_cast<double>(
+             static_cast<std::ptrdiff_t>(each * std::max<std::size_t>(call.callsInStep, 1)));
 }
 
 inline double bytesOf(const Call& call) {

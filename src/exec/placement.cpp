@@ -22,6 +22,7 @@ bool writeTogether(const Part& part, const Operand& a, const Operand& b) {
 }  // namespace
 
 void Placement::reset() {
+  halos_.abandon();
   streams_.clear();
   std::ranges::fill(origins_, nullptr);
   std::ranges::fill(windows_, nullptr);
@@ -181,6 +182,7 @@ std::optional<Shortage> Placement::fetch(std::size_t operandIndex) {
     }
     origins_[entry(part, operandIndex)] = window ? window->origin() : copies->host();
   }
+  if (operand.footprint.halo != nullptr && startHalos(operandIndex, *copies)) return std::nullopt;
   for (std::size_t part = 0; part < parts_.size() && needsValues; ++part) {
     const Place place = windows_[entry(part, operandIndex)] ? parts_[part].place : nullptr;
     forEachRun(operand.footprint, parts_[part].lo, parts_[part].hi,
@@ -188,6 +190,17 @@ std::optional<Shortage> Placement::fetch(std::size_t operandIndex) {
   }
   batch.finish();
   return std::nullopt;
+}
+
+bool Placement::startHalos(std::size_t operand, const Copies& copies) {
+  const bool isResident =
+      streams_.empty() && std::ranges::count(parts_, nullptr, &Part::place) == 0;
+  return isResident && parts_.size() > 1 &&
+         halos_.start(call_, parts_, call_.operands[operand], copies, windowsOf(operand));
+}
+
+void Placement::endHalos() {
+  halos_.end(parts_, windowsOf(static_cast<std::size_t>(halos_.input() - call_.operands.data())));
 }
 
 template <class Visit>

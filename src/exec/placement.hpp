@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "exec/halos.hpp"
 #include "exec/split.hpp"
 #include "exec/stream.hpp"
 #include "memory/room.hpp"
@@ -48,6 +49,10 @@ class Placement {
   /// Waits for what the streams still have under way.
   void closeStreams() { streams_.clear(); }
 
+  /// While these are under way, a part may compute only its interior.
+  const Halos& halos() const { return halos_; }
+  void endHalos();
+
   /// Before, and after, the parts write.
   void beginHostWrites();
   void recordWrites();
@@ -63,6 +68,10 @@ class Placement {
   /// `room` is for each of the device's parts.
   std::optional<Shortage> openStreams(Device& device, std::size_t room);
   std::optional<Shortage> fetch(std::size_t operand);
+  bool startHalos(std::size_t operand, const Copies& copies);
+  auto windowsOf(std::size_t operand) const {
+    return [=, this](std::size_t part) -> const Window& { return *windows_[entry(part, operand)]; };
+  }
   std::shared_ptr<Window> readyWindow(const Part& part, const Operand& operand) const;
   template <class Visit>
   void forEachWrite(const Visit& visit);
@@ -78,6 +87,7 @@ class Placement {
   std::pmr::vector<void*> origins_;
   std::pmr::vector<std::shared_ptr<Window>> windows_;
   std::vector<std::unique_ptr<Stream>> streams_;  // Empty, or one for each part.
+  Halos halos_;  // Last, so that its copies end before the windows go.
 };
 
 }  // namespace skepu::detail

@@ -53,8 +53,9 @@ void cut(const Call& call, Parts& parts, std::size_t step, Place place) {
 /// share.
 Parts cutInProportion(const Call& call, const Portions& portions, bool rounds) {
   Grain grain = grainOf(call);
-  if (const std::size_t row = call.grid.columns();
-      grain.steps == 1 && call.grid.rank > 1 && call.steps / row >= 16 * portions.size()) {
+  if (const std::size_t row = call.grid.columns(); grain.steps == 1 && call.grid.rank > 1 &&
+                                                   call.callsInStep == 1 &&
+                                                   call.steps / row >= 16 * portions.size()) {
     grain = {row, call.grid.offset % row};
   }
   const auto groups = static_cast<double>(grain.groupOf(call.steps - 1) + 1);
@@ -119,7 +120,7 @@ Parts followTheData(const Call& call, const Choice& choice, std::size_t places) 
         !copies->isOnAnyDevice(copies->all())) {
       continue;
     }
-    const Parts parts = cutAlong(call, operand.footprint, spread);
+    const Parts parts = cutAlong(call, withoutHalo(operand.footprint), spread);
     if ((choice.deviceCount != 0 && parts.size() != places) || !fits(call, parts)) continue;
     best = parts;
     bestRank = rank;
@@ -173,7 +174,8 @@ void noteSpread(const Call& call, const Choice& choice, const Parts& parts) {
     for (std::size_t k = 0; k < parts.size(); ++k) {
       const Part& part = parts[operand.footprint.stride > 0 ? k : parts.size() - 1 - k];
       spread.pieces.push_back(
-          {k == 0 ? 0 : touched(operand.footprint, part.lo, part.hi).begin, part.place});
+          {k == 0 ? 0 : touched(withoutHalo(operand.footprint), part.lo, part.hi).begin,
+           part.place});
     }
   }
 }

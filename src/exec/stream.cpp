@@ -29,7 +29,8 @@ Stream::Stream(const Call& call, const Part& part, std::span<const std::shared_p
     if (operand.footprint.period != 1) rows_ = grainOf(operand.footprint);
     slot.users.push_back(i);
     slot.isWritten |= operand.writes;
-    slot.isRead |= !operand.writes || operand.role != Role::Element;
+    slot.isRead |= !operand.writes || operand.role != Role::Element ||
+                   operand.oldValues != OldValues::Replaced;
   }
 }
 

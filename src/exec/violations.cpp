@@ -8,16 +8,16 @@ namespace skepu::detail {
 namespace {
 
 /// Whether the violation's proxy is the one that its step was given for this operand.
-bool isProxyOf(const Violation& violation, const Operand& operand, const void* origin) {
-  if (operand.role == Role::Element) return false;
+bool isProxyOf(const Violation& violation, std::size_t step, const Operand& operand,
+               const void* origin) {
+  if (!isProxy(operand)) return false;
   const std::size_t size = operand.buffer->size() != 0 ? stateOf(operand).elementSize() : 0;
   const std::uintptr_t offset =
       reinterpret_cast<std::uintptr_t>(violation.data) - reinterpret_cast<std::uintptr_t>(origin);
   if (operand.role == Role::Column) return offset < operand.cols * size;
   const Footprint& footprint = operand.footprint;
-  return offset == size * (operand.role == Role::Row
-                               ? touched(footprint, violation.step, violation.step + 1).begin
-                               : footprint.first);
+  return offset == size * (operand.role == Role::Row ? touched(footprint, step, step + 1).begin
+                                                     : footprint.first);
 }
 
 /// Empty if the function made the proxy itself, or if it could be either of two containers.
@@ -25,7 +25,8 @@ std::string operandOf(const Violation& violation, const Call& call, const Share&
   const Operand* found = nullptr;
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const Operand& operand = call.operands[i];
-    if (!isProxyOf(violation, operand, share.origins[i])) continue;
+    if (!isProxyOf(violation, violation.step / call.callsInStep, operand, share.origins[i]))
+      continue;
     if (found != nullptr && found->buffer != operand.buffer) return {};
     if (found == nullptr) found = &operand;
   }
@@ -35,6 +36,10 @@ std::string operandOf(const Violation& violation, const Call& call, const Share&
 /// The step, and the index that the function gets there unless that is the same.
 std::string placeOf(std::size_t step, const Grid& grid) {
   if (grid.rank == 1 && grid.offset == 0) return concat("step ", step);
+  if (grid.isTransposed) {
+    return concat("step ", step, " (position ", step % grid.columns(), ", ", step / grid.columns(),
+                  ')');
+  }
   std::string index;
   std::size_t position = grid.offset + step;
   for (int d = grid.rank - 1; d > 0; position /= grid.extents[d--]) {

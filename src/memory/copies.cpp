@@ -250,6 +250,11 @@ void Copies::markWritten(Interval range, const Window* window) {
   moveTo(&onHost_, range);
 }
 
+void Copies::markCopied(Interval range, const Window& window) {
+  DeviceCopy* copy = find(&window.device());
+  if (copy != nullptr && copy->window.get() == &window) copy->current.add(range);
+}
+
 void Copies::beginOverwriting(Interval range) {
   if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
   onHost_.forEachPart(range, [&](Interval part) { markWritten(part, nullptr); });

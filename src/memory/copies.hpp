@@ -75,6 +75,8 @@ class Copies {
   void readInto(std::byte* to, Interval range) const;
   /// Records that `range` was written on the host, or through `window`.
   void markWritten(Interval range, const Window* window);
+  /// Records that `window` has been given the current values of `range`.
+  void markCopied(Interval range, const Window& window);
   /// Records that the host is about to overwrite `range`, until `markWritten` or `markLost`. No
   /// fetch may then land on the new values, so what the host does not have yet cannot be read.
   void beginOverwriting(Interval range);

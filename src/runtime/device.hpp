@@ -56,7 +56,7 @@ class Device {
   void fill(std::byte* to, std::size_t bytes, std::span<const std::byte> pattern);
   /// Runs `work`, which launches kernels, with this device current.
   void run(FunctionRef<void()> work);
-  /// Waits for the main lane, and throws any fault. No call leaves work on the other lanes.
+  /// Waits for the main lane, and throws any fault. It awaits all work on the other lanes.
   void wait();
 
   /// The ring for a lane. `Down` has its own, so that both directions can be under way at once.

@@ -19,9 +19,11 @@ namespace {
 /// What one device knows of the others.
 struct Peer {
   std::atomic<std::uint64_t> tried = 0, linked = 0;
-  // All batches share the event. If another thread moves it on, a wait only gets longer.
+  // All batches share a lane's event. If another thread moves it on, a wait only gets longer.
   std::mutex mutex;
-  std::unique_ptr<Event> mark;
+  std::unique_ptr<Event> ofMain, ofUp;
+
+  std::unique_ptr<Event>& mark(Lane lane) { return lane == Lane::Main ? ofMain : ofUp; }
 };
 
 Peer& peerOf(const Device& device) {
@@ -29,17 +31,17 @@ Peer& peerOf(const Device& device) {
   return peers->at(device.index());
 }
 
-void setMark(Device& device) {
+void setMark(Device& device, Lane lane) {
   Peer& peer = peerOf(device);
   const std::lock_guard lock(peer.mutex);
-  if (!peer.mark) peer.mark = device.makeEvent();
-  device.queue(Lane::Main).record(*peer.mark);
+  if (!peer.mark(lane)) peer.mark(lane) = device.makeEvent();
+  device.queue(lane).record(*peer.mark(lane));
 }
 
-void awaitMark(Device& waiter, const Device& marked) {
+void awaitMark(Queue& waiter, const Device& marked, Lane lane) {
   Peer& peer = peerOf(marked);
   const std::lock_guard lock(peer.mutex);
-  waiter.queue(Lane::Main).await(*peer.mark);
+  waiter.await(*peer.mark(lane));
 }
 
 template <class Visit>
@@ -111,7 +113,9 @@ bool areLinked(Device& a, Device& b) {
 }
 
 // The marks come first, so that no copy waits for another of its batch.
-PeerCopies::PeerCopies(std::uint64_t sources) { forEachDevice(sources, setMark); }
+PeerCopies::PeerCopies(std::uint64_t sources, Lane lane) : lane_(lane) {
+  forEachDevice(sources, [](Device& device) { setMark(device, Lane::Main); });
+}
 
 PeerCopies::~PeerCopies() {
   try {
@@ -124,23 +128,27 @@ PeerCopies::~PeerCopies() {
 void PeerCopies::copy(Device& target, std::byte* to, Device& source, const std::byte* from,
                       std::size_t bytes) {
   std::uint64_t& sources = sourcesOf_.at(target.index());
-  if ((sources & source.bit()) == 0) awaitMark(target, source);
-  sources |= source.bit();
+  Queue& queue = target.queue(lane_);
+  // Beside its main lane, the target is one more device to keep in step with.
+  const std::uint64_t involved = source.bit() | (lane_ != Lane::Main ? target.bit() : 0);
+  forEachDevice(involved & ~sources, [&](Device& device) { awaitMark(queue, device, Lane::Main); });
+  sources |= involved;
   target.noteUse();
-  observeCopy(target, Lane::Main, Route::BetweenDevices, bytes,
-              [&] { target.queue(Lane::Main).copyFrom(source, to, from, bytes); });
+  observeCopy(target, lane_, Route::BetweenDevices, bytes,
+              [&] { queue.copyFrom(source, to, from, bytes); });
   countTransfer(Route::BetweenDevices, bytes);
 }
 
 void PeerCopies::end() {
   const auto& devices = deviceList().devices;
   for (const auto& target : devices) {
-    if (sourcesOf_.at(target->index()) != 0) setMark(*target);
+    if (sourcesOf_.at(target->index()) != 0) setMark(*target, lane_);
   }
   // A source may not overwrite or free what is still being read.
   for (const auto& target : devices) {
     std::uint64_t& sources = sourcesOf_.at(target->index());
-    forEachDevice(sources, [&](Device& source) { awaitMark(source, *target); });
+    forEachDevice(sources,
+                  [&](Device& source) { awaitMark(source.queue(Lane::Main), *target, lane_); });
     sources = 0;
   }
 }

@@ -18,8 +18,9 @@ bool areLinked(Device& a, Device& b);
 /// queued before the batch began, and precedes what they queue after it has ended.
 class PeerCopies {
  public:
-  /// `sources` has the bit of each device that may be read.
-  explicit PeerCopies(std::uint64_t sources);
+  /// `sources` has the bit of each device that may be read. On the lane `Up` the copies run beside
+  /// what the devices queue before `end`, and `sources` must have the targets too.
+  explicit PeerCopies(std::uint64_t sources, Lane lane = Lane::Main);
   PeerCopies(const PeerCopies&) = delete;
   PeerCopies& operator=(const PeerCopies&) = delete;
   ~PeerCopies();
@@ -29,6 +30,7 @@ class PeerCopies {
   void end();
 
  private:
+  Lane lane_;
   std::array<std::uint64_t, kMaxDevices> sourcesOf_{};
 };
 

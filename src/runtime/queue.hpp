@@ -42,8 +42,8 @@ class Queue {
   virtual void wait() = 0;
 };
 
-/// A device's queues. All work goes to `Main`, but for the copies that overlap a streamed call's
-/// kernels.
+/// A device's queues. All work goes to `Main`, but for the copies that overlap kernels: those of a
+/// streamed call, and a stencil's halos.
 enum class Lane { Main, Up, Down };
 
 }  // namespace skepu::detail

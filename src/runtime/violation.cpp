@@ -17,12 +17,22 @@ std::string describe(const Violation& violation, const std::string& operand) {
     return concat("the function takes a Random<", violation.extent, "> but asks for draw ",
                   violation.index, ". Raise the number to the most that one step draws.");
   }
+  // As signed, since a huge index is a negative one that was converted.
+  const auto offset = static_cast<std::ptrdiff_t>(violation.index);
+  if (std::string_view(violation.where) == "Region") {
+    return concat("offset ", offset, " in dimension ", what,
+                  " is outside the region, whose radius o", what, " is ", violation.extent,
+                  ". Raise the radius with setOverlap.");
+  }
+  if (std::string_view(violation.where) == "Pool") {
+    return concat("index ", offset, " in dimension ", what, " is outside the pool, whose size s",
+                  what, " is ", violation.extent, ". Keep it from 0 to ", violation.extent - 1,
+                  ", or raise the size with setPoolSize.");
+  }
   const bool isAxis = what.size() == 1;  // Of a tensor.
   const std::string name = concat(isAxis ? "index " : "", what);
-  // As signed, since a huge index is a negative one that was converted.
-  return concat(name, ' ', static_cast<std::ptrdiff_t>(violation.index), " is outside ",
-                operand.empty() ? "a " : "the ", violation.where, operand.empty() ? "" : " of ",
-                operand, ", which has ",
+  return concat(name, ' ', offset, " is outside ", operand.empty() ? "a " : "the ", violation.where,
+                operand.empty() ? "" : " of ", operand, ", which has ",
                 isAxis ? concat("size_", what, ' ', violation.extent)
                        : counted(violation.extent, what == "index" ? "element" : what),
                 ". ",

@@ -45,6 +45,12 @@ struct Located {
   std::size_t row = 0;  ///< The host's cursor, which saves it a division at each step.
 };
 
+struct MakeStep {
+  using Value = std::size_t;
+
+  SKEPU_FUNCTION std::size_t operator()(std::size_t, std::size_t step) const { return step; }
+};
+
 /// The index of position `offset + step` in three or four dimensions. It is a cursor on a row of
 /// the last dimension, so that only a jump needs divisions, however short the rows are.
 template <class Index, int Rank>
@@ -140,6 +146,19 @@ SKEPU_DETAIL_INLINE void forEachLeaf(Node& node, const Visit& visit) {
   } else {
     visit(node);
   }
+}
+
+/// The same function, with each leaf replaced by `change(position, leaf)`. The position is a
+/// `std::integral_constant`.
+template <class Result, class Function, std::size_t... I, class... Leaves, class Change>
+SKEPU_DETAIL_INLINE auto withLeaves(
+    const Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& node,
+    [[maybe_unused]] const Change& change) {
+  using Changed = Record<decltype(change(std::integral_constant<std::size_t, I>{},
+                                         field<I>(node.arguments)))...>;
+  return Apply<Result, Function, Changed>{
+      node.function,
+      {{change(std::integral_constant<std::size_t, I>{}, field<I>(node.arguments))}...}};
 }
 
 /// Specialised for values through which a function reads a container. One step of such a function

@@ -61,6 +61,13 @@ __device__ __forceinline__ void openChecksOf(const PerComponent<Op>& each) {
   gpu::openChecksOf(each.op);
 }
 
+template <class Result, class Function, std::size_t... I, class... Arguments>
+__device__ __forceinline__ void openChecksOf(
+    const Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node) {
+  gpu::openChecksOf(node.function);
+  (gpu::openChecksOf(field<I>(node.arguments)), ...);
+}
+
 /// For a thread that waits for another block: whether a failed check may have stopped that one.
 template <class Unchecked>
 __device__ __forceinline__ bool mustGiveUp(const Unchecked&) {
@@ -75,7 +82,7 @@ __device__ __forceinline__ bool mustGiveUp(const CheckedOperator<Op>& op) {
 }
 
 /// Every thread of every kernel calls this before it touches global memory or returns. `function`
-/// is the kernel's operator if it has one, and otherwise its function.
+/// is the kernel's operator if it has one, and otherwise its source.
 template <class F>
 __device__ __forceinline__ void beginKernel(const F& function) {
   awaitEarlierKernels();

@@ -9,6 +9,7 @@
 
 #include "skepu/core/generator.hpp"
 #include "skepu/core/multiple.hpp"
+#include "skepu/core/pairs.hpp"
 #include "skepu/core/source.hpp"
 #include "skepu/cuda/access.cuh"
 
@@ -75,13 +76,14 @@ struct Fetched<N, Located<Make, Flat>> {
   Pack<typename Make::Value, N> pack;
 
   template <Shape S>
-  SKEPU_DETAIL_DEVICE void fetch(const Located<Make, Flat>& leaf, std::size_t step, int) {
+  SKEPU_DETAIL_DEVICE void fetch(const Located<Make, Flat>& leaf, std::size_t step,
+                                 [[maybe_unused]] int count) {
     const std::size_t position = leaf.offset + step;
     std::size_t row = Flat ? position : position / leaf.columns;
     std::size_t column = Flat ? position : position - row * leaf.columns;
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      pack.item[k] = leaf.make(row, column);
+      if (!kIsSide<Make> || k < count) pack.item[k] = leaf.make(row, column);
       ++column;
       if (Flat || column == leaf.columns) {
         ++row;

@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(kBlock)
   constexpr int N = Tile::kPackLength;
   const int offset = static_cast<int>(threadIdx.x) * N;
   std::size_t begin = body + std::size_t{blockIdx.x} * Tile::kSteps;
-  beginKernel(source.function);
+  beginKernel(source);
   // With one step for each thread a second path would gain nothing, and double the code.
   if constexpr (N > 1) {
     if (blockIdx.x < usualTiles) {

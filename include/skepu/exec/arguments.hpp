@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/containers/regions.hpp"
 #include "skepu/core/multiple.hpp"
 #include "skepu/exec/leaves.hpp"
 #include "skepu/exec/parameters.hpp"
@@ -26,7 +27,9 @@ enum class ArgumentFault {
   ProxyKind,
   ProxyType,
   UniformType,
+  ViewType,
   IndexRank,
+  FixedIndexRank,
   LineInVolume,
 };
 
@@ -63,7 +66,7 @@ struct Arguments {
   /// The dimensions of the index space.
   static constexpr int rank() {
     if constexpr (kStrided > 0) {
-      return Referent<Arg<0>>::kDimensions;
+      return larger(Referent<Arg<0>>::kDimensions, Params::kFixedRank);
     } else {
       return larger(Params::indexRank(), 1);
     }
@@ -80,9 +83,14 @@ struct Arguments {
       return std::is_convertible_v<Given, Element> ? Fault::None : Fault::OutputType;
     } else if constexpr (Slot < kStrided) {
       if (kDimensions == 0) return Fault::InputKind;
-      return std::is_convertible_v<std::add_lvalue_reference_t<const Element>, Value<Slot>>
-                 ? Fault::None
-                 : Fault::InputType;
+      if constexpr (kIsView<Value<Slot>>) {
+        constexpr bool kIsSame = std::is_same_v<typename Value<Slot>::value_type, Element>;
+        return kIsSame ? Fault::None : Fault::ViewType;
+      } else {
+        return std::is_convertible_v<std::add_lvalue_reference_t<const Element>, Value<Slot>>
+                   ? Fault::None
+                   : Fault::InputType;
+      }
     } else if constexpr (Slot < kOperands) {
       using Proxy = ProxyTraits<Value<Slot>>;
       if (Proxy::kKind == ProxyKind::Vec ? kDimensions != 1
@@ -104,8 +112,12 @@ struct Arguments {
     for (const ArgumentFault fault : faults) {
       if (fault != ArgumentFault::None) return fault;
     }
-    return Params::kIndices != 0 && Params::indexRank() != rank() ? ArgumentFault::IndexRank
-                                                                  : ArgumentFault::None;
+    if (Params::kIndices == 0) return ArgumentFault::None;
+    if (Params::kFixedRank != 0) {
+      return Params::indexRank() == Params::kFixedRank ? ArgumentFault::None
+                                                       : ArgumentFault::FixedIndexRank;
+    }
+    return Params::indexRank() == rank() ? ArgumentFault::None : ArgumentFault::IndexRank;
   }
 
   static constexpr ArgumentFault fault() {
@@ -116,6 +128,17 @@ struct Arguments {
     }
   }
 };
+
+/// Whether the first `Count` of the arguments are containers of these dimensions, and the next
+/// `NextCount` of those.
+template <std::size_t Count, int Rank, std::size_t NextCount, int NextRank, class... Args>
+constexpr bool beginWithContainers() {
+  const int ranks[] = {kRank<Args>..., 0};
+  for (std::size_t i = 0; i < Count + NextCount; ++i) {
+    if (i >= sizeof...(Args) || ranks[i] != (i < Count ? Rank : NextRank)) return false;
+  }
+  return true;
+}
 
 /// Fails with one message unless there is no fault.
 template <ArgumentFault Fault>
@@ -147,6 +170,11 @@ constexpr bool checkArguments() {
       Fault != ArgumentFault::IndexRank,
       "skepu: the index must have the dimensions of the call's first container: Index1D "
       "for a Vector, Index2D for a Matrix, Index3D for a Tensor3, Index4D for a Tensor4.");
+  static_assert(Fault != ArgumentFault::FixedIndexRank,
+                "skepu: the index must have the dimensions of the function's region or pool, and "
+                "be an Index2D for pairs.");
+  static_assert(Fault != ArgumentFault::ViewType,
+                "skepu: the element type of a region or a pool must be exactly that of the input.");
   static_assert(
       Fault != ArgumentFault::LineInVolume,
       "skepu: MatRow and MatCol need a call in one or two dimensions. Take a Mat instead.");

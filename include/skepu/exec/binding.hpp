@@ -15,8 +15,10 @@ namespace skepu::detail {
 /// Where a call's draws begin. Its first share reserves them, so a call that is refused takes none.
 class RandomOrigin {
  public:
-  std::uint64_t get(const Call& call, std::uint64_t drawsInStep) const {
-    if (!isReserved_) state_ = call.settings.reserveDraws(call.steps * drawsInStep);
+  std::uint64_t get(const Call& call, std::uint64_t drawsInCall) const {
+    if (!isReserved_) {
+      state_ = call.settings.reserveDraws(call.steps * call.callsInStep * drawsInCall);
+    }
     isReserved_ = true;
     return state_;
   }
@@ -48,6 +50,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   using Uniform = typename Matched::template Value<kOperands + I>;
 
  public:
+  static constexpr int kDimensions = Matched::rank();
   /// The bytes of the uniforms, and what they and the elements mean for a GPU.
   static constexpr std::size_t kUniformBytes = (std::size_t{0} + ... + sizeof(Uniform<U>));
   static constexpr GpuSupport kSupport =
@@ -55,11 +58,9 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
       (kValueSupport<Result> | ... |
        (O < Matched::kStrided ? kValueSupport<Element<O>> : GpuSupport::Ready));
 
-  /// `strides` has a value for each output and element-wise input. With none of either, `extents`
-  /// gives the index space.
+  /// Leaves the call to be laid out.
   template <class Indices, class... Args>
-  BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args,
-            [[maybe_unused]] const int* strides, [[maybe_unused]] const std::size_t* extents)
+  BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args)
       : operands_{operand<O>(*field<Matched::position(O)>(args))...},
         uniforms_{{convert<Uniform<U>>(*field<Matched::position(kOperands + U)>(args))}...},
         call_{settings, gpu, {operands_, kOperands}} {
@@ -68,6 +69,14 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
       call_.grid.extents[2] = operands_[0].further[0];
       call_.grid.extents[3] = operands_[0].further[1];
     }
+  }
+
+  /// Lays out a call that goes element by element. `strides` has a value for each output and
+  /// element-wise input. With none of either, `extents` gives the index space.
+  template <class Indices, class... Args>
+  BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args,
+            [[maybe_unused]] const int* strides, [[maybe_unused]] const std::size_t* extents)
+      : BindingOf(settings, gpu, args) {
     if constexpr (Matched::kIsRange) {
       const Operand last = operandOf(*field<1>(args), Role::Element, false, 2);
       layOutByOperand(call_, &last, strides);

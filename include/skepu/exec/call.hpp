@@ -12,6 +12,15 @@
 
 namespace skepu::detail {
 
+/// How a stencil's input is cut off at its ends. In slabs of `slab` elements, of which there are
+/// `slabs`, item i touches `count` from `first + i * stride` on, or else the nearest.
+struct Halo {
+  std::ptrdiff_t first, count, stride;
+  std::ptrdiff_t slabs;
+  std::size_t slab;
+  std::ptrdiff_t anchor;  ///< The slab that belongs to item 0, rather than to its neighbours.
+};
+
 /// Step e touches the `width` elements from `first + (e + phase) / period * stride` on.
 struct Footprint {
   std::size_t first = 0;
@@ -21,12 +30,23 @@ struct Footprint {
   std::size_t phase = 0;
   /// Above 1 for a band of columns: the step touches as much again at every `pitch`.
   std::size_t rows = 1, pitch = 0;
+  const Halo* halo = nullptr;  ///< If set, it says where the elements of an item begin and end.
 
   bool operator==(const Footprint&) const = default;
 };
 
 /// What one step takes of an operand.
-enum class Role { Element, Whole, Row, Column };
+enum class Role {
+  Element,
+  Whole,
+  Row,
+  Column,
+  Slice,  ///< Of an input that is no proxy: a stencil's, or the vertical one of a MapPairs.
+  Side,   ///< All of such an input, which every row of pairs meets.
+};
+
+/// What a call does with the old values of an output.
+enum class OldValues : unsigned char { Replaced, PartlyKept, Read };
 
 struct Operand {
   const Buffer* buffer;  ///< Null for an iterator that belongs to no container.
@@ -38,6 +58,7 @@ struct Operand {
   int argument;  ///< Its place in the call, from 1.
   Footprint footprint = {};
   std::size_t further[2] = {};  ///< A tensor's extents after `rows` and `cols`.
+  OldValues oldValues = OldValues::Replaced;
 };
 
 /// The index space: step e has the row-major position `offset + e`.
@@ -45,6 +66,7 @@ struct Grid {
   int rank = 1;
   std::size_t extents[4] = {};
   std::size_t offset = 0;
+  bool isTransposed = false;  ///< Whether messages give the two indices in the other order.
 
   std::size_t columns() const { return extents[rank - 1]; }
 };
@@ -57,7 +79,9 @@ struct Call {
   std::size_t steps = 0;
   /// Whether the function may read an output's old values by some way of its own.
   bool needsOldOutputs = false;
-  std::size_t grain = 1;  ///< Cuts must be multiples of this.
+  std::size_t grain = 1;        ///< Cuts must be multiples of this.
+  std::size_t callsInStep = 1;  ///< Of the user's function.
+  std::size_t readsInCall = 0;  ///< Of a region or a pool.
 };
 
 // Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes

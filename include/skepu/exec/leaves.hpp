@@ -74,12 +74,6 @@ struct MakeIndex {
   }
 };
 
-struct MakeStep {
-  using Value = std::size_t;
-
-  SKEPU_FUNCTION std::size_t operator()(std::size_t, std::size_t step) const { return step; }
-};
-
 /// Makes a step's MatRow or MatCol.
 template <class Proxy>
 struct MakeLine {

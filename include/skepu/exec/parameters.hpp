@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstddef>
-#include <iosfwd>
 #include <tuple>
 #include <type_traits>
 
@@ -14,7 +13,6 @@
 #include "skepu/core/multiple.hpp"
 #include "skepu/exec/function.hpp"
 #include "skepu/exec/random.hpp"
-#include "skepu/runtime/backend.hpp"
 
 namespace skepu::detail {
 
@@ -80,6 +78,8 @@ struct Parameters {
   static constexpr std::size_t kElementwise = kGroups.elementwise;
   static constexpr std::size_t kProxies = kGroups.proxies;
   static constexpr std::size_t kUniforms = kGroups.uniforms;
+  /// The dimensions of the index where the skeleton fixes them; 0 where the first argument does.
+  static constexpr int kFixedRank = 0;
 
   /// The type of the parameter that takes argument A, counted from the first after the outputs.
   template <std::size_t A>
@@ -93,6 +93,11 @@ struct Parameters {
       return kIndexRank<std::remove_cvref_t<typename Sig::template Parameter<0>>>;
     }
   }
+};
+
+template <class F, int Arity, int Rank>
+struct ParametersOfRank : Parameters<F, Arity> {
+  static constexpr int kFixedRank = Rank;
 };
 
 // Each check below fails with at most one message, and returns false to hold back the errors that
@@ -184,38 +189,5 @@ constexpr bool checkOperator() {
     return kIsPlain;
   }
 }
-
-/// What a factory returns after a failed check. It accepts what a skeleton or its result would, and
-/// so adds no errors.
-struct Refused {
-  struct Any {
-    template <class... Args>
-    Any(Args&&...);
-  };
-
-  const Refused& setBackend(Any) const;
-  const Refused& resetBackend() const;
-  const Refused& setLabel(Any) const;
-  const Refused& setStartValue(Any) const;
-  const Refused& setReduceMode(Any) const;
-  const Refused& setScanMode(Any) const;
-  template <class... Args>
-  const Refused& setStride(Args...) const;
-  template <class... Args>
-  const Refused& setDefaultSize(Args...) const;
-  const Refused& setPRNG(Any, Any = 0) const;
-  const Refused& setExecPlan(Any) const;
-  const Refused& tune(Any = 0) const;
-  template <class... Args>
-  const Refused& tuneOn(Args&&...) const;
-  const char* explain() const;
-  BackendSpec lastBackend() const;
-  friend std::ostream& operator<<(std::ostream& os, const Refused&) { return os; }
-
-  template <class... Args>
-  const Refused& operator()(Args&&...) const;
-  template <class T>
-  operator T() const;
-};
 
 }  // namespace skepu::detail

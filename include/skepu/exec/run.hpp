@@ -56,6 +56,25 @@ void runOnHost(const Share& share, const Task& task) {
   share.emulator != nullptr ? share.emulator->launch(erased) : erased.run(&task, share.team);
 }
 
+/// Stores the results of a share's steps. `adapt(source, isOnGpu)` gives the source to read.
+template <GpuSupport Support, class Bound, class F, class Adapt>
+void storeShare(const Share& share, const Bound& bound, const F& function, const Adapt& adapt) {
+#if SKEPU_DETAIL_KERNELS
+  if constexpr (Support == GpuSupport::Ready) {
+    if (share.gpu != nullptr) {
+      const auto source = bound.template source<true>(share, deviceFunction(share, function));
+      return gpu::forEach(*share.gpu, adapt(source, std::true_type{}), bound.outputs(share),
+                          share.lo, share.hi);
+    }
+  }
+#endif
+  auto source =
+      adapt(bound.template source<false>(share, hostFunction(function)), std::false_type{});
+  runOnHost<Support, decltype(source)>(
+      share, [source, outputs = bound.outputs(share), lo = share.lo,
+              hi = share.hi](const Team& team) { host::forEach(team, source, outputs, lo, hi); });
+}
+
 inline constexpr std::size_t kOneStep[] = {1};
 
 /// Stores the result of `function` for each step. `args` has the outputs first. With no result, and
@@ -67,19 +86,7 @@ void runForEach(const Settings& settings, const F& function, const int* strides,
   Bound bound(settings, kSupport, addressesOf(args...), strides, kOneStep);
   bound.call().needsOldOutputs = kMayHoldContainers<F>;
   execute(bound.call(), [&](const Share& share) {
-#if SKEPU_DETAIL_KERNELS
-    if constexpr (kSupport == GpuSupport::Ready) {
-      if (share.gpu != nullptr) {
-        return gpu::forEach(*share.gpu,
-                            bound.template source<true>(share, deviceFunction(share, function)),
-                            bound.outputs(share), share.lo, share.hi);
-      }
-    }
-#endif
-    auto source = bound.template source<false>(share, hostFunction(function));
-    runOnHost<kSupport, decltype(source)>(
-        share, [source, outputs = bound.outputs(share), lo = share.lo,
-                hi = share.hi](const Team& team) { host::forEach(team, source, outputs, lo, hi); });
+    storeShare<kSupport>(share, bound, function, [](const auto& source, auto) { return source; });
   });
 }
 

@@ -39,8 +39,8 @@ constexpr bool checkMapReduce() {
     constexpr bool kConverts =
         std::is_convertible_v<typename Signature<F>::Result, typename FoldTypesOf<F, Op>::Running>;
     static_assert(kConverts,
-                  "skepu::MapReduce: the first function's result does not convert to the type that "
-                  "the operator takes.");
+                  "skepu: the first function's result does not convert to the type that the "
+                  "operator takes.");
     return kConverts;
   }
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "skepu/containers/matrix.hpp"
+#include "skepu/containers/regions.hpp"
 #include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
 #include "skepu/core/multiple.hpp"
@@ -27,6 +28,19 @@ T sampleValue() {
   }
 }
 
+template <class T, int Rank>
+auto sampleContainer(const std::size_t* extents) {
+  if constexpr (Rank == 1) {
+    return Vector<T>(extents[0], sampleValue<T>());
+  } else if constexpr (Rank == 2) {
+    return Matrix<T>(extents[0], extents[1], sampleValue<T>());
+  } else if constexpr (Rank == 3) {
+    return Tensor3<T>(extents[0], extents[1], extents[2], sampleValue<T>());
+  } else {
+    return Tensor4<T>(extents[0], extents[1], extents[2], extents[3], sampleValue<T>());
+  }
+}
+
 /// The side of a square matrix, or of a tensor, with about `size` elements, and room for the
 /// index 1.
 inline std::size_t sideFor(std::size_t size, int rank = 2) {
@@ -40,9 +54,12 @@ inline std::size_t sideFor(std::size_t size, int rank = 2) {
 /// side.
 template <class Params, std::size_t Outputs>
 class Samples {
+  template <std::size_t Slot>
+  using Value = std::remove_cvref_t<typename Params::template ForArgument<Slot - Outputs>>;
+
  public:
   /// `strides` is as for a Binding.
-  Samples(std::size_t size, const int* strides) : strides_(strides) {
+  explicit Samples(std::size_t size, const int* strides = nullptr) : strides_(strides) {
     constexpr int kHighest = highestRank(std::make_index_sequence<Params::kProxies>{});
     side_ = kHighest == 1 ? size : sideFor(size, kHighest);
     for (int d = 0; d < kDimensions; ++d) length_ *= side_;
@@ -54,13 +71,33 @@ class Samples {
     passTo(call, std::make_index_sequence<kOperands + Params::kUniforms>{});
   }
 
+  /// For a skeleton that makes its outputs and inputs itself: `make(slot, side)` gives each, where
+  /// `slot` is a `std::integral_constant`. Calls `call(arguments...)`.
+  template <class Make, class Call>
+  void passWith(const Make& make, const Call& call) const {
+    passWith(make, call, std::make_index_sequence<kStrided>{},
+             std::make_index_sequence<Params::kProxies + Params::kUniforms>{});
+  }
+
+  /// The element type that suits an output or an element-wise input.
+  template <std::size_t Slot>
+  static auto element() {
+    if constexpr (Slot < Outputs) {
+      using Given = decltype(component<Slot>(std::declval<typename Params::Result>()));
+      return std::type_identity<std::remove_cvref_t<Given>>{};
+    } else if constexpr (kIsView<Value<Slot>>) {
+      return std::type_identity<typename Value<Slot>::value_type>{};
+    } else {
+      return std::type_identity<Value<Slot>>{};
+    }
+  }
+  template <std::size_t Slot>
+  using Element = typename decltype(element<Slot>())::type;
+
  private:
-  static constexpr int kDimensions = larger(Params::indexRank(), 1);
+  static constexpr int kDimensions = larger(larger(Params::indexRank(), Params::kFixedRank), 1);
   static constexpr std::size_t kStrided = Outputs + Params::kElementwise;
   static constexpr std::size_t kOperands = kStrided + Params::kProxies;
-
-  template <std::size_t Slot>
-  using Value = std::remove_cvref_t<typename Params::template ForArgument<Slot - Outputs>>;
 
   template <std::size_t... P>
   static constexpr int highestRank(std::index_sequence<P...>) {
@@ -71,15 +108,8 @@ class Samples {
 
   template <class T, int Rank>
   auto container(std::size_t firstExtent) const {
-    if constexpr (Rank == 1) {
-      return Vector<T>(firstExtent, sampleValue<T>());
-    } else if constexpr (Rank == 2) {
-      return Matrix<T>(firstExtent, side_, sampleValue<T>());
-    } else if constexpr (Rank == 3) {
-      return Tensor3<T>(firstExtent, side_, side_, sampleValue<T>());
-    } else {
-      return Tensor4<T>(firstExtent, side_, side_, side_, sampleValue<T>());
-    }
+    const std::size_t extents[] = {firstExtent, side_, side_, side_};
+    return sampleContainer<T, Rank>(extents);
   }
 
   template <class T>
@@ -90,11 +120,8 @@ class Samples {
 
   template <std::size_t Slot>
   auto argument() const {
-    if constexpr (Slot < Outputs) {
-      using Given = decltype(component<Slot>(std::declval<typename Params::Result>()));
-      return elementwise<std::remove_cvref_t<Given>>(strides_[Slot]);
-    } else if constexpr (Slot < kStrided) {
-      return elementwise<Value<Slot>>(strides_[Slot]);
+    if constexpr (Slot < kStrided) {
+      return elementwise<Element<Slot>>(strides_[Slot]);
     } else if constexpr (Slot >= kOperands) {
       return sampleValue<Value<Slot>>();
     } else {
@@ -109,6 +136,13 @@ class Samples {
     const std::size_t extents[] = {side_, side_, side_, side_};
     [[maybe_unused]] Record<decltype(argument<Slot>())...> arguments{{argument<Slot>()}...};
     call(extents, field<Slot>(arguments)...);
+  }
+
+  template <class Make, class Call, std::size_t... Own, std::size_t... Other>
+  void passWith(const Make& make, const Call& call, std::index_sequence<Own...>,
+                std::index_sequence<Other...>) const {
+    call(make(std::integral_constant<std::size_t, Own>{}, side_)...,
+         argument<kStrided + Other>()...);
   }
 
   std::size_t side_ = 0, length_ = 1;

@@ -10,6 +10,7 @@
 #include "skepu/exec/settings.hpp"
 #include "skepu/exec/tuning.hpp"
 #include "skepu/runtime/devices.hpp"
+#include "skepu/skeletons/refused.hpp"
 #include "skepu/skeletons/samples.hpp"
 
 namespace skepu::detail {

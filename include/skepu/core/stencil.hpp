@@ -1,0 +1,82 @@
+// The geometry of a stencil or a pooling: which outputs are computed, and what each one reads.
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+
+#include "skepu/core/annotations.hpp"
+
+namespace skepu {
+
+/// What a stencil reads outside its input.
+enum class Edge {
+  None,       ///< Nothing: only outputs whose whole region lies inside are computed.
+  Cyclic,     ///< The other end.
+  Duplicate,  ///< The nearest element.
+  Pad,        ///< The value of `setPad`.
+};
+
+/// Where the neighbours of a Region1D lie in a matrix: in the same row, or in the same column.
+enum class Overlap { RowWise, ColWise };
+
+/// Which elements a stencil computes. Red ones have an odd sum of indices, black ones an even sum.
+enum class UpdateMode { Normal, RedBlack, Red, Black };
+
+std::ostream& operator<<(std::ostream& os, Edge edge);
+std::ostream& operator<<(std::ostream& os, Overlap overlap);
+std::ostream& operator<<(std::ostream& os, UpdateMode mode);
+
+namespace detail {
+
+/// The positions [lo, hi).
+struct Stretch {
+  std::ptrdiff_t lo, hi;
+
+  SKEPU_FUNCTION bool holds(std::ptrdiff_t x) const { return lo <= x && x < hi; }
+};
+
+/// One dimension. Output x is *anchored* at input `anchor + x * stride`: the centre of a region, or
+/// the first corner of a pool.
+struct Axis {
+  std::ptrdiff_t in, out;            ///< The extents.
+  std::ptrdiff_t inPitch, outPitch;  ///< The elements between neighbours.
+  std::ptrdiff_t anchor, stride;
+  Stretch computed;  ///< The outputs that get a value.
+  Stretch inner;     ///< Those of them that read nothing outside the input.
+  int reach;         ///< The radius of a region, or the size of a pool.
+  Edge edge;
+  bool givesColour;  ///< Whether its index counts towards red and black.
+};
+
+/// What a loop knows, at compile time, of the outputs that it computes.
+enum class Path {
+  Usual,    ///< Dense with radius 1; or for a pool, size 2 and stride 2. Loops over that unroll.
+  Dense,    ///< Inner, with stride 1 and no colours.
+  Inner,    ///< They read nothing outside the input.
+  Unknown,  ///< Nothing.
+};
+
+struct Stencil {
+  static constexpr int kNoColour = -1, kBlack = 0, kRed = 1;
+
+  Axis axes[4];
+  int rank;
+  int along;       ///< The axis of a Region1D; otherwise 0.
+  int colour;      ///< The outputs of this pass.
+  Path innerPath;  ///< The most that holds for the inner outputs.
+  /// A *slab* is all the elements with one outermost index. A share that lacks the slabs at the far
+  /// end of a cyclic input finds those before position 0, and then those after the last, here.
+  const void* seam;
+  std::ptrdiff_t slabsBeforeSeam;
+
+  /// Whether the call computes both colours, and neighbouring outputs read neighbouring inputs.
+  bool isDense() const { return innerPath != Path::Inner && axes[0].stride == 1; }
+};
+
+template <int Rank>
+struct Position {
+  std::ptrdiff_t x[Rank];
+};
+
+}  // namespace detail
+}  // namespace skepu

@@ -1,0 +1,125 @@
+// The host's stencil and pooling. Each row goes in short strips, which are computed in the L1 cache
+// and then copied or streamed out. So the inner loop stores nothing that it could also read, and
+// the compiler vectorises it however many neighbours it takes.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "skepu/core/function_ref.hpp"
+#include "skepu/core/neighbours.hpp"
+#include "skepu/core/site.hpp"
+#include "skepu/core/tree.hpp"
+#include "skepu/host/evaluate.hpp"
+#include "skepu/runtime/host_memory.hpp"
+#include "skepu/runtime/threads.hpp"
+
+namespace skepu::detail::host {
+
+/// `count` outputs of one row, `spacing` apart.
+struct Strip {
+  Position<4> first;
+  std::size_t step;  ///< Of the first.
+  std::ptrdiff_t count, spacing;
+  Stretch inner;  ///< Counted from the first.
+};
+
+struct StripWalk {
+  std::size_t longest;  ///< The most outputs in a strip, a power of two.
+  const void* input;
+  std::size_t elementSize;  ///< Of the input.
+  bool isLarge;             ///< Whether the data outgrows the caches.
+  bool keepsOrder;          ///< Whether each thread must meet its steps in their order.
+};
+
+/// Has the team call `visit` on strips that make up what `shape` computes of the steps [lo, hi).
+void forEachStrip(const Team& team, const Stencil& shape, std::size_t lo, std::size_t hi,
+                  const StripWalk& walk, FunctionRef<void(const Strip&)> visit);
+
+/// The cursor spares a site that follows the last one its jump.
+template <class Value, class Site>
+SKEPU_DETAIL_INLINE Value argumentAt(Drawn<Value>& leaf, const Site& site) {
+  std::size_t run = 1;
+  host::seek(leaf, site.ordinal(), run);
+  return host::at<true>(leaf, site.ordinal());
+}
+using detail::argumentAt;
+
+template <class Site, class Result, class Function, std::size_t... I, class... Leaves>
+SKEPU_DETAIL_INLINE Result atSite(
+    Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& node, const Site& site) {
+  return node.function(host::argumentAt(field<I>(node.arguments), site)...);
+}
+
+/// Computes some outputs of a strip. Flattened, since a compiler that judges the user's function by
+/// its size with the edge handling would not inline it, and only inlining removes that.
+/// Without `__restrict` on the input, a store of bytes might change it, and nothing vectorises.
+template <Path P, std::size_t... I, class Source, class Input, class... Ts>
+[[gnu::noinline, gnu::flatten]] void fillStrip(std::index_sequence<I...>, Source source,
+                                               const Input& __restrict input, const Strip& strip,
+                                               Stretch part, Ts* __restrict... results) {
+  Position<Input::kRank> first;
+  for (int d = 0; d < Input::kRank; ++d) first.x[d] = strip.first.x[d];
+  const std::ptrdiff_t spacing = P == Path::Usual || P == Path::Dense ? 1 : strip.spacing;
+  for (std::ptrdiff_t k = part.lo; k < part.hi; ++k) {
+    const StencilSite<P, Input::kRank - 1, Input> site{input, first, k * spacing, true};
+    const auto result = host::atSite(source, site);
+    (construct<Ts>(results + k, component<I>(result)), ...);
+  }
+}
+
+template <class T>
+void storeStrip(T* out, const T* results, const Strip& strip, bool streams) {
+  const std::size_t bytes = static_cast<std::size_t>(strip.count) * sizeof(T);
+  if (strip.spacing != 1) {
+    for (std::ptrdiff_t k = 0; k < strip.count; ++k)
+      construct<T>(out + k * strip.spacing, results[k]);
+  } else if (streams) {
+    streamBytes(out, results, bytes);
+  } else {
+    __builtin_memcpy(static_cast<void*>(out), results, bytes);
+  }
+}
+
+template <class Source, class Input, std::size_t... I, class... Ts>
+void stencil(const Team& team, const Source& source, const Input& input,
+             const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs, std::size_t lo,
+             std::size_t hi) {
+  using View = typename Input::View;
+  constexpr std::size_t kBytes = (sizeof(Ts) + ...);
+  constexpr std::size_t kStrip = floorPowerOfTwo(1024 / kBytes);
+  constexpr std::size_t kNeverBelow = 1 << 20;
+  const Stencil& shape = input.shape;
+  const std::size_t bytes = (hi - lo) * kBytes;
+  const bool isLarge = bytes >= kNeverBelow && outgrowsCaches(bytes);
+  // Short rows would be mostly the parts of cache lines.
+  const bool streams =
+      isLarge && shape.axes[Input::kRank - 1].out >= static_cast<std::ptrdiff_t>(kStrip);
+
+  const auto compute = [&](const Strip& strip) {
+    alignas(kCacheLine) Record<Pack<Ts, kStrip>...> results;
+    const auto fill = [&]<Path P>(Stretch part) {
+      if (part.lo == part.hi) return;
+      fillStrip<P>(std::index_sequence<I...>{}, source, input, strip, part,
+                   field<I>(results).item...);
+    };
+    if constexpr (!View::kIsPool) fill.template operator()<Path::Unknown>({0, strip.inner.lo});
+    if (shape.innerPath == Path::Usual) {
+      fill.template operator()<Path::Usual>(strip.inner);
+    } else if (shape.innerPath == Path::Dense) {
+      fill.template operator()<Path::Dense>(strip.inner);
+    } else {
+      fill.template operator()<Path::Inner>(strip.inner);
+    }
+    if constexpr (!View::kIsPool) {
+      fill.template operator()<Path::Unknown>({strip.inner.hi, strip.count});
+    }
+    (storeStrip<Ts>(field<I>(outputs).data + strip.step, field<I>(results).item, strip, streams),
+     ...);
+  };
+  constexpr bool kIsChecked = kTakesStep<decltype(Source::function)>;
+  forEachStrip(team, shape, lo, hi,
+               {kStrip, input.origin, sizeof(*input.origin), isLarge, kIsChecked}, compute);
+}
+
+}  // namespace skepu::detail::host

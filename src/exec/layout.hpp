@@ -1,0 +1,26 @@
+// What the files that lay out calls share.
+#pragma once
+
+#include "runtime/text.hpp"
+#include "skepu/core/function_ref.hpp"
+#include "skepu/exec/call.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Settings& settings,
+                                                   const Parts&... parts) {
+  throw ShapeError(concat(settings.title(), ": ", parts...));
+}
+
+/// For a call that has its steps and its grid: lays out the proxies, and with stride 1 the operands
+/// whose role is Element.
+void layOutSteps(Call& call);
+/// The same, with `layOutLine` for each MatRow and MatCol.
+void layOutSteps(Call& call, FunctionRef<void(Operand&)> layOutLine);
+
+/// Throws ShapeError unless the matrix of a MatRow, or a MatCol, has so many rows, or columns.
+void checkLines(const Call& call, const Operand& matrix, std::size_t needed);
+
+}  // namespace skepu::detail

@@ -1,0 +1,134 @@
+// Running a stencil. Its input is an operand like any other, whose footprint has a halo, but for
+// two things that depend on how the call is split: an input that the call also writes, and one that
+// wraps round to an end which another place holds.
+#include "skepu/exec/stencil.hpp"
+
+#include <algorithm>
+#include <array>
+#include <memory_resource>
+#include <vector>
+
+#include "exec/dispatch.hpp"
+#include "exec/execution.hpp"
+#include "exec/footprint.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// The outputs of one colour, or all of them.
+class Pass {
+ public:
+  Pass(const Call& call, const Choice& choice, std::size_t input, const Stencil& shape,
+       StencilCall::Compute compute)
+      : call_(call), choice_(choice), input_(input), shape_(shape), compute_(compute) {}
+
+  void run() {
+    // On the host, a pass of one colour can work in place, and a cyclic input is at hand.
+    const auto compute = [&](const Share& share) { compute_(share, shape_); };
+    if ((shape_.colour != Stencil::kNoColour || !isInPlace()) &&
+        runInPlace(call_, choice_, compute))
+      return;
+    operands_.reserve(call_.operands.size() + 1);
+    operands_.assign(call_.operands.begin(), call_.operands.end());
+    call_.operands = operands_;
+    const Parts parts = split(call_, choice_);
+    if (call_.steps != 0 && input().footprint.width != 0) prepareInput(parts);
+
+    Execution execution(call_, choice_, parts);
+    execution.report();
+    execution.run([&](const Share& share, std::size_t) {
+      if (seam_.size() != 0) shape_.seam = share.origins[operands_.size() - 1];
+      compute(share);
+    });
+  }
+
+ private:
+  Operand& input() const { return call_.operands[input_]; }
+
+  bool isInPlace() const {
+    return std::ranges::count(call_.operands.first(input_), input().buffer, &Operand::buffer) != 0;
+  }
+
+  void prepareInput(const Parts& parts) {
+    const bool isHeld = fits(call_, parts);
+    // The host, and the streams that it feeds, would store a halo while another part reads it.
+    const bool sharesHostStorage =
+        !isHeld || (parts.size() > 1 && std::ranges::count(parts, nullptr, &Part::place) != 0);
+    if (isInPlace() && (shape_.colour == Stencil::kNoColour || sharesHostStorage)) {
+      oldInput_ = *input().buffer;
+      input().buffer = &oldInput_;
+    }
+    const Halo& halo = *input().footprint.halo;
+    const Axis& outer = shape_.axes[0];
+    const std::ptrdiff_t before = std::max<std::ptrdiff_t>(-halo.first, 0);
+    const std::ptrdiff_t after = std::max<std::ptrdiff_t>(
+        halo.first + (outer.out - 1) * halo.stride + halo.count - halo.slabs, 0);
+    if (outer.edge != Edge::Cyclic || before + after == 0) return;
+
+    const Operand sliced = input();
+    input().role = Role::Side;
+    input().footprint = {0, 0, sliced.buffer->size()};
+    if (before + after >= halo.slabs || (parts.size() == 1 && fits(call_, parts))) return;
+    input() = sliced;
+    addSeam(static_cast<std::size_t>(before) * halo.slab,
+            static_cast<std::size_t>(after) * halo.slab);
+    shape_.slabsBeforeSeam = before;
+  }
+
+  /// A place holds one interval of a container, so the far ends go into a small one of their own.
+  void addSeam(std::size_t before, std::size_t after) {
+    const std::size_t size = input().buffer->size();
+    const auto source = stateOf(input()).inspect();
+    seam_ = Buffer::uninitialised(before + after, source->elementSize());
+    auto* to = static_cast<std::byte*>(seam_.onHost(HostAccess::Write));
+    for (const Interval end : {Interval{size - before, size}, Interval{0, after}}) {
+      if (end.empty()) continue;
+      source->checkNotLost(end);
+      source->readInto(to, end);
+      to += source->bytes(end);
+    }
+    Operand seam = input();
+    seam.buffer = &seam_;
+    seam.role = Role::Side;
+    seam.footprint = {0, 0, before + after};
+    operands_.push_back(seam);
+    call_.operands = operands_;
+  }
+
+  Call call_;
+  const Choice& choice_;
+  std::size_t input_;
+  Stencil shape_;
+  StencilCall::Compute compute_;
+  Buffer oldInput_, seam_;
+  alignas(Operand) std::array<std::byte, 16 * sizeof(Operand)> arena_;
+  std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
+  std::pmr::vector<Operand> operands_{&memory_};
+};
+
+}  // namespace
+
+void StencilCall::execute(Compute compute) const {
+  Stencil shape = shape_;
+  // A sample of the tuner has only the first slabs. It takes as long without the far end.
+  if (call_.settings.tuning != nullptr && shape.axes[0].edge == Edge::Cyclic) {
+    shape.axes[0].edge = Edge::Duplicate;
+  }
+  dispatch(call_, Form::Map, [&](const Call& call, const Choice& choice) {
+    const auto runPass = [&](int colour) {
+      shape.colour = colour;
+      Pass(call, choice, input_, shape, compute).run();
+    };
+    if (update_ == UpdateMode::Normal) return runPass(Stencil::kNoColour);
+    runPass(update_ == UpdateMode::Black ? Stencil::kBlack : Stencil::kRed);
+    try {
+      if (update_ == UpdateMode::RedBlack) runPass(Stencil::kBlack);
+    } catch (...) {
+      markOutputsLost(call);  // They are half done.
+      throw;
+    }
+  });
+}
+
+}  // namespace skepu::detail
