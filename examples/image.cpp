@@ -33,6 +33,17 @@ std::string Image::format() const {
          (alpha ? " with alpha" : "");
 }
 
+std::vector<std::uint8_t> greyOf(const Image& image) {
+  const unsigned colours = image.colour ? 3 : 1;
+  std::vector<std::uint8_t> grey(image.width * image.height);
+  for (std::size_t i = 0; i < grey.size(); ++i) {
+    unsigned sum = 0;
+    for (unsigned c = 0; c < colours; ++c) sum += image.samples[i * image.channels() + c];
+    grey[i] = static_cast<std::uint8_t>(255 * sum / (colours * image.peak()));
+  }
+  return grey;
+}
+
 void dropOpaqueAlpha(Image& image) {
   if (!image.alpha) return;
   for (std::size_t at = image.channels() - 1; at < image.samples.size(); at += image.channels()) {

@@ -21,6 +21,9 @@ struct Image {
   std::string format() const;
 };
 
+/// Each pixel's mean over its colours, at 8 bits. Alpha is ignored.
+std::vector<std::uint8_t> greyOf(const Image& image);
+
 /// Removes an alpha channel in which every pixel is opaque.
 void dropOpaqueAlpha(Image& image);
 

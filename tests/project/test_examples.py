@@ -1,5 +1,6 @@
 """The small examples give the right values on the back end that SKEPU_BACKEND names."""
 
+import math
 import re
 import struct
 import unittest
@@ -45,6 +46,64 @@ class OnCpu(Case):
             "Black-Scholes: 8.0214\n"
             f"Monte Carlo:   8.0204 +- 0.0064 from 4194304 paths on {self.backend}\n",
         )
+
+    def test_life(self) -> None:
+        # A glider moves one cell down and one to the right in four generations.
+        glider = {(0, 1), (1, 2), (2, 0), (2, 1), (2, 2)}
+        cells = {((i + 15) % 8, (j + 15) % 16) for i, j in glider}
+        board = ["".join(".#"[(i, j) in cells] for j in range(16)) for i in range(8)]
+        self.assertEqual(
+            self.example("life").splitlines(), [*board, f"60 generations on {self.backend}"]
+        )
+
+    def test_nbody(self) -> None:
+        # The ring turns as a whole. Each body is pulled inwards by the sum of the others.
+        n, softening = 1000, 0.01
+        gaps = [2 * math.sin(math.pi * k / n) for k in range(1, n)]
+        speed = math.sqrt(sum(d * d / 2 / (d * d + softening) ** 1.5 for d in gaps) / n)
+        found = re.fullmatch(
+            rf"Body 0 is at radius (\S+) and angle (\S+) on {self.backend}\n", self.example("nbody")
+        )
+        assert found
+        self.assertAlmostEqual(float(found[1]), 1, delta=2e-4)
+        self.assertAlmostEqual(float(found[2]), speed * 0.5, delta=2e-4)
+
+    @needs_png
+    def test_heat(self) -> None:
+        path = self.scratch() / "heat.png"
+        self.assertEqual(self.example("heat", path), f"Wrote {path}, computed on {self.backend}\n")
+        rows = decode_grey(path.read_bytes())
+        self.assertEqual((len(rows), len(rows[0])), (256, 384))
+
+        def reached(x: int, lo: int, hi: int) -> float:
+            """The heat equation's own solution along one axis, after 1,000 steps of 0.2."""
+            width = math.sqrt(4 * 0.2 * 1000)
+            return (math.erf((hi - 0.5 - x) / width) - math.erf((lo - 0.5 - x) / width)) / 2
+
+        for i, j in [(128, 192), (96, 128), (70, 200), (140, 270), (0, 0)]:
+            exact = 255 * reached(i, 96, 160) * reached(j, 128, 256)
+            self.assertAlmostEqual(rows[i][j], exact, delta=1)
+
+    @needs_png
+    def test_edges(self) -> None:
+        rows = [[(i * i + 3 * j + i * j) % 97 for j in range(37)] for i in range(11)]
+        source, result = self.scratch() / "in.png", self.scratch() / "out.png"
+        source.write_bytes(encode([[(value,) for value in row] for row in rows], GREY))
+
+        def at(i: int, j: int) -> int:
+            return rows[min(max(i, 0), 10)][min(max(j, 0), 36)]
+
+        def strength(i: int, j: int) -> int:
+            weights = {-1: 1, 0: 2, 1: 1}.items()
+            across = sum(w * (at(i + k, j + 1) - at(i + k, j - 1)) for k, w in weights)
+            down = sum(w * (at(i + 1, j + k) - at(i - 1, j + k)) for k, w in weights)
+            return min(abs(across) + abs(down), 255)
+
+        self.assertEqual(
+            self.example("edges", result, source), f"Wrote {result}, computed on {self.backend}\n"
+        )
+        expected = [[strength(i, j) for j in range(37)] for i in range(11)]
+        self.assertEqual(decode_grey(result.read_bytes()), expected)
 
     @needs_png
     def test_mandelbrot(self) -> None:
