@@ -20,6 +20,10 @@ constexpr int kDegree = 256;
 SKEPU_FUNCTION inline float same(float x) { return x; }
 SKEPU_FUNCTION inline float triad(float a, float b) { return a + 3 * b; }
 
+SKEPU_FUNCTION inline float smoothed(skepu::Region1D<float> r) {
+  return 0.2F * r(-1) + 0.5F * r(0) + 0.3F * r(1);
+}
+
 /// Horner's rule: one long chain of multiplications and additions.
 SKEPU_FUNCTION inline float polynomial(float x) {
   float sum = 1;
@@ -101,6 +105,20 @@ struct RunningSum {
   Floats a, result;
 };
 
+struct Stencil {
+  explicit Stencil(std::size_t size) : a(size), result(size) {}
+  static auto skeleton() { return skepu::MapOverlap(skepu::fn<smoothed>); }
+  auto inputs() { return std::tie(a); }
+  std::string fault() const {
+    return faultOfElements(result, a.size(), [last = a.size() - 1](std::size_t i) {
+      return 0.2 * noise(i == 0 ? 0 : i - 1, 0) + 0.5 * noise(i, 0) +
+             0.3 * noise(std::min(i + 1, last), 0);
+    });
+  }
+
+  Floats a, result;
+};
+
 /// The matrix has as few rows as hold `size` elements, all but less than one for each row.
 struct RowSums {
   static constexpr std::size_t kLongestRow = 1000;
@@ -147,6 +165,7 @@ std::vector<Workload> allWorkloads() {
       workloadOf<Dot>("dot", "MapReduce, a dot product", Bound::Memory),
       workloadOf<RowSums>("row-sums", "Reduce, the sums of rows of up to 1000", Bound::Memory),
       workloadOf<RunningSum>("scan", "Scan, the running sums of a vector", Bound::Memory),
+      workloadOf<Stencil>("stencil", "MapOverlap, a mean of three neighbours", Bound::Memory),
       workloadOf<Polynomial>("poly", "Map, a polynomial of degree 256", Bound::Arithmetic),
       workloadOf<PolynomialSum>("poly-sum", "MapReduce, the sum of a polynomial of degree 256",
                                 Bound::Arithmetic),

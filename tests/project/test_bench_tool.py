@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from support import BUILD, HAS_OPENMP, Case, run, setting
 
 TOOL = BUILD / "bin/skepu-bench"
-WORKLOADS = ["triad", "sum", "dot", "row-sums", "scan", "poly", "poly-sum"]
+WORKLOADS = ["triad", "sum", "dot", "row-sums", "scan", "stencil", "poly", "poly-sum"]
 SITUATIONS = ["resident", "host", "device"]
 HOST = ["cpu", "openmp"] if HAS_OPENMP else ["cpu"]
 DEVICES = ["cuda", "cuda-all"]
@@ -74,7 +74,7 @@ class Measuring(Tool):
 
     def check_bandwidths(self, report: Json) -> None:
         floats = {"triad": 3 * 3072, "sum": 3072, "dot": 2 * 3072, "row-sums": 3072 + 4}
-        floats["scan"] = 2 * 3072
+        floats["scan"] = floats["stencil"] = 2 * 3072
         peaks = {peak["backend"]: peak["bytes_per_second"] for peak in report["peaks"]}
         self.assertEqual(len(report["bandwidths"]), len(floats) * len(HOST + DEVICES))
         for entry in report["bandwidths"]:
