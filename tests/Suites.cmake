@@ -81,19 +81,25 @@ add_plain_objects(skeleton_objects
   skeletons/process_test.cpp
   skeletons/property_test.cpp
   skeletons/spread_test.cpp
+  skeletons/stencil_test.cpp
   skeletons/stream_test.cpp
-  skeletons/threads_test.cpp)
+  skeletons/threads_test.cpp
+  support/stencil_reference.cpp)
 skepu_add_executable(skeleton_tests
   skeletons/call_test.cpp
   skeletons/function_kinds_test.cpp
   skeletons/map_reduce_test.cpp
   skeletons/map_test.cpp
+  skeletons/pair_folds_test.cpp
+  skeletons/pairs_test.cpp
   skeletons/proxy_test.cpp
   skeletons/random_test.cpp
   skeletons/reduce_test.cpp
   skeletons/scan_types_test.cpp
   skeletons/skepu3_style_test.cpp
-  skeletons/volume_test.cpp)
+  skeletons/stencil_functions_test.cpp
+  skeletons/volume_test.cpp
+  support/stencil_calls.cpp)
 finish_test_program(skeleton_tests test_calls fold_and_range_objects skeleton_objects)
 
 add_plain_objects(operator_new_objects support/operator_new.cpp)
@@ -191,6 +197,19 @@ add_suite(observe_emulated observe_tests FILTER "Device*:Several*"
           LABELS skeletons emulated threads ENVIRONMENT SKEPU_EMULATED_DEVICES=2)
 add_suite(observe_gpu observe_tests FILTER "Device*:Several*"
           LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0)
+
+# Figures of a photograph, which the examples' PNG reader loads.
+
+if(TARGET example_images)
+  skepu_add_executable(image_tests skeletons/image_test.cpp)
+  finish_test_program(image_tests example_images)
+  target_include_directories(image_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_compile_definitions(image_tests PRIVATE SKEPU_TEST_ROOT="${PROJECT_SOURCE_DIR}")
+  add_suite(images_emulated image_tests FILTER "*"
+            LABELS skeletons emulated ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
+  add_suite(images_gpu image_tests FILTER "*/CUDA*"
+            LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0,0)
+endif()
 
 include(Debugging.cmake)
 include(Faults.cmake)

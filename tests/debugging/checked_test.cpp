@@ -342,6 +342,46 @@ TEST(CheckedOutsideACallTest, TuningStopsAtAViolation) {
   EXPECT_TRUE(holds(out, std::vector<int>(1000, 5)));
 }
 
+/// Each of these three reads where its input's element says.
+SKEPU_FUNCTION int inRegion(skepu::Region2D<int> r) { return r(1, r(0, 0)); }
+SKEPU_FUNCTION int inPool(skepu::Pool1D<int> p) { return p(p(0)); }
+SKEPU_FUNCTION int inRow(int v, int h, const skepu::MatRow<int>& row) { return row(v * h); }
+
+TEST_P(CheckedTest, OffsetOutsideARegionOrAPoolNamesItsDimension) {
+  auto stencil = skepu::MapOverlap(skepu::fn<inRegion>).setOverlap(1, 2);
+  Matrix<int> in(700, 401, 2), out(700, 401);
+  in(300, 7) = -3;
+  in(301, 0) = in(699, 400) = 3;
+  EXPECT_ERROR(ShapeError, run(stencil, out, in), "step 120307 (position 300, 7): offset -3 in ",
+               "dimension j is outside the region, whose radius oj is 2", "setOverlap");
+  EXPECT_TRUE(holds(run(stencil, out, Matrix<int>(700, 401, 2)), std::vector(out.size(), 2)));
+
+  Vector<int> pooled(3);
+  EXPECT_ERROR(ShapeError,
+               run(skepu::MapPool(skepu::fn<inPool>).setPoolSizeAndStride(2), pooled,
+                   Vector<int>{1, 0, 2, 0, 0, 0}),
+               "step 1: index 2 in dimension i is outside the pool, whose size si is 2");
+}
+
+TEST_P(CheckedTest, FailedPairIsNamedByItsPosition) {
+  Vector<int> v(70), h(300), sums(300);
+  const Matrix<int> rows(70, 2, 1);
+  v(5) = v(9) = 1;
+  h(33) = h(200) = 2;
+  Matrix<int> out(70, 300, 1);
+  auto pairs = skepu::MapPairs(skepu::fn<inRow>);
+  for (const bool adds : {true, false}) {
+    EXPECT_ERROR(ShapeError, run(pairs.setInPlace(adds), out, v, h, rows),
+                 "step 1533 (position 5, 33): column 2 is outside the MatRow of argument 4");
+  }
+  auto fold = skepu::MapPairsReduce(skepu::fn<inRow>, std::plus<int>());
+  EXPECT_ERROR(ShapeError, run(fold, sums, v, h, rows),
+               "step 1533 (position 5, 33): column 2 is outside the MatRow of argument 4");
+  fold.setReduceMode(skepu::ReduceMode::ColWise);
+  EXPECT_ERROR(ShapeError, run(fold, sums, v, h, rows), "step 2315 (position 5, 33): column 2");
+  EXPECT_TRUE(holds(run(fold, sums, v, Vector<int>(300, 1), rows), std::vector(300, 70)));
+}
+
 #ifdef __CUDACC__
 
 __global__ void ownKernel(float x, float* out) { *out = root(x, out); }

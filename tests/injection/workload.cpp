@@ -97,6 +97,14 @@ std::vector<Step> vectorSteps() {
        [](Model& m) { m.a = plus(m.input, 1); }},
       {"fold", [](C c, S s) { c.sum = fold(s.all, c.a); },
        [](Model& m) { m.sum = std::accumulate(m.a.begin(), m.a.end(), std::int64_t{0}); }},
+      {"stencil, wide enough that its halos travel beside it",
+       [](C c, S s) { subtractEnds(s.all, c.input, c.a, 300, true); },
+       [](Model& m) {
+         m.input = tabulate(kLong, [&](std::size_t i) {
+           return m.a[(i + kLong - 300) % kLong] - m.a[(i + 300) % kLong];
+         });
+       }},
+      {"take the input back", [](C c, S) { c.input.write(); }, [](Model&) {}},
       {"write an element", [](C c, S) { c.a(20'000) = 7777; },
        [](Model& m) { m.a[20'000] = 7777; }},
       {"map in place, beside the CPU", [](C c, S s) { add(s.hybrid, c.a, c.a, 2); },

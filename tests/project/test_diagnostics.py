@@ -35,6 +35,10 @@ RIGHT_CALLS = """
   Scan(fn<add>)(m.begin(), m.end(), fixed);
   Reduce(fn<add>, fn<add>)(m);
   MapReduce(fn<twice>, fn<add>)(v.begin(), v.end());
+  MapOverlap([](Index1D, Region1D<int> r) { return r(0); })(m, m);
+  MapPool([](const Pool3D<int>& p) { return p(0, 0, 0); }).setPoolSize(1, 2, 3).tune()(t, t);
+  MapPairs<0, 2>(fn<add>)(m, v, fixed);
+  MapPairsReduce<1, 0>(fn<add>, fn<add>)(floats, v, 3);
   Vector<Tagged> tagged(3, Tagged(1))
 """
 
@@ -89,6 +93,16 @@ WRONG_CALLS = {
     "Scan(fn<add>)(v, 3)": "a call takes an output",
     "Scan(fn<add>)(fixed, v)": "the outputs come first",
     "Scan(fn<add>)(v, points)": "an input's elements do not convert",
+    "MapOverlap(fn<twice>).setOverlap(1).setEdgeMode(Edge::Pad)(v, v)": "takes a Region1D to",
+    "MapPool([](Region1D<int> r) { return 1; }).setPoolSize(2)(v, v)": "takes a Pool1D to Pool4D",
+    "MapOverlap([](Region2D<int> r) { return 1; })(v, v)": "with the dimensions of the region",
+    "MapOverlap([](Region1D<int> r) { return 1; })(v, floats)": "exactly that of the input",
+    "MapOverlap([](Region3D<int> r) { return 1; }).setOverlap(1, 2)": "or one for each",
+    "MapOverlap([](Index2D, Region1D<int> r) { return 1; })(m, m)": "of the function's region",
+    "MapPairs(fn<add>)(v, v, v)": "begins with a Matrix for each result",
+    "MapPairs(fn<twice>).setInPlace(true)(m, v, v)": "the arity is larger",
+    "MapPairs<0, 0>([](Index1D at) { return 1; })(m)": "an Index2D for pairs",
+    "MapPairsReduce(fn<add>, fn<add>)(m, v, v)": "begins with a Vector for each result",
     "Call([](Index1D at) {})()": "use Map",
     "Call([](MatRow<int> row) { return std::string(); })(m)": "use Map",
     "Call([] { return std::string(); })()": "must be void, a number or a plain struct",

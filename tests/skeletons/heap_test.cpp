@@ -30,8 +30,9 @@ TEST_P(HeapTest, WarmCallsAllocateNothing) {
     skepu::Vector<float> lines(side), sums(side * side);
     const auto callEach = [&] {
       for (const skepu::BackendSpec& where : {spec(), skepu::BackendSpec()}) {
-        add(where, out, in, 1);
+        add(where, out, in, 0);
         repeatTable(where, in, out);
+        subtractEnds(where, in, out, 40, false);
         fold(where, out);
         scan(where, sums, sums);
         Fold<float>::lines(where, Axis::Rows, lines, matrix);

@@ -33,9 +33,34 @@ std::string program(const char* backend) {
   return report.str();
 }
 
+int window(Region1D<int> r, int scale) {
+  int sum = 0;
+  for (int i = -r.oi; i <= r.oi; ++i) sum += r.data[i * r.stride];
+  return sum * scale;
+}
+
+int product(int a, int b) { return a * b; }
+
+std::string stencilsAndPairs() {
+  Vector<int> v{1, 2, 3}, sums(3), folds(3);
+  auto convolve = MapOverlap(window);
+  convolve.setOverlap(1);
+  convolve.setEdgeMode(Edge::Pad);
+  convolve.setPad(1);
+  convolve(sums, v, 2);
+
+  auto pairs = MapPairsReduce<1, 1>(product, [](int a, int b) { return a + b; });
+  pairs.setReduceMode(ReduceMode::ColWise);
+  pairs(folds, v, sums);
+  std::ostringstream report;
+  report << folds;
+  return report.str();
+}
+
 #include <gtest/gtest.h>
 
 TEST(Skepu3StyleTest, ProgramBuildsAndRunsUnchanged) {
   EXPECT_EQ(program("cpu"), "4.... 4.25 5.25 6.25 4.25  20");
   EXPECT_EQ(program("Auto"), "4.... 4.25 5.25 6.25 4.25  20");
+  EXPECT_EQ(stencilsAndPairs(), "3.... 48 72 72 ");
 }

@@ -20,6 +20,10 @@ struct Compose {
   }
 };
 
+struct SubtractEnds {
+  SKEPU_FUNCTION int operator()(skepu::Region1D<int> r) const { return r(-r.oi) - r(r.oi); }
+};
+
 struct Join {
   SKEPU_FUNCTION static bool isWhole(Span s) {
     return s.begin < s.end && s.end - s.begin == s.joins + 1;
@@ -169,6 +173,12 @@ void storeBothSigns(const skepu::BackendSpec& spec, skepu::Vector<int>::iterator
                     skepu::Vector<int>::iterator negated, const skepu::Vector<int>& in,
                     int stride) {
   runOn(spec, skepu::Map(skepu::fn<bothSigns>).setStride(stride, stride, 1), same, negated, in);
+}
+
+void subtractEnds(const skepu::BackendSpec& spec, skepu::Vector<int>& out,
+                  const skepu::Vector<int>& in, int radius, bool isCyclic) {
+  const skepu::Edge edge = isCyclic ? skepu::Edge::Cyclic : skepu::Edge::Duplicate;
+  runOn(spec, skepu::MapOverlap(SubtractEnds{}).setOverlap(radius).setEdgeMode(edge), out, in);
 }
 
 void increase(const skepu::BackendSpec& spec, skepu::Matrix<float>& matrix, int amount) {

@@ -89,6 +89,11 @@ void storeReversed(const skepu::BackendSpec& spec, const skepu::Vector<int>& in,
 void storeBothSigns(const skepu::BackendSpec& spec, skepu::Vector<int>::iterator same,
                     skepu::Vector<int>::iterator negated, const skepu::Vector<int>& in, int stride);
 
+/// `out[i] = in[i - radius] - in[i + radius]`, where a cyclic input wraps round and another repeats
+/// its ends.
+void subtractEnds(const skepu::BackendSpec& spec, skepu::Vector<int>& out,
+                  const skepu::Vector<int>& in, int radius, bool isCyclic);
+
 /// Adds `amount` to each element.
 void increase(const skepu::BackendSpec& spec, skepu::Matrix<float>& matrix, int amount);
 

@@ -1,0 +1,135 @@
+#include "support/stencil_reference.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace support {
+namespace {
+
+using skepu::Edge;
+using skepu::UpdateMode;
+
+/// Offset `offset` from an output reads the input at `position`, or the pad value.
+struct Read {
+  int offset;
+  std::optional<int> position;
+};
+
+/// All that output x reads in dimension d. Empty if it is not computed.
+std::vector<Read> readsOf(const StencilCase& c, std::size_t d, std::optional<std::size_t> own,
+                          int x) {
+  if (!own) return {{0, x}};
+  const int in = c.in[d], reach = c.reach[*own], stride = c.stride[*own];
+  std::vector<Read> reads;
+  if (c.isPool) {
+    for (int i = 0; i < reach; ++i) reads.push_back({i, x * stride + i});
+    return reads;
+  }
+  const int centre =
+      stride > 1 ? x * stride + (c.edge == Edge::None ? reach : 0) : x + (in - c.out[d]) / 2;
+  for (int i = -reach; i <= reach; ++i) {
+    std::optional<int> position = centre + i;
+    if (*position < 0 || *position >= in) {
+      if (c.edge == Edge::None) return {};
+      if (c.edge == Edge::Cyclic) position = (*position % in + in) % in;
+      if (c.edge == Edge::Duplicate) position = std::clamp(*position, 0, in - 1);
+      if (c.edge == Edge::Pad) position.reset();
+    }
+    reads.push_back({i, position});
+  }
+  return reads;
+}
+
+class Reference {
+ public:
+  explicit Reference(const StencilCase& c) : c_(c), x_(c.in.size()), reads_(c.in.size()) {
+    for (std::size_t d = 0; d < x_.size(); ++d) {
+      for (int x = 0; x < c.out[d]; ++x) reads_[d].push_back(readsOf(c, d, ownOf(d), x));
+    }
+  }
+
+  /// Computes the outputs whose sum of indices has this parity, or all.
+  void pass(std::vector<Cell>& out, const std::vector<Cell>& in, std::optional<int> parity) {
+    for (std::size_t e = 0; e < out.size(); ++e) {
+      std::size_t rest = e;
+      for (std::size_t d = x_.size(); d-- > 0; rest /= c_.out[d]) x_[d] = rest % c_.out[d];
+      Cell hash = 0;
+      std::size_t sum = 0;
+      bool isComputed = true;
+      for (std::size_t d = 0; d < x_.size(); ++d) {
+        isComputed &= !reads_[d][x_[d]].empty();
+        if (!ownOf(d)) continue;
+        hash = hashed(hash, x_[d]);
+        sum += x_[d];
+      }
+      if (!isComputed || (parity && static_cast<int>(sum % 2) != *parity)) continue;
+      hashReads(hash, in, 0, 0, {0, true});
+      out[e] = hash;
+    }
+  }
+
+ private:
+  struct Offsets {
+    int sum;
+    bool areZero;
+  };
+
+  /// The dimension of the region that dimension d of the container is.
+  std::optional<std::size_t> ownOf(std::size_t d) const {
+    if (c_.reach.size() == c_.in.size()) return d;
+    if (d == (c_.overlap == skepu::Overlap::RowWise ? 1 : 0)) return 0;
+    return std::nullopt;
+  }
+
+  /// `element` is negative for the pad value.
+  void hashReads(Cell& hash, const std::vector<Cell>& in, std::size_t d, std::ptrdiff_t element,
+                 Offsets offsets) const {
+    if (d == x_.size()) {
+      if (c_.skipsOwnColour() && offsets.sum % 2 == 0 && !offsets.areZero) return;
+      hash = hashed(hash, element < 0 ? kPadCell : in.at(element));
+      return;
+    }
+    for (const Read& read : reads_[d][x_[d]]) {
+      hashReads(hash, in, d + 1,
+                element < 0 || !read.position ? -1 : element * c_.in[d] + *read.position,
+                {offsets.sum + read.offset, offsets.areZero && read.offset == 0});
+    }
+  }
+
+  const StencilCase& c_;
+  std::vector<std::size_t> x_;
+  std::vector<std::vector<std::vector<Read>>> reads_;  // By dimension and output.
+};
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& os, const StencilCase& c) {
+  const auto list = [&](const char* name, const std::vector<int>& values) {
+    os << name;
+    for (const int value : values) os << ' ' << value;
+    os << ", ";
+  };
+  list("in", c.in);
+  list("out", c.out);
+  list(c.isPool ? "pool" : "radius", c.reach);
+  list("stride", c.stride);
+  return os << c.edge << ", " << c.update << ", " << c.overlap << (c.isInPlace ? ", in place" : "");
+}
+
+std::size_t productOf(const std::vector<int>& extents) {
+  std::size_t product = 1;
+  for (const int extent : extents) product *= extent;
+  return product;
+}
+
+std::vector<Cell> referenceStencil(const StencilCase& c, std::vector<Cell> out,
+                                   std::vector<Cell> in) {
+  Reference reference(c);
+  if (c.update == UpdateMode::Normal) reference.pass(out, in, std::nullopt);
+  if (c.update == UpdateMode::Red || c.update == UpdateMode::RedBlack) reference.pass(out, in, 1);
+  if (c.isInPlace) in = out;
+  if (c.update == UpdateMode::Black || c.update == UpdateMode::RedBlack) reference.pass(out, in, 0);
+  return out;
+}
+
+}  // namespace support
