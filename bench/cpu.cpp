@@ -6,6 +6,7 @@
 
 #include "compare.hpp"
 #include "cpu_peers.hpp"
+#include "stencils.hpp"
 #include "workloads.hpp"
 
 namespace bench {
@@ -118,6 +119,18 @@ void addLineSums(ReduceMode mode, std::size_t cols) {
   });
 }
 
+template <class Data, auto Function>
+void addStencil(const char* name, std::ptrdiff_t side, decltype(peer::fivePoint) peerLoop,
+                bool (*isRight)(const decltype(Data::out)&)) {
+  compare(name, "OpenMP loop", {1.0}, [=] {
+    const auto x = std::make_shared<Data>();
+    const auto theirs = std::make_shared<decltype(Data::out)>(x->out);
+    return Contest{[=, mean = skepu::MapOverlap(skepu::fn<Function>)] { mean(x->out, x->in); },
+                   [=] { peerLoop(theirs->data(), x->in.read().data(), side); },
+                   [=] { return isRight(x->out) && isRight(*theirs); }};
+  });
+}
+
 // The loops that a program writes on the host. Each is compiled once for each kind of array.
 
 template <class Range>
@@ -194,6 +207,8 @@ int main(int argc, char** argv) {
     addLineSums(ReduceMode::RowWise, cols);
     addLineSums(ReduceMode::ColWise, cols);
   }
+  addStencil<Plates, fivePoint>("cpu/stencil/2d", kSide, peer::fivePoint, isFivePoint);
+  addStencil<Volumes, sevenPoint>("cpu/stencil/3d", kVolumeSide, peer::sevenPoint, isSevenPoint);
   addHostLoops();
   addScaling();
   return runAll(argc, argv);

@@ -102,4 +102,49 @@ void columnSums(float* out, const float* matrix, std::size_t rows, std::size_t c
   }
 }
 
+// The edges are handled outside the inner loops.
+void fivePoint(float* out, const float* in, std::ptrdiff_t side) {
+#pragma omp parallel for
+  for (std::ptrdiff_t i = 0; i < side; ++i) {
+    const float* row = in + i * side;
+    const float* above = i > 0 ? row - side : row;
+    const float* below = i + 1 < side ? row + side : row;
+    float* to = out + i * side;
+    const auto mean = [=](std::ptrdiff_t left, std::ptrdiff_t j, std::ptrdiff_t right) {
+      return 0.2F * (row[j] + row[left] + row[right] + above[j] + below[j]);
+    };
+    to[0] = mean(0, 0, 1);
+#pragma omp simd
+    for (std::ptrdiff_t j = 1; j < side - 1; ++j) to[j] = mean(j - 1, j, j + 1);
+    to[side - 1] = mean(side - 2, side - 1, side - 1);
+  }
+}
+
+// In bands of rows, so that three planes of a band stay in a core's own cache.
+void sevenPoint(float* out, const float* in, std::ptrdiff_t side) {
+  constexpr std::ptrdiff_t kBand = 32;
+  const std::ptrdiff_t plane = side * side;
+#pragma omp parallel for collapse(2)
+  for (std::ptrdiff_t band = 0; band < side; band += kBand) {
+    for (std::ptrdiff_t i = 0; i < side; ++i) {
+      for (std::ptrdiff_t j = band; j < std::min(band + kBand, side); ++j) {
+        const float* row = in + i * plane + j * side;
+        const float* front = i > 0 ? row - plane : row;
+        const float* back = i + 1 < side ? row + plane : row;
+        const float* above = j > 0 ? row - side : row;
+        const float* below = j + 1 < side ? row + side : row;
+        float* to = out + (row - in);
+        const auto mean = [=](std::ptrdiff_t left, std::ptrdiff_t k, std::ptrdiff_t right) {
+          return (row[k] + front[k] + back[k] + above[k] + below[k] + row[left] + row[right]) *
+                 (1.F / 7);
+        };
+        to[0] = mean(0, 0, 1);
+#pragma omp simd
+        for (std::ptrdiff_t k = 1; k < side - 1; ++k) to[k] = mean(k - 1, k, k + 1);
+        to[side - 1] = mean(side - 2, side - 1, side - 1);
+      }
+    }
+  }
+}
+
 }  // namespace bench::peer

@@ -14,5 +14,8 @@ float dot(const float* x, const float* y, std::size_t n);
 void scan(float* out, const float* x, std::size_t n);
 void rowSums(float* out, const float* matrix, std::size_t rows, std::size_t cols);
 void columnSums(float* out, const float* matrix, std::size_t rows, std::size_t cols);
+/// The mean of each element and its nearest neighbours, in a square and in a cube.
+void fivePoint(float* out, const float* in, std::ptrdiff_t side);
+void sevenPoint(float* out, const float* in, std::ptrdiff_t side);
 
 }  // namespace bench::peer

@@ -28,6 +28,29 @@ __global__ void triadKernel(float4* a, const float4* b, const float4* c) {
   a[threadIdx.x] = {x.x + 3 * y.x, x.y + 3 * y.y, x.z + 3 * y.z, x.w + 3 * y.w};
 }
 
+constexpr int kTile = 256;
+
+/// A thread for each body. Its block takes the others through shared memory, a tile at a time.
+__global__ void pullKernel(float3* pulls, const float4* bodies, int count) {
+  __shared__ float4 others[kTile];
+  const int mine = blockIdx.x * kTile + threadIdx.x;
+  const float4 body = bodies[mine];
+  float3 sum{0, 0, 0};
+  for (int first = 0; first < count; first += kTile) {
+    others[threadIdx.x] = bodies[first + threadIdx.x];
+    __syncthreads();
+#pragma unroll 16
+    for (const float4& other : others) {
+      const float3 d{other.x - body.x, other.y - body.y, other.z - body.z};
+      const float inverse = rsqrtf(d.x * d.x + d.y * d.y + d.z * d.z + 0.01F);
+      const float scale = other.w * inverse * inverse * inverse;
+      sum = {sum.x + scale * d.x, sum.y + scale * d.y, sum.z + scale * d.z};
+    }
+    __syncthreads();
+  }
+  pulls[mine] = sum;
+}
+
 struct Arrays {
   Arrays() {
     for (float** array : {&a, &b, &c}) CudaSafeCall(cudaMalloc(array, kSize * sizeof(float)));
@@ -116,6 +139,13 @@ void cubRowSums(std::size_t rows, std::size_t cols) {
                                                       RowStart{static_cast<int>(cols)});
   CudaSafeCall(cub::DeviceSegmentedReduce::Sum(
       x.scratch, x.scratchSize, x.b, x.a, static_cast<int>(rows), starts, starts + 1, x.stream));
+}
+
+void tiledPulls(std::size_t count) {
+  Arrays& x = arrays();
+  pullKernel<<<static_cast<unsigned>(count / kTile), kTile, 0, x.stream>>>(
+      reinterpret_cast<float3*>(x.a), reinterpret_cast<float4*>(x.b), static_cast<int>(count));
+  CudaCheckError();
 }
 
 void deviceCopy(std::size_t traffic) {

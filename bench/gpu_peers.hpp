@@ -16,6 +16,9 @@ float thrustDot(std::size_t n);
 template <class T>
 void cubScan(std::size_t n);
 void cubRowSums(std::size_t rows, std::size_t cols);
+/// Takes `b` as `count` bodies of x, y, z and mass, a multiple of 256, and stores the three
+/// components of the pull on each.
+void tiledPulls(std::size_t count);
 
 /// A device copy that reads and writes `traffic` bytes in all.
 void deviceCopy(std::size_t traffic);

@@ -1,0 +1,115 @@
+// The stencils of the benchmarks, and the checks of their results.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <initializer_list>
+
+#include "workloads.hpp"
+
+namespace bench {
+
+inline constexpr std::ptrdiff_t kSide = 16384, kVolumeSide = 512;
+
+SKEPU_FUNCTION inline float fivePoint(skepu::Region2D<float> r) {
+  return 0.2F * (r(0, 0) + r(0, -1) + r(0, 1) + r(-1, 0) + r(1, 0));
+}
+
+SKEPU_FUNCTION inline float sevenPoint(skepu::Region3D<float> r) {
+  return (r(0, 0, 0) + r(-1, 0, 0) + r(1, 0, 0) + r(0, -1, 0) + r(0, 1, 0) + r(0, 0, -1) +
+          r(0, 0, 1)) *
+         (1.F / 7);
+}
+
+/// The radius is known only at run time.
+SKEPU_FUNCTION inline float lineMean(skepu::Region1D<float> r) {
+  float sum = 0;
+  for (int i = -r.oi; i <= r.oi; ++i) sum += r(i);
+  return sum / static_cast<float>(2 * r.oi + 1);
+}
+
+/// The same for a radius of 8, which the compiler can unroll.
+SKEPU_FUNCTION inline float lineMeanOf17(skepu::Region1D<float> r) {
+  float sum = 0;
+  for (int i = -8; i <= 8; ++i) sum += r(i);
+  return sum * (1.F / 17);
+}
+
+SKEPU_FUNCTION inline float boxMean(skepu::Region2D<float> r) {
+  float sum = 0;
+  for (int i = -r.oi; i <= r.oi; ++i) {
+    for (int j = -r.oj; j <= r.oj; ++j) sum += r(i, j);
+  }
+  return sum / static_cast<float>((2 * r.oi + 1) * (2 * r.oj + 1));
+}
+
+SKEPU_FUNCTION inline float poolMean(skepu::Pool2D<float> p) {
+  float sum = 0;
+  for (std::size_t i = 0; i < p.si; ++i) {
+    for (std::size_t j = 0; j < p.sj; ++j) sum += p(i, j);
+  }
+  return sum * 0.25F;
+}
+
+SKEPU_FUNCTION inline float noiseInVolume(skepu::Index3D at) {
+  return noise<float>((at.i * kVolumeSide + at.j) * kVolumeSide + at.k, 1);
+}
+
+struct Plates {
+  explicit Plates(std::size_t outSide = kSide) : out(outSide, outSide) {}
+  const skepu::Matrix<float> in = noiseMatrix(kSide, kSide);
+  skepu::Matrix<float> out;
+};
+
+struct Volumes {
+  Volumes() { skepu::Map(skepu::fn<noiseInVolume>)(in); }
+  skepu::Tensor3<float> in{kVolumeSide, kVolumeSide, kVolumeSide};
+  skepu::Tensor3<float> out{kVolumeSide, kVolumeSide, kVolumeSide};
+};
+
+/// The input at a position, or the nearest one.
+inline double noiseNear(std::ptrdiff_t side, std::initializer_list<std::ptrdiff_t> position) {
+  std::ptrdiff_t element = 0;
+  for (const std::ptrdiff_t x : position) element = element * side + std::clamp(x, {}, side - 1);
+  return noise<float>(static_cast<std::size_t>(element), 1);
+}
+
+/// Whether `out(i, j)` is `expected(i, j)`, at samples that include two corners.
+template <class Expected>
+bool holdsInPlate(const skepu::Matrix<float>& out, const Expected& expected) {
+  const auto side = static_cast<std::ptrdiff_t>(out.total_cols());
+  return holdsAtSamples(out.size(), [&](std::size_t e) {
+    const auto [i, j] = std::div(static_cast<std::ptrdiff_t>(e), side);
+    return isNear(out(i, j), expected(i, j), 1e-5);
+  });
+}
+
+/// The mean of the box from `(i, j)` on, of so many rows and columns.
+inline double meanOfBox(std::ptrdiff_t i, std::ptrdiff_t j, int rows, int cols) {
+  double sum = 0;
+  for (int k = 0; k < rows * cols; ++k) sum += noiseNear(kSide, {i + k / cols, j + k % cols});
+  return sum / (rows * cols);
+}
+
+inline bool isFivePoint(const skepu::Matrix<float>& out) {
+  return holdsInPlate(out, [](std::ptrdiff_t i, std::ptrdiff_t j) {
+    return (3 * meanOfBox(i - 1, j, 3, 1) + 3 * meanOfBox(i, j - 1, 1, 3) - meanOfBox(i, j, 1, 1)) /
+           5;
+  });
+}
+
+inline bool isSevenPoint(const skepu::Tensor3<float>& out) {
+  return holdsAtSamples(out.size(), [&](std::size_t e) {
+    const auto [row, k] = std::div(static_cast<std::ptrdiff_t>(e), kVolumeSide);
+    const auto [i, j] = std::div(row, kVolumeSide);
+    double sum = noiseNear(kVolumeSide, {i, j, k});
+    for (const int d : {-1, 1}) {
+      sum += noiseNear(kVolumeSide, {i + d, j, k}) + noiseNear(kVolumeSide, {i, j + d, k}) +
+             noiseNear(kVolumeSide, {i, j, k + d});
+    }
+    return isNear(out(i, j, k), sum / 7, 1e-5);
+  });
+}
+
+}  // namespace bench
