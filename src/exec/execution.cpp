@@ -33,8 +33,7 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
             "for MapPairs make the longer side the vertical one."
       : shortage.operand->role == Role::Slice
           ? "A device needs all that one row of a matrix, or one plane of a tensor, reads. Make "
-            "the "
-            "longest dimension the first, or use a host back end."
+            "the longest dimension the first, or use a host back end."
       : mustBeWhole(*shortage.operand)
           ? "A Vec, Mat or MatCol must be whole on a device. Take the data element-wise or as a "
             "MatRow, which can be streamed, or use a host back end."

@@ -21,8 +21,7 @@ inline double workOf(const Call& call) {
   }
   // Signed numbers convert in one instruction, and no count has the top bit.
   return static_cast<double>(static_cast<std::ptrdiff_t>(call.steps)) *
-         static_cast<double>(
-             static_cast<std::ptrdiff_t>(each * std::max<std::size_t>(call.callsInStep, 1)));
+         static_cast<double>(static_cast<std::ptrdiff_t>(each * call.callsInStep));
 }
 
 inline double bytesOf(const Call& call) {
