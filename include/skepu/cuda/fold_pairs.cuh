@@ -198,6 +198,14 @@ PairPlan planPairs(std::size_t lines, std::size_t length, int linesInThread) {
           divideUp(length, span * (kWarp / width))};
 }
 
+/// Room for the parts of the first two launches. Later ones take turns with that.
+template <class T>
+std::size_t scratchFor(std::size_t lines, const PairPlan& first) {
+  if (first.parts == 1) return 0;
+  const std::size_t next = planPairs<T, LineParts<T>>(lines, first.parts, 1).parts;
+  return (first.parts + (next > 1 ? next : 0)) * lines * sizeof(T);
+}
+
 /// With more than one line in a thread, the lines must make up whole warps.
 template <bool ByRows, int Lines, class T, class Source, class Op, class Outputs>
 void foldPairsInStages(Workspace& workspace, const Source& source, const Op& op,
@@ -208,9 +216,7 @@ void foldPairsInStages(Workspace& workspace, const Source& source, const Op& op,
   LineParts<T> parts{nullptr, lines};
   LineParts<T> spare = parts;
   if (plan.parts > 1) {
-    const std::size_t next = planPairs<T, LineParts<T>>(lines, plan.parts, 1).parts;
-    void* scratch = workspace.scratch((plan.parts + (next > 1 ? next : 0)) * lines * sizeof(T));
-    parts.data = static_cast<T*>(scratch) - folds.lo;
+    parts.data = static_cast<T*>(workspace.scratch(scratchFor<T>(lines, plan))) - folds.lo;
     spare.data = parts.data + plan.parts * lines;
   }
   launch(foldPairsKernel<ByRows, Lines, T, Source, Op, Outputs>, workspace, blocks(), source, op,
@@ -238,6 +244,10 @@ void foldPairs(Workspace& workspace, const Source& source, const Op& op,
     const std::size_t whole = (hi - folds.lo) / kInWarp * kInWarp;
     if (whole * folds.length >= kMany) {
       folds.hi = folds.lo + whole;
+      // A share that lacks memory is run again, so all of it must be there before any launch.
+      if (const std::size_t rest = hi - folds.hi; rest != 0) {
+        workspace.scratch(scratchFor<T>(rest, planPairs<T, Source>(rest, folds.length, 1)));
+      }
       foldPairsInStages<ByRows, kLines>(workspace, source, op, folds);
       folds.lo = std::exchange(folds.hi, hi);
     }
