@@ -28,6 +28,7 @@ add_library(skepu_fast
   exec/violations.cpp
   host/fold.cpp
   host/prefixes.cpp
+  host/scan.cpp
   host/stencil.cpp
   lib/benchmark.cpp
   memory/borrowed.cpp

@@ -51,43 +51,4 @@ ScanBlock Prefixes::blockOf(std::size_t begin, std::size_t length, const void* v
           std::has_single_bit(length) ? value : nullptr};
 }
 
-void scanInParallel(const Team& team, const ScanBlock& block, const Combiner& combiner,
-                    FunctionRef<void(std::size_t, std::size_t, void*)> foldPart,
-                    FunctionRef<void(const ScanBlock&)> scanPart) {
-  if (team.threads == 1) {
-    return parallelFor(team, 0, 1, [&](std::size_t, std::size_t) { scanPart(block); });
-  }
-  // Parts are subtrees. They go in rounds, in which each thread folds a few and then scans the
-  // same, while its cache still has them. So the input is read from memory once.
-  constexpr std::size_t kPartsForAThread = 8;
-  constexpr std::size_t kMostPartBytes = 64 << 10;
-  const std::size_t partsInRound = kPartsForAThread * team.threads;
-  const std::size_t partLength =
-      floorPowerOfTwo(smaller(block.length / partsInRound, kMostPartBytes / combiner.valueSize));
-  const std::size_t parts = divideUp(block.length, partLength);
-  const std::size_t rounds = larger<std::size_t>(parts / partsInRound, 1);
-  const HostScratch values(parts * combiner.valueSize);
-  Prefixes prefixes(combiner, block);
-  const Team threads = team.forTasks();
-  for (std::size_t round = 0; round < rounds; ++round) {
-    const auto forEachPart = [&](const Team& takers, const auto& visit) {
-      const std::size_t last = round + 1 == rounds ? parts : (round + 1) * partsInRound;
-      parallelFor(takers, round * partsInRound, last, [&](std::size_t part, std::size_t end) {
-        for (; part < end; ++part) {
-          const std::size_t offset = part * partLength;
-          visit(block.begin + offset, smaller(partLength, block.length - offset),
-                values.data() + part * combiner.valueSize);
-        }
-      });
-    };
-    forEachPart(threads, foldPart);
-    forEachPart(Team{}, [&](std::size_t, std::size_t length, void* value) {
-      prefixes.advance(length, value);
-    });
-    forEachPart(threads, [&](std::size_t begin, std::size_t length, const void* value) {
-      scanPart(prefixes.blockOf(begin, length, value));
-    });
-  }
-}
-
 }  // namespace skepu::detail::host

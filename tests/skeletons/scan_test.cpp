@@ -134,6 +134,9 @@ TEST_P(ScanLargeTest, HasTheSameBitsInEveryRun) {
   }
   scan(spec(), out, in, Mode::Exclusive, 2);
   EXPECT_TRUE(holds(out, exclusiveOf<float>(inclusive, 2)));
+  out = in;
+  scan(spec(), out, out);
+  EXPECT_TRUE(holds(out, inclusive));
 }
 
 class DeviceScanTest : public DeviceTest {};

@@ -86,6 +86,32 @@ TEST_P(ScanOnTheHostTest, ExceptionFromTheOperatorSpoilsOnlyTheOutput) {
   EXPECT_EQ(in(3001), -1);
 }
 
+/// Threads wait for each other's parts here, and none may wait for one that has failed.
+TEST_P(ScanOnTheHostTest, LongScanEndsWithItsFirstException) {
+  auto sums = skepu::Scan([](double a, double b) {
+    if (a < 0 || b < 0) throw std::domain_error(a == -1 || b == -1 ? "first" : "later");
+    return a + b;
+  });
+  constexpr std::size_t kCount = 2'200'003;
+  for (const std::size_t bad : {std::size_t{0}, kCount / 2, kCount - 40'000}) {
+    Vector<double> in(kCount, 1), out(kCount);
+    in(bad) = -1;
+    for (std::size_t i = bad + 9000; i < kCount; i += 9000) in(i) = -2;
+    EXPECT_ERROR(std::domain_error, run(sums, out, in), "first");
+  }
+}
+
+/// No part's own fold grows so large, only the prefixes between the parts.
+TEST_P(ScanOnTheHostTest, ExceptionFromJoiningLongPartsReachesTheCaller) {
+  auto sums = skepu::Scan([](double a, double b) {
+    return a + b > 1e6 ? throw std::overflow_error("too many") : a + b;
+  });
+  for (const std::size_t count : {1'100'003, 2'200'003}) {
+    Vector<double> v(count, 1);
+    EXPECT_ERROR(std::overflow_error, run(sums, v, v), "too many");
+  }
+}
+
 class DeviceScanTuningTest : public DeviceTest {};
 
 TEST_F(DeviceScanTuningTest, WorksOnCopiesAndGivesAPlan) {

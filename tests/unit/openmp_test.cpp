@@ -79,11 +79,14 @@ void expectSumsInsideARegion() {
   const Vector<int> in(countingFrom(1, 1000));
   const auto sum = skepu::Reduce(std::plus<int>()).setBackend(threads(4));
   const auto negate = skepu::Map(std::negate<int>()).setBackend(threads(4));
+  const auto runningSums = skepu::Scan(std::plus<int>()).setBackend(threads(4));
   EXPECT_EQ(sum(in), 500'500);
 #pragma omp parallel num_threads(4)
   {
     Vector<int> own(1000);
     EXPECT_EQ(sum(negate(own, in)), -500'500);
+    Vector<int> ones(1'100'003, 1);  // So many that the threads of a scan wait for each other.
+    EXPECT_TRUE(holds(runningSums(ones, ones), countingFrom(1, ones.size())));
   }
 }
 

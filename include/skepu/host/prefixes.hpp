@@ -39,9 +39,12 @@ class Prefixes {
   std::size_t done_ = 0;
 };
 
-/// Has the team fold subtrees of `block` by `foldPart(begin, length, value)`, and then scan each.
+/// Takes a subtree's beginning and length, and constructs its fold at the address.
+using FoldPart = FunctionRef<void(std::size_t, std::size_t, void*)>;
+using ScanPart = FunctionRef<void(const ScanBlock&)>;
+
+/// Has the team fold subtrees of `block`, and then scan each.
 void scanInParallel(const Team& team, const ScanBlock& block, const Combiner& combiner,
-                    FunctionRef<void(std::size_t, std::size_t, void*)> foldPart,
-                    FunctionRef<void(const ScanBlock&)> scanPart);
+                    FoldPart foldPart, ScanPart scanPart);
 
 }  // namespace skepu::detail::host

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include "skepu/host/fold.hpp"
 #include "skepu/host/for_each.hpp"
@@ -127,17 +128,23 @@ class SerialScan {
   [[gnu::noinline]] void scanTile(const ScanBlock& tile, FunctionRef<void(T*, T&)> settle) const {
     alignas(kCacheLine) Pack<T, kLength> room, scratch;
     alignas(kCacheLine) Pack<T, 1 + kLength> padded;
-    T* prefixes = padded.item + 1;
     const T* before = static_cast<const T*>(tile.before);
-    if (before != nullptr) construct<T>(prefixes - 1, *before);
+    if (before != nullptr) construct<T>(padded.item, *before);
     const T* values = materialise<true>(source_, tile.begin, tile.length, room.item);
+    // Results that are the prefixes themselves are computed where they belong, unless the input
+    // lies there.
+    void* results = out_ + tile.begin;
+    const bool isDirect = resultsArePrefixes() && !streams_ && results != values;
+    T* prefixes = isDirect ? static_cast<T*>(results) : padded.item + 1;
     settle(scanLevels(prefixes, values, scratch.item, before, tile.length, op_),
            prefixes[tile.length - 1]);
     if constexpr (sizeof(Out) <= kCacheLine) {
       if (streams_) return stream(prefixes, tile);
     }
-    storePrefixes(out_ + tile.begin, prefixes, tile.begin, tile.length, form_, op_);
+    if (!isDirect) storePrefixes(out_ + tile.begin, prefixes, tile.begin, tile.length, form_, op_);
   }
+
+  bool resultsArePrefixes() const { return std::is_same_v<T, Out> && !form_.isExclusive; }
 
   /// In short strips, each of which asks for some input of a later tile.
   void stream(const T* prefixes, const ScanBlock& tile) const {
@@ -146,8 +153,12 @@ class SerialScan {
     for (std::size_t done = 0; done < tile.length; done += kStrip) {
       const std::size_t count = smaller(kStrip, tile.length - done);
       prefetch(source_, tile.begin + done, count);
-      storePrefixes(strip.item, prefixes + done, tile.begin + done, count, form_, op_);
-      streamBytes(out_ + tile.begin + done, strip.item, count * sizeof(Out));
+      const void* results = prefixes + done;
+      if (!resultsArePrefixes()) {
+        storePrefixes(strip.item, prefixes + done, tile.begin + done, count, form_, op_);
+        results = strip.item;
+      }
+      streamBytes(out_ + tile.begin + done, results, count * sizeof(Out));
     }
   }
 
