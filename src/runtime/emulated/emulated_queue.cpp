@@ -149,7 +149,10 @@ void EmulatedQueue::waitUntilDone(std::unique_lock<std::mutex>& lock, std::uint6
   if (done_ >= count) return;
   wanted_ = std::max(wanted_, count);
   wake_.notify_one();
-  progress_.wait(lock, [&] { return done_ >= count; });
+  while (done_ < count) {
+    nextAwaited_ = std::min(nextAwaited_, count);
+    progress_.wait(lock);
+  }
 }
 
 void EmulatedQueue::waitUntilDone(std::uint64_t count) {
@@ -166,7 +169,7 @@ void EmulatedQueue::runKernel(const HostTask& task) {
 void EmulatedQueue::work() {
   constexpr unsigned kLongestDelayUs = 2000;
   isQueueThread = true;
-  for (std::unique_lock lock(mutex_);; ++done_, progress_.notify_all()) {
+  for (std::unique_lock lock(mutex_);;) {
     wake_.wait(lock, [&] { return pushed_ > done_; });
     if (random_() % 2 == 0) {
       wake_.wait_for(lock, std::chrono::microseconds(random_() % kLongestDelayUs),
@@ -184,6 +187,10 @@ void EmulatedQueue::work() {
       emulated::faultWithCurrentException(device_);
     }
     lock.lock();
+    if (++done_ >= nextAwaited_) {
+      nextAwaited_ = UINT64_MAX;
+      progress_.notify_all();
+    }
   }
 }
 

@@ -73,6 +73,7 @@ class EmulatedQueue final : public Queue, public Emulator {
   std::mutex mutex_;
   std::condition_variable wake_, progress_;
   std::uint64_t pushed_ = 0, wanted_ = 0, done_ = 0;  // Numbers of operations.
+  std::uint64_t nextAwaited_ = UINT64_MAX;            // The least that a sleeping thread waits for.
   // The clock of timed events. It runs only during kernels, so the delays do not count.
   std::atomic<std::int64_t> busyNanoseconds_ = 0;
 };
