@@ -13,7 +13,7 @@ constexpr std::size_t kBuffers = 4;
 // The first upload and the last download overlap with nothing, so chunks are short: as long as
 // hides the cost of queueing them, and longer only to have enough steps to fill a GPU.
 constexpr std::size_t kUsualBytes = 33 << 20;
-constexpr std::size_t kMostBytes = 257 << 20;
+constexpr std::size_t kMostChunkBytes = 257 << 20;
 constexpr std::size_t kEnoughSteps = 1 << 17;
 
 }  // namespace
@@ -63,7 +63,7 @@ std::size_t Stream::stepsFor(std::size_t room) const {
     return steps;
   }
   for (; steps < part_.hi - part_.lo; steps *= 2) {
-    const std::size_t most = steps < kEnoughSteps ? kMostBytes : kUsualBytes;
+    const std::size_t most = steps < kEnoughSteps ? kMostChunkBytes : kUsualBytes;
     if (bytesFor(2 * steps) > std::min(most, room / kBuffers)) break;
   }
   return steps;

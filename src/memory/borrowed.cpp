@@ -10,13 +10,13 @@
 namespace skepu::detail {
 namespace {
 
-struct Registry {
+struct BorrowedBuffers {
   std::mutex mutex;
   std::unordered_set<BufferState*> states;
 };
 
-Registry& borrowed() {
-  static const Immortal<Registry> instance;
+BorrowedBuffers& borrowed() {
+  static const Immortal<BorrowedBuffers> instance;
   return *instance;
 }
 

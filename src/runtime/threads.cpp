@@ -21,17 +21,17 @@ struct PresentTeam {
   std::size_t threads = 1;
   float lost = 0;
 };
-constinit thread_local PresentTeam present;
+constinit thread_local PresentTeam presentTeam;
 
 }  // namespace
 
-std::size_t presentTeamSize() { return present.threads; }
+std::size_t presentTeamSize() { return presentTeam.threads; }
 
-void loseToPresentTeam(float time) { present.lost += time; }
+void loseToPresentTeam(float time) { presentTeam.lost += time; }
 
 bool hasEarnedNewTeam() {
   constexpr float kTimeToChange = 1000;
-  return present.lost >= kTimeToChange;
+  return presentTeam.lost >= kTimeToChange;
 }
 
 #ifdef SKEPU_OPENMP
@@ -138,7 +138,7 @@ void parallelFor(const Team& team, std::size_t begin, std::size_t end,
                  FunctionRef<void(std::size_t, std::size_t)> body) {
   if (begin >= end) return;
   if (!team.isOpenMP) return body(begin, end);
-  if (team.threads > 1 && !team.isStandIn) present = {team.threads, 0};
+  if (team.threads > 1 && !team.isStandIn) presentTeam = {team.threads, 0};
   Dealer dealer(team, end - begin);
   std::exception_ptr failure;
   const int threads = static_cast<int>(team.threads);

@@ -16,10 +16,10 @@ namespace skepu {
 namespace detail {
 namespace {
 
-constexpr std::size_t kMostBytes = 16 << 20;  // Some thousands of tuned skeletons.
+constexpr std::size_t kMostFileBytes = 16 << 20;  // Some thousands of tuned skeletons.
 
 std::vector<StoredPlan> readPlans(const std::string& path) {
-  const std::string text = readTextFile(path, kMostBytes);
+  const std::string text = readTextFile(path, kMostFileBytes);
   try {
     return parsePlans(text);
   } catch (const Error& cause) {
@@ -67,10 +67,10 @@ void storePlan(const std::string& path, const StoredPlan& stored) {
   });
   (same != plans.end() ? *same : plans.emplace_back()) = stored;
   const std::string text = formatPlans(plans);
-  if (text.size() > kMostBytes) {
-    throwFileError(
-        "save", path,
-        concat("it would grow beyond the limit of ", byteSize(kMostBytes), ". Use another file"));
+  if (text.size() > kMostFileBytes) {
+    throwFileError("save", path,
+                   concat("it would grow beyond the limit of ", byteSize(kMostFileBytes),
+                          ". Use another file"));
   }
   writeTextFile(path, [&](std::ostream& os) { os << text; });
 }

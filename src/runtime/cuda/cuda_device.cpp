@@ -25,10 +25,10 @@ namespace skepu::detail {
 namespace {
 
 constinit std::atomic<bool> processIsEnding = false;
-constinit pid_t owner = 0;  // The process that found the GPUs.
+constinit pid_t gpuOwner = 0;  // The process that found the GPUs.
 
 void endUseOfCuda() {
-  if (getpid() == owner && !processIsEnding) runLastDeviceWork();
+  if (getpid() == gpuOwner && !processIsEnding) runLastDeviceWork();
   processIsEnding = true;
 }
 
@@ -140,7 +140,7 @@ class CudaDevice final : public Device {
 
   void cleanUp(FunctionRef<void()> release) noexcept {
     // CUDA may be gone after `main` or a fault, and a forked child does not own the memory.
-    if (processIsEnding || getpid() != owner || devicesAreLost()) return;
+    if (processIsEnding || getpid() != gpuOwner || devicesAreLost()) return;
     try {
       runAsCurrent(release);
     } catch (const std::exception&) {
@@ -193,7 +193,7 @@ DeviceList findCudaDevices() {
   const cudaError_t status = CudaTryCall(cudaGetDeviceCount(&count));
   if (status != cudaSuccess || count == 0) return {{}, whyNoGpu(status)};
 
-  owner = getpid();
+  gpuOwner = getpid();
   std::vector<int> ordinals = environment().ordinals;
   if (ordinals.empty()) {
     ordinals.resize(std::min(static_cast<std::size_t>(count), kMaxDevices));

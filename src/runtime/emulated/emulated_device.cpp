@@ -23,9 +23,9 @@ using emulated::admit;
 using emulated::Operation;
 
 constexpr std::size_t kDefaultMemory = std::size_t{16} << 30;
-constexpr std::align_val_t kAlignment{kMaxAlignment};
+constexpr std::align_val_t kDeviceAlignment{kMaxAlignment};
 
-constinit pid_t owner = 0;  // A forked child has none of the threads.
+constinit pid_t threadOwner = 0;  // A forked child has none of the threads.
 
 class EmulatedDevice final : public Device {
  public:
@@ -49,16 +49,16 @@ class EmulatedDevice final : public Device {
   std::byte* allocateUncounted(std::size_t bytes) override {
     if (!admit(Operation::Allocation, index())) return nullptr;
     EmulatedQueue& main = queue(Lane::Main);
-    auto* memory = static_cast<std::byte*>(::operator new(bytes, kAlignment, std::nothrow));
+    auto* memory = static_cast<std::byte*>(::operator new(bytes, kDeviceAlignment, std::nothrow));
     // Rubbish, so that a missing upload cannot pass for zeros or for an earlier copy.
     if (memory != nullptr) main.push([=] { std::memset(memory, 0xCD, bytes); });
     return memory;
   }
 
   void freeUncounted(std::byte* memory) noexcept override {
-    if (getpid() != owner) return;
+    if (getpid() != threadOwner) return;
     try {
-      queue(Lane::Main).push([memory] { ::operator delete(memory, kAlignment); });
+      queue(Lane::Main).push([memory] { ::operator delete(memory, kDeviceAlignment); });
     } catch (const std::exception&) {
       // Only a kernel is refused a place in the queue, and it has faulted for that before.
     }
@@ -66,9 +66,9 @@ class EmulatedDevice final : public Device {
 
   std::byte* allocatePinned(std::size_t bytes) override {
     admit(Operation::PinnedAllocation, index());
-    return static_cast<std::byte*>(::operator new(bytes, kAlignment));
+    return static_cast<std::byte*>(::operator new(bytes, kDeviceAlignment));
   }
-  void freePinned(std::byte* memory) override { ::operator delete(memory, kAlignment); }
+  void freePinned(std::byte* memory) override { ::operator delete(memory, kDeviceAlignment); }
   bool pin(void*, std::size_t) override { return true; }
   void unpin(void*) noexcept override {}
   bool openTo(Device&) override { return true; }
@@ -98,7 +98,7 @@ class EmulatedDevice final : public Device {
 };
 
 void finishAtExit() {
-  if (getpid() != owner) return;
+  if (getpid() != threadOwner) return;
   emulated::drainDevices();  // So that no user function runs on while the process ends.
   collectLastFault();
 }
@@ -117,7 +117,7 @@ DeviceList makeEmulatedDevices(std::size_t count) {
   for (DeviceInfo& info : infos) {
     list.devices.push_back(std::make_unique<EmulatedDevice>(list.devices.size(), std::move(info)));
   }
-  owner = getpid();
+  threadOwner = getpid();
   std::atexit(finishAtExit);
   return list;
 }

@@ -70,12 +70,12 @@ constexpr Meaning kStates[] = {
     {Gauge::SramOverThreshold, needs(Repair::Service), kSramParts,
      "SRAM errors have passed the driver's threshold"}};
 
-struct Message {
+struct Wording {
   std::string_view text;
   Sign sign;
 };
 
-Message recoveryAction(nvml::Count action) {
+Wording recoveryAction(nvml::Count action) {
   switch (action) {
     case 1:
       return {"a reset of the GPU", needs(Repair::Reset)};
@@ -90,7 +90,7 @@ Message recoveryAction(nvml::Count action) {
   }
 }
 
-Message xidMessage(nvml::Count xid) {
+Wording xidMessage(nvml::Count xid) {
   if (xid == 74 || (xid >= 144 && xid <= 150))
     return {"an NVLink error", hardware(ErrorType::Link)};
   switch (xid) {

@@ -87,17 +87,17 @@ Count valueOf(const FieldValue& field) {
 void readFields(Gpu gpu, Health& health) {
   struct Source {
     Gauge gauge;
-    Field field;
+    nvml::Field field;
     unsigned links;
   };
   constexpr Source kSources[] = {
-      {Gauge::RecoveryAction, Field::RecoveryAction, 1},
-      {Gauge::PcieFatalErrors, Field::PcieFatalErrors, 1},
-      {Gauge::NvlinkRetries, Field::NvlinkReplays, kMaxLinks},
-      {Gauge::NvlinkRetries, Field::NvlinkCrcErrors, kMaxLinks},
-      {Gauge::NvlinkRecoveries, Field::NvlinkRecoveries, kMaxLinks},
-      {Gauge::NvlinkRecoveries, Field::Nvlink5Recoveries, kMaxLinks},
-      {Gauge::NvlinkFailures, Field::Nvlink5FailedRecoveries, kMaxLinks}};
+      {Gauge::RecoveryAction, nvml::Field::RecoveryAction, 1},
+      {Gauge::PcieFatalErrors, nvml::Field::PcieFatalErrors, 1},
+      {Gauge::NvlinkRetries, nvml::Field::NvlinkReplays, kMaxLinks},
+      {Gauge::NvlinkRetries, nvml::Field::NvlinkCrcErrors, kMaxLinks},
+      {Gauge::NvlinkRecoveries, nvml::Field::NvlinkRecoveries, kMaxLinks},
+      {Gauge::NvlinkRecoveries, nvml::Field::Nvlink5Recoveries, kMaxLinks},
+      {Gauge::NvlinkFailures, nvml::Field::Nvlink5FailedRecoveries, kMaxLinks}};
 
   std::vector<FieldValue> fields;
   for (const Source& source : kSources) {

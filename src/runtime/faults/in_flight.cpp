@@ -9,7 +9,7 @@
 namespace skepu::detail {
 namespace {
 
-constinit thread_local Launches* innermost = nullptr;
+constinit thread_local Launches* innermostLaunches = nullptr;
 
 }  // namespace
 
@@ -72,12 +72,12 @@ std::vector<InFlight::Listed> InFlight::list() {
 }
 
 Launches::Launches(Device& device, const CallName& name, InFlight::Mark& mark)
-    : device_(device), name_(name), mark_(&mark), outer_(std::exchange(innermost, this)) {}
+    : device_(device), name_(name), mark_(&mark), outer_(std::exchange(innermostLaunches, this)) {}
 
-Launches::~Launches() { innermost = outer_; }
+Launches::~Launches() { innermostLaunches = outer_; }
 
 void Launches::note() noexcept {
-  Launches* launches = innermost;
+  Launches* launches = innermostLaunches;
   if (launches == nullptr || launches->mark_ == nullptr) return;
   *std::exchange(launches->mark_, nullptr) = launches->device_.inFlight().add(launches->name_);
 }
