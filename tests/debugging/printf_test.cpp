@@ -6,11 +6,11 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
-#include <skepu/skepu.hpp>
 #include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
+#include "skepu/skepu.hpp"
 
 #include "runtime/device.hpp"
 #include "support/backends.hpp"
