@@ -33,5 +33,6 @@ finish_test_program(injection_tests test_calls injection_objects operator_new_ob
 
 foreach(machine IN ITEMS OneDevice ThreeDevices OneCapped ThreeCapped)
   add_suite(injection_${machine} injection_tests FILTER "*/${machine}" LABELS emulated)
+  set_tests_properties(injection_${machine} PROPERTIES COST 100) # Long, so started early.
 endforeach()
 add_suite(injection_aftermath injection_tests FILTER "Aftermath*" LABELS emulated threads)

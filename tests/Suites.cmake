@@ -2,6 +2,11 @@
 # a process takes long to start CUDA.
 
 add_custom_target(skepu_tests)
+add_custom_target(skepu_thread_tests) # Only the programs that ThreadSanitizer runs.
+
+# These set the library's macros, so a unity build must not join them to other files.
+set_source_files_properties(debugging/checked_test.cpp unit/file_options_test.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Code with no kernel of its own. It is built by the host compiler, and with less optimisation than
 # the skeletons, which is several times quicker.
@@ -28,6 +33,9 @@ function(add_suite name program)
   set_tests_properties(${name} PROPERTIES
     LABELS "${arg_LABELS}" ENVIRONMENT "OMP_WAIT_POLICY=passive;${arg_ENVIRONMENT}"
     FAIL_REGULAR_EXPRESSION "\\] 0 tests from")
+  if(threads IN_LIST arg_LABELS)
+    add_dependencies(skepu_thread_tests ${program})
+  endif()
 endfunction()
 
 add_plain_objects(test_support support/backends.cpp support/checks.cpp support/process.cpp)
@@ -222,7 +230,8 @@ endif()
 # Tests that call CUDA themselves.
 
 add_plain_objects(cuda_objects cuda/checks_test.cpp)
-skepu_add_executable(cuda_tests cuda/fault_report_test.cpp cuda/gpu_test.cpp)
+skepu_add_executable(cuda_tests
+  cuda/fault_report_test.cpp cuda/gpu_test.cpp cuda/scratch_test.cpp)
 finish_test_program(cuda_tests test_calls cuda_objects)
 
 add_suite(cuda cuda_tests FILTER "*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0)

@@ -2,6 +2,7 @@
 // process of its own, so that it meets the library's start-up and its end too. Under
 // AddressSanitizer, that end also finds any leak.
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,9 +40,17 @@ struct Failures {
   std::function<bool()> end;
 };
 
+/// A run's threads mostly take turns. Waking one on another core takes several times as long.
+void stayOnThisCore() {
+  cpu_set_t cores{};
+  CPU_SET(sched_getcpu(), &cores);
+  sched_setaffinity(0, sizeof(cores), &cores);
+}
+
 Outcome runOnce(const Machine& machine, const Failures& failures, std::int64_t after) {
   constexpr unsigned kSecondsUntilHung = 120;
   alarm(kSecondsUntilHung);
+  stayOnThisCore();
   setenv("SKEPU_EMULATED_DEVICES", machine.devices, 1);
   setenv("SKEPU_DEVICE_MEMORY", machine.memory, 1);
   setenv("SKEPU_EMULATED_SEED", std::to_string(after).c_str(), 1);

@@ -237,15 +237,15 @@ class Run {
     addMatrixSteps(steps);
     for (const Step& step : steps) {
       step_ = step.name;
-      Model next = model_;
-      step.predict(next);
       noteWhatTheHostHas();
       const std::uint64_t launches = skepu::transferStats().launches;
       if (!attempt(step)) {
+        Model next = model_;
+        step.predict(next);
         inspectAndMend(next, step.computesOnHost || skepu::transferStats().launches != launches);
         if (!attempt(step)) complain("it failed again");
       }
-      model_ = std::move(next);
+      step.predict(model_);
       if (containers_.sum != model_.sum) complain("the sum is wrong");
     }
     endFailures_();

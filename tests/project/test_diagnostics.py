@@ -2,7 +2,7 @@
 
 import re
 
-from support import HOST_COMMAND, NVCC_COMMAND, Case, needs_nvcc, run
+from support import CXX, HOST_COMMAND, NVCC_COMMAND, ROOT, Case, needs_nvcc, run
 
 PROGRAM = """
 #include <skepu/skepu.hpp>
@@ -168,12 +168,19 @@ class DiagnosticsCase(Case):
 
 
 class UnderHostCompiler(DiagnosticsCase):
-    command = (*HOST_COMMAND, "-fsyntax-only")
+    command: tuple[str, ...] = (*HOST_COMMAND, "-fsyntax-only")
 
     def test_right_calls_compile(self) -> None:
         self.assertEqual(self.errors(RIGHT_CALLS), [])
 
     def test_each_wrong_call_gets_one_error(self) -> None:
+        # GCC takes a precompiled header from an earlier folder of the path, which saves most time.
+        header = self.scratch() / "skepu/skepu.hpp.gch"
+        header.parent.mkdir()
+        self.output_of(
+            *HOST_COMMAND, "-x", "c++-header", ROOT / "include/skepu/skepu.hpp", "-o", header
+        )
+        self.command = (CXX, f"-I{header.parents[1]}", *self.command[1:])
         for statement, text in WRONG_CALLS.items():
             self.check_one_error(statement, text)
 

@@ -2,7 +2,9 @@
 // many shapes over few types.
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "support/backends.hpp"
 #include "support/calls.hpp"
@@ -32,6 +34,18 @@ std::vector<E> operands(std::size_t n) {
   }
 }
 
+/// The folds of the first `count` lines of `operands`. They are kept for the next back end.
+template <class E>
+const std::vector<Folded<E>>& foldsOfLines(const std::vector<E>& values, std::size_t count,
+                                           std::size_t length) {
+  static std::map<std::pair<std::size_t, std::size_t>, std::vector<Folded<E>>> known;
+  std::vector<Folded<E>>& folds = known[{count, length}];
+  for (std::size_t i = folds.size(); i < count; ++i) {
+    folds.push_back(referenceFold<Folded<E>>(values.data() + i * length, length));
+  }
+  return folds;
+}
+
 template <class E>
 void OrderTest::sweepLengths(int largestExponent) {
   std::set<std::size_t> lengths{1'000'003};
@@ -45,7 +59,7 @@ void OrderTest::sweepLengths(int largestExponent) {
   const skepu::Vector<E> in(values);
   for (const std::size_t n : lengths) {
     EXPECT_TRUE(sameBits(Fold<E>::range(spec(), in.begin(), in.begin() + by(n)),
-                         referenceFold<Folded<E>>(values.data(), n)))
+                         foldsOfLines(values, 1, n).front()))
         << "length " << n;
   }
 }
@@ -72,12 +86,10 @@ void OrderTest::sweepShapes(Axis axis) {
           cells[byRows ? i * length + k : k * count + i] = values[i * length + k];
         }
       }
-      const auto expected = tabulate(count, [&](std::size_t i) {
-        return referenceFold<Folded<E>>(values.data() + i * length, length);
-      });
       skepu::Vector<Folded<E>> out(count);
       Fold<E>::lines(spec(), axis, out, matrix);
-      EXPECT_TRUE(holds(out, expected)) << count << " lines of length " << length;
+      EXPECT_TRUE(holds(out, foldsOfLines(values, count, length)))
+          << count << " lines of length " << length;
     }
   }
 }

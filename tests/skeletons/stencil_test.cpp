@@ -1,7 +1,9 @@
 // The geometry of stencils and pools: every mode, at awkward shapes, on every back end.
 #include <algorithm>
 #include <array>
+#include <map>
 #include <random>
+#include <string>
 
 #include "skepu/runtime/devices.hpp"
 #include "skepu/runtime/error.hpp"
@@ -25,7 +27,11 @@ constexpr Edge kEdges[] = {Edge::None, Edge::Cyclic, Edge::Duplicate, Edge::Pad}
 void expectAsReference(const skepu::BackendSpec& spec, const StencilCase& c) {
   const auto in = randomValues<Cell>(productOf(c.in));
   const auto out = c.isInPlace ? in : randomValues<Cell>(productOf(c.out), 2);
-  EXPECT_TRUE(sameElements<Cell>(callStencil(spec, c, out, in), referenceStencil(c, out, in))) << c;
+  // The reference is by far the slower, so its results are kept for the next back end.
+  static std::map<std::string, std::vector<Cell>> known;
+  const auto [expected, isNew] = known.try_emplace(testing::PrintToString(c));
+  if (isNew) expected->second = referenceStencil(c, out, in);
+  EXPECT_TRUE(sameElements<Cell>(callStencil(spec, c, out, in), expected->second)) << c;
 }
 
 /// A small call of any kind that the manual allows, from a seed.

@@ -14,29 +14,29 @@ using skepu::Vector;
 class CappedStreamTest : public CappedTest {};
 
 // Large enough for the host's storage to be pinned, which it is from the second pass on.
-constexpr std::size_t kCount = 1'200'007;
-constexpr std::size_t kBytes = kCount * sizeof(int);
+constexpr std::size_t kStreamed = 1'200'007;
+constexpr std::size_t kStreamedBytes = kStreamed * sizeof(int);
 
 TEST_F(CappedStreamTest, EachByteCrossesOnceInEveryPass) {
-  Vector<int> in(countingFrom(0, kCount)), out(kCount);
+  Vector<int> in(countingFrom(0, kStreamed)), out(kStreamed);
   for (int pass = 0; pass < 3; ++pass) {
     add(kCuda, out, in, 1);
     EXPECT_GT(skepu::transferStats().launches, 8u);
-    EXPECT_EQ(takeMoved(), (Moved{.up = kBytes, .down = kBytes}));
+    EXPECT_EQ(takeMoved(), (Moved{.up = kStreamedBytes, .down = kStreamedBytes}));
     add(kCuda, in, in, 2);
-    EXPECT_EQ(takeMoved(), (Moved{.up = kBytes, .down = kBytes}));
-    EXPECT_TRUE(holds(out, countingFrom(2 * pass + 1, kCount)));
-    EXPECT_EQ(fold(kCuda, out) + by(kCount), fold(kCpu, in));
-    EXPECT_EQ(takeMoved(), (Moved{.up = kBytes}));
+    EXPECT_EQ(takeMoved(), (Moved{.up = kStreamedBytes, .down = kStreamedBytes}));
+    EXPECT_TRUE(holds(out, countingFrom(2 * pass + 1, kStreamed)));
+    EXPECT_EQ(fold(kCuda, out) + by(kStreamed), fold(kCpu, in));
+    EXPECT_EQ(takeMoved(), (Moved{.up = kStreamedBytes}));
     EXPECT_EQ(bytesOnDevices(), 0u);
   }
 }
 
 TEST_F(CappedStreamTest, NewerDataOnTheDeviceIsNotLost) {
-  Vector<int> v(kCount, 1);
+  Vector<int> v(kStreamed, 1);
   Add<int>::range(kCuda, v.begin() + 1000, v.begin() + 2000, v.begin() + 1000, 1);
   add(kCuda, v, v, 1);
-  EXPECT_EQ(fold(kCpu, v), by(2 * kCount + 1000));
+  EXPECT_EQ(fold(kCpu, v), by(2 * kStreamed + 1000));
 }
 
 TEST_F(CappedStreamTest, OperandThatIsThereAlreadyStays) {
@@ -49,11 +49,11 @@ TEST_F(CappedStreamTest, OperandThatIsThereAlreadyStays) {
 }
 
 TEST_F(CappedStreamTest, ProxyIsUploadedOnceWhileTheRestStreams) {
-  Vector<int> table(countingFrom(0, percent(95))), out(kCount);
+  Vector<int> table(countingFrom(0, percent(95))), out(kStreamed);
   for (int call = 0; call < 2; ++call) repeatTable(kCuda, out, table);
-  EXPECT_EQ(takeMoved(), (Moved{.up = percent(95) * sizeof(int), .down = 2 * kBytes}));
+  EXPECT_EQ(takeMoved(), (Moved{.up = percent(95) * sizeof(int), .down = 2 * kStreamedBytes}));
   EXPECT_TRUE(holds(
-      out, tabulate(kCount, [](std::size_t i) { return static_cast<int>(i % percent(95)); })));
+      out, tabulate(kStreamed, [](std::size_t i) { return static_cast<int>(i % percent(95)); })));
 }
 
 TEST_F(CappedStreamTest, WrittenProxyStaysWhileTheRestStreams) {
@@ -65,10 +65,10 @@ TEST_F(CappedStreamTest, WrittenProxyStaysWhileTheRestStreams) {
 }
 
 TEST_F(CappedStreamTest, FarApartRangesOfOneContainerNeedNoWindow) {
-  Vector<int> v(countingFrom(0, kCount));
+  Vector<int> v(countingFrom(0, kStreamed));
   Add<int>::range(kCuda, v.begin(), v.begin() + 2, v.end() - 2, 1);
   EXPECT_EQ(takeMoved(), (Moved{.up = 8, .down = 8}));
-  EXPECT_EQ(v(1), static_cast<int>(kCount));
+  EXPECT_EQ(v(1), static_cast<int>(kStreamed));
 }
 
 TEST_F(CappedStreamTest, InterleavedOutputsKeepEachOthersElements) {

@@ -1,6 +1,7 @@
 // The order of operations that the manual promises, written apart from the library's own.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -27,8 +28,8 @@ inline Span referenceOperator(Span left, Span right) {
 template <class T, class E>
 T referenceFold(const E* values, std::size_t n, std::size_t pitch = 1) {
   if (n == 1) return static_cast<T>(*values);
-  std::size_t left = 1;
-  while (2 * left < n) left *= 2;
+  if (n == 2) return referenceOperator(static_cast<T>(*values), static_cast<T>(values[pitch]));
+  const std::size_t left = std::bit_floor(n - 1);
   return referenceOperator(referenceFold<T>(values, left, pitch),
                            referenceFold<T>(values + left * pitch, n - left, pitch));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 namespace support {
 namespace {
@@ -15,36 +16,53 @@ struct Read {
   std::optional<int> position;
 };
 
-/// All that output x reads in dimension d. Empty if it is not computed.
-std::vector<Read> readsOf(const StencilCase& c, std::size_t d, std::optional<std::size_t> own,
-                          int x) {
-  if (!own) return {{0, x}};
+/// Adds all that output x reads in dimension d to `reads`, and says whether it is computed.
+bool addReads(std::vector<Read>& reads, const StencilCase& c, std::size_t d,
+              std::optional<std::size_t> own, int x) {
+  if (!own) {
+    reads.push_back({0, x});
+    return true;
+  }
   const int in = c.in[d], reach = c.reach[*own], stride = c.stride[*own];
-  std::vector<Read> reads;
   if (c.isPool) {
     for (int i = 0; i < reach; ++i) reads.push_back({i, x * stride + i});
-    return reads;
+    return true;
   }
   const int centre =
       stride > 1 ? x * stride + (c.edge == Edge::None ? reach : 0) : x + (in - c.out[d]) / 2;
+  bool isComputed = true;
   for (int i = -reach; i <= reach; ++i) {
     std::optional<int> position = centre + i;
     if (*position < 0 || *position >= in) {
-      if (c.edge == Edge::None) return {};
+      if (c.edge == Edge::None) isComputed = false;
       if (c.edge == Edge::Cyclic) position = (*position % in + in) % in;
       if (c.edge == Edge::Duplicate) position = std::clamp(*position, 0, in - 1);
       if (c.edge == Edge::Pad) position.reset();
     }
     reads.push_back({i, position});
   }
-  return reads;
+  return isComputed;
 }
+
+/// What the outputs along one dimension read.
+struct Dimension {
+  std::optional<std::size_t> own;  ///< The dimension of the region that it is.
+  std::vector<Read> reads;         ///< Equally many for each output.
+  std::size_t readsEach = 0;
+  std::vector<char> isComputed;
+  std::size_t x = 0;  ///< The output at hand.
+};
 
 class Reference {
  public:
-  explicit Reference(const StencilCase& c) : c_(c), x_(c.in.size()), reads_(c.in.size()) {
-    for (std::size_t d = 0; d < x_.size(); ++d) {
-      for (int x = 0; x < c.out[d]; ++x) reads_[d].push_back(readsOf(c, d, ownOf(d), x));
+  explicit Reference(const StencilCase& c) : c_(c), dimensions_(c.in.size()) {
+    for (std::size_t d = 0; d < dimensions_.size(); ++d) {
+      Dimension& along = dimensions_[d];
+      along.own = ownOf(d);
+      for (int x = 0; x < c.out[d]; ++x) {
+        along.isComputed.push_back(addReads(along.reads, c, d, along.own, x) ? 1 : 0);
+        if (x == 0) along.readsEach = along.reads.size();
+      }
     }
   }
 
@@ -52,15 +70,17 @@ class Reference {
   void pass(std::vector<Cell>& out, const std::vector<Cell>& in, std::optional<int> parity) {
     for (std::size_t e = 0; e < out.size(); ++e) {
       std::size_t rest = e;
-      for (std::size_t d = x_.size(); d-- > 0; rest /= c_.out[d]) x_[d] = rest % c_.out[d];
+      for (std::size_t d = dimensions_.size(); d-- > 0; rest /= c_.out[d]) {
+        dimensions_[d].x = rest % c_.out[d];
+      }
       Cell hash = 0;
       std::size_t sum = 0;
       bool isComputed = true;
-      for (std::size_t d = 0; d < x_.size(); ++d) {
-        isComputed &= !reads_[d][x_[d]].empty();
-        if (!ownOf(d)) continue;
-        hash = hashed(hash, x_[d]);
-        sum += x_[d];
+      for (const Dimension& along : dimensions_) {
+        isComputed &= along.isComputed[along.x] != 0;
+        if (!along.own) continue;
+        hash = hashed(hash, along.x);
+        sum += along.x;
       }
       if (!isComputed || (parity && static_cast<int>(sum % 2) != *parity)) continue;
       hashReads(hash, in, 0, 0, {0, true});
@@ -74,7 +94,6 @@ class Reference {
     bool areZero;
   };
 
-  /// The dimension of the region that dimension d of the container is.
   std::optional<std::size_t> ownOf(std::size_t d) const {
     if (c_.reach.size() == c_.in.size()) return d;
     if (d == (c_.overlap == skepu::Overlap::RowWise ? 1 : 0)) return 0;
@@ -84,12 +103,13 @@ class Reference {
   /// `element` is negative for the pad value.
   void hashReads(Cell& hash, const std::vector<Cell>& in, std::size_t d, std::ptrdiff_t element,
                  Offsets offsets) const {
-    if (d == x_.size()) {
+    if (d == dimensions_.size()) {
       if (c_.skipsOwnColour() && offsets.sum % 2 == 0 && !offsets.areZero) return;
       hash = hashed(hash, element < 0 ? kPadCell : in.at(element));
       return;
     }
-    for (const Read& read : reads_[d][x_[d]]) {
+    const Dimension& along = dimensions_[d];
+    for (const Read& read : std::span(&along.reads[along.x * along.readsEach], along.readsEach)) {
       hashReads(hash, in, d + 1,
                 element < 0 || !read.position ? -1 : element * c_.in[d] + *read.position,
                 {offsets.sum + read.offset, offsets.areZero && read.offset == 0});
@@ -97,8 +117,7 @@ class Reference {
   }
 
   const StencilCase& c_;
-  std::vector<std::size_t> x_;
-  std::vector<std::vector<std::vector<Read>>> reads_;  // By dimension and output.
+  std::vector<Dimension> dimensions_;
 };
 
 }  // namespace
