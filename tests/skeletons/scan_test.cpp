@@ -63,6 +63,10 @@ TEST_P(ScanTest, OperatorSeesOnlyNeighboursInOrder) {
   EXPECT_EQ(takeInvalidJoins(), 0u);
 }
 
+TEST_P(ScanTest, IntegersAreRightInEveryMode) {
+  for (const std::size_t n : kLengths) expectEveryMode(spec(), randomValues<std::uint8_t>(n), 7);
+}
+
 TEST_P(ScanTest, RunningValueHasTheOperatorsType) {
   for (const std::size_t n : {300, 4097, 100'003}) {
     const Vector<std::uint8_t> in(n, 200);

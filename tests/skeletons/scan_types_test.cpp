@@ -74,6 +74,21 @@ TEST_P(ScanTypesLargeTest, ScansMoreThanFourBillionElements) {
 class ScanOnTheHostTest : public BackendTest {};
 INSTANTIATE_FOR(hostBackends(), ScanOnTheHostTest);
 
+/// Integers may be regrouped, but not reordered.
+TEST_P(ScanOnTheHostTest, IntegerOperatorNeedNotCommute) {
+  auto fillGaps = skepu::Scan([](int a, int b) { return b != 0 ? b : a; });
+  for (const std::size_t n : {1, 2, 5, 6, 1024, 1025, 2051, 70'001}) {
+    const auto values = tabulate(
+        n, [](std::size_t i) { return i % 7 < 3 && i / 3000 != 1 ? static_cast<int>(i + 1) : 0; });
+    int last = 0;
+    const auto filled =
+        tabulate(n, [&](std::size_t i) { return last = values[i] != 0 ? values[i] : last; });
+    Vector<int> in(values), out(n);
+    EXPECT_TRUE(holds(run(fillGaps, out, in), filled));
+    EXPECT_TRUE(holds(run(fillGaps, in, in), filled));
+  }
+}
+
 TEST_P(ScanOnTheHostTest, ExceptionFromTheOperatorSpoilsOnlyTheOutput) {
   auto sums =
       skepu::Scan([](int a, int b) { return b < 0 ? throw std::domain_error("negative") : a + b; });

@@ -67,6 +67,29 @@ T* scanLevels(T* out, const T* in, T* scratch, const T* before, std::size_t coun
   return fours == 1 ? folds : total;
 }
 
+/// Integers are exact, so any grouping gives the same result, and a running value is quickest. Only
+/// bytes fill a vector well enough to gain from the levels.
+template <class T>
+inline constexpr bool kScansByRunningValue = std::is_integral_v<T> && sizeof(T) > 1;
+
+/// Takes a pair at a time, which halves the chain of operations that wait for each other.
+template <class T, class Op>
+void scanByRunningValue(T* __restrict out, const T* __restrict in, const T* before,
+                        std::size_t count, const Op op) {
+  T running = before != nullptr ? combine(op, *before, in[0]) : in[0];
+  out[0] = running;
+  const auto addPair = [&](std::size_t i) {
+    out[i] = combine(op, running, in[i]);
+    out[i + 1] = running = combine(op, running, combine(op, in[i], in[i + 1]));
+  };
+  std::size_t i = 1;
+  for (; i + 4 <= count; i += 4) {
+    addPair(i);
+    addPair(i + 2);
+  }
+  for (; i < count; ++i) out[i] = running = combine(op, running, in[i]);
+}
+
 /// Stores `count` results. `prefixes[-1]` is the prefix before them, unless `step` is 0.
 template <class T, class Out, class Op>
 SKEPU_DETAIL_INLINE void storePrefixes(Out* __restrict out, const T* __restrict prefixes,
@@ -116,17 +139,19 @@ class SerialScan {
       const std::size_t count = smaller(kLength, block.length - done);
       scanTile({block.begin + done, count, before}, [&](T* total, T& last) {
         if (count != kLength) return;
-        prefixes.advance(count, total);
-        construct<T>(&last, *total);
-        construct<T>(carry.item, *total);
+        if (total != nullptr) {
+          prefixes.advance(count, total);
+          construct<T>(&last, *total);
+        }
+        construct<T>(carry.item, last);
       });
     }
   }
 
   /// `settle(total, last)` gives the tile's last prefix its value, if that does not follow from the
-  /// one before the tile.
+  /// one before the tile. `total` is null after a running value, which needs none.
   [[gnu::noinline]] void scanTile(const ScanBlock& tile, FunctionRef<void(T*, T&)> settle) const {
-    alignas(kCacheLine) Pack<T, kLength> room, scratch;
+    alignas(kCacheLine) Pack<T, kLength> room;
     alignas(kCacheLine) Pack<T, 1 + kLength> padded;
     const T* before = static_cast<const T*>(tile.before);
     if (before != nullptr) construct<T>(padded.item, *before);
@@ -136,8 +161,14 @@ class SerialScan {
     void* results = out_ + tile.begin;
     const bool isDirect = resultsArePrefixes() && !streams_ && results != values;
     T* prefixes = isDirect ? static_cast<T*>(results) : padded.item + 1;
-    settle(scanLevels(prefixes, values, scratch.item, before, tile.length, op_),
-           prefixes[tile.length - 1]);
+    T* total = nullptr;
+    if constexpr (kScansByRunningValue<T>) {
+      scanByRunningValue(prefixes, values, before, tile.length, op_);
+    } else {
+      alignas(kCacheLine) Pack<T, kLength> scratch;
+      total = scanLevels(prefixes, values, scratch.item, before, tile.length, op_);
+    }
+    settle(total, prefixes[tile.length - 1]);
     if constexpr (sizeof(Out) <= kCacheLine) {
       if (streams_) return stream(prefixes, tile);
     }
