@@ -1,4 +1,6 @@
 // The host back ends beside hand-written OpenMP, and host access beside std::vector.
+#include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <numeric>
@@ -94,6 +96,24 @@ void addScans() {
   add("cpu/scan", "OpenMP loop", 1.0, kLarge, skepu::Backend::Type::OpenMP, peer::scan);
   add("cpu/scan/one-core/65536", "std::partial_sum", 0, 65536, skepu::Backend::Type::CPU,
       [](float* out, const float* x, std::size_t n) { std::partial_sum(x, x + n, out); });
+}
+
+template <class T>
+void addIntegerScan(const char* name) {
+  compare(name, "std::partial_sum", {0}, [] {
+    constexpr std::size_t kCount = 65536;
+    struct Data {
+      Vector<T> in, ours, peer;
+    };
+    const std::shared_ptr<Data> x(
+        new Data{Vector<T>(kCount), Vector<T>(kCount), Vector<T>(kCount)});
+    std::iota(x->in.data(), x->in.data() + kCount, T{0});
+    return Contest{[x, scan = skepu::Scan(std::plus<T>()).setBackend(skepu::Backend::Type::CPU)] {
+                     scan(x->ours, x->in);
+                   },
+                   [x] { std::partial_sum(x->in.data(), x->in.data() + kCount, x->peer.data()); },
+                   [x] { return std::ranges::equal(x->ours.read(), x->peer.read()); }, 200};
+  });
 }
 
 void addLineSums(ReduceMode mode, std::size_t cols) {
@@ -203,6 +223,8 @@ int main(int argc, char** argv) {
   addMaps();
   addFolds();
   addScans();
+  addIntegerScan<std::uint32_t>("cpu/scan/one-core/uint32");
+  addIntegerScan<std::uint64_t>("cpu/scan/one-core/uint64");
   for (const std::size_t cols : {16384, 16}) {
     addLineSums(ReduceMode::RowWise, cols);
     addLineSums(ReduceMode::ColWise, cols);
