@@ -161,14 +161,14 @@ class SerialScan {
     void* results = out_ + tile.begin;
     const bool isDirect = resultsArePrefixes() && !streams_ && results != values;
     T* prefixes = isDirect ? static_cast<T*>(results) : padded.item + 1;
-    T* total = nullptr;
+    T& last = prefixes[tile.length - 1];
     if constexpr (kScansByRunningValue<T>) {
       scanByRunningValue(prefixes, values, before, tile.length, op_);
+      settle(nullptr, last);
     } else {
       alignas(kCacheLine) Pack<T, kLength> scratch;
-      total = scanLevels(prefixes, values, scratch.item, before, tile.length, op_);
+      settle(scanLevels(prefixes, values, scratch.item, before, tile.length, op_), last);
     }
-    settle(total, prefixes[tile.length - 1]);
     if constexpr (sizeof(Out) <= kCacheLine) {
       if (streams_) return stream(prefixes, tile);
     }
