@@ -4,6 +4,7 @@ add_library(skepu_fast
   containers/checks.cpp
   containers/index.cpp
   containers/text_file.cpp
+  cuda/stencil_plan.cpp
   exec/automatic.cpp
   exec/call.cpp
   exec/call_trial.cpp

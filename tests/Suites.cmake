@@ -61,6 +61,7 @@ add_plain_objects(unit_objects
   unit/matrix_test.cpp
   unit/plain_file.cpp
   unit/prng_test.cpp
+  unit/stencil_plan_test.cpp
   unit/tensor_test.cpp
   unit/text_file_test.cpp
   unit/timer_test.cpp

@@ -144,7 +144,8 @@ Path innerPathOf(const StencilSettings& settings) {
   if (settings.update != UpdateMode::Normal) return Path::Inner;
   const int usual = settings.isPool ? 2 : 1;
   if (allAre(settings.reach, usual) && allAre(settings.stride, usual)) return Path::Usual;
-  return allAre(settings.stride, 1) ? Path::Dense : Path::Inner;
+  if (!allAre(settings.stride, 1)) return Path::Inner;
+  return !settings.isPool && allAre(settings.reach, 2) ? Path::RadiusTwo : Path::Dense;
 }
 
 }  // namespace
@@ -171,6 +172,7 @@ StencilCall::StencilCall(Call& call, std::size_t outputs, const StencilSettings&
   Operand& input = call.operands[outputs];
   const int rank = shape_.rank = call.grid.rank;
   shape_.along = settings.rank < rank && settings.overlap == Overlap::RowWise ? 1 : 0;
+  shape_.isPool = settings.isPool;
   shape_.colour = Stencil::kNoColour;
   shape_.innerPath = innerPathOf(settings);
   call.steps = call.operands[0].buffer->size();

@@ -2,6 +2,8 @@
 #include <cstdint>
 #include <sstream>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
@@ -29,6 +31,10 @@ SKEPU_FUNCTION skepu::multiple<float, std::uint64_t> everything(
     const skepu::Vec<float>& weights, const skepu::MatRow<float>& row, float scale) {
   const float sum = weights(0) * r(-1, 0) + weights(1) * r(0, 2);
   return skepu::ret(sum * scale + row(at.col % 2), random.get());
+}
+
+SKEPU_FUNCTION std::uint8_t lopsidedSum(skepu::Region2D<std::uint8_t> r) {
+  return static_cast<std::uint8_t>(r(0, 0) + 2 * r(-1, 0) + 4 * r(0, 1));
 }
 
 }  // namespace stencils
@@ -77,6 +83,26 @@ TEST_P(StencilFunctionTest, TakesAnIndexDrawsProxiesAndUniformsAndGivesSeveralRe
     EXPECT_TRUE(holds(out, sums));
     EXPECT_TRUE(holds(drawn, draws));
     EXPECT_EQ(stream.get(), ReferenceStream{7}.take(2 * in.size() + 1).back());
+  }
+}
+
+class StencilFunctionLargeTest : public BackendTest {};
+INSTANTIATE_FOR(wholeBackends(), StencilFunctionLargeTest);
+
+/// The first shape has offsets beyond 32 bits. The second has too many rows for 32-bit positions.
+TEST_P(StencilFunctionLargeTest, ReadsRoundMoreThanFourBillionElements) {
+  REQUIRE(needLargeRun());
+  auto sum = skepu::MapOverlap(skepu::fn<stencils::lopsidedSum>).setEdgeMode(Edge::Pad);
+  for (const auto& [rows, cols] : {std::pair<size_t, size_t>{65'601, 65'537}, {(1 << 29) + 3, 9}}) {
+    Matrix<std::uint8_t> in(rows, cols, 1), out(rows, cols);
+    const size_t row = rows - 20, col = cols - 3;
+    in(row, col) = 11;
+    run(sum, out, in);
+    const auto at = [&](size_t i, size_t j) { return int{std::as_const(out)(i, j)}; };
+    EXPECT_EQ((std::vector{at(row, col), at(row + 1, col), at(row, col - 1), at(row - 1, col),
+                           at(0, 0), at(rows - 1, cols - 1)}),
+              (std::vector{17, 27, 47, 7, 5, 3}))
+        << rows << " rows";
   }
 }
 

@@ -79,15 +79,21 @@ TEST_P(StencilTest, RadiusMayExceedTheDataAndAShare) {
     expectAsReference(spec(), {.in = {1025}, .out = {1025}, .reach = {400}, .edge = edge});
     expectAsReference(spec(), {.in = {60, 7}, .out = {60, 7}, .reach = {25, 9}, .edge = edge});
   }
+  for (const UpdateMode update : {UpdateMode::Red, UpdateMode::Black}) {
+    const Ints in{5, 2, 3}, out{9, 12, 3};
+    expectAsReference(
+        spec(), {.in = in, .out = out, .reach = {1, 1, 4}, .edge = Edge::Cyclic, .update = update});
+  }
   expectAsReference(spec(), {.in = {0, 2}, .out = {4, 2}, .reach = {1, 1}, .edge = Edge::Pad});
 }
 
-/// From 2^18 outputs on, a GPU's threads take runs of them; radius 1 has loops of its own.
+/// From 2^18 outputs on, a GPU's threads take runs of them; radii 1 and 2 have loops of their own.
 TEST_P(StencilTest, LargeCallsTakeTheQuickPaths) {
   const std::vector<std::pair<Ints, Ints>> shapes{
       {{900'001}, {1}},          {{900'001}, {3}},           {{1031, 777}, {1, 1}},
       {{1031, 777}, {2, 0}},     {{1031, 777}, {1}},         {{400'003, 2}, {1, 1}},
-      {{67, 61, 67}, {1, 1, 1}}, {{211, 59, 67}, {1, 0, 2}}, {{41, 19, 18, 19}, {1, 0, 0, 1}}};
+      {{67, 61, 67}, {1, 1, 1}}, {{211, 59, 67}, {1, 0, 2}}, {{41, 19, 18, 19}, {1, 0, 0, 1}},
+      {{300'001}, {2}},          {{531, 517}, {2, 2}},       {{531, 517}, {2}}};
   std::size_t turn = 0;
   for (const auto& [extents, reach] : shapes) {
     expectAsReference(spec(),

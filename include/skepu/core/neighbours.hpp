@@ -7,25 +7,21 @@
 #include "skepu/core/stencil.hpp"
 #include "skepu/core/values.hpp"
 
-// At -O2, GCC leaves a loop over three or four axes rolled, and so a region in memory, which takes
-// 30 times as long. nvcc unrolls a kernel's loops anyway, and passes the pragma on with a warning.
-#ifdef __CUDA_ARCH__
-#define SKEPU_DETAIL_EACH_AXIS
-#else
-#define SKEPU_DETAIL_EACH_AXIS _Pragma("GCC unroll 4")
-#endif
-#ifdef __CUDACC__
-#pragma nv_diagnostic push
-#pragma nv_diag_suppress 1675
-#endif
-
 namespace skepu::detail {
 
-/// The position in [0, extent) that an `x` outside it stands for in a cyclic input.
-SKEPU_FUNCTION inline std::ptrdiff_t wrapped(std::ptrdiff_t x, std::ptrdiff_t extent) {
-  x += x < 0 ? extent : -extent;
-  if (0 <= x && x < extent) return x;
-  return (x % extent + extent) % extent;  // Only a radius beyond the extent pays for a division.
+/// Calls `f(0)` to `f(Rank - 1)`. With a loop, a region would stay in memory until that was
+/// unrolled: at -O2 GCC never gets there, and nvcc too late to unroll the loops of the user's
+/// function.
+template <int Rank, class F>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE void forEachAxis(const F& f) {
+  if constexpr (Rank > 1) forEachAxis<Rank - 1>(f);
+  f(Rank - 1);
+}
+
+/// Of two numbers that fit an `X`. A GPU multiplies `int`s with fewer instructions.
+template <class X>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::ptrdiff_t product(std::ptrdiff_t a, std::ptrdiff_t b) {
+  return std::ptrdiff_t{static_cast<X>(a)} * static_cast<X>(b);
 }
 
 /// What a region or a pool reads through. Inner loops make it with constants, so that once the
@@ -36,7 +32,7 @@ struct Neighbours {
   std::ptrdiff_t at[Rank];  ///< The anchor's position, counted from `base`.
   std::ptrdiff_t pitch[Rank];
   int reach[Rank];
-  /// Whether the bytes of each pitch fit an `int`, so that a GPU multiplies in one instruction.
+  /// Whether the bytes of each pitch fit an `int`, and no read wraps round twice.
   bool isNarrow;
   /// If this is set, `base` is position 0, and the members below count.
   bool isNearEdge;
@@ -46,10 +42,9 @@ struct Neighbours {
   std::ptrdiff_t slabsBeforeSeam;
 
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE const T* address(const Position<Rank>& offset) const {
-    if (isNearEdge) return resolve(offset);
+    if (isNearEdge) return isNarrow ? resolve<true>(offset) : resolve<false>(offset);
     const T* element = base;
-    SKEPU_DETAIL_EACH_AXIS
-    for (int d = Rank - 1; d >= 0; --d) {
+    forEachAxis<Rank>([&](int d) {
       if (isNarrow) {
         const std::ptrdiff_t x = static_cast<int>(at[d]) + static_cast<int>(offset.x[d]);
         const int bytes = static_cast<int>(pitch[d]) * static_cast<int>(sizeof(T));
@@ -57,31 +52,41 @@ struct Neighbours {
       } else {
         element += (at[d] + offset.x[d]) * pitch[d];
       }
-    }
+    });
     return element;
   }
 
  private:
-  SKEPU_FUNCTION const T* resolve(const Position<Rank>& offset) const {
+  /// The narrow form has no branch, so that the reads share what is computed for each axis, and
+  /// none waits for the one before it.
+  template <bool IsNarrow>
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE const T* resolve(const Position<Rank>& offset) const {
+    using X = Coordinate<Rank, IsNarrow>;
+    using Unsigned = std::make_unsigned_t<X>;
+    const Edge edge = axes[0].edge;
     const T* start = base;
     std::ptrdiff_t distance = 0;
-    for (int d = 0; d < Rank; ++d) {
-      std::ptrdiff_t x = at[d] + offset.x[d];
-      const std::ptrdiff_t extent = axes[d].in;
-      if (static_cast<std::size_t>(x) >= static_cast<std::size_t>(extent)) {
-        if (axes[d].edge == Edge::Pad) return pad;
-        if (axes[d].edge != Edge::Cyclic) {
-          x = x < 0 ? 0 : extent - 1;
-        } else if (d == 0 && seam != nullptr) {
-          start = seam;
-          x = slabsBeforeSeam + (x < 0 ? x : x - extent);
-        } else {
-          x = wrapped(x, extent);
+    bool isAnyOutside = false;
+    forEachAxis<Rank>([&](int d) {
+      const auto extent = static_cast<X>(axes[d].in);
+      X x = static_cast<X>(at[d]) + static_cast<X>(offset.x[d]);
+      const bool isOutside = static_cast<Unsigned>(x) >= static_cast<Unsigned>(extent);
+      if (IsNarrow || __builtin_expect(isOutside, false)) {
+        const bool hasSeam = d == 0 && seam != nullptr;
+        const auto split = static_cast<X>(slabsBeforeSeam);
+        const X before = hasSeam ? split : extent, after = (hasSeam ? split : 0) - extent;
+        const X cyclic = x + (x < 0 ? before : isOutside ? after : 0);
+        x = edge == Edge::Cyclic ? cyclic : x < 0 ? 0 : isOutside ? extent - 1 : x;
+        // Only a radius beyond the extent pays for a division.
+        if (!IsNarrow && edge == Edge::Cyclic && !hasSeam && (x < 0 || x >= extent)) {
+          x = (x % extent + extent) % extent;
         }
+        start = hasSeam & isOutside ? seam : start;
+        isAnyOutside |= isOutside;
       }
-      distance += x * pitch[d];
-    }
-    return start + distance;
+      distance += product<X>(x, pitch[d]);
+    });
+    return isAnyOutside & (edge == Edge::Pad) ? pad : start + distance;
   }
 };
 
@@ -98,16 +103,21 @@ struct StencilInput {
   Pack<T, 1> pad;
 
   /// The step of the output at `position`.
+  template <bool IsNarrow>
   SKEPU_FUNCTION std::ptrdiff_t stepOf(const Position<Rank>& position) const {
     std::ptrdiff_t step = position.x[Rank - 1];
-    for (int d = 0; d < Rank - 1; ++d) step += position.x[d] * shape.axes[d].outPitch;
+    for (int d = 0; d < Rank - 1; ++d) {
+      step += product<Coordinate<Rank, IsNarrow>>(position.x[d], shape.axes[d].outPitch);
+    }
     return step;
   }
 
-  /// Whether that output is inner in the axes from `first` on.
-  SKEPU_FUNCTION bool isInner(const Position<Rank>& position, int first = 0) const {
+  template <bool IsNarrow>
+  SKEPU_FUNCTION bool isInner(const Position<Rank>& position) const {
     bool holds = true;
-    for (int d = first; d < Rank; ++d) holds &= shape.axes[d].inner.holds(position.x[d]);
+    for (int d = 0; d < Rank; ++d) {
+      holds &= shape.axes[d].inner.template holds<Coordinate<Rank, IsNarrow>>(position.x[d]);
+    }
     return holds;
   }
 };
@@ -119,13 +129,12 @@ struct StencilSite {
   using View = typename Input::View;
   using T = typename View::value_type;
   static constexpr int kRank = Input::kRank, kAlong = Input::kAlong;
-  static constexpr bool kMayBeNearEdge = P == Path::Unknown && !View::kIsPool;
-  using Room = std::conditional_t<kMayBeNearEdge, typename View::Room, Record<>>;
+  static constexpr bool kIsNearEdge = P == Path::NearEdge;
+  using Room = std::conditional_t<kIsNearEdge, typename View::Room, Record<>>;
 
   const Input& input;
   Position<kRank> first;
   std::ptrdiff_t ahead;
-  bool isNearEdge;
 
   SKEPU_FUNCTION std::size_t index(int axis) const {
     return static_cast<std::size_t>(first.x[axis] + (axis == Run ? ahead : 0));
@@ -135,18 +144,18 @@ struct StencilSite {
   SKEPU_FUNCTION std::size_t flatIndex() const { return index(kAlong); }
 
   SKEPU_FUNCTION std::size_t step() const {
-    return static_cast<std::size_t>(input.stepOf(first) + ahead * axis(Run).outPitch);
+    return static_cast<std::size_t>(input.template stepOf<IsNarrow>(first) +
+                                    ahead * axis(Run).outPitch);
   }
 
   /// Its number among the outputs that are computed, of both colours.
   SKEPU_FUNCTION std::size_t ordinal() const {
     std::size_t number = 0;
-    SKEPU_DETAIL_EACH_AXIS
-    for (int d = 0; d < kRank; ++d) {
+    forEachAxis<kRank>([&](int d) {
       const Stretch& computed = axis(d).computed;
       number = number * static_cast<std::size_t>(computed.hi - computed.lo) + index(d) -
                static_cast<std::size_t>(computed.lo);
-    }
+    });
     return number;
   }
 
@@ -155,19 +164,20 @@ struct StencilSite {
     Neighbours<T, View::kRank> neighbours;
     neighbours.base = input.origin;
     neighbours.isNarrow = IsNarrow;
-    neighbours.isNearEdge = kMayBeNearEdge && isNearEdge;
+    neighbours.isNearEdge = kIsNearEdge;
     neighbours.axes = &axis(kAlong);
     neighbours.pad = input.pad.item;
     neighbours.seam = kAlong == 0 ? static_cast<const T*>(input.shape.seam) : nullptr;
     neighbours.slabsBeforeSeam = input.shape.slabsBeforeSeam;
-    SKEPU_DETAIL_EACH_AXIS
-    for (int d = 0; d < View::kRank; ++d) {
+    forEachAxis<View::kRank>([&](int d) {
       constexpr int kUsualReach = View::kIsPool ? 2 : 1;
       neighbours.at[d] = 0;
       neighbours.pitch[d] = pitchOf(kAlong + d);
-      neighbours.reach[d] = P == Path::Usual ? kUsualReach : axis(kAlong + d).reach;
-    }
-    if constexpr (kMayBeNearEdge) {
+      neighbours.reach[d] = P == Path::Usual       ? kUsualReach
+                            : P == Path::RadiusTwo ? 2
+                                                   : axis(kAlong + d).reach;
+    });
+    if constexpr (kIsNearEdge) {
       placeFromOrigin(neighbours);
       return View(neighbours, room);
     } else {
@@ -176,7 +186,16 @@ struct StencilSite {
     }
   }
 
+  /// For an inner output.
+  SKEPU_FUNCTION const T* anchorOfFirst() const {
+    std::ptrdiff_t distance = 0;
+    forEachAxis<kRank>([&](int d) { distance += product<X>(anchorOf(d, first.x[d]), pitchOf(d)); });
+    return input.origin + distance;
+  }
+
  private:
+  using X = Coordinate<kRank, IsNarrow>;
+
   SKEPU_FUNCTION const Axis& axis(int d) const { return input.shape.axes[d]; }
   SKEPU_FUNCTION static constexpr bool isInView(int d) {
     return kAlong <= d && d < kAlong + View::kRank;
@@ -187,40 +206,33 @@ struct StencilSite {
 
   SKEPU_FUNCTION std::ptrdiff_t strideOf(int d) const {
     if (P == Path::Usual) return View::kIsPool ? 2 : 1;
-    return P == Path::Dense ? 1 : axis(d).stride;
+    return P == Path::Dense || P == Path::RadiusTwo ? 1 : axis(d).stride;
+  }
+
+  SKEPU_FUNCTION X anchorOf(int d, std::ptrdiff_t x) const {
+    return static_cast<X>(axis(d).anchor) + static_cast<X>(x) * static_cast<X>(strideOf(d));
   }
 
   SKEPU_FUNCTION void placeFromFirst(Neighbours<T, View::kRank>& neighbours) const {
-    std::ptrdiff_t distance = 0;
-    SKEPU_DETAIL_EACH_AXIS
-    for (int d = 0; d < kRank; ++d) {
-      distance += (axis(d).anchor + first.x[d] * strideOf(d)) * pitchOf(d);
-    }
+    neighbours.base = anchorOfFirst();
     if constexpr (isInView(Run)) {
       neighbours.at[Run - kAlong] = ahead * strideOf(Run);
     } else {
-      distance += ahead * strideOf(Run) * pitchOf(Run);
+      neighbours.base += product<X>(ahead * strideOf(Run), pitchOf(Run));
     }
-    neighbours.base += distance;
   }
 
   SKEPU_FUNCTION void placeFromOrigin(Neighbours<T, View::kRank>& neighbours) const {
-    SKEPU_DETAIL_EACH_AXIS
-    for (int d = 0; d < kRank; ++d) {
-      const auto x = axis(d).anchor + static_cast<std::ptrdiff_t>(index(d)) * axis(d).stride;
+    forEachAxis<kRank>([&](int d) {
+      const X x = anchorOf(d, static_cast<std::ptrdiff_t>(index(d)));
       if (isInView(d)) {
         neighbours.at[d - kAlong] = x;
       } else {
-        neighbours.base += x * pitchOf(d);
+        neighbours.base += product<X>(x, pitchOf(d));
         if (neighbours.seam != nullptr) neighbours.seam += x;
       }
-    }
+    });
   }
 };
 
 }  // namespace skepu::detail
-
-#ifdef __CUDACC__
-#pragma nv_diagnostic pop
-#endif
-#undef SKEPU_DETAIL_EACH_AXIS

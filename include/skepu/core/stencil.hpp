@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <iosfwd>
+#include <type_traits>
 
 #include "skepu/core/annotations.hpp"
 
@@ -32,7 +33,11 @@ namespace detail {
 struct Stretch {
   std::ptrdiff_t lo, hi;
 
-  SKEPU_FUNCTION bool holds(std::ptrdiff_t x) const { return lo <= x && x < hi; }
+  /// All three must fit an `X`.
+  template <class X = std::ptrdiff_t>
+  SKEPU_FUNCTION bool holds(std::ptrdiff_t x) const {
+    return static_cast<X>(lo) <= static_cast<X>(x) && static_cast<X>(x) < static_cast<X>(hi);
+  }
 };
 
 /// One dimension. Output x is *anchored* at input `anchor + x * stride`: the centre of a region, or
@@ -50,10 +55,11 @@ struct Axis {
 
 /// What a loop knows, at compile time, of the outputs that it computes.
 enum class Path {
-  Usual,    ///< Dense with radius 1; or for a pool, size 2 and stride 2. Loops over that unroll.
-  Dense,    ///< Inner, with stride 1 and no colours.
-  Inner,    ///< They read nothing outside the input.
-  Unknown,  ///< Nothing.
+  Usual,      ///< Dense with radius 1; or for a pool, size 2 and stride 2. Loops over that unroll.
+  RadiusTwo,  ///< Dense with radius 2, likewise.
+  Dense,      ///< Inner, with stride 1 and no colours.
+  Inner,      ///< They read nothing outside the input.
+  NearEdge,   ///< Nothing.
 };
 
 struct Stencil {
@@ -61,6 +67,7 @@ struct Stencil {
 
   Axis axes[4];
   int rank;
+  bool isPool;
   int along;       ///< The axis of a Region1D; otherwise 0.
   int colour;      ///< The outputs of this pass.
   Path innerPath;  ///< The most that holds for the inner outputs.
@@ -72,6 +79,21 @@ struct Stencil {
   /// Whether the call computes both colours, and neighbouring outputs read neighbouring inputs.
   bool isDense() const { return innerPath != Path::Inner && axes[0].stride == 1; }
 };
+
+/// Calls `f.operator()<P>()` with a call's `innerPath`.
+template <bool IsPool, class F>
+SKEPU_DETAIL_INLINE void withPath(Path path, const F& f) {
+  if (path == Path::Usual) return f.template operator()<Path::Usual>();
+  if constexpr (!IsPool) {
+    if (path == Path::RadiusTwo) return f.template operator()<Path::RadiusTwo>();
+  }
+  if (path == Path::Dense) return f.template operator()<Path::Dense>();
+  f.template operator()<Path::Inner>();
+}
+
+/// What an index fits. A GPU computes in 32 bits wherever a call is *narrow* enough for that.
+template <int Rank, bool IsNarrow = true>
+using Coordinate = std::conditional_t<IsNarrow && Rank != 1, int, std::ptrdiff_t>;
 
 template <int Rank>
 struct Position {

@@ -60,9 +60,9 @@ template <Path P, std::size_t... I, class Source, class Input, class... Ts>
                                                Stretch part, Ts* __restrict... results) {
   Position<Input::kRank> first;
   for (int d = 0; d < Input::kRank; ++d) first.x[d] = strip.first.x[d];
-  const std::ptrdiff_t spacing = P == Path::Usual || P == Path::Dense ? 1 : strip.spacing;
+  const std::ptrdiff_t spacing = P == Path::Inner || P == Path::NearEdge ? strip.spacing : 1;
   for (std::ptrdiff_t k = part.lo; k < part.hi; ++k) {
-    const StencilSite<P, Input::kRank - 1, Input> site{input, first, k * spacing, true};
+    const StencilSite<P, Input::kRank - 1, Input> site{input, first, k * spacing};
     const auto result = host::atSite(source, site);
     (construct<Ts>(results + k, component<I>(result)), ...);
   }
@@ -103,16 +103,11 @@ void stencil(const Team& team, const Source& source, const Input& input,
       fillStrip<P>(std::index_sequence<I...>{}, source, input, strip, part,
                    field<I>(results).item...);
     };
-    if constexpr (!View::kIsPool) fill.template operator()<Path::Unknown>({0, strip.inner.lo});
-    if (shape.innerPath == Path::Usual) {
-      fill.template operator()<Path::Usual>(strip.inner);
-    } else if (shape.innerPath == Path::Dense) {
-      fill.template operator()<Path::Dense>(strip.inner);
-    } else {
-      fill.template operator()<Path::Inner>(strip.inner);
-    }
+    if constexpr (!View::kIsPool) fill.template operator()<Path::NearEdge>({0, strip.inner.lo});
+    withPath<View::kIsPool>(shape.innerPath,
+                            [&]<Path P>() { fill.template operator()<P>(strip.inner); });
     if constexpr (!View::kIsPool) {
-      fill.template operator()<Path::Unknown>({strip.inner.hi, strip.count});
+      fill.template operator()<Path::NearEdge>({strip.inner.hi, strip.count});
     }
     (storeStrip<Ts>(field<I>(outputs).data + strip.step, field<I>(results).item, strip, streams),
      ...);
