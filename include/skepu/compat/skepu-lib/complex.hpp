@@ -1,0 +1,4 @@
+// skepu::complex, under the name that SkePU 3 programs include.
+#pragma once
+
+#include "skepu/lib/complex.hpp"
