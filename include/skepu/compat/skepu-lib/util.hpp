@@ -1,0 +1,4 @@
+// skepu::util, under the name that SkePU 3 programs include.
+#pragma once
+
+#include "skepu/lib/util.hpp"
