@@ -14,7 +14,6 @@ namespace {
 // As cublas_api.h declares them, which a toolkit need not have.
 using CublasHandle = struct CublasContext*;
 enum class CublasStatus : int { Success = 0, AllocationFailed = 3 };
-enum class CublasMath : int { Default = 0, Pedantic = 2 };
 constexpr int cublasCodeOf(Op op) { return op == Op::NoTrans ? 0 : op == Op::Trans ? 1 : 2; }
 
 using CublasGemm = CublasStatus(CublasHandle, int opA, int opB, std::int64_t m, std::int64_t n,
@@ -25,7 +24,6 @@ using CublasGemm = CublasStatus(CublasHandle, int opA, int opB, std::int64_t m, 
 struct Cublas {
   CublasStatus (*cublasCreate)(CublasHandle*);
   CublasStatus (*cublasSetStream)(CublasHandle, cudaStream_t);
-  CublasStatus (*cublasSetMathMode)(CublasHandle, CublasMath);
   const char* (*cublasGetStatusName)(CublasStatus);
   CublasGemm* gemms[4];  ///< For each Kind.
 };
@@ -33,13 +31,11 @@ struct Cublas {
 /// The one of the toolkit that this was built with: by the loader's search, or else where it lay.
 std::optional<Cublas> loadCublas() {
   const std::string name = "libcublas.so." + std::to_string(CUDART_VERSION / 1000);
-  void* file = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (file == nullptr)
-    file = dlopen((SKEPU_CUDA_LIBRARIES "/" + name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* file = loadFile(name.c_str());
+  if (file == nullptr) file = loadFile((SKEPU_CUDA_LIBRARIES "/" + name).c_str());
   Cublas cublas{};
   if (file != nullptr && findFunction(file, cublas.cublasCreate, "cublasCreate_v2") &&
       findFunction(file, cublas.cublasSetStream, "cublasSetStream_v2") &&
-      findFunction(file, cublas.cublasSetMathMode, "cublasSetMathMode") &&
       findFunction(file, cublas.cublasGetStatusName, "cublasGetStatusName") &&
       findFunction(file, cublas.gemms[0], "cublasSgemm_v2_64") &&
       findFunction(file, cublas.gemms[1], "cublasDgemm_v2_64") &&
@@ -93,18 +89,13 @@ bool runCublas(const Gemm& gemm, const ForeignPlace& place) {
   CublasSession& session = sessionFor(place.stream);
   const std::lock_guard lock(session.mutex);
   if (session.handle == nullptr) {
+    // A new handle computes in the elements' full precision, and so never in TF32.
     CublasHandle made = nullptr;
     checkCublas("start", cublas->cublasCreate(&made));
-    checkCublas("take the stream",
-                cublas->cublasSetStream(made, static_cast<cudaStream_t>(place.stream)));
     session.handle = made;
   }
-  // The pedantic mode rules out TF32 and other short cuts for floats. For doubles it would also
-  // rule out tensor cores that have the full precision.
-  const bool isSingle = gemm.kind == Kind::S || gemm.kind == Kind::C;
-  checkCublas("set its precision",
-              cublas->cublasSetMathMode(session.handle,
-                                        isSingle ? CublasMath::Pedantic : CublasMath::Default));
+  checkCublas("take the stream",
+              cublas->cublasSetStream(session.handle, static_cast<cudaStream_t>(place.stream)));
 
   CublasGemm* const cublasGemm = cublas->gemms[static_cast<std::size_t>(gemm.kind)];
   const auto wide = [](size_type value) { return static_cast<std::int64_t>(value); };

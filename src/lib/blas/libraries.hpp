@@ -12,6 +12,9 @@ namespace skepu::blas::libraries {
 bool runCblas(const Gemm& gemm, std::size_t threads);
 bool runCublas(const Gemm& gemm, const ForeignPlace& place);
 
+/// Null if it cannot be loaded. It is never unloaded, and its names stay hidden from the program.
+inline void* loadFile(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_LOCAL); }
+
 /// Sets `function` to the one of that name in a loaded file, and tells whether there is one.
 template <class Function>
 bool findFunction(void* file, Function*& function, const char* name) {
