@@ -15,4 +15,24 @@ endif()
 target_compile_definitions(test_openblas INTERFACE
   SKEPU_TEST_HAS_OPENBLAS=$<BOOL:${SKEPU_TEST_HAS_OPENBLAS}>)
 
+add_plain_objects(blas_objects
+  blas/arguments_test.cpp
+  blas/compare_test.cpp
+  blas/complex_test.cpp
+  blas/cost_test.cpp
+  blas/openblas.cpp
+  blas/problem.cpp
+  blas/rotations_test.cpp
+  blas/values_test.cpp)
+target_link_libraries(blas_objects PUBLIC test_openblas)
+skepu_add_executable(blas_tests blas/perform.cpp)
+finish_test_program(blas_tests blas_objects operator_new_objects)
+
+add_suite(blas_host blas_tests FILTER "-*/CUDA*:Device*"
+          LABELS skeletons ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+add_suite(blas_emulated blas_tests FILTER "*/CUDA*:Device*"
+          LABELS skeletons emulated ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
+add_suite(blas_gpu blas_tests FILTER "*/CUDA*:Device*"
+          LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0,0)
+
 include(${CMAKE_CURRENT_LIST_DIR}/Level3.cmake OPTIONAL)

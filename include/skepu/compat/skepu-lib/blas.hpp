@@ -1,0 +1,4 @@
+// skepu::blas, under the name that SkePU 3 programs include.
+#pragma once
+
+#include "skepu/lib/blas.hpp"
