@@ -85,11 +85,10 @@ Operands<T> operandsFor(const Problem& problem);
 // Each of these gives all the elements of C's matrix after the call.
 
 template <class T>
-std::vector<T> byPlainLoops(const Problem& problem, const Operands<T>& operands);
+std::vector<T> byPlainLoops(const Problem& problem, const Operands<T>& x);
 /// On the global back end. For float and DComplex there is only gemm.
 template <class T>
-std::vector<T> byOurs(const Problem& problem, const Operands<T>& operands,
-                      GemmVersion* version = nullptr);
+std::vector<T> byOurs(const Problem& problem, const Operands<T>& x, GemmVersion* version = nullptr);
 
 /// Whether they differ by rounding at most, and have NaN in the same places.
 template <class T>
