@@ -6,8 +6,8 @@
 #include <limits>
 #include <optional>
 #include <sstream>
-#include <system_error>
 
+#include "containers/files/numbers.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
@@ -25,10 +25,8 @@ constexpr std::string_view kDelimiters = " \t\r\n,;|";
 
 template <class T>
 bool parse(std::string_view text, T& value) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  return error == std::errc() && stop == end;
+  return !text.empty() && scanNumber(text.data(), end, value) == end;
 }
 
 template <class T>
@@ -71,14 +69,14 @@ void readNumbers(const std::string& path, std::size_t limit,
     const std::string_view mark = trimmed(text.substr(end, next - end));
     if (mark.size() > 1 || mark != delimiter.value_or(mark)) {
       failAt(path, text, at,
-             concat("the delimiter after ", quote(value.substr(0, 40)),
+             concat("the delimiter after ", quoteWord(value),
                     " is doubled or differs from the first. Put white space, or one comma, "
                     "semicolon or bar, after every value, and write decimals with a point"));
     }
     delimiter = mark;
     if ((limit == 0 || count++ < limit) && !take(value)) {
       failAt(path, text, at,
-             concat(quote(value.substr(0, 40)), " is not a number that the element type can hold"));
+             concat(quoteWord(value), " is not a number that the element type can hold"));
     }
     at = next;
   }

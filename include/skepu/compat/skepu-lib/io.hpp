@@ -1,0 +1,4 @@
+// skepu::io, under the name that SkePU 3 programs include.
+#pragma once
+
+#include "skepu/lib/io.hpp"

@@ -1,0 +1,38 @@
+// The compiled readers and writers of .npy and .mtx files. They know no container.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "skepu/containers/number_type.hpp"
+#include "skepu/core/function_ref.hpp"
+
+namespace skepu::detail {
+
+using Extents = std::span<const std::size_t>;
+
+/// Makes a container of that shape, and gives its storage, all of which the reader overwrites.
+using MakeDense = FunctionRef<void*(Extents)>;
+
+struct DenseView {
+  NumberType type;
+  Extents extents;
+  const void* values;
+};
+
+struct SparseView {
+  NumberType type;
+  std::size_t rows, cols;
+  const void* values;
+  const std::size_t* rowPointers;
+  const std::size_t* columns;
+};
+
+void readNpy(const std::string& path, NumberType type, std::size_t rank, MakeDense make);
+void readDenseMtx(const std::string& path, NumberType type, std::size_t rank, MakeDense make);
+void writeNpy(const std::string& path, const DenseView& array);
+void writeDenseMtx(const std::string& path, const DenseView& array);
+void writeSparseMtx(const std::string& path, const SparseView& matrix);
+
+}  // namespace skepu::detail

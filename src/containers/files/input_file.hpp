@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace skepu::detail {
+
+/// A file that is read from front to back. Its size is known first, so that a reader can check what
+/// a header claims before it allocates. For that, a pipe is read whole into memory.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+
+  std::size_t position() const { return position_; }
+  std::size_t remaining() const { return size_ - position_; }
+
+  /// Reads exactly `bytes`, or throws.
+  void read(void* to, std::size_t bytes);
+
+  /// Throws IoError with the file's name.
+  [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void failAtByte(std::size_t byte, const std::string& cause) const;
+
+ private:
+  struct Descriptor {
+    int number;
+    ~Descriptor();
+  };
+
+  /// 0 at the end.
+  std::size_t readSome(void* to, std::size_t bytes) const;
+
+  std::string path_;
+  Descriptor descriptor_;
+  std::size_t size_ = 0;
+  std::size_t position_ = 0;
+  std::string piped_;
+};
+
+/// If a file that starts so is of a kind that gets mistaken for an array's: what it is, and the
+/// mend. Otherwise empty.
+std::string_view mistakenKind(std::string_view start);
+
+}  // namespace skepu::detail
