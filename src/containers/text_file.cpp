@@ -18,9 +18,11 @@ constexpr std::string_view kDelimiters = " \t\r\n,;|";
 
 [[noreturn]] void failAt(const std::string& path, std::string_view text, std::size_t offset,
                          const std::string& cause) {
-  const std::string_view before = text.substr(0, offset);
-  throwFileError("load", path,
-                 concat("line ", std::count(before.begin(), before.end(), '\n') + 1, ": ", cause));
+  std::size_t line = 1;
+  for (std::size_t i = 0; i < offset; ++i) {
+    if (text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"))) ++line;
+  }
+  throwFileError("load", path, concat("line ", line, ": ", cause));
 }
 
 template <class T>

@@ -95,10 +95,12 @@ std::string readTextFile(const std::string& path, std::size_t mostBytes) {
     }
   }
   if (!is.eof()) throwFileError("load", path, lastSystemError());
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) {
-    throwFileError("load", path, "it is binary or UTF-16. Save it as plain text in UTF-8");
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
+    throwFileError(
+        "load", path,
+        concat("byte ", zero, ": it is binary or UTF-16. Save it as plain text in UTF-8"));
   }
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }
 

@@ -83,11 +83,17 @@ TEST_F(TextFileTest, LoadReplacesShapeAndContents) {
 TEST_F(TextFileTest, ReadsWhatOtherProgramsWrite) {
   for (const char* text : {"\xEF\xBB\xBF"
                            "1\r\n2\r\n",
-                           "  +1\t2", "1,2,", "1; 2;\n"}) {
+                           "  +1\t2", "1,2,", "1; 2;\n", "1\r\r2\r", "1.0D+00\n\n.2d1"}) {
     Vector<int> v;
     v.load(fileWith(text));
     EXPECT_TRUE(holds(v, {1, 2})) << text;
   }
+}
+
+TEST_F(TextFileTest, RealsMayHaveAFortranExponentAndAreRounded) {
+  Vector<float> v;
+  v.load(fileWith("+1.5D+02 -25d-1 1e-60"));
+  EXPECT_TRUE(holds(v, {150, -2.5f, 0}));
 }
 
 TEST_F(TextFileTest, BadFileIsNamedWithTheCauseAndChangesNothing) {
@@ -95,12 +101,13 @@ TEST_F(TextFileTest, BadFileIsNamedWithTheCauseAndChangesNothing) {
   EXPECT_ERROR(IoError, v.load(file_), file_, "No such file");
   EXPECT_ERROR(IoError, v.load(folder_), folder_.string(), "directory");
   EXPECT_ERROR(IoError, v.load(fileWith("1\n2\nthree\n")), file_, "line 3", "\"three\"");
+  EXPECT_ERROR(IoError, v.load(fileWith("1\r2\r\nthree\r")), "line 3");
   EXPECT_ERROR(IoError, v.load(fileWith("256")), "\"256\"");
   EXPECT_ERROR(IoError, v.load(fileWith("-1")), "\"-1\"");
   EXPECT_ERROR(IoError, v.load(fileWith("1.5")), "\"1.5\"");
   EXPECT_ERROR(IoError, v.load(fileWith("1,5 2,5")), "delimiter");
   EXPECT_ERROR(IoError, v.load(fileWith("1,,2,")), "delimiter");
-  EXPECT_ERROR(IoError, v.load(fileWith({"1\0 \0", 4})), "UTF-16");
+  EXPECT_ERROR(IoError, v.load(fileWith({"1\0 \0", 4})), "byte 1", "UTF-16");
   EXPECT_ERROR(IoError, v.load(fileWith("1 2"), 3), "2 values", "3 were");
   EXPECT_TRUE(holds(v, {7}));
 

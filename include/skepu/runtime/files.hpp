@@ -11,6 +11,7 @@
 namespace skepu::detail {
 
 /// Replaces the file with what `write` gives, in one step. On failure the old file stays whole.
+/// The stream is in the classic locale, and changes no byte, so it suits binary data too.
 void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> write);
 
 /// Without a byte-order mark. Refuses a binary file, and one of more than `mostBytes`.

@@ -18,7 +18,7 @@ void readDenseMtx(const std::string& path, NumberType type, std::size_t rank, Ma
   }
   const std::size_t count = header.rows * header.cols;
   const std::size_t size = type.size();
-  reader.checkMemory(count, size);
+  if (!header.isArray) reader.checkMemory(count, size);
   const std::array extents = {rank == 1 ? count : header.rows, header.cols};
   auto* values = static_cast<std::byte*>(make({extents.data(), rank}));
   if (!header.isArray || header.symmetry == MtxSymmetry::Skew) {

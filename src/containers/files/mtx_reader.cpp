@@ -229,7 +229,7 @@ void MtxReader::add(std::byte* sum, const std::byte* term, std::size_t row, std:
 
 void MtxReader::checkMemory(std::size_t count, std::size_t size) const {
   const auto most = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
-  if (header_.isArray || count <= most / size) return;
+  if (count <= most / size) return;
   failAtSizes(concat("in this container, a matrix of ", header_.rows, " x ", header_.cols,
                      " needs more than ", byteSize(most),
                      ", which is half of the machine's memory"));
