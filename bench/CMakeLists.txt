@@ -39,6 +39,18 @@ if(SKEPU_ENABLE_CUDA)
   endforeach()
   list(APPEND libraries bench_gpu_peers)
 
+  if(TARGET CUDA::cublas AND TARGET CUDA::cusparse)
+    add_library(bench_algebra_peers STATIC algebra_peers.cu)
+    target_link_libraries(bench_algebra_peers PRIVATE skepu::fast CUDA::cublas CUDA::cusparse)
+    skepu_add_executable(bench_algebra algebra.cu)
+    target_include_directories(bench_algebra PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+    target_link_libraries(bench_algebra PRIVATE bench_support bench_gpu_peers bench_algebra_peers)
+    list(APPEND programs bench_algebra)
+    list(APPEND libraries bench_algebra_peers)
+  else()
+    message(STATUS "skepu: bench_algebra needs cuBLAS and cuSPARSE, and is left out")
+  endif()
+
   # The hand-tiled kernel fuses its arithmetic, so only this build has a target.
   add_executable(bench_pairs_fast pairs.cu)
   target_link_libraries(bench_pairs_fast PRIVATE skepu::fast bench_support bench_gpu_peers)
@@ -54,6 +66,8 @@ if(SKEPU_ENABLE_CUDA)
   list(APPEND programs bench_checked)
   list(APPEND libraries bench_checked_calls)
 endif()
+
+include(Files.cmake)
 
 foreach(target IN LISTS programs libraries)
   skepu_set_warnings(${target})

@@ -3,6 +3,10 @@
 add_library(skepu_fast
   containers/checks.cpp
   containers/index.cpp
+  containers/row_tiling.cpp
+  containers/sparse_cache.cpp
+  containers/sparse_matrix.cpp
+  containers/sparse_pattern.cpp
   containers/text_file.cpp
   cuda/stencil_plan.cpp
   exec/automatic.cpp
@@ -20,6 +24,7 @@ add_library(skepu_fast
   exec/placement.cpp
   exec/portions.cpp
   exec/settings.cpp
+  exec/sparse_rows.cpp
   exec/split.cpp
   exec/stencil.cpp
   exec/stencil_layout.cpp
@@ -149,6 +154,9 @@ if(SKEPU_ENABLE_CUDA)
   target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA SKEPU_HYBRID)
   target_link_libraries(skepu_fast PUBLIC CUDA::cudart_static)
 endif()
+
+include(lib/Blas.cmake)
+include(lib/Files.cmake)
 
 add_library(skepu_skepu INTERFACE)
 add_library(skepu::skepu ALIAS skepu_skepu)

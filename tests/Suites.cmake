@@ -61,6 +61,7 @@ add_plain_objects(unit_objects
   unit/matrix_test.cpp
   unit/plain_file.cpp
   unit/prng_test.cpp
+  unit/sparse_matrix_test.cpp
   unit/stencil_plan_test.cpp
   unit/tensor_test.cpp
   unit/text_file_test.cpp
@@ -220,9 +221,13 @@ if(TARGET example_images)
             LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0,0)
 endif()
 
+include(Blas.cmake)
 include(Debugging.cmake)
 include(Faults.cmake)
+include(Files.cmake)
+include(Library.cmake)
 include(Printf.cmake)
+include(Products.cmake)
 
 if(NOT SKEPU_ENABLE_CUDA)
   return()

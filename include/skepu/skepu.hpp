@@ -3,6 +3,7 @@
 
 #include "skepu/containers/external.hpp"
 #include "skepu/containers/matrix.hpp"
+#include "skepu/containers/sparse_matrix.hpp"
 #include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
 #include "skepu/runtime/backend.hpp"
@@ -15,6 +16,7 @@
 #include "skepu/runtime/prng.hpp"
 #include "skepu/runtime/timer.hpp"
 #include "skepu/skeletons/call.hpp"
+#include "skepu/skeletons/foreign.hpp"
 #include "skepu/skeletons/map.hpp"
 #include "skepu/skeletons/map_overlap.hpp"
 #include "skepu/skeletons/map_pairs.hpp"

@@ -132,6 +132,16 @@ void checkAliasing(const Call& call) {
   }
 }
 
+/// Checks that `vector` has an element for each row of `matrix`, or for each column.
+void checkLineCount(const Call& call, const Operand& vector, const Operand& matrix, bool ofRows) {
+  const std::size_t lines = ofRows ? matrix.rows : matrix.cols;
+  if (vector.buffer->size() == lines) return;
+  refuse(call.settings, nameOf(vector), " has ", counted(vector.buffer->size(), "element"),
+         " but the ", matrix.rows, " x ", matrix.cols, " matrix has ",
+         counted(lines, ofRows ? "row" : "column"),
+         ". Give it one element for each, or choose the other axis with setReduceMode.");
+}
+
 }  // namespace
 
 void layOutByOperand(Call& call, const Operand* last, const int* strides) {
@@ -199,17 +209,28 @@ void layOutLines(Call& call) {
   Operand& matrix = call.operands[1];
   const bool byRows = matrix.role == Role::Row;
   call.steps = byRows ? matrix.rows : matrix.cols;
-  if (out.buffer->size() != call.steps) {
-    refuse(call.settings, nameOf(out), " has ", counted(out.buffer->size(), "element"), " but the ",
-           matrix.rows, " x ", matrix.cols, " matrix has ",
-           counted(call.steps, byRows ? "row" : "column"),
-           ". Give it one element for each, or choose the other axis with setReduceMode.");
-  }
+  checkLineCount(call, out, matrix, byRows);
   layOutElements(call, out, 1);
   layOutLine(call, matrix);
   // Unlike a MatCol, a primitive can take its columns packed.
   if (!byRows && matrix.buffer->size() != 0)
     matrix.footprint = columnsFrom(0, matrix.rows, matrix.cols);
+  if (call.operands.size() == 2) return;
+  Operand& along = call.operands[2];
+  checkProduct(call, out, matrix, along);
+  if (call.steps != 0) along.footprint = {0, 0, along.buffer->size()};
+}
+
+void checkProduct(const Call& call, const Operand& out, const Operand& matrix,
+                  const Operand& along) {
+  const bool byRows = matrix.role == Role::Row;
+  checkLineCount(call, out, matrix, byRows);
+  checkLineCount(call, along, matrix, !byRows);
+  if (out.buffer == along.buffer) {
+    refuse(call.settings, nameOf(out), " overwrites ", nameOf(along), ", which every ",
+           byRows ? "row" : "column",
+           " reads. Write to another Vector, and swap the two afterwards.");
+  }
 }
 
 int checkedStride(const Settings& settings, std::size_t position, long long stride) {
@@ -218,6 +239,11 @@ int checkedStride(const Settings& settings, std::size_t position, long long stri
            ". Pass an int other than 0; a value that every step needs is a uniform.");
   }
   return static_cast<int>(stride);
+}
+
+void throwStridedProduct(const Settings& settings) {
+  refuse(settings,
+         "a call with a matrix and a vector takes no strides. Call setStride(1, 1) first.");
 }
 
 void throwEmptyFold(const Settings& settings) {

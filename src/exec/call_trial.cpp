@@ -80,6 +80,9 @@ Call CallTrial::shrunk(std::size_t size, std::vector<Operand>& operands) const {
                          ? Footprint{0, static_cast<std::ptrdiff_t>(matrix.cols), matrix.cols}
                          : columnsFrom(0, matrix.rows, matrix.cols);
   call.steps = form_ == Form::Rows ? matrix.rows : matrix.cols;
+  if (operands.size() > 2) {
+    operands[2].footprint.width = form_ == Form::Rows ? matrix.cols : matrix.rows;
+  }
   return call;
 }
 

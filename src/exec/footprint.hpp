@@ -47,6 +47,10 @@ inline Interval touched(const Footprint& footprint, std::size_t lo, std::size_t 
   if (footprint.halo != nullptr) [[unlikely]] {
     return touchedByItems(*footprint.halo, lo / footprint.period, (hi - 1) / footprint.period);
   }
+  if (footprint.bounds != nullptr) [[unlikely]] {
+    const Interval listed{footprint.bounds->begins[lo], footprint.bounds->ends[hi - 1]};
+    return listed.empty() ? Interval{} : listed;
+  }
   const auto startOf = [&](std::size_t step) {
     std::size_t item = step + footprint.phase;
     if (footprint.period != 1) item /= footprint.period;

@@ -23,4 +23,8 @@ void layOutSteps(Call& call, FunctionRef<void(Operand&)> layOutLine);
 /// Throws ShapeError unless the matrix of a MatRow, or a MatCol, has so many rows, or columns.
 void checkLines(const Call& call, const Operand& matrix, std::size_t needed);
 
+/// Checks the vectors of a fold of the lines of `matrix`, whose elements are paired with `along`.
+void checkProduct(const Call& call, const Operand& out, const Operand& matrix,
+                  const Operand& along);
+
 }  // namespace skepu::detail

@@ -12,6 +12,7 @@
 #include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
 #include "exec/footprint.hpp"
+#include "runtime/fixed_list.hpp"
 #include "skepu/exec/execute.hpp"
 #include "skepu/runtime/error.hpp"
 
@@ -28,7 +29,8 @@ void* addressOf(const Operand& operand, void* origin, std::size_t element) {
   return static_cast<std::byte*>(origin) + bytes;
 }
 
-/// One stage of a fold: the first operand of `call` gets the lines of the second.
+/// One stage of a fold: the first operand of `call` gets the lines of the second. Their elements
+/// are paired with those of a third, if there is one.
 class LineFold {
  public:
   using Primitive = FunctionRef<void(const Share&, const Lines&)>;
@@ -49,11 +51,24 @@ class LineFold {
  private:
   const Operand& out() const { return call_.operands[0]; }
   const Operand& matrix() const { return call_.operands[1]; }
+  bool isPaired() const { return call_.operands.size() == 3; }
+
+  /// The operands of a call that reads the same lines in another way.
+  FixedList<Operand, 3> withAlong(std::initializer_list<Operand> others) const {
+    FixedList<Operand, 3> operands;
+    for (const Operand& operand : others) operands.push(operand);
+    if (isPaired()) operands.push(call_.operands[2]);
+    return operands;
+  }
+
+  const void* along(const Share& share, std::size_t element) const {
+    return isPaired() ? addressOf(call_.operands[2], share.origins[2], element) : nullptr;
+  }
 
   void foldLines(const Share& share) const {
     primitive_(share, {matrix().role, addressOf(matrix(), share.origins[1], 0), matrix().rows,
                        share.packsBands ? share.hi - share.lo : matrix().cols, share.lo, share.hi,
-                       addressOf(out(), share.origins[0], 0), 0, readsPartials_});
+                       addressOf(out(), share.origins[0], 0), 0, readsPartials_, along(share, 0)});
   }
 
   void runByLines(const Parts& parts) const {
@@ -66,6 +81,7 @@ class LineFold {
     try {
       return runByLines(split(call_, choice_));
     } catch (const OutOfDeviceMemory&) {
+      if (isPaired()) throw;  // The vector is as long as a row, and must be whole.
       // A row that does not fit is the one column of a tall matrix.
       for (std::size_t row = 0; row < matrix().rows; ++row) {
         Operand result = out();
@@ -83,8 +99,9 @@ class LineFold {
     source.rows = rows;
     source.cols = cols;
     source.footprint = columnsFrom(first, rows, cols);
-    Operand operands[] = {results, source};
-    const Call call{call_.settings, call_.gpu, operands, {}, cols};
+    auto operands = withAlong({results, source});
+    const Call call{
+        call_.settings, call_.gpu, {operands.begin(), isPartials ? 2 : operands.size()}, {}, cols};
     LineFold(call, choice, valueSize_, primitive_, isPartials).run();
   }
 
@@ -94,7 +111,8 @@ class LineFold {
     Operand rows = matrix();
     rows.role = Role::Row;
     rows.footprint = {matrix().footprint.first, static_cast<std::ptrdiff_t>(rows.cols), rows.cols};
-    Call overRows{call_.settings, call_.gpu, {&rows, 1}, {}, rows.rows};
+    auto inputs = withAlong({rows});
+    Call overRows{call_.settings, call_.gpu, inputs, {}, rows.rows};
     overRows.grain = kLeastSlabRows;
     const Parts byRows = split(overRows, choice_);
 
@@ -134,7 +152,7 @@ class LineFold {
     const std::size_t slabs = divideUp(rows.rows, slabRows);
     const std::size_t cols = rows.cols;
     const Buffer partials(slabs * cols, valueSize_, std::vector<std::byte>(valueSize_).data());
-    Operand operands[] = {out(), rows};
+    auto operands = withAlong({out(), rows});
     operands[0].buffer = &partials;
     operands[0].footprint = {0, static_cast<std::ptrdiff_t>(cols), cols, slabRows};
     const Call call{call_.settings, call_.gpu, operands, {}, rows.rows};
@@ -147,7 +165,7 @@ class LineFold {
         primitive_(share, {Role::Column, addressOf(rows, share.origins[1], share.lo * cols),
                            share.hi - share.lo, cols, 0, cols,
                            addressOf(operands[0], share.origins[0], share.lo / slabRows * cols),
-                           slabRows, readsPartials_});
+                           slabRows, readsPartials_, along(share, share.lo)});
       });
       second = execution.choice();
     }

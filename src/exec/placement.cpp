@@ -59,7 +59,7 @@ bool Placement::takeIfReady() {
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     if (parts_[part].place == nullptr) return false;
     for (std::size_t i = 0; i < call_.operands.size(); ++i) {
-      if (call_.operands[i].footprint.width == 0) continue;
+      if (touchedBy(parts_[part], call_.operands[i]).empty()) continue;
       const auto& window = windows_[entry(part, i)] = readyWindow(parts_[part], call_.operands[i]);
       if (!window) return false;
       origins_[entry(part, i)] = window->origin();
@@ -210,7 +210,8 @@ void Placement::forEachWrite(const Visit& visit) {
     if (!operand.writes || operand.footprint.width == 0) continue;
     const auto copies = stateOf(operand).lockFor(touched(operand.footprint, 0, call_.steps));
     for (std::size_t part = 0; part < parts_.size(); ++part) {
-      visit(*copies, touchedBy(parts_[part], operand), windows_[entry(part, i)].get());
+      const Interval range = touchedBy(parts_[part], operand);
+      if (!range.empty()) visit(*copies, range, windows_[entry(part, i)].get());
     }
   }
 }

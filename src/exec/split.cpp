@@ -72,7 +72,11 @@ Parts cutInProportion(const Call& call, const Portions& portions, bool rounds) {
 }
 
 /// The first step that lies beyond `element`, in the direction in which the footprint moves.
-std::size_t stepAt(const Footprint& footprint, std::size_t element) {
+std::size_t stepAt(const Call& call, const Footprint& footprint, std::size_t element) {
+  if (footprint.bounds != nullptr) {
+    const std::span begins(footprint.bounds->begins, call.steps);
+    return static_cast<std::size_t>(std::ranges::lower_bound(begins, element) - begins.begin());
+  }
   const std::size_t stride = magnitude(footprint.stride);
   if (footprint.stride < 0)
     return element > footprint.first ? 0 : (footprint.first - element) / stride + 1;
@@ -86,7 +90,7 @@ Parts cutAlong(const Call& call, const Footprint& footprint, const Spread& sprea
   Parts parts = wholeIn(call, (ascends ? pieces.front() : pieces.back()).place);
   for (std::size_t k = 1; k < pieces.size(); ++k) {
     const std::size_t i = ascends ? k : pieces.size() - k;
-    cut(call, parts, stepAt(footprint, pieces[i].begin), pieces[ascends ? i : i - 1].place);
+    cut(call, parts, stepAt(call, footprint, pieces[i].begin), pieces[ascends ? i : i - 1].place);
   }
   return parts;
 }
@@ -173,9 +177,9 @@ void noteSpread(const Call& call, const Choice& choice, const Parts& parts) {
     spread.pieces.clear();
     for (std::size_t k = 0; k < parts.size(); ++k) {
       const Part& part = parts[operand.footprint.stride > 0 ? k : parts.size() - 1 - k];
-      spread.pieces.push_back(
-          {k == 0 ? 0 : touched(withoutHalo(operand.footprint), part.lo, part.hi).begin,
-           part.place});
+      const Interval own = touched(withoutHalo(operand.footprint), part.lo, part.hi);
+      if (!own.empty())
+        spread.pieces.push_back({spread.pieces.empty() ? 0 : own.begin, part.place});
     }
   }
 }

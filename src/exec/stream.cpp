@@ -22,7 +22,7 @@ Stream::Stream(const Call& call, const Part& part, std::span<const std::shared_p
     : part_(part), leastSteps_(grainOf(call).steps), rows_(grainOf(call)) {
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const Operand& operand = call.operands[i];
-    if (windows[i] || operand.footprint.width == 0) continue;
+    if (windows[i] || touched(operand.footprint, part.lo, part.hi).empty()) continue;
     const auto same = std::ranges::find_if(
         slots_, [&](const Slot& slot) { return coincide(*slot.operand, operand); });
     Slot& slot = same != slots_.end() ? *same : slots_.emplace_back(Slot{&operand});
@@ -118,13 +118,13 @@ void Stream::push(std::size_t lo, std::size_t hi, bool writes, FunctionRef<void(
       transfer.runs = footprint.rows;
       transfer.hostPitch = footprint.pitch * size;
     }
-    if (slot.isRead) uploads.push_back(transfer);
+    if (slot.isRead && !range.empty()) uploads.push_back(transfer);
     if (magnitude(footprint.stride) > footprint.width) {  // The gaps may be another output's.
       transfer.run = footprint.width * size;
       transfer.runs = hi - lo;
       transfer.hostPitch = transfer.devicePitch = magnitude(footprint.stride) * size;
     }
-    if (slot.isWritten && writes) downloads.push_back(transfer);
+    if (slot.isWritten && writes && !range.empty()) downloads.push_back(transfer);
     room += bytesFor(slot, steps_);
   }
   pipeline_->push(std::move(uploads), launch, std::move(downloads));

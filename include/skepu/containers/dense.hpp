@@ -246,13 +246,23 @@ struct Internals {
   static std::ptrdiff_t position(const Iterator<Container>& iterator) {
     return iterator.position_;
   }
+
+  template <class T>
+  static const auto& pattern(const SparseMatrix<T>& matrix) {
+    return matrix.checkedPattern();
+  }
+
+  template <class T>
+  static const auto& tiling(const SparseMatrix<T>& matrix) {
+    return matrix.cache_.tiling(matrix.pattern_);
+  }
 };
 
 }  // namespace detail
 
 /// `flush(Mode)` on each container.
 template <FlushMode Mode = FlushMode::Default, class... Containers>
-requires((detail::kRank<Containers> != 0) && ...) void flush(Containers&... containers) {
+requires(detail::AnyContainer<Containers>&&...) void flush(Containers&... containers) {
   (containers.flush(Mode), ...);
 }
 

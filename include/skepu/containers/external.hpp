@@ -53,7 +53,7 @@ void runExternal(Parts&... parts) {
 
 /// For `external`: the containers that its body reads.
 template <class... Containers>
-requires((detail::kRank<Containers> != 0) && ...)
+requires(detail::AnyContainer<Containers>&&...)
     [[nodiscard]] detail::Accessed<false, const Containers...> read(
         const Containers&... containers) {
   return {{containers...}};
@@ -61,7 +61,7 @@ requires((detail::kRank<Containers> != 0) && ...)
 
 /// For `external`: the containers that its body writes, or that it gives a size with `init`.
 template <class... Containers>
-requires((detail::kRank<Containers> != 0) && ...)
+requires(detail::AnyContainer<Containers>&&...)
     [[nodiscard]] detail::Accessed<true, Containers...> write(Containers&... containers) {
   static_assert(!(std::is_const_v<Containers> || ...),
                 "skepu::write: a container is const. List it in read(...) instead.");

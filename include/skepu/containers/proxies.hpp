@@ -71,6 +71,26 @@ struct Mat {
   }
 };
 
+/// A whole SparseMatrix, which is only ever read. Row r has the entries from `row_offsets[r]` up to
+/// `row_offsets[r + 1]`.
+template <class T>
+struct SparseMat {
+  T* data;
+  std::size_t* row_offsets;
+  std::size_t* col_indices;
+  std::size_t count;  ///< Of the entries.
+
+  SKEPU_FUNCTION const T& operator[](std::size_t n) const {
+    SKEPU_DETAIL_CHECK_INDEX("SparseMat", "entry", n, count);
+    return data[n];
+  }
+
+  template <detail::ConstOf<T> U>
+  SKEPU_FUNCTION operator SparseMat<U>() const {
+    return {data, row_offsets, col_indices, count};
+  }
+};
+
 /// The row of a Matrix that belongs to the step: row `index.i`, or `index.row` in a 2D call.
 template <class T>
 struct MatRow {
@@ -203,7 +223,7 @@ Ten4<T> tensorProxy(T* data, std::size_t i, std::size_t j, std::size_t k, std::s
 
 SKEPU_DETAIL_END_CHECKED
 
-enum class ProxyKind { None, Vec, Mat, MatRow, MatCol, Ten3, Ten4 };
+enum class ProxyKind { None, Vec, Mat, MatRow, MatCol, Ten3, Ten4, SparseMat };
 
 /// The dimensions of the container that a proxy stands for.
 constexpr int rankFor(ProxyKind kind) {
@@ -232,6 +252,8 @@ template <class T>
 struct ProxyTraits<Ten3<T>> : ProxyOf<ProxyKind::Ten3, T> {};
 template <class T>
 struct ProxyTraits<Ten4<T>> : ProxyOf<ProxyKind::Ten4, T> {};
+template <class T>
+struct ProxyTraits<SparseMat<T>> : ProxyOf<ProxyKind::SparseMat, T> {};
 
 template <class P>
 inline constexpr bool kIsProxy = ProxyTraits<std::remove_cvref_t<P>>::kKind != ProxyKind::None;

@@ -13,6 +13,8 @@ template <class T>
 class Tensor3;
 template <class T>
 class Tensor4;
+template <class T>
+class SparseMatrix;
 
 namespace detail {
 
@@ -38,6 +40,19 @@ inline constexpr int kRank<C> =
     decltype(rankOf(static_cast<std::remove_cvref_t<C>*>(nullptr)))::value;
 
 template <class T>
+std::true_type isSparse(const SparseMatrix<T>*);
+std::false_type isSparse(const void*);
+
+template <class C>
+concept Sparse = std::is_class_v<std::remove_cvref_t<C>> &&
+    decltype(isSparse(static_cast<std::remove_cvref_t<C>*>(nullptr)))::value;
+
+/// Dense or sparse.
+template <class C>
+concept AnyContainer = kRank<C>
+!= 0 || Sparse<C>;
+
+template <class T>
 struct IsIterator : std::false_type {};
 template <class Container>
 struct IsIterator<Iterator<Container>> : std::true_type {};
@@ -48,7 +63,7 @@ inline constexpr bool kIsIterator = IsIterator<std::remove_cvref_t<T>>::value;
 }  // namespace detail
 
 template <class C>
-struct is_skepu_container : std::bool_constant<detail::kRank<C> != 0> {};
+struct is_skepu_container : std::bool_constant<detail::AnyContainer<C>> {};
 template <class C>
 struct is_skepu_vector : std::bool_constant<detail::kRank<C> == 1> {};
 template <class C>

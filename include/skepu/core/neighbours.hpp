@@ -81,12 +81,12 @@ struct Neighbours {
         if (!IsNarrow && edge == Edge::Cyclic && !hasSeam && (x < 0 || x >= extent)) {
           x = (x % extent + extent) % extent;
         }
-        start = hasSeam & isOutside ? seam : start;
+        start = (hasSeam & isOutside) ? seam : start;
         isAnyOutside |= isOutside;
       }
       distance += product<X>(x, pitch[d]);
     });
-    return isAnyOutside & (edge == Edge::Pad) ? pad : start + distance;
+    return (isAnyOutside & (edge == Edge::Pad)) ? pad : start + distance;
   }
 };
 

@@ -196,6 +196,33 @@ struct PerComponent {
   Op op;
 };
 
+/// What a fold of rows or columns makes of element k of a line: `function(element, along[k])`.
+template <class Function, class X>
+struct Paired {
+  Function function;
+  const X* along;
+
+  /// For lines that begin at their element k.
+  SKEPU_FUNCTION Paired from(std::size_t k) const { return {function, along + k}; }
+};
+
+/// The same for a fold of the elements as they are.
+struct Unpaired {
+  SKEPU_FUNCTION Unpaired from(std::size_t) const { return {}; }
+};
+
+/// The line of `matrix` that begins at position `first`, as a source whose steps are positions.
+template <class T, class E>
+SKEPU_FUNCTION Elements<const E> lineAt(const E* matrix, std::size_t, const Unpaired&) {
+  return {matrix, 1};
+}
+
+template <class T, class E, class Function, class X>
+SKEPU_FUNCTION auto lineAt(const E* matrix, std::size_t first, const Paired<Function, X>& term) {
+  using Leaves = Record<Elements<const E>, Elements<const X>>;
+  return Apply<T, Function, Leaves>{term.function, {{{matrix, 1}}, {{term.along - first, 1}}}};
+}
+
 /// Whether a node, or a function in it, refers to something that ends with the call.
 template <class Node>
 inline constexpr bool kBorrows = false;
@@ -203,6 +230,8 @@ template <class T>
 inline constexpr bool kBorrows<Borrowed<T>> = true;
 template <class Op>
 inline constexpr bool kBorrows<PerComponent<Op>> = kBorrows<Op>;
+template <class Function, class X>
+inline constexpr bool kBorrows<Paired<Function, X>> = kBorrows<Function>;
 template <class Indices, class... Ts>
 inline constexpr bool kBorrows<Fields<Indices, Ts...>> = (kBorrows<Ts> || ...);
 template <class Result, class Function, class Arguments>

@@ -151,6 +151,17 @@ struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Argu
   }
 };
 
+/// What a fold takes for element k of a row or a column.
+template <class E>
+SKEPU_DETAIL_DEVICE const E& termOf(const Unpaired&, const E& element, std::size_t) {
+  return element;
+}
+
+template <class Function, class X, class E>
+SKEPU_DETAIL_DEVICE auto termOf(const Paired<Function, X>& term, const E& element, std::size_t k) {
+  return term.function(element, term.along[k]);
+}
+
 template <class Op, class T>
 __device__ __noinline__ T combineOutOfLine(const Op& op, const T& left, const T& right) {
   return op(left, right);

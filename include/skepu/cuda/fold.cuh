@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "skepu/cuda/warp_fold.cuh"
 
@@ -36,6 +37,24 @@ struct RowSegments {
             blockIdx.x - first,        blocksInRow, first};
   }
 };
+
+/// The rows of a matrix, each of which is a source of its own.
+template <class T, class E, class Term>
+struct RowSources {
+  using Line = decltype(lineAt<T>(std::declval<const E*>(), 0, std::declval<Term>()));
+  const E* matrix;
+  Term term;
+};
+
+template <class Source>
+SKEPU_DETAIL_DEVICE const Source& sourceOf(const Source& source, const Segment&) {
+  return source;
+}
+
+template <class T, class E, class Term>
+SKEPU_DETAIL_DEVICE auto sourceOf(const RowSources<T, E, Term>& rows, const Segment& segment) {
+  return lineAt<T>(rows.matrix, segment.begin, rows.term);
+}
 
 /// The largest subtrees of a range. A block walks along them, which takes one step for a whole call
 /// and a few for a share, and needs no table among the kernel's parameters.
@@ -120,7 +139,7 @@ __global__ void __launch_bounds__(kBlock)
   beginKernel(op);
   Slot<T> value;
   if (warp * plan.span < length) {
-    value = foldInWarp<T>(source, op, segment.begin + offset + warp * plan.span,
+    value = foldInWarp<T>(sourceOf(source, segment), op, segment.begin + offset + warp * plan.span,
                           min(plan.span, length - warp * plan.span));
     if (lane == 0) ofWarp[warp] = value.item[0];
   }
@@ -166,10 +185,10 @@ void launchFold(Workspace& workspace, const Source& source, const Op& op, const 
 }
 
 /// Folds the rows [lo, hi) of `length` > 0 steps each, with blocks of their own.
-template <class T, class Source, class Op, class Results>
-void foldLongRows(Workspace& workspace, const Source& source, const Op& op, const Results& results,
-                  std::size_t length, std::size_t lo, std::size_t hi) {
-  const int span = spanFor<FoldTile<T, Source>>(hi - lo, length);
+template <class T, class E, class Term, class Op, class Results>
+void foldLongRows(Workspace& workspace, const RowSources<T, E, Term>& source, const Op& op,
+                  const Results& results, std::size_t length, std::size_t lo, std::size_t hi) {
+  const int span = spanFor<FoldTile<T, typename RowSources<T, E, Term>::Line>>(hi - lo, length);
   const std::size_t blocksInRow = divideUp(length, std::size_t{kWarpsInBlock} * span);
   launchFold<T>(workspace, source, op, results,
                 RowSegments{lo, length, static_cast<unsigned>(blocksInRow)}, span,

@@ -26,10 +26,20 @@ struct ColumnPlan {
   int shift;             ///< A band is `1 << shift` columns wide. The warp's other lanes go down.
 };
 
+/// Folds the terms of the first `count` elements of a line. With none, the result is no value.
+template <class T, class E, std::size_t N, class Term, class Op>
+SKEPU_DETAIL_DEVICE Slot<T> foldTerms(const Pack<E, N>& pack, const Term& term, const Op& op,
+                                      int count) {
+  Slot<T> result;
+  const auto valueAt = [&](int k) -> decltype(auto) { return gpu::termOf(term, pack.item[k], k); };
+  if (count > 0) result.item[0] = foldInThread<T, N>(valueAt, op, count);
+  return result;
+}
+
 /// Folds up to a tile of `rows` into the lanes of rank 0. A lane without a column passes 0 rows.
-template <class T, bool Fast, class E, class Op>
+template <class T, bool Fast, class E, class Term, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldColumnTile(const E* top, std::size_t pitch, int rows, int shift,
-                                           const Op& op) {
+                                           const Term& term, const Op& op) {
   constexpr int kRun = ColumnTile<T>::kRun;
   constexpr int kRuns = ColumnTile<T>::kRuns;
   const int rank = laneIndex() >> shift;
@@ -49,7 +59,7 @@ SKEPU_DETAIL_DEVICE Slot<T> foldColumnTile(const E* top, std::size_t pitch, int 
   for (int r = 0; r < kRuns; ++r) {
     const int left = rows - r * depth * kRun;
     const int count = Fast ? kRun : stepsLeft<kRun>(rank * kRun, left);
-    Slot<T> slot = foldPack<T>(loaded[r], op, count);
+    Slot<T> slot = foldTerms<T>(loaded[r], term.from((r * depth + rank) * kRun), op, count);
     foldLanes(slot, op, rank, Fast ? kWarp : (left + kRun - 1) / kRun, depth, 1 << shift);
     memcpy(runs.item + r, slot.item, sizeof(T));
   }
@@ -58,10 +68,10 @@ SKEPU_DETAIL_DEVICE Slot<T> foldColumnTile(const E* top, std::size_t pitch, int 
 }
 
 /// The result of slab s for column c goes to `firstResult + s * columns + c`.
-template <class T, class E, class Op, class Out>
+template <class T, class E, class Term, class Op, class Out>
 __global__ void __launch_bounds__(kBlock)
     foldColumnsKernel(const E* matrix, const __grid_constant__ ColumnPlan plan,
-                      const __grid_constant__ Op op,
+                      const __grid_constant__ Term term, const __grid_constant__ Op op,
                       const __grid_constant__ FoldResults<T, Out> results) {
   using Tile = ColumnTile<T>;
   const std::size_t warp = std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
@@ -82,9 +92,10 @@ __global__ void __launch_bounds__(kBlock)
   int tiles = 0;
 #pragma unroll 1
   for (int left = rows; left > 0; left -= tileRows, top += tileRows * plan.pitch, ++tiles) {
+    const Term here = term.from(firstRow + (rows - left));
     Slot<T> value = left >= tileRows
-                        ? foldColumnTile<T, true>(top, plan.pitch, tileRows, plan.shift, op)
-                        : foldColumnTile<T, false>(top, plan.pitch, left, plan.shift, op);
+                        ? foldColumnTile<T, true>(top, plan.pitch, tileRows, plan.shift, here, op)
+                        : foldColumnTile<T, false>(top, plan.pitch, left, plan.shift, here, op);
     const int carries = __ffs(~tiles) - 1;
 #pragma unroll
     for (int l = 0; l <= Tile::kLevels; ++l) {
@@ -106,10 +117,10 @@ __global__ void __launch_bounds__(kBlock)
 }
 
 /// At most `Rows` rows. A thread takes several columns, to have enough loads in flight.
-template <int Rows, int Columns, class T, class E, class Op, class Out>
+template <int Rows, int Columns, class T, class E, class Term, class Op, class Out>
 __global__ void __launch_bounds__(kBlock)
     foldShortColumnsKernel(const E* matrix, const __grid_constant__ ColumnPlan plan,
-                           const __grid_constant__ Op op,
+                           const __grid_constant__ Term term, const __grid_constant__ Op op,
                            const __grid_constant__ FoldResults<T, Out> results) {
   const std::size_t first = std::size_t{blockIdx.x} * (Columns * kBlock) + threadIdx.x;
   const auto rows = static_cast<int>(plan.rows);
@@ -129,16 +140,16 @@ __global__ void __launch_bounds__(kBlock)
   for (int c = 0; c < Columns; ++c) {
     if (c * kBlock < reach) {
       deliver(results, op, plan.firstResult + first + c * kBlock,
-              foldPack<T>(loaded[c], op, rows).item[0]);
+              foldTerms<T>(loaded[c], term, op, rows).item[0]);
     }
   }
 }
 
-template <int Rows, int Columns, class T, class E, class Op, class Out>
-void launchShortColumns(Workspace& workspace, const E* matrix, const ColumnPlan& plan, const Op& op,
-                        const FoldResults<T, Out>& results) {
-  launch(foldShortColumnsKernel<Rows, Columns, T, E, Op, Out>, workspace,
-         divideUp(plan.columns, Columns * kBlock), matrix, plan, op, results);
+template <int Rows, int Columns, class T, class E, class Term, class Op, class Out>
+void launchShortColumns(Workspace& workspace, const E* matrix, const ColumnPlan& plan,
+                        const Term& term, const Op& op, const FoldResults<T, Out>& results) {
+  launch(foldShortColumnsKernel<Rows, Columns, T, E, Term, Op, Out>, workspace,
+         divideUp(plan.columns, Columns * kBlock), matrix, plan, term, op, results);
 }
 
 /// Slabs are as tall as leaves the GPU enough warps, and never so short that their results matter
@@ -156,50 +167,55 @@ ColumnPlan planColumns(std::size_t rows, std::size_t columns, std::size_t pitch)
   return {rows, columns, pitch, 0, bands, slabRows, __builtin_ctzll(width)};
 }
 
-template <class T, class E, class Op, class Out>
-void launchColumns(Workspace& workspace, const E* matrix, const ColumnPlan& plan, const Op& op,
-                   const FoldResults<T, Out>& results) {
+template <class T, class E, class Term, class Op, class Out>
+void launchColumns(Workspace& workspace, const E* matrix, const ColumnPlan& plan, const Term& term,
+                   const Op& op, const FoldResults<T, Out>& results) {
   if constexpr (larger(sizeof(T), sizeof(E)) <= 8) {
     if (plan.rows <= plan.slabRows) {
-      if (plan.rows <= 4) return launchShortColumns<4, 4>(workspace, matrix, plan, op, results);
-      if (plan.rows <= 16) return launchShortColumns<16, 2>(workspace, matrix, plan, op, results);
-      if (plan.rows <= 32) return launchShortColumns<32, 1>(workspace, matrix, plan, op, results);
+      if (plan.rows <= 4)
+        return launchShortColumns<4, 4>(workspace, matrix, plan, term, op, results);
+      if (plan.rows <= 16)
+        return launchShortColumns<16, 2>(workspace, matrix, plan, term, op, results);
+      if (plan.rows <= 32)
+        return launchShortColumns<32, 1>(workspace, matrix, plan, term, op, results);
     }
   }
-  launch(foldColumnsKernel<T, E, Op, Out>, workspace,
-         divideUp(divideUp(plan.rows, plan.slabRows) * plan.bands, kWarpsInBlock), matrix, plan, op,
-         results);
+  launch(foldColumnsKernel<T, E, Term, Op, Out>, workspace,
+         divideUp(divideUp(plan.rows, plan.slabRows) * plan.bands, kWarpsInBlock), matrix, plan,
+         term, op, results);
 }
 
 /// Folds the columns [lo, hi) of a matrix with `rows` > 0 rows of `pitch` elements. With `slabRows`
 /// a power of two, it folds all columns, and each slab of so many rows into its own row of results.
-template <class T, class E, class Op, class Out>
+template <class T, class E, class Term, class Op, class Out>
 void foldColumns(Workspace& workspace, const E* matrix, std::size_t rows, std::size_t pitch,
-                 std::size_t slabRows, const Op& op, const FoldResults<T, Out>& results,
-                 std::size_t lo, std::size_t hi) {
+                 std::size_t slabRows, const Term& term, const Op& op,
+                 const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
   const std::size_t columns = hi - lo;
   std::size_t left = slabRows != 0 ? slabRows : ceilPowerOfTwo(rows);  // Rows for each result.
   ColumnPlan plan = planColumns<T>(rows, columns, pitch);
   const auto isLastPass = [&] { return smaller(rows, left) <= plan.slabRows; };
-  const auto finish = [&](const auto* in) {
+  const auto finish = [&](const auto* in, const auto& ofIn) {
     plan.slabRows = smaller(plan.slabRows, left);
     plan.firstResult = lo;
-    launchColumns(workspace, in, plan, op, results);
+    launchColumns(workspace, in, plan, ofIn, op, results);
   };
-  const auto shrink = [&](const auto* in, T* out) {
-    launchColumns(workspace, in, plan, op, FoldResults<T, T>{out, {}});
+  const auto shrink = [&](const auto* in, const auto& ofIn, T* out) {
+    launchColumns(workspace, in, plan, ofIn, op, FoldResults<T, T>{out, {}});
     rows = divideUp(rows, plan.slabRows);
     left /= plan.slabRows;
     plan = planColumns<T>(rows, columns, columns);
   };
-  if (isLastPass()) return finish(matrix + lo);
+  if (isLastPass()) return finish(matrix + lo, term);
 
   // The passes take turns between two parts of the scratch. Each leaves at most 1/64 of its rows.
   const std::size_t slabs = divideUp(rows, plan.slabRows);
   T* in = static_cast<T*>(workspace.scratch((slabs + divideUp(slabs, 64)) * columns * sizeof(T)));
   T* out = in + slabs * columns;
-  for (shrink(matrix + lo, in); !isLastPass(); std::swap(in, out)) shrink(in, out);
-  finish(in);
+  for (shrink(matrix + lo, term, in); !isLastPass(); std::swap(in, out)) {
+    shrink(in, Unpaired{}, out);
+  }
+  finish(in, Unpaired{});
 }
 
 }  // namespace skepu::detail::gpu

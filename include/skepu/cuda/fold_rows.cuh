@@ -37,24 +37,27 @@ struct RowStagePlan {
 
 /// Folds the runs of each of `rows` rows, and calls `take(row, run, value)` on the results.
 /// Neighbouring threads take the same run of neighbouring rows, so a warp's runs are equally long.
-template <class T, int Run, class E, class Op, class Take>
+template <class T, int Run, class E, class Term, class Op, class Take>
 SKEPU_DETAIL_DEVICE void foldRuns(const E* in, int pitch, int length, int rows,
-                                  const RowStagePlan& plan, const Op& op, const Take& take) {
+                                  const RowStagePlan& plan, const Term& term, const Op& op,
+                                  const Take& take) {
   const int tasks = (length + Run - 1) / Run * plan.rowsInBlock;
 #pragma unroll 1
   for (int task = static_cast<int>(threadIdx.x); task < tasks; task += kBlock) {
     const int run = plan.byRows.divide(task);
     const int row = task - run * plan.rowsInBlock;
     const E* values = in + row * pitch + run * Run;
-    const auto valueAt = [&](int k) -> const E& { return values[k]; };
+    const auto valueAt = [&](int k) -> decltype(auto) {
+      return gpu::termOf(term, values[k], run * Run + k);
+    };
     if (row < rows) take(row, run, foldInThread<T, Run>(valueAt, op, length - run * Run));
   }
 }
 
-template <class T, class E, class Op, class Out>
+template <class T, class E, class Term, class Op, class Out>
 __global__ void __launch_bounds__(kBlock)
     foldShortRowsKernel(const E* matrix, const __grid_constant__ RowStagePlan plan,
-                        const __grid_constant__ Op op,
+                        const __grid_constant__ Term term, const __grid_constant__ Op op,
                         const __grid_constant__ FoldResults<T, Out> results, std::size_t lo,
                         std::size_t hi) {
   using Stage = RowStage<T, E>;
@@ -92,7 +95,7 @@ __global__ void __launch_bounds__(kBlock)
       out[row * (runs | 1) + run] = value;
     }
   };
-  foldRuns<T, kRun>(elements, plan.length + gap, plan.length, rows, plan, op, take);
+  foldRuns<T, kRun>(elements, plan.length + gap, plan.length, rows, plan, term, op, take);
 #pragma unroll 1
   while (runs > 1) {
     __syncthreads();
@@ -100,28 +103,30 @@ __global__ void __launch_bounds__(kBlock)
     const int length = runs;
     out += Stage::kElements / 4;
     runs = (runs + kRun - 1) / kRun;
-    foldRuns<T, kRun>(in, length | 1, length, rows, plan, op, take);
+    foldRuns<T, kRun>(in, length | 1, length, rows, plan, Unpaired{}, op, take);
   }
 }
 
 /// A warp for each row.
-template <class T, class E, class Op, class Out>
+template <class T, class E, class Term, class Op, class Out>
 __global__ void __launch_bounds__(kBlock)
-    foldRowsInWarpsKernel(const E* matrix, int length, const __grid_constant__ Op op,
+    foldRowsInWarpsKernel(const E* matrix, int length, const __grid_constant__ Term term,
+                          const __grid_constant__ Op op,
                           const __grid_constant__ FoldResults<T, Out> results, std::size_t lo,
                           std::size_t hi) {
   const std::size_t row = lo + std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
   beginKernel(op);
   if (row >= hi) return;
-  const Slot<T> value = foldInWarp<T>(Elements<const E>{matrix, 1}, op, row * length, length);
+  const Slot<T> value =
+      foldInWarp<T>(lineAt<T>(matrix, row * length, term), op, row * length, length);
   if (laneIndex() == 0) deliver(results, op, row, value.item[0]);
 }
 
 /// Folds the rows [lo, hi), each of `length` > 0 elements.
-template <class T, class E, class Op, class Out>
-void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const Op& op,
-              const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
-  using Tile = FoldTile<T, Elements<const E>>;
+template <class T, class E, class Term, class Op, class Out>
+void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const Term& term,
+              const Op& op, const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+  using Tile = FoldTile<T, typename RowSources<T, E, Term>::Line>;
   constexpr std::size_t kEnoughWarps = 8192;
   const std::size_t rows = hi - lo;
   if constexpr (RowStage<T, E>::kIsUsed) {
@@ -129,15 +134,15 @@ void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const O
       const std::size_t rowsInBlock = RowStage<T, E>::kElements / length;
       const RowStagePlan plan{static_cast<int>(length), static_cast<int>(rowsInBlock),
                               SmallDivisor(length), SmallDivisor(rowsInBlock)};
-      return launch(foldShortRowsKernel<T, E, Op, Out>, workspace, divideUp(rows, rowsInBlock),
-                    matrix, plan, op, results, lo, hi);
+      return launch(foldShortRowsKernel<T, E, Term, Op, Out>, workspace,
+                    divideUp(rows, rowsInBlock), matrix, plan, term, op, results, lo, hi);
     }
   }
   if (length <= (rows >= kEnoughWarps ? Tile::kMostSteps / 2 : 2 * Tile::kSteps)) {
-    launch(foldRowsInWarpsKernel<T, E, Op, Out>, workspace, divideUp(rows, kWarpsInBlock), matrix,
-           static_cast<int>(length), op, results, lo, hi);
+    launch(foldRowsInWarpsKernel<T, E, Term, Op, Out>, workspace, divideUp(rows, kWarpsInBlock),
+           matrix, static_cast<int>(length), term, op, results, lo, hi);
   } else {
-    foldLongRows<T>(workspace, Elements<const E>{matrix, 1}, op, results, length, lo, hi);
+    foldLongRows(workspace, RowSources<T, E, Term>{matrix, term}, op, results, length, lo, hi);
   }
 }
 

@@ -93,10 +93,11 @@ struct Arguments {
       }
     } else if constexpr (Slot < kOperands) {
       using Proxy = ProxyTraits<Value<Slot>>;
-      if (Proxy::kKind == ProxyKind::Vec ? kDimensions != 1
-                                         : kRank<Arg<Slot>> != rankFor(Proxy::kKind)) {
-        return Fault::ProxyKind;
-      }
+      const bool isItsKind = Proxy::kKind == ProxyKind::SparseMat ? Sparse<Arg<Slot>>
+                             : Proxy::kKind == ProxyKind::Vec
+                                 ? kDimensions == 1
+                                 : kRank<Arg<Slot>> == rankFor(Proxy::kKind);
+      if (!isItsKind) return Fault::ProxyKind;
       if (!std::is_same_v<std::remove_const_t<typename Proxy::Element>, Element>) {
         return Fault::ProxyType;
       }
@@ -160,7 +161,8 @@ constexpr bool checkArguments() {
                 "skepu: an input's elements do not convert to the function's parameter.");
   static_assert(Fault != ArgumentFault::ProxyKind,
                 "skepu: a Vec parameter takes a Vector or its iterator; a Mat, MatRow or MatCol "
-                "parameter takes a Matrix; Ten3 takes a Tensor3, and Ten4 a Tensor4.");
+                "parameter takes a Matrix; Ten3 takes a Tensor3, Ten4 a Tensor4, and "
+                "SparseMat a SparseMatrix.");
   static_assert(Fault != ArgumentFault::ProxyType,
                 "skepu: a proxy's element type must be exactly that of its container.");
   static_assert(Fault != ArgumentFault::UniformType,

@@ -49,6 +49,12 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   template <std::size_t I>
   using Uniform = typename Matched::template Value<kOperands + I>;
 
+  /// Where the row pointers of a sparse matrix in this slot lie among the operands. They and its
+  /// columns come after those of all slots.
+  static constexpr std::size_t indicesOf([[maybe_unused]] std::size_t slot) {
+    return (kOperands + ... + (O < slot && Sparse<typename Matched::template Arg<O>> ? 2 : 0));
+  }
+
  public:
   static constexpr int kDimensions = Matched::rank();
   /// The bytes of the uniforms, and what they and the elements mean for a GPU.
@@ -63,7 +69,8 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args)
       : operands_{operand<O>(*field<Matched::position(O)>(args))...},
         uniforms_{{convert<Uniform<U>>(*field<Matched::position(kOperands + U)>(args))}...},
-        call_{settings, gpu, {operands_, kOperands}} {
+        call_{settings, gpu, {operands_, indicesOf(kOperands)}} {
+    (bindIndices<O>(*field<Matched::position(O)>(args)), ...);
     call_.grid.rank = Matched::rank();
     if constexpr (Matched::kStrided > 0 && Matched::rank() > 2) {
       call_.grid.extents[2] = operands_[0].further[0];
@@ -128,6 +135,16 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     }
   }
 
+  template <std::size_t Slot, class Arg>
+  void bindIndices([[maybe_unused]] const Arg& arg) {
+    if constexpr (Sparse<Arg>) {
+      const auto& pattern = Internals::pattern(arg);
+      const int argument = operands_[Slot].argument;
+      operands_[indicesOf(Slot)] = operandOf(pattern.rowPointers, Role::Whole, false, argument);
+      operands_[indicesOf(Slot) + 1] = operandOf(pattern.columns, Role::Whole, false, argument);
+    }
+  }
+
   /// The leaf for the function's parameter P.
   template <bool Copies, std::size_t P>
   auto leaf([[maybe_unused]] const Share& share) const {
@@ -139,6 +156,11 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
       return Drawn<Lent<Value>>{randomOrigin_.get(call_, Lent<Value>::kDraws)};
     } else if constexpr (kSlot < Matched::kStrided) {
       return elementsLeaf<const Element<kSlot>>(operands_[kSlot], share.origins[kSlot]);
+    } else if constexpr (ProxyTraits<Value>::kKind == ProxyKind::SparseMat) {
+      void* const* indices = share.origins + indicesOf(kSlot);
+      return Constant<Value>{{static_cast<Element<kSlot>*>(share.origins[kSlot]),
+                              static_cast<std::size_t*>(indices[0]),
+                              static_cast<std::size_t*>(indices[1]), operands_[kSlot].rows}};
     } else if constexpr (kSlot < kOperands) {
       return proxyLeaf<Value, Matched::rank() == 1>(operands_[kSlot], share.origins[kSlot],
                                                     call_.grid);
@@ -169,7 +191,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
         {elementsLeaf<Element<Slot>>(operands_[Slot], share.origins[Slot])}...};
   }
 
-  Operand operands_[larger<std::size_t>(kOperands, 1)];
+  Operand operands_[larger<std::size_t>(indicesOf(kOperands), 1)];
   Record<Uniform<U>...> uniforms_;
   Call call_;
   std::conditional_t<Params::kGroups.randoms != 0, RandomOrigin, Record<>> randomOrigin_;

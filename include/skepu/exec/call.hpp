@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "skepu/core/row_tiles.hpp"
 #include "skepu/exec/gpu_support.hpp"
 #include "skepu/exec/settings.hpp"
 #include "skepu/memory/buffer.hpp"
@@ -31,6 +32,8 @@ struct Footprint {
   /// Above 1 for a band of columns: the step touches as much again at every `pitch`.
   std::size_t rows = 1, pitch = 0;
   const Halo* halo = nullptr;  ///< If set, it says where the elements of an item begin and end.
+  /// If set, it lists what each step touches. `width` and `stride` are then the most that one does.
+  const StepBounds* bounds = nullptr;
 
   bool operator==(const Footprint&) const = default;
 };
@@ -42,7 +45,7 @@ enum class Role {
   Row,
   Column,
   Slice,  ///< Of an input that is no proxy: a stencil's, or the vertical one of a MapPairs.
-  Side,   ///< All of such an input, which every row of pairs meets.
+  Side,   ///< Such an input that any step may read anywhere, as every row of pairs does.
 };
 
 /// What a call does with the old values of an output.
@@ -92,12 +95,14 @@ struct Call {
 void layOutByOperand(Call& call, const Operand* last, const int* strides);
 /// The call's grid drives it.
 void layOutByGrid(Call& call);
-/// One step for each row, or column, of the second operand, with its result in the first.
+/// One step for each row, or column, of the second operand, with its result in the first. A third
+/// has an element for each of a line's.
 void layOutLines(Call& call);
 
 /// Throws ShapeError for a stride of 0, or one that an `int` cannot hold.
 int checkedStride(const Settings& settings, std::size_t position, long long stride);
 
+[[noreturn]] void throwStridedProduct(const Settings& settings);
 [[noreturn]] void throwEmptyFold(const Settings& settings);
 
 }  // namespace skepu::detail

@@ -33,6 +33,17 @@ struct CheckedFunction {
   }
 };
 
+/// For a function whose calls are not the steps of the call.
+template <class Checked>
+struct Stepless {
+  Checked checked;
+
+  template <class... Args>
+  SKEPU_DETAIL_INLINE auto operator()(const Args&... args) const {
+    return checked(Violation::kNoStep, args...);
+  }
+};
+
 template <class Op>
 struct CheckedOperator {
   Op op;
@@ -54,6 +65,8 @@ inline constexpr bool kTakesStep<CheckedFunction<F>> = true;
 // So an emulated device does not queue them, and what they throw reaches the call.
 template <class F>
 inline constexpr bool kBorrows<CheckedFunction<F>> = true;
+template <class Checked>
+inline constexpr bool kBorrows<Stepless<Checked>> = true;
 template <class Op>
 inline constexpr bool kBorrows<CheckedOperator<Op>> = true;
 
@@ -65,6 +78,15 @@ auto hostFunction(const F& function) {
     return CheckedFunction<decltype(detail::onHost(function))>{detail::onHost(function)};
   } else {
     return detail::onHost(function);
+  }
+}
+
+template <class F>
+auto hostStepless(const F& function) {
+  if constexpr (SKEPU_DETAIL_IS_CHECKED) {
+    return Stepless<decltype(hostFunction(function))>{hostFunction(function)};
+  } else {
+    return hostFunction(function);
   }
 }
 

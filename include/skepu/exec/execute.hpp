@@ -43,6 +43,7 @@ struct Lines {
   /// If not 0, the result for column c of each slab s of so many rows goes to `out[s * pitch + c]`.
   std::size_t slabRows;
   bool readsPartials;
+  const void* along;  ///< If the elements are paired with a vector's, the one for a line's first.
 };
 
 /// Returns once the host's shares are done and the devices' are queued.

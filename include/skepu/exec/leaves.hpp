@@ -30,11 +30,17 @@ struct Referent<Arg, Bare, true> {
 template <class Arg, class Container>
 struct Referent<Arg, Iterator<Container>, false> : Referent<Container> {};
 
+template <class Arg, Sparse Bare>
+struct Referent<Arg, Bare, false> : Referent<int> {
+  using Element = typename Bare::value_type;
+};
+
 template <class Arg>
 using ElementOf = typename Referent<Arg>::Element;
 
 template <class Container>
-Operand operandOf(const Container& container, Role role, bool writes, int argument) {
+requires(!Sparse<Container>) Operand
+    operandOf(const Container& container, Role role, bool writes, int argument) {
   return {&Internals::buffer(container),
           &container.getLabel(),
           0,
@@ -54,6 +60,12 @@ Operand operandOf(const Iterator<Container>& iterator, Role role, bool writes, i
   Operand operand = operandOf(*parent, role, writes, argument);
   operand.offset = Internals::position(iterator);
   return operand;
+}
+
+/// Only its values. Its indices are two more operands.
+template <class T>
+Operand operandOf(const SparseMatrix<T>& matrix, Role role, bool /*writes*/, int argument) {
+  return operandOf(matrix.values(), role, false, argument);
 }
 
 template <class T>

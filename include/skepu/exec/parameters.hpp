@@ -23,7 +23,7 @@ enum class ParameterKind { Index, Random, Proxy, Value, MutableReference, Contai
 
 template <class P>
 constexpr ParameterKind kindOf() {
-  if (kRank<P> != 0) return ParameterKind::Container;
+  if (AnyContainer<P>) return ParameterKind::Container;
   if (kIsRandom<std::remove_cvref_t<P>>) return ParameterKind::Random;
   if (std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>>) {
     return ParameterKind::MutableReference;
@@ -138,7 +138,7 @@ constexpr bool checkMapFunction() {
     static_assert(kFault != 1,
                   "skepu: a user function cannot take a container. Take a proxy: const "
                   "skepu::Vec<T>& for a Vector, const skepu::Mat<T>& for a Matrix, Ten3 or Ten4 "
-                  "for a tensor.");
+                  "for a tensor, SparseMat for a SparseMatrix.");
     static_assert(kFault != 2,
                   "skepu: a user function takes its parameters by value or by const reference. To "
                   "give several results, return a skepu::multiple.");

@@ -10,13 +10,10 @@
 #include "skepu/exec/execute.hpp"
 #include "skepu/exec/function.hpp"
 #include "skepu/host/fold.hpp"
-#include "skepu/host/fold_lines.hpp"
 #include "skepu/host/for_each.hpp"
 
 #if SKEPU_DETAIL_KERNELS
 #include "skepu/cuda/fold.cuh"
-#include "skepu/cuda/fold_columns.cuh"
-#include "skepu/cuda/fold_rows.cuh"
 #include "skepu/cuda/for_each.cuh"
 #endif
 
@@ -150,68 +147,6 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
   executeFold(bound.call(), {sizeof(T), host::erasedCombine<T>(hostOp)}, foldShare, result.item);
   if (bound.call().steps == 0) return emptyFold(settings, start);
   return start.isSet ? host::combine(hostOp, start.get(), result.item[0]) : result.item[0];
-}
-
-/// Folds a share's lines of E into results of Out.
-template <GpuSupport Support, Role Line, class E, class Out, class T, class Op>
-void foldLines(const Settings& settings, const Share& share, const Lines& lines, const Op& op,
-               const Maybe<T>& start) {
-  const FoldResults<T, Out> results{static_cast<Out*>(lines.out), start};
-  const auto* in = static_cast<const E*>(lines.matrix);
-#if SKEPU_DETAIL_KERNELS
-  if constexpr (Support == GpuSupport::Ready) {
-    if (share.gpu != nullptr) {
-      if constexpr (Line == Role::Row) {
-        return gpu::foldRows(*share.gpu, in, lines.pitch, deviceOperator(share, op), results,
-                             lines.lo, lines.hi);
-      } else {
-        return gpu::foldColumns(*share.gpu, in, lines.rows, lines.pitch, lines.slabRows,
-                                deviceOperator(share, op), results, lines.lo, lines.hi);
-      }
-    }
-  }
-#endif
-  auto hostOp = hostOperator(settings, op);
-  runOnHost<Support, decltype(hostOp)>(share, [=](const Team& team) {
-    if constexpr (Line == Role::Row) {
-      host::foldRows(team, in, lines.pitch, hostOp, results, lines.lo, lines.hi);
-    } else {
-      host::foldColumns(team, in, lines.rows, lines.pitch, lines.slabRows, hostOp, results,
-                        lines.lo, lines.hi);
-    }
-  });
-}
-
-/// Folds each row, or each column, of `matrix` into `out`. `Peers` are the other functions of the
-/// skeleton's call, which must be able to run where this one does.
-template <class... Peers, class T, class Op, class Out, class E>
-void runFoldLines(const Settings& settings, const Op& op, const Maybe<T>& start, Role line,
-                  Vector<Out>& out, const Matrix<E>& matrix) {
-  constexpr GpuSupport kSupport = kValueSupport<T, Out, E> | supportFor<0, Op, Peers...>();
-  Operand operands[] = {operandOf(out, Role::Element, true, 1), operandOf(matrix, line, false, 2)};
-  Call call{settings, kSupport, operands};
-  layOutLines(call);
-
-  if (matrix.empty() && !out.empty()) {  // Lines of no elements, which no primitive needs to see.
-    const auto value = static_cast<Out>(emptyFold(settings, start));
-    call.steps = 0;
-    execute(call, [](const Share&) {});
-    return out.fill(value);
-  }
-  executeLines(call, sizeof(T), [&](const Share& share, const Lines& lines) {
-    const Maybe<T> none;
-    if (lines.line == Role::Row) {
-      foldLines<kSupport, Role::Row, E, Out>(settings, share, lines, op, start);
-    } else if (lines.slabRows != 0) {
-      lines.readsPartials
-          ? foldLines<kSupport, Role::Column, T, T>(settings, share, lines, op, none)
-          : foldLines<kSupport, Role::Column, E, T>(settings, share, lines, op, none);
-    } else {
-      lines.readsPartials
-          ? foldLines<kSupport, Role::Column, T, Out>(settings, share, lines, op, start)
-          : foldLines<kSupport, Role::Column, E, Out>(settings, share, lines, op, start);
-    }
-  });
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER

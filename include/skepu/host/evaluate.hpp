@@ -136,6 +136,17 @@ SKEPU_DETAIL_INLINE void prefetch(const Source& source, std::size_t step, std::s
   });
 }
 
+/// What a fold takes for element k of a row or a column.
+template <class E>
+SKEPU_DETAIL_INLINE const E& termOf(const Unpaired&, const E& element, std::size_t) {
+  return element;
+}
+
+template <class Function, class X, class E>
+SKEPU_DETAIL_INLINE auto termOf(const Paired<Function, X>& term, const E& element, std::size_t k) {
+  return term.function(element, term.along[k]);
+}
+
 template <class Op, class T>
 SKEPU_DETAIL_INLINE T combine(const Op& op, const T& left, const T& right) {
   return op(left, right);

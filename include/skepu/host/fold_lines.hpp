@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include "skepu/host/fold.hpp"
 #include "skepu/runtime/host_memory.hpp"
@@ -21,32 +22,48 @@ void deliver(const FoldResults<T, Out>& results, const Op& op, std::size_t first
   }
 }
 
+/// The terms of `rows` adjacent rows from `first` on, as an array of T.
+template <class T, class E, class Term>
+SKEPU_DETAIL_INLINE const T* materialiseRows(const E* matrix, std::size_t length, const Term term,
+                                             std::size_t first, std::size_t rows, T* room) {
+  if constexpr (std::is_same_v<Term, Unpaired>) {
+    return materialise<true>(Elements<const E>{matrix, 1}, first * length, rows * length, room);
+  } else {
+    for (std::size_t row = 0; row < rows; ++row) {
+      const E* in = matrix + (first + row) * length;
+      T* out = room + row * length;
+      for (std::size_t k = 0; k < length; ++k) construct<T>(out + k, termOf(term, in[k], k));
+    }
+    return room;
+  }
+}
+
 /// Folds the rows [lo, hi), each of `length` > 0 elements.
-template <class T, class E, class Op, class Out>
-void foldRows(const Team& team, const E* matrix, std::size_t length, const Op& op,
+template <class T, class E, class Term, class Op, class Out>
+void foldRows(const Team& team, const E* matrix, std::size_t length, const Term& term, const Op& op,
               const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
   constexpr std::size_t kBatch = larger<std::size_t>(2048 / sizeof(T), 2);
-  const Elements<const E> source{matrix, 1};
+  const auto sourceOf = [&](std::size_t row) { return lineAt<T>(matrix, row * length, term); };
   if (length > 16 * kTile<T> && hi - lo < 4 * team.threads) {  // Too few rows to share out.
     for (std::size_t row = lo; row < hi; ++row) {
       Pack<T, 1> value;
-      fold<T>(team, source, op, row * length, length, value.item);
+      fold<T>(team, sourceOf(row), op, row * length, length, value.item);
       deliver<T>(results, op, row, value.item, 1);
     }
     return;
   }
   parallelFor(team, lo, hi, [&](std::size_t row, std::size_t end) {
     const std::size_t rowsInTile = kBatch / length;
-    while (row < end && rowsInTile < 2) {
-      const T value = foldSerially<T>(source, op, row * length, length);
-      deliver(results, op, row++, &value, 1);
+    for (; row < end && rowsInTile < 2; ++row) {
+      const T value = foldSerially<T>(sourceOf(row), op, row * length, length);
+      deliver(results, op, row, &value, 1);
     }
     // Short rows are folded many at a time, so that they too fill the vector registers.
     alignas(kCacheLine) Pack<T, kBatch> room, scratch;
     for (; row < end; row += rowsInTile) {
       const std::size_t rows = smaller(rowsInTile, end - row);
-      prefetch(source, row * length, rows * length);
-      const T* values = materialise<true>(source, row * length, rows * length, room.item);
+      prefetch(Elements<const E>{matrix, 1}, row * length, rows * length);
+      const T* values = materialiseRows(matrix, length, term, row, rows, room.item);
       deliver(results, op, row, foldLevels(values, scratch.item, rows, length, op), rows);
     }
   });
@@ -57,11 +74,11 @@ template <class T>
 inline constexpr std::size_t kBand = floorPowerOfTwo(8192 / sizeof(T));
 
 /// `out[j]` becomes the fold of column j < `width` of `rows` > 0 rows that lie `pitch` apart.
-template <class T, class E, class Op>
+template <class T, class E, class Op, class Term = Unpaired>
 void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std::size_t rows,
-              std::size_t width, const Op op) {
+              std::size_t width, const Op op, const Term term = {}) {
   const auto one = [&](std::size_t row, std::size_t j) {
-    return static_cast<T>(in[row * pitch + j]);
+    return static_cast<T>(termOf(term, in[row * pitch + j], row));
   };
   const auto two = [&](std::size_t row, std::size_t j) {
     return combine(op, one(row, j), one(row + 1, j));
@@ -97,29 +114,29 @@ void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std:
   } else {
     const std::size_t split = leftLength(rows);
     alignas(kCacheLine) Pack<T, kBand<T>> right;
-    foldBand(out, in, pitch, split, width, op);
-    foldBand(right.item, in + split * pitch, pitch, rows - split, width, op);
+    foldBand(out, in, pitch, split, width, op, term);
+    foldBand(right.item, in + split * pitch, pitch, rows - split, width, op, term.from(split));
     for (std::size_t j = 0; j < width; ++j)
       construct<T>(out + j, combine(op, out[j], right.item[j]));
   }
 }
 
 /// Folds the columns [lo, hi) of a matrix with `rows` > 0 rows of `pitch` elements.
-template <class T, class E, class Op, class Out>
+template <class T, class E, class Term, class Op, class Out>
 void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::size_t pitch,
-                      const Op& op, const FoldResults<T, Out>& results, std::size_t lo,
-                      std::size_t hi) {
+                      const Term& term, const Op& op, const FoldResults<T, Out>& results,
+                      std::size_t lo, std::size_t hi) {
   const std::size_t columns = hi - lo;
   const std::size_t bands = divideUp(columns, kBand<T>);
   const auto widthOf = [&](std::size_t band) {
     return smaller(kBand<T>, columns - band * kBand<T>);
   };
-  const auto finish = [&](const Team& workers, const auto* in, std::size_t count,
-                          std::size_t step) {
+  const auto finish = [&](const Team& workers, const auto* in, std::size_t count, std::size_t step,
+                          const auto& ofIn) {
     parallelFor(workers.forTasks(), 0, bands, [&](std::size_t band, std::size_t end) {
       alignas(kCacheLine) Pack<T, kBand<T>> folds;
       for (; band < end; ++band) {
-        foldBand(folds.item, in + band * kBand<T>, step, count, widthOf(band), op);
+        foldBand(folds.item, in + band * kBand<T>, step, count, widthOf(band), op, ofIn);
         deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
       }
     });
@@ -131,7 +148,7 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
   const std::size_t slabRows =
       larger<std::size_t>(ceilPowerOfTwo(divideUp(rows, wantedSlabs)), 128);
   const std::size_t slabs = divideUp(rows, slabRows);
-  if (slabs == 1) return finish(team, matrix + lo, rows, pitch);
+  if (slabs == 1) return finish(team, matrix + lo, rows, pitch, term);
 
   const HostScratch scratch(slabs * columns * sizeof(T));
   T* partials = reinterpret_cast<T*>(scratch.data());
@@ -142,25 +159,26 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
       const std::size_t slab = task / bands;
       const std::size_t band = task % bands;
       foldBand(folds.item, matrix + slab * slabRows * pitch + lo + band * kBand<T>, pitch,
-               smaller(slabRows, rows - slab * slabRows), widthOf(band), op);
+               smaller(slabRows, rows - slab * slabRows), widthOf(band), op,
+               term.from(slab * slabRows));
       deliver<T>(FoldResults<T, T>{partials, {}}, op, slab * columns + band * kBand<T>, folds.item,
                  widthOf(band));
     }
   });
-  finish(bands > 1 ? team : Team{}, static_cast<const T*>(partials), slabs, columns);
+  finish(bands > 1 ? team : Team{}, static_cast<const T*>(partials), slabs, columns, Unpaired{});
 }
 
 /// The same, or with `slabRows` above 0, each slab of so many rows into its own row of results.
-template <class T, class E, class Op, class Out>
+template <class T, class E, class Term, class Op, class Out>
 void foldColumns(const Team& team, const E* matrix, std::size_t rows, std::size_t pitch,
-                 std::size_t slabRows, const Op& op, FoldResults<T, Out> results, std::size_t lo,
-                 std::size_t hi) {
+                 std::size_t slabRows, const Term& term, const Op& op, FoldResults<T, Out> results,
+                 std::size_t lo, std::size_t hi) {
   const std::size_t height = slabRows != 0 ? slabRows : rows;
   Out* const out = results.out;
   for (std::size_t top = 0; top < rows; top += height) {
     results.out = out + top / height * pitch;
-    foldWholeColumns(team, matrix + top * pitch, smaller(height, rows - top), pitch, op, results,
-                     lo, hi);
+    foldWholeColumns(team, matrix + top * pitch, smaller(height, rows - top), pitch, term.from(top),
+                     op, results, lo, hi);
   }
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "skepu/lib/blas/gemm.hpp"
+#include "skepu/lib/blas/gemv.hpp"
 #include "skepu/lib/blas/level1.hpp"
 #include "skepu/lib/blas/level2.hpp"
 #include "skepu/lib/blas/level3.hpp"
+#include "skepu/lib/blas/sparse.hpp"

@@ -5,7 +5,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/run.hpp"
+#include "skepu/exec/run_lines.hpp"
+#include "skepu/exec/run_sparse.hpp"
+#include "skepu/skeletons/reduce.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {
@@ -45,6 +47,17 @@ constexpr bool checkMapReduce() {
   }
 }
 
+/// Whether the arguments are those of a product: a Vector, a matrix and a Vector, for a function of
+/// two elements.
+template <class Params, class... Args>
+inline constexpr bool kIsProduct = false;
+template <class Params, class Out, class M, class Along>
+inline constexpr bool kIsProduct<Params, Out, M, Along> = Params::Sig::kCount == 2 &&
+                                                          Params::kElementwise == 2 &&
+                                                          kRank<Out> == 1 &&
+                                                          (kRank<M> == 2 ||
+                                                           Sparse<M>)&&kRank<Along> == 1;
+
 inline namespace SKEPU_DETAIL_COMPILER {
 
 template <class F, class Op, int Arity>
@@ -82,8 +95,30 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
     return *this;
   }
 
+  /// Whether a product folds the rows of its matrix, the default, or the columns.
+  MapReduceSkeleton& setReduceMode(ReduceMode mode) {
+    line_ = mode == ReduceMode::RowWise ? Role::Row : Role::Column;
+    return *this;
+  }
+
+  /// A product: for each row i, the fold of `f(matrix(i, j), x(j))`.
+  template <class Out, class M, class Along>
+  requires kIsProduct<Params, Out, M, Along> Out operator()(Out&& out, M&& matrix,
+                                                            Along&& x) const {
+    using Inputs = Arguments<Params, 0, Vector<ElementOf<M>>, Along>;
+    constexpr ArgumentFault kFault = Referent<Out>::kIsConst ? ArgumentFault::OutputKind
+                                     : std::is_convertible_v<Running, ElementOf<Out>>
+                                         ? Inputs::fault()
+                                         : ArgumentFault::OutputType;
+    if constexpr (checkArguments<kFault>()) {
+      if (strides_.data()[0] != 1 || strides_.data()[1] != 1) throwStridedProduct(this->settings());
+      runFoldLines(this->settings(), function_, op_, start_, line_, out, matrix, x);
+    }
+    return std::forward<Out>(out);
+  }
+
   template <class... Args>
-  Returned operator()(Args&&... args) const {
+  requires(!kIsProduct<Params, Args...>) Returned operator()(Args&&... args) const {
     if constexpr (checkArguments<Arguments<Params, 0, Args...>::fault()>()) {
       return runFold<Params>(this->settings(), function_, op_, start_, strides_.data(), extents_,
                              args...);
@@ -107,6 +142,7 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   Maybe<Running> start_;
   Strides<Params::kElementwise> strides_;
   std::size_t extents_[4] = {};
+  Role line_ = Role::Row;
 };
 
 }  // namespace SKEPU_DETAIL_COMPILER
@@ -124,7 +160,12 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// back end. If the function returns a `multiple`, `op` folds each component and the call returns a
 /// `std::tuple`.
 ///
-/// A call throws ShapeError if an input is shorter than the first.
+/// With a function of two elements, `mr(y, matrix, x)` is a *product*: it pairs each row of a
+/// Matrix or a SparseMatrix with `x`, and folds it into an element of `y`. So `dot(y, a, x)` is y =
+/// a x.
+///
+/// A call throws ShapeError if an input is shorter than the first, or if a product's vectors do not
+/// have the matrix's extents.
 template <int Arity = detail::kDeducedArity, class F, class Op>
 [[nodiscard]] auto MapReduce(F function, Op op,
                              detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {

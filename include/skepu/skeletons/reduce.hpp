@@ -6,7 +6,7 @@
 
 #include "skepu/containers/matrix.hpp"
 #include "skepu/containers/vector.hpp"
-#include "skepu/exec/run.hpp"
+#include "skepu/exec/run_lines.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {
@@ -92,7 +92,7 @@ class ReduceSkeleton : public ReduceBase<ReduceSkeleton<Op>, typename Signature<
       constexpr ArgumentFault kFault =
           std::is_convertible_v<T, Out> ? ArgumentFault::None : ArgumentFault::OutputType;
       if constexpr (checkArguments<kFault>()) {
-        runFoldLines(this->settings(), op_, this->start_, this->line_, out, matrix);
+        runFoldLines(this->settings(), NoFunction{}, op_, this->start_, this->line_, out, matrix);
       }
     }
     return out;
@@ -127,7 +127,8 @@ class Reduce2DSkeleton
       Pack<Line, 1> unused;
       __builtin_memset(static_cast<void*>(unused.item), 0, sizeof(Line));
       Vector<Line> lines(count, unused.item[0]);
-      runFoldLines<Outer>(this->settings(), inner_, Maybe<Line>{}, this->line_, lines, matrix);
+      runFoldLines<Outer>(this->settings(), NoFunction{}, inner_, Maybe<Line>{}, this->line_, lines,
+                          matrix);
       const LastRun ofMatrix = this->settings().lastRun;  // Which is what a person asks about.
       const T result = runFold<FoldParameters<T>>(this->settings(), NoFunction{}, outer_,
                                                   this->start_, &this->kUnitStride, nullptr, lines);

@@ -125,6 +125,9 @@ class Samples {
     } else if constexpr (Slot >= kOperands) {
       return sampleValue<Value<Slot>>();
     } else {
+      static_assert(ProxyTraits<Value<Slot>>::kKind != ProxyKind::SparseMat,
+                    "skepu: tune() cannot make up a sparse matrix. Call tuneOn with the arguments "
+                    "of a real call.");
       using T = std::remove_const_t<typename ProxyTraits<Value<Slot>>::Element>;
       constexpr int kProxyRank = rankFor(ProxyTraits<Value<Slot>>::kKind);
       return container<T, kProxyRank>(kProxyRank == 1 ? larger<std::size_t>(length_, 2) : side_);

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "skepu/containers/vector.hpp"
+#include "skepu/core/row_tiles.hpp"
+
+namespace skepu::detail {
+
+/// The tiles of a sparse matrix, and its indices in the narrow form that a product reads.
+struct RowTiling {
+  /// For indices that are valid, with columns below 2^32.
+  RowTiling(std::span<const std::size_t> rowPointers, std::span<const std::size_t> wideColumns);
+
+  StepBounds entryBounds() const { return {entryBegins.data(), entryBegins.data() + 1}; }
+  /// A long row belongs to its first piece.
+  StepBounds rowBounds() const { return {rowBegins.data(), rowBegins.data() + 1}; }
+  /// The part of a vector that the columns point into.
+  StepBounds columnBounds() const { return {columnBegins.data(), columnEnds.data()}; }
+
+  Vector<RowTile> tiles;
+  Vector<std::uint16_t> rowEnds;
+  Vector<std::uint32_t> columns;
+  Vector<LongRow> longRows;
+  std::vector<std::size_t> entryBegins, rowBegins, columnBegins, columnEnds;
+  std::size_t mostRowsInTile = 0;
+};
+
+}  // namespace skepu::detail

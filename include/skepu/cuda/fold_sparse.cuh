@@ -1,0 +1,220 @@
+// The GPU's fold of each row of a sparse matrix. A block takes a tile. Its threads first compute
+// the terms into shared memory, with loads that are coalesced whatever the rows are like. Then a
+// thread folds each narrow row, and a warp each wide one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "skepu/core/row_tiles.hpp"
+#include "skepu/cuda/fold_pairs.cuh"
+#include "skepu/cuda/warp_fold.cuh"
+
+#ifndef SKEPU_X_BLOCKS
+#define SKEPU_X_BLOCKS 8
+#endif
+#ifndef SKEPU_X_LEAD
+#define SKEPU_X_LEAD 0
+#endif
+#ifndef SKEPU_X_ONCE
+#define SKEPU_X_ONCE 1
+#endif
+
+namespace skepu::detail::gpu {
+
+/// For data that is read once. It is the first to leave the caches, which keeps the vector in them.
+template <class T>
+SKEPU_DETAIL_DEVICE void loadOnce(Slot<T>& slot, const T* from) {
+  if constexpr (SKEPU_X_ONCE && kWordSize<T, 1> == sizeof(T)) {
+    const auto word = __ldcs(reinterpret_cast<const Word<sizeof(T)>*>(from));
+    memcpy(slot.item, &word, sizeof(T));
+  } else {
+    loadAligned<1>(slot, from);
+  }
+}
+
+/// The terms of a tile. A gap after every 32 spreads rows of any equal length over the banks.
+template <class T>
+struct StagedTerms {
+  static constexpr int kRoom = kTileEntries + kTileEntries / 32;
+
+  SKEPU_DETAIL_DEVICE T& operator[](unsigned i) const { return data[i + i / 32]; }
+
+  /// Folds 0 < `count` < 2 * Most terms. Each bit of the count is a subtree, so from the lowest bit
+  /// on, each is the left operand of all before it.
+  template <int Most, int N = 1, class Op>
+  SKEPU_DETAIL_DEVICE void fold(Slot<T>& slot, const Op& op, unsigned first, unsigned count) const {
+    if ((count & N) != 0) {
+      const unsigned begin = first + (count & ~(2U * N - 1));
+      const T left =
+          foldInThread<T, N>([&](int k) -> const T& { return (*this)[begin + k]; }, op, N);
+      slot.item[0] = (count & (N - 1)) != 0 ? gpu::combine(op, left, slot.item[0]) : left;
+    }
+    if constexpr (N < Most) fold<Most, 2 * N>(slot, op, first, count);
+  }
+
+  /// Folds `count` > 0 terms into the first lane. Called by the whole warp.
+  template <class Op>
+  SKEPU_DETAIL_DEVICE Slot<T> foldTogether(const Op& op, int first, int count) const {
+    const int shift = 32 - __clz((count - 1) / kWarp);
+    const int own = min(count - (laneIndex() << shift), 1 << shift);
+    Slot<T> slot;
+    if (own > 0) fold<kTileEntries / kWarp>(slot, op, first + (laneIndex() << shift), own);
+    foldLanes(slot, op, laneIndex(), ((count - 1) >> shift) + 1, kWarp);
+    return slot;
+  }
+
+  T* data;
+};
+
+/// The entries of a row, counted from the first of its tile.
+struct RowSpan {
+  int begin = 0, count = 0;
+
+  RowSpan() = default;
+  SKEPU_DETAIL_DEVICE RowSpan(const std::uint16_t* ends, int row, int rows) {
+    if (row >= rows) return;
+    begin = row != 0 ? ends[row - 1] : 0;
+    count = ends[row] - begin;
+  }
+};
+
+template <class T, class E, class Function, class X>
+SKEPU_DETAIL_DEVICE void stageTerms(const StagedTerms<T>& staged, const TiledRows<E>& rows,
+                                    const Paired<Function, X>& term, const RowTile& tile) {
+  constexpr int kLoads = kTileEntries / kBlock;
+  const std::size_t first = tile.firstEntry + threadIdx.x;
+  const int left = tile.entries - static_cast<int>(threadIdx.x);
+  Slot<std::uint32_t> columns[kLoads];
+  Slot<E> values[kLoads];
+  Slot<X> partners[kLoads];
+#pragma unroll
+  for (int k = 0; k < kLoads; ++k) {
+    if (k * kBlock < left) loadOnce(columns[k], rows.columns + first + k * kBlock);
+  }
+#pragma unroll
+  for (int k = 0; k < kLoads; ++k) {
+    if (k * kBlock < left) loadOnce(values[k], rows.values + first + k * kBlock);
+  }
+#pragma unroll
+  for (int k = 0; k < kLoads; ++k) {
+    if (k * kBlock < left) loadAligned<1>(partners[k], term.along + columns[k].item[0]);
+  }
+#pragma unroll
+  for (int k = 0; k < kLoads; ++k) {
+    if (k * kBlock < left) {
+      staged[k * kBlock + threadIdx.x] =
+          static_cast<T>(term.function(values[k].item[0], partners[k].item[0]));
+    }
+  }
+}
+
+/// Has the L2 cache fetch the entries of a later block, up to `end`.
+template <class T>
+SKEPU_DETAIL_DEVICE void prefetchEntries(const T* data, std::size_t first, unsigned count) {
+  constexpr unsigned kInLine = larger<std::size_t>(64 / sizeof(T), 1);
+  for (unsigned i = threadIdx.x * kInLine; i < count; i += kBlock * kInLine) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(data + first + i));
+  }
+}
+
+template <class T, class E, class Term, class Op, class Out>
+__global__ void __launch_bounds__(kBlock, sizeof(T) <= 8 ? SKEPU_X_BLOCKS : 2)
+    foldTilesKernel(const __grid_constant__ TiledRows<E> rows, const __grid_constant__ Term term,
+                    const __grid_constant__ Op op,
+                    const __grid_constant__ TileResults<T, Out> results, std::size_t lo) {
+  __shared__ alignas(16) alignas(T) unsigned char bytes[StagedTerms<T>::kRoom * sizeof(T)];
+  const StagedTerms<T> staged{reinterpret_cast<T*>(bytes)};
+  const int thread = static_cast<int>(threadIdx.x);
+  beginKernel(op);
+  const RowTile tile = rows.tiles[lo + blockIdx.x];
+  const std::uint16_t* ends = rows.rowEnds + tile.firstRow;
+  RowSpan span(ends, thread, tile.rows);
+  if (SKEPU_X_LEAD != 0 && blockIdx.x + SKEPU_X_LEAD < gridDim.x) {
+    const RowTile later = rows.tiles[lo + blockIdx.x + SKEPU_X_LEAD];
+    prefetchEntries(rows.values, later.firstEntry, later.entries);
+    prefetchEntries(rows.columns, later.firstEntry, later.entries);
+  }
+  stageTerms(staged, rows, term, tile);
+  __syncthreads();
+
+#pragma unroll 1
+  for (int row = thread; row < tile.rows; row += kBlock, span = RowSpan(ends, row, tile.rows)) {
+    if (span.count == 0) {
+      results.ofRows.out[tile.firstRow + row] = results.ofEmptyRow;
+    } else if (span.count < kWideRow) {
+      Slot<T> value;
+      staged.template fold<kWideRow / 2>(value, op, span.begin, span.count);
+      deliver(results.ofRows, op, tile.firstRow + row, value.item[0]);
+    }
+  }
+  const bool isPiece = tile.rows == 0;
+  if (tile.hasWideRow == 0 && !isPiece) return;
+
+    // Neighbouring rows go to different warps. The last warps have the fewest narrow rows.
+#pragma unroll 1
+  for (int first = kWarpsInBlock - 1 - thread / kWarp; first < max(int{tile.rows}, 1);
+       first += kBlock) {
+    span = RowSpan(ends, first + laneIndex() * kWarpsInBlock, tile.rows);
+    if (isPiece) span.count = tile.entries;
+    unsigned wide = isPiece ? 1 : __ballot_sync(~0U, span.count >= kWideRow);
+#pragma unroll 1
+    for (; wide != 0; wide &= wide - 1) {
+      const int lane = __ffs(static_cast<int>(wide)) - 1;
+      const Slot<T> value = staged.foldTogether(op, __shfl_sync(~0U, span.begin, lane),
+                                                __shfl_sync(~0U, span.count, lane));
+      if (laneIndex() != 0) continue;
+      if (isPiece) {
+        results.ofPieces[lo + blockIdx.x] = value.item[0];
+      } else {
+        deliver(results.ofRows, op, tile.firstRow + first + lane * kWarpsInBlock, value.item[0]);
+      }
+    }
+  }
+}
+
+/// Folds the tiles [lo, hi).
+template <class T, class E, class Term, class Op, class Out>
+void foldTiles(Workspace& workspace, const TiledRows<E>& rows, const Term& term, const Op& op,
+               const TileResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+  launch(foldTilesKernel<T, E, Term, Op, Out>, workspace, hi - lo, rows, term, op, results, lo);
+}
+
+/// A block for each row, and a thread for each span of its pieces.
+template <class T, class Op, class Out>
+__global__ void __launch_bounds__(kBlock)
+    foldPiecesKernel(const LongRow* rows, const T* ofPieces, const __grid_constant__ Op op,
+                     const __grid_constant__ FoldResults<T, Out> results) {
+  __shared__ alignas(T) unsigned char bytes[kWarpsInBlock * sizeof(T)];
+  T* ofWarp = reinterpret_cast<T*>(bytes);
+  const int thread = static_cast<int>(threadIdx.x);
+  const int lane = laneIndex();
+  beginKernel(op);
+  const LongRow row = rows[blockIdx.x];
+  const int shift = 64 - __clzll(static_cast<long long>((row.pieces - 1) / kBlock));
+  const int threads = static_cast<int>((row.pieces - 1) >> shift) + 1;
+  Slot<T> value;
+  if (thread < threads) {
+    const std::size_t begin = std::size_t{threadIdx.x} << shift;
+    const auto count = static_cast<unsigned>(smaller(row.pieces - begin, std::size_t{1} << shift));
+    value = foldSpan<true, 1, T>(LineParts<const T>{ofPieces + row.firstTile, 1}, op, 0, row.pieces,
+                                 begin, count);
+  }
+  foldLanes(value, op, lane, threads - (thread - lane), kWarp);
+  if (lane == 0 && thread < threads) ofWarp[thread / kWarp] = value.item[0];
+  __syncthreads();
+  if (thread >= kWarp) return;
+  const int warps = (threads + kWarp - 1) / kWarp;
+  if (lane < warps) value.item[0] = ofWarp[lane];
+  foldLanes(value, op, lane, warps, kWarpsInBlock);
+  if (lane == 0) deliver(results, op, row.row, value.item[0]);
+}
+
+/// Folds the results of the pieces of each of `count` > 0 rows.
+template <class T, class Op, class Out>
+void foldPieces(Workspace& workspace, const LongRow* rows, std::size_t count, const T* ofPieces,
+                const Op& op, const FoldResults<T, Out>& results) {
+  launch(foldPiecesKernel<T, Op, Out>, workspace, count, rows, ofPieces, op, results);
+}
+
+}  // namespace skepu::detail::gpu
