@@ -19,6 +19,23 @@ target_compile_definitions(bad_index_checked PRIVATE SKEPU_CHECKED)
 skepu_set_warnings(bad_index_checked)
 add_dependencies(skepu_examples bad_index_checked)
 
+find_package(CLI11 2.1 QUIET)
+if(CLI11_FOUND)
+  # Nothing in it is timed, and optimising CLI11's templates takes long.
+  add_library(example_command_line STATIC command_line.cpp)
+  target_link_libraries(example_command_line PRIVATE skepu::skepu CLI11::CLI11)
+  target_compile_options(example_command_line PRIVATE -O0)
+  skepu_set_warnings(example_command_line)
+
+  foreach(name cg pagerank)
+    add_example(${name})
+    target_link_libraries(${name} PRIVATE example_command_line)
+  endforeach()
+else()
+  message(STATUS "skepu: no CLI11 2.1 or later (libcli11-dev), so cg, pagerank and image_pipeline "
+                 "are left out")
+endif()
+
 find_package(PNG 1.6 QUIET)
 if(NOT PNG_FOUND)
   message(STATUS "skepu: no libpng (libpng-dev), so the examples that use images are left out")
@@ -35,3 +52,8 @@ foreach(name edges heat mandelbrot psnr summed_area)
   add_example(${name})
   target_link_libraries(${name} PRIVATE example_images)
 endforeach()
+
+if(CLI11_FOUND)
+  add_example(image_pipeline)
+  target_link_libraries(image_pipeline PRIVATE example_command_line example_images)
+endif()

@@ -11,6 +11,10 @@
 /// becomes alpha, and grey of 1, 2 or 4 bits is stretched to 8.
 Image readPng(const std::string& path);
 
-/// Writes `width * height` 8-bit samples, given row by row.
+/// Writes `width * height` 8-bit samples, given row by row. A failure leaves an older file whole.
 void writeGreyPng(const std::string& path, std::size_t width, std::size_t height,
                   const std::uint8_t* samples);
+
+/// The same for pixels of three samples: red, green and blue.
+void writeRgbPng(const std::string& path, std::size_t width, std::size_t height,
+                 const std::uint8_t* samples);

@@ -44,6 +44,7 @@ set(settings
   SKEPU_PROJECT_OPENMP=$<BOOL:${SKEPU_ENABLE_OPENMP}>
   SKEPU_PROJECT_INSTALL=$<BOOL:${SKEPU_INSTALL}>
   SKEPU_PROJECT_EXAMPLES=$<TARGET_EXISTS:skepu_examples>
+  SKEPU_PROJECT_APPLICATIONS=$<TARGET_EXISTS:cg>
   SKEPU_PROJECT_TOOL=$<TARGET_EXISTS:skepu_tool>
   SKEPU_PROJECT_PNG=$<TARGET_EXISTS:psnr>)
 
@@ -72,6 +73,7 @@ add_check(checks_off test_checks_off)
 add_check(printf.nvcc test_printf.UnderNvcc)
 add_check(printf.host test_printf.UnderHostCompiler)
 add_check(bench_tool test_bench_tool)
+add_check(applications test_applications)
 add_check(examples test_examples)
 add_check(psnr test_psnr)
 add_check(cuda_calls test_cuda_calls)
