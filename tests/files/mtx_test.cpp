@@ -183,6 +183,11 @@ TEST_F(MtxTest, BadEntryIsNamedWithTheLineAndTheCause) {
   expectRefused<DComplex>(mtx("array complex hermitian\n1 1\n1 5"), {"line 3", "diagonal"});
 }
 
+// Found by fuzzing. It takes AddressSanitizer to see the fault.
+TEST_F(MtxTest, AWordThatStartsLikeInfinityIsNotReadBeyondTheText) {
+  expectRefused(mtx("coordinate real general\n1 1 1\ni 1 -2"), {"line 3", "\"i\" is not a row"});
+}
+
 TEST_F(MtxTest, BadHeaderIsNamedWithTheLineAndTheCause) {
   expectRefused(fileWith("a.mtx", ""), {"empty"});
   expectRefused(fileWith("a.mtx", "1 1 1\n1 1 1\n"), {"line 1", "banner"});

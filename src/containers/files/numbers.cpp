@@ -19,13 +19,26 @@ bool isOneOf(const char* at, const char* last, char a, char b) {
   return at != last && (*at == a || *at == b);
 }
 
+template <class T>
+std::from_chars_result realFromChars(const char* first, const char* last, T& value) {
+  return std::from_chars(first, last, value);
+}
+
+/// For this type libstdc++ may read on to a zero byte, beyond `last`. So it gets a copy of the
+/// word.
+std::from_chars_result realFromChars(const char* first, const char* last, long double& value) {
+  const std::string word(first, std::find_if(first, last, [](char c) { return c <= ' '; }));
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  return {first + (end - word.data()), error};
+}
+
 /// Ordinary notation only. A value too small for T rounds towards zero, if `long double` holds it.
 template <class T>
 const char* scanPlainReal(const char* first, const char* last, T& value) {
-  const auto [end, error] = std::from_chars(first, last, value);
+  const auto [end, error] = realFromChars(first, last, value);
   if (error == std::errc()) return end;
   long double wide = 0;
-  if (std::from_chars(first, last, wide).ec != std::errc() || std::fabs(wide) >= 1) return nullptr;
+  if (realFromChars(first, last, wide).ec != std::errc() || std::fabs(wide) >= 1) return nullptr;
   value = static_cast<T>(wide);
   return end;
 }
@@ -44,7 +57,7 @@ const char* scanFortranReal(const char* first, const char* mark, const char* las
 template <class T>
 const char* scanReal(const char* first, const char* last, T& value) {
   first = pastPlus(first, last);
-  const auto [end, error] = std::from_chars(first, last, value);
+  const auto [end, error] = realFromChars(first, last, value);
   if (error == std::errc::invalid_argument) return nullptr;
   if (isOneOf(end, last, 'd', 'D')) return scanFortranReal(first, end, last, value);
   return error == std::errc() ? end : scanPlainReal(first, last, value);
