@@ -29,6 +29,11 @@ need_header() {
   "${CXX:-c++}" "${folders[@]}" -E -x c++ - <<<"#include <$1>" &>/dev/null || missing+=("$2")
 }
 
+# need_module <Python module> <Debian package>
+need_module() {
+  python3 -c "import $1" 2>/dev/null || /usr/bin/python3 -c "import $1" 2>/dev/null || missing+=("$2")
+}
+
 # Installs what the need_ functions did not find.
 install_missing() {
   ((${#missing[@]} > 0)) || return 0
