@@ -53,8 +53,10 @@ CallTrial::CopyList CallTrial::copiesFor(std::size_t size) const {
     const std::size_t end = foldsLines(form_) ? std::min(operand.buffer->size(), size)
                                               : touched(operand.footprint, 0, steps).end;
     copies.push_back(std::make_shared<Copy>());
-    if (end != 0)
-      copies.back()->buffer = Buffer::uninitialised(end, stateOf(operand).elementSize());
+    if (operand.footprint.width == 0) continue;
+    // The first tiles of a sparse matrix may touch nothing of an operand that is not empty.
+    copies.back()->buffer =
+        Buffer::uninitialised(std::max<std::size_t>(end, 1), stateOf(operand).elementSize());
   }
   return copies;
 }
