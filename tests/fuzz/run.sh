@@ -21,7 +21,7 @@ sources=("$root"/src/containers/files/{input_file,numbers}.cpp "$root/src/contai
 if [[ $format == npy ]]; then
   for type in '|b1' '>i2' '<u4' '<i8' '<f2' '>f4' '<f8' '<c16'; do
     size=${type:2}
-    for shape in 4, 2,2 2,1,2 1,2,2,1; do
+    for shape in '4,' 2,2 2,1,2 1,2,2,1; do
       printf '\x93NUMPY\1\0\x40\0%-64s%*s' "{'descr':'$type','fortran_order':True,'shape':($shape)}" \
         $((4 * size)) '' | tr ' ' '\11' >"$work/corpus/${type:1}-$shape"
     done

@@ -16,6 +16,8 @@ if HAS_SCIPY:  # By name, so that the type checker needs neither package.
     scipy_io = importlib.import_module("scipy.io")
     sparse = importlib.import_module("scipy.sparse")
 
+Array = Any
+
 TYPES = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 
 
@@ -36,13 +38,13 @@ class FileCase(unittest.TestCase):
             raise OSError(done.stderr)
         return self.folder / target
 
-    def assert_equal(self, actual: Any, expected: Any) -> None:
+    def assert_equal(self, actual: Array, expected: Array) -> None:
         self.assertEqual((actual.shape, actual.dtype), (expected.shape, expected.dtype))
         np.testing.assert_array_equal(actual, expected)
 
 
 class Npy(FileCase):
-    def check(self, container: str, array: Any, version: int = 1) -> None:
+    def check(self, container: str, array: Array, version: int = 1) -> None:
         with self.subTest(container, dtype=array.dtype.str, shape=array.shape, version=version):
             with (self.folder / "in.npy").open("wb") as file:
                 np.lib.format.write_array(file, array, (version, 0))
@@ -109,7 +111,7 @@ class Mtx(FileCase):
         for field in ["real", "pattern"]:
             self.check(matrix, matrix.toarray(), field=field)
 
-    def check(self, written: Any, expected: Any, **options: str) -> None:
+    def check(self, written: Array, expected: Array, **options: str) -> None:
         scipy_io.mmwrite(self.folder / "in.mtx", written, precision=17, **options)
         expected = expected.astype("c16")
         dense = scipy_io.mmread(self.convert("matrix:complex128", "in.mtx", "out.mtx"))

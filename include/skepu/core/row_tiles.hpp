@@ -10,16 +10,10 @@
 
 namespace skepu::detail {
 
-#ifndef SKEPU_X_TILE
-#define SKEPU_X_TILE 1024
-#endif
-#ifndef SKEPU_X_SHORT
-#define SKEPU_X_SHORT 64
-#endif
 /// The most entries in a tile, and the most rows.
-inline constexpr int kTileEntries = SKEPU_X_TILE;
+inline constexpr int kTileEntries = 1024;
 /// One thread of a GPU folds a row with fewer entries.
-inline constexpr int kWideRow = SKEPU_X_SHORT;
+inline constexpr int kWideRow = 64;
 
 /// A GPU's block keeps a tile of the operator's values in shared memory.
 inline constexpr std::size_t kMostSparseFoldBytes = 32;

@@ -10,22 +10,12 @@
 #include "skepu/cuda/fold_pairs.cuh"
 #include "skepu/cuda/warp_fold.cuh"
 
-#ifndef SKEPU_X_BLOCKS
-#define SKEPU_X_BLOCKS 8
-#endif
-#ifndef SKEPU_X_LEAD
-#define SKEPU_X_LEAD 0
-#endif
-#ifndef SKEPU_X_ONCE
-#define SKEPU_X_ONCE 1
-#endif
-
 namespace skepu::detail::gpu {
 
 /// For data that is read once. It is the first to leave the caches, which keeps the vector in them.
 template <class T>
 SKEPU_DETAIL_DEVICE void loadOnce(Slot<T>& slot, const T* from) {
-  if constexpr (SKEPU_X_ONCE && kWordSize<T, 1> == sizeof(T)) {
+  if constexpr (kWordSize<T, 1> == sizeof(T)) {
     const auto word = __ldcs(reinterpret_cast<const Word<sizeof(T)>*>(from));
     memcpy(slot.item, &word, sizeof(T));
   } else {
@@ -109,17 +99,8 @@ SKEPU_DETAIL_DEVICE void stageTerms(const StagedTerms<T>& staged, const TiledRow
   }
 }
 
-/// Has the L2 cache fetch the entries of a later block, up to `end`.
-template <class T>
-SKEPU_DETAIL_DEVICE void prefetchEntries(const T* data, std::size_t first, unsigned count) {
-  constexpr unsigned kInLine = larger<std::size_t>(64 / sizeof(T), 1);
-  for (unsigned i = threadIdx.x * kInLine; i < count; i += kBlock * kInLine) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(data + first + i));
-  }
-}
-
 template <class T, class E, class Term, class Op, class Out>
-__global__ void __launch_bounds__(kBlock, sizeof(T) <= 8 ? SKEPU_X_BLOCKS : 2)
+__global__ void __launch_bounds__(kBlock, sizeof(T) <= 8 ? 8 : 2)
     foldTilesKernel(const __grid_constant__ TiledRows<E> rows, const __grid_constant__ Term term,
                     const __grid_constant__ Op op,
                     const __grid_constant__ TileResults<T, Out> results, std::size_t lo) {
@@ -130,11 +111,6 @@ __global__ void __launch_bounds__(kBlock, sizeof(T) <= 8 ? SKEPU_X_BLOCKS : 2)
   const RowTile tile = rows.tiles[lo + blockIdx.x];
   const std::uint16_t* ends = rows.rowEnds + tile.firstRow;
   RowSpan span(ends, thread, tile.rows);
-  if (SKEPU_X_LEAD != 0 && blockIdx.x + SKEPU_X_LEAD < gridDim.x) {
-    const RowTile later = rows.tiles[lo + blockIdx.x + SKEPU_X_LEAD];
-    prefetchEntries(rows.values, later.firstEntry, later.entries);
-    prefetchEntries(rows.columns, later.firstEntry, later.entries);
-  }
   stageTerms(staged, rows, term, tile);
   __syncthreads();
 

@@ -161,8 +161,8 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// `std::tuple`.
 ///
 /// With a function of two elements, `mr(y, matrix, x)` is a *product*: it pairs each row of a
-/// Matrix or a SparseMatrix with `x`, and folds it into an element of `y`. So `dot(y, a, x)` is y =
-/// a x.
+/// Matrix or a SparseMatrix with `x`, and folds it into an element of `y`. So the call
+/// `dot(y, a, x)` computes y = a x.
 ///
 /// A call throws ShapeError if an input is shorter than the first, or if a product's vectors do not
 /// have the matrix's extents.
