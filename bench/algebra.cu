@@ -119,6 +119,9 @@ void addAll() {
   for (const blas::Op op : {blas::Op::NoTrans, blas::Op::Trans}) {
     addGemv<float>("float", op, 16384, 16384);
     addGemv<double>("double", op, 11585, 11585);
+    addGemv<float>("float", op, 16385, 16385);
+    addGemv<double>("double", op, 32743, 4099);
+    addGemv<float>("float", op, 268435, 1000);
     addGemv<float>("float", op, 1 << 20, 256);
     addGemv<float>("float", op, 256, 1 << 20);
   }

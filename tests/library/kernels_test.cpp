@@ -101,7 +101,10 @@ TEST_P(LibraryKernelsTest, UtilNamesOneFunctionForOneOrTwoTypes) {
   auto dot =
       skepu::MapReduce(skepu::fn<skepu::util::mul<float, int>>, skepu::fn<skepu::util::add<float>>);
   EXPECT_EQ(run(dot, a, n), -9);
-  // As SkePU 3 programs pass it.
+}
+
+TEST(LibraryNamesTest, AFunctionCanBePassedAsSkepu3ProgramsDo) {
+  const skepu::Vector<float> a{0.5F, 1.5F, -2};
   EXPECT_EQ(runOn(kCpu, skepu::Reduce(skepu::util::add<float>), a), 0);
 }
 

@@ -116,6 +116,11 @@ TEST_P(ProductTest, DenseLinesHaveTheBitsOfTheTree) {
   }
 }
 
+// With so many rows, a GPU gives each a warp, even if it is several tiles long.
+TEST_P(ProductTest, ManyRowsOutOfAlignmentHaveTheBitsOfTheTree) {
+  EXPECT_TRUE(addsRightly(spec(), denseOf<float>(8193, 1027)));
+}
+
 TEST_P(ProductTest, DenseLinesKeepTheirOrderAfterTheStartValue) {
   for (const ReduceMode mode : {kRows, kColumns}) {
     for (const auto& a : {denseOf<unsigned>(7, 9001), denseOf<unsigned>(2049, 37),

@@ -211,18 +211,6 @@ struct Unpaired {
   SKEPU_FUNCTION Unpaired from(std::size_t) const { return {}; }
 };
 
-/// The line of `matrix` that begins at position `first`, as a source whose steps are positions.
-template <class T, class E>
-SKEPU_FUNCTION Elements<const E> lineAt(const E* matrix, std::size_t, const Unpaired&) {
-  return {matrix, 1};
-}
-
-template <class T, class E, class Function, class X>
-SKEPU_FUNCTION auto lineAt(const E* matrix, std::size_t first, const Paired<Function, X>& term) {
-  using Leaves = Record<Elements<const E>, Elements<const X>>;
-  return Apply<T, Function, Leaves>{term.function, {{{matrix, 1}}, {{term.along - first, 1}}}};
-}
-
 /// Whether a node, or a function in it, refers to something that ends with the call.
 template <class Node>
 inline constexpr bool kBorrows = false;

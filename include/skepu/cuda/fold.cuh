@@ -41,7 +41,7 @@ struct RowSegments {
 /// The rows of a matrix, each of which is a source of its own.
 template <class T, class E, class Term>
 struct RowSources {
-  using Line = decltype(lineAt<T>(std::declval<const E*>(), 0, std::declval<Term>()));
+  using Line = decltype(rowAt<T>(std::declval<const E*>(), 0, std::declval<Term>()));
   const E* matrix;
   Term term;
 };
@@ -53,7 +53,7 @@ SKEPU_DETAIL_DEVICE const Source& sourceOf(const Source& source, const Segment&)
 
 template <class T, class E, class Term>
 SKEPU_DETAIL_DEVICE auto sourceOf(const RowSources<T, E, Term>& rows, const Segment& segment) {
-  return lineAt<T>(rows.matrix, segment.begin, rows.term);
+  return rowAt<T>(rows.matrix, segment.begin, rows.term);
 }
 
 /// The largest subtrees of a range. A block walks along them, which takes one step for a whole call

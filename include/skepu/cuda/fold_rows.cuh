@@ -118,7 +118,7 @@ __global__ void __launch_bounds__(kBlock)
   beginKernel(op);
   if (row >= hi) return;
   const Slot<T> value =
-      foldInWarp<T>(lineAt<T>(matrix, row * length, term), op, row * length, length);
+      foldInWarp<T>(rowAt<T>(matrix, row * length, term), op, row * length, length);
   if (laneIndex() == 0) deliver(results, op, row, value.item[0]);
 }
 
@@ -126,11 +126,16 @@ __global__ void __launch_bounds__(kBlock)
 template <class T, class E, class Term, class Op, class Out>
 void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const Term& term,
               const Op& op, const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
-  using Tile = FoldTile<T, typename RowSources<T, E, Term>::Line>;
+  using Line = typename RowSources<T, E, Term>::Line;
+  using Tile = FoldTile<T, Line>;
   constexpr std::size_t kEnoughWarps = 8192;
+  // A warp reads a product's vector with coalesced loads, so there it takes more of the lengths.
+  constexpr std::size_t kLongestStaged = RowStage<T, E>::kLongestRow / (kIsPairedRow<Line> ? 2 : 1);
+  constexpr std::size_t kLongestInWarp =
+      kIsPairedRow<Line> ? Tile::kMostSteps - 1 : Tile::kMostSteps / 2;
   const std::size_t rows = hi - lo;
   if constexpr (RowStage<T, E>::kIsUsed) {
-    if (length <= RowStage<T, E>::kLongestRow) {
+    if (length <= kLongestStaged) {
       const std::size_t rowsInBlock = RowStage<T, E>::kElements / length;
       const RowStagePlan plan{static_cast<int>(length), static_cast<int>(rowsInBlock),
                               SmallDivisor(length), SmallDivisor(rowsInBlock)};
@@ -138,7 +143,7 @@ void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const T
                     divideUp(rows, rowsInBlock), matrix, plan, term, op, results, lo, hi);
     }
   }
-  if (length <= (rows >= kEnoughWarps ? Tile::kMostSteps / 2 : 2 * Tile::kSteps)) {
+  if (length <= (rows >= kEnoughWarps ? kLongestInWarp : 2 * Tile::kSteps)) {
     launch(foldRowsInWarpsKernel<T, E, Term, Op, Out>, workspace, divideUp(rows, kWarpsInBlock),
            matrix, static_cast<int>(length), term, op, results, lo, hi);
   } else {

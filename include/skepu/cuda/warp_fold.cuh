@@ -7,6 +7,7 @@
 #include "skepu/cuda/checked.cuh"
 #include "skepu/cuda/evaluate.cuh"
 #include "skepu/cuda/launch.cuh"
+#include "skepu/cuda/rows.cuh"
 
 namespace skepu::detail::gpu {
 
@@ -136,6 +137,19 @@ SKEPU_DETAIL_DEVICE Slot<T> foldTile(const Source& source, const Op& op, std::si
   return foldPack<T>(rounds, op, lane == 0 ? (length + Tile::kRound - 1) / Tile::kRound : 0);
 }
 
+/// The same for a tile that is short or out of alignment. Most rows of a product are the latter,
+/// so they get code of their own.
+template <class T, class Source, class Op>
+SKEPU_DETAIL_DEVICE Slot<T> foldOddTile(const Source& source, const Op& op, std::size_t begin,
+                                        int length) {
+  using Tile = FoldTile<T, Source>;
+  if constexpr (kIsPairedRow<Source> && Tile::kPackLength > 1) {
+    if (length == Tile::kSteps)
+      return foldTile<T, Shape::Contiguous>(source, op, begin, Tile::kSteps);
+  }
+  return foldTile<T, Shape::Any>(source, op, begin, length);
+}
+
 /// Folds `length` steps, from 1 to FoldTile::kMostSteps, into the first lane.
 template <class T, class Source, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldInWarp(const Source& source, const Op& op, std::size_t begin,
@@ -152,7 +166,7 @@ SKEPU_DETAIL_DEVICE Slot<T> foldInWarp(const Source& source, const Op& op, std::
     const Slot<T> folded =
         fromFirstLane(aligned && left >= Tile::kSteps
                           ? foldTile<T, Shape::Aligned>(source, op, first, Tile::kSteps)
-                          : foldTile<T, Shape::Any>(source, op, first, min(left, Tile::kSteps)));
+                          : foldOddTile<T>(source, op, first, min(left, Tile::kSteps)));
     if (laneIndex() == t) mine = folded;
   }
   foldLanes(mine, op, laneIndex(), tiles, tiles);

@@ -9,6 +9,18 @@
 
 namespace skepu::detail::host {
 
+/// The line of `matrix` that begins at position `first`, as a source whose steps are positions.
+template <class T, class E>
+Elements<const E> lineAt(const E* matrix, std::size_t, const Unpaired&) {
+  return {matrix, 1};
+}
+
+template <class T, class E, class Function, class X>
+auto lineAt(const E* matrix, std::size_t first, const Paired<Function, X>& term) {
+  using Leaves = Record<Elements<const E>, Elements<const X>>;
+  return Apply<T, Function, Leaves>{term.function, {{{matrix, 1}}, {{term.along - first, 1}}}};
+}
+
 /// Stores `count` folds as the results from `first` on.
 template <class T, class Out, class Op>
 void deliver(const FoldResults<T, Out>& results, const Op& op, std::size_t first, const T* folds,

@@ -90,7 +90,7 @@ const char* scanInteger(const char* first, const char* last, T& value) {
 }
 
 template <class T>
-struct Part {
+struct NumberPart {
   /// What `scanNumber` and `to_chars` take for a T.
   using Wide =
       std::conditional_t<std::is_floating_point_v<T>, T,
@@ -179,8 +179,8 @@ std::string nameOf(NumberType type) {
 
 PartOperations operationsOn(NumberType type) {
   return withPartType(type, []<class T>(T) {
-    return PartOperations{Part<T>::scan, Part<T>::print, Part<T>::isZero, Part<T>::add,
-                          Part<T>::negate};
+    return PartOperations{NumberPart<T>::scan, NumberPart<T>::print, NumberPart<T>::isZero,
+                          NumberPart<T>::add, NumberPart<T>::negate};
   });
 }
 
