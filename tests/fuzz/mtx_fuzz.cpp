@@ -1,5 +1,6 @@
 // Any bytes, read as a .mtx file, give an IoError, or the same matrix in sparse and in dense form.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "containers/files/mtx_reader.hpp"
@@ -30,7 +31,7 @@ bool areEqual(const Bytes& a, const Bytes& b) {
   return std::equal(
       reinterpret_cast<const T*>(a.data()), reinterpret_cast<const T*>(a.data() + a.size()),
       reinterpret_cast<const T*>(b.data()), reinterpret_cast<const T*>(b.data() + b.size()),
-      [](T x, T y) { return x == y || (x != x && y != y); });
+      [](T x, T y) { return x == y || (std::isnan(x) && std::isnan(y)); });
 }
 
 }  // namespace

@@ -81,9 +81,8 @@ TEST_F(TextFileTest, LoadReplacesShapeAndContents) {
 }
 
 TEST_F(TextFileTest, ReadsWhatOtherProgramsWrite) {
-  for (const char* text : {"\xEF\xBB\xBF"
-                           "1\r\n2\r\n",
-                           "  +1\t2", "1,2,", "1; 2;\n", "1\r\r2\r", "1.0D+00\n\n.2d1"}) {
+  for (const char* text :
+       {"\357\273\2771\r\n2\r\n", "  +1\t2", "1,2,", "1; 2;\n", "1\r\r2\r", "1.0D+00\n\n.2d1"}) {
     Vector<int> v;
     v.load(fileWith(text));
     EXPECT_TRUE(holds(v, {1, 2})) << text;

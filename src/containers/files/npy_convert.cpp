@@ -55,6 +55,7 @@ void widen(NumberType type, const std::byte* from, std::size_t count, Wide* to) 
   const auto convertEach = [&]<class T>(T part, const auto& convert) {
     for (std::size_t i = 0; i < count; ++i) {
       std::memcpy(&part, from + i * sizeof(T), sizeof(T));
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number, and keeps its sign.
       to[i] = static_cast<Wide>(convert(part));
     }
   };
