@@ -73,11 +73,20 @@ void forEachEntry(const MtxReader& reader, const Listed& listed, const F& f) {
 }
 
 /// Calls `put(position, col, index, isMirror)` with each entry's position in its row, in the file's
-/// order. The row pointers serve as cursors, and are then moved back.
+/// order, to write `size` bytes of `target`. The row pointers serve as cursors, and are then moved
+/// back.
 template <class Put>
-void deal(const MtxReader& reader, const Listed& listed, Csr& csr, const Put& put) {
+void deal(const MtxReader& reader, const Listed& listed, Csr& csr, const void* target,
+          std::size_t size, const Put& put) {
+  constexpr std::size_t kLead = 24;
   std::size_t* pointers = csr.rowPointers.get();
   forEachEntry(reader, listed, [&](std::size_t row, std::size_t col, std::size_t i, bool isMirror) {
+    // In a shuffled file, each cursor and each place that it points to would miss the caches.
+    if (i + 2 * kLead < listed.count) {
+      __builtin_prefetch(pointers + highOf(listed.places[i + 2 * kLead]));
+      const std::size_t later = pointers[highOf(listed.places[i + kLead])];
+      __builtin_prefetch(static_cast<const std::byte*>(target) + later * size);
+    }
     put(pointers[row]++, col, i, isMirror);
   });
   std::copy_backward(pointers, pointers + csr.rows, pointers + csr.rows + 1);
@@ -144,14 +153,15 @@ Csr readSparseMtx(const std::string& path, NumberType type,
 
   auto* values = static_cast<std::byte*>(allocate(count));
   adviseHugePages(values, count * size);
-  deal(reader, listed, csr, [&](std::size_t at, std::size_t, std::size_t i, bool isMirror) {
-    copyElement(values + at * size, &listed.values[i * size], size);
-    if (isMirror) reader.mirror(values + at * size);
-  });
+  deal(reader, listed, csr, values, size,
+       [&](std::size_t at, std::size_t, std::size_t i, bool isMirror) {
+         copyElement(values + at * size, &listed.values[i * size], size);
+         if (isMirror) reader.mirror(values + at * size);
+       });
   listed.values.reset();
 
   csr.columns = longArray<std::size_t>(count);
-  deal(reader, listed, csr,
+  deal(reader, listed, csr, csr.columns.get(), sizeof(std::size_t),
        [&](std::size_t at, std::size_t col, auto...) { csr.columns[at] = col; });
   listed.places.reset();
 
