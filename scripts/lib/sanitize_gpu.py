@@ -23,6 +23,8 @@ ONE = {"SKEPU_DEVICES": "0"}
 SEVERAL = {"SKEPU_DEVICES": "0,0,0"}
 CAPPED = {**ONE, "SKEPU_DEVICE_MEMORY": "1M"}
 SLOW = "*LargeTest*:*Property*:*EveryPairOfCuts*:*AnySmallCall*"
+# The sanitizer allocates on the heap as it works, which these tests would count.
+HEAP = "*HeapTest*"
 FOLDS = "*/ReduceTest.*/CUDA:*/OrderTest.Float*SumsHave*/CUDA"
 
 
@@ -42,7 +44,7 @@ RUNS = [
     Run("memcheck.checked", "checked_tests", "*/CUDA", ONE),
     Run("memcheck.runtime", "cuda_tests", "GpuRuntimeTest.*-*PooledMemory*:*Beyond*", ONE),
     Run("memcheck.products", "product_tests", "*/CUDA:*/CUDAAll:Several*", SEVERAL),
-    Run("memcheck.blas", "blas_tests", "*/CUDA", ONE),
+    Run("memcheck.blas", "blas_tests", f"*/CUDA-{HEAP}", ONE),
     Run("memcheck.library", "library_tests", "*/CUDA", ONE),
     Run("racecheck.products", "product_tests", "*/ProductTest.Sparse*/CUDA", ONE),
     Run("racecheck.debug", "device_debug_tests", "*/FoldTest.*/CUDA", ONE),
