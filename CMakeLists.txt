@@ -6,7 +6,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 project(skepu VERSION 0.1.0 LANGUAGES CXX
-        DESCRIPTION "Skeleton programming for C++20, on cores and GPUs")
+        DESCRIPTION "Skeleton programming for C++20, on cores, GPUs and clusters")
 
 include(GNUInstallDirs)
 include(cmake/SkepuBackends.cmake)

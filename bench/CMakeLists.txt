@@ -67,6 +67,17 @@ if(SKEPU_ENABLE_CUDA)
   list(APPEND libraries bench_checked_calls)
 endif()
 
+if(SKEPU_ENABLE_MPI)
+  add_library(bench_cluster_peers STATIC cluster_peers.cpp)
+  target_link_libraries(bench_cluster_peers PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
+  target_compile_features(bench_cluster_peers PRIVATE cxx_std_20)
+  target_compile_options(bench_cluster_peers PRIVATE -ffp-contract=fast)
+  add_executable(bench_cluster cluster.cpp)
+  target_link_libraries(bench_cluster PRIVATE skepu::skepu bench_support bench_cluster_peers)
+  list(APPEND programs bench_cluster)
+  list(APPEND libraries bench_cluster_peers)
+endif()
+
 include(Files.cmake)
 
 foreach(target IN LISTS programs libraries)

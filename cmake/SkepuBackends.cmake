@@ -1,5 +1,5 @@
-# Finds the optional back ends. Each is on where it is found; asking for one that is missing stops
-# the configuration, so that a build never lacks it in silence.
+# Finds the optional back ends. Each but MPI is on where it is found; asking for one that is
+# missing stops the configuration, so that a build never lacks it in silence.
 
 find_package(Threads REQUIRED)
 
@@ -22,6 +22,17 @@ if(SKEPU_ENABLE_CUDA AND NOT CUDAToolkit_FOUND)
                       "nvcc on the PATH, set CUDAToolkit_ROOT, or pass -DSKEPU_ENABLE_CUDA=OFF.")
 endif()
 
+# Only on request, since every program would then need that one MPI to be installed.
+option(SKEPU_ENABLE_MPI "Split calls over the ranks of an MPI job" OFF)
+if(SKEPU_ENABLE_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 QUIET COMPONENTS CXX)
+  if(NOT MPI_CXX_FOUND)
+    message(FATAL_ERROR "SKEPU_ENABLE_MPI is on, but no MPI 3 was found. Install one (openmpi-bin and "
+                        "libopenmpi-dev on Debian and Ubuntu), load its module, or set MPI_HOME.")
+  endif()
+endif()
+
 if(SKEPU_ENABLE_OPENMP)
   message(STATUS "skepu: OpenMP back end: on (OpenMP ${OpenMP_CXX_VERSION})")
 else()
@@ -31,4 +42,9 @@ if(SKEPU_ENABLE_CUDA)
   message(STATUS "skepu: CUDA back end: on (toolkit ${CUDAToolkit_VERSION})")
 else()
   message(STATUS "skepu: CUDA back end: off")
+endif()
+if(SKEPU_ENABLE_MPI)
+  message(STATUS "skepu: MPI: on (MPI ${MPI_CXX_VERSION})")
+else()
+  message(STATUS "skepu: MPI: off")
 endif()

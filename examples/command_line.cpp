@@ -117,6 +117,9 @@ int CommandLine::run(int argc, const char* const* argv, const std::function<Exit
     return status;
   };
   try {
+    if (skepu::cluster::mpi_rank() != 0 && std::freopen("/dev/null", "w", stdout) == nullptr) {
+      return report(kFailed, "cannot silence this rank.");
+    }
     app_->parse(argc, argv);
     chooseBackend();
     const ExitStatus status = work();

@@ -31,7 +31,7 @@ class CommandLine {
   void flag(const std::string& name, bool& isGiven, const std::string& help);
 
   /// Sets the variables and the global back end, and calls `work`. Prints any error, and returns
-  /// the status for `main`.
+  /// the status for `main`. Under MPI only rank 0 keeps its standard output.
   int run(int argc, const char* const* argv, const std::function<ExitStatus()>& work);
 
  private:

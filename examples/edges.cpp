@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <exception>
 #include <iostream>
+#include <skepu-lib/io.hpp>
 #include <skepu/skepu.hpp>
 
 #include "png_file.hpp"
@@ -26,8 +27,10 @@ int main(int argc, char** argv) try {
   auto sobel = skepu::MapOverlap(skepu::fn<edgeStrength>);
   sobel(edges, grey);
 
-  writeGreyPng(argv[1], image.width, image.height, edges.read().data());
-  std::cout << "Wrote " << argv[1] << ", computed on " << sobel.lastBackend().getType() << '\n';
+  skepu::external(skepu::read(edges),
+                  [&] { writeGreyPng(argv[1], image.width, image.height, edges.read().data()); });
+  skepu::io::cout << "Wrote " << argv[1] << ", computed on " << sobel.lastBackend().getType()
+                  << '\n';
 } catch (const std::exception& error) {
   std::cerr << "edges: " << error.what() << '\n';
   return 1;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <iostream>
+#include <skepu-lib/io.hpp>
 #include <skepu/skepu.hpp>
 #include <string>
 #include <utility>
@@ -44,8 +45,9 @@ int main(int argc, char** argv) try {
 
   skepu::Matrix<std::uint8_t> picture(kRows, kCols);
   skepu::Map(skepu::fn<shade>)(picture, plate);
-  writeGreyPng(path, kCols, kRows, picture.read().data());
-  std::cout << "Wrote " << path << ", computed on " << step.lastBackend().getType() << '\n';
+  skepu::external(skepu::read(picture),
+                  [&] { writeGreyPng(path, kCols, kRows, picture.read().data()); });
+  skepu::io::cout << "Wrote " << path << ", computed on " << step.lastBackend().getType() << '\n';
 } catch (const std::exception& error) {
   std::cerr << "heat: " << error.what() << '\n';
   return 1;

@@ -98,9 +98,13 @@ ExitStatus process(const Options& options) {
   timer.stop();
 
   if (options.skipsEdges && input.colour) {
-    writeRgbPng(options.output, input.width, input.height, bytesOf(colours));
+    skepu::external(skepu::read(colours), [&] {
+      writeRgbPng(options.output, input.width, input.height, bytesOf(colours));
+    });
   } else {
-    writeGreyPng(options.output, input.width, input.height, bytesOf(greys));
+    skepu::external(skepu::read(greys), [&] {
+      writeGreyPng(options.output, input.width, input.height, bytesOf(greys));
+    });
   }
   std::printf("Image:    %s, %s\n", input.name.c_str(), input.format().c_str());
   std::printf("Back end: %s\n", describe(toGrey.lastBackend()).c_str());

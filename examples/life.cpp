@@ -1,7 +1,7 @@
 // Conway's Game of Life on a torus: a glider leaves at one edge and comes back at the other.
 #include <cstddef>
 #include <cstdint>
-#include <iostream>
+#include <skepu-lib/io.hpp>
 #include <skepu/skepu.hpp>
 #include <utility>
 
@@ -26,9 +26,10 @@ int main() {
     std::swap(board, next);
   }
 
+  board.flush();  // On a cluster, each rank has so far held only its own rows.
   for (std::size_t i = 0; i < kRows; ++i) {
-    for (std::size_t j = 0; j < kCols; ++j) std::cout << (board(i, j) == 1 ? '#' : '.');
-    std::cout << '\n';
+    for (std::size_t j = 0; j < kCols; ++j) skepu::io::cout << (board(i, j) == 1 ? '#' : '.');
+    skepu::io::cout << '\n';
   }
-  std::cout << kGenerations << " generations on " << live.lastBackend().getType() << '\n';
+  skepu::io::cout << kGenerations << " generations on " << live.lastBackend().getType() << '\n';
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <iostream>
+#include <skepu-lib/io.hpp>
 #include <skepu/skepu.hpp>
 #include <string>
 
@@ -37,8 +38,9 @@ int main(int argc, char** argv) try {
   auto draw = skepu::Map<0>(skepu::fn<shade>);
   draw(picture, 3.0 / kWidth, 500);
 
-  writeGreyPng(path, kWidth, kHeight, picture.read().data());
-  std::cout << "Wrote " << path << ", drawn on " << draw.lastBackend().getType() << '\n';
+  skepu::external(skepu::read(picture),
+                  [&] { writeGreyPng(path, kWidth, kHeight, picture.read().data()); });
+  skepu::io::cout << "Wrote " << path << ", drawn on " << draw.lastBackend().getType() << '\n';
 } catch (const std::exception& error) {
   std::cerr << "mandelbrot: " << error.what() << '\n';
   return 1;

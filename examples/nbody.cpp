@@ -54,7 +54,7 @@ int main() {
     advance(position, position, velocity, kStep / 2);
   }
 
-  const auto [x, y] = position(0);
+  const auto [x, y] = position.read()[0];
   std::printf("Body 0 is at radius %.4f and angle %.4f", std::hypot(x, y), std::atan2(y, x));
   std::cout << " on " << gravity.lastBackend().getType() << '\n';
 }

@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <iostream>
+#include <skepu-lib/io.hpp>
 #include <skepu/skepu.hpp>
 #include <stdexcept>
 #include <string>
@@ -69,9 +70,10 @@ int main(int argc, char** argv) try {
 
   skepu::Matrix<std::uint8_t> blurred(image.height, image.width);
   skepu::Map<0>(skepu::fn<boxMean>)(blurred, table, radius, colours * image.peak());
-  writeGreyPng(argv[2], image.width, image.height, blurred.read().data());
-  std::cout << "The samples sum to " << table(image.height - 1, image.width - 1) << " on "
-            << runningSum.lastBackend().getType() << '\n';
+  skepu::external(skepu::read(blurred),
+                  [&] { writeGreyPng(argv[2], image.width, image.height, blurred.read().data()); });
+  skepu::io::cout << "The samples sum to " << table.read().back() << " on "
+                  << runningSum.lastBackend().getType() << '\n';
 } catch (const std::exception& error) {
   std::cerr << "summed_area: " << error.what() << '\n';
   return 1;

@@ -1,6 +1,11 @@
 # skepu::fast is the library. skepu::skepu adds the flags that keep a * b + c from being fused, so
 # that every back end rounds alike.
 add_library(skepu_fast
+  cluster/failure.cpp
+  cluster/job.cpp
+  cluster/node.cpp
+  cluster/roll_call.cpp
+  cluster/step.cpp
   containers/checks.cpp
   containers/index.cpp
   containers/row_tiling.cpp
@@ -16,6 +21,7 @@ add_library(skepu_fast
   exec/execute.cpp
   exec/execution.cpp
   exec/explain.cpp
+  exec/forest.cpp
   exec/halos.cpp
   exec/holdings.cpp
   exec/lines.cpp
@@ -23,6 +29,9 @@ add_library(skepu_fast
   exec/pairs.cpp
   exec/placement.cpp
   exec/portions.cpp
+  exec/rank_call.cpp
+  exec/rank_folds.cpp
+  exec/rank_split.cpp
   exec/settings.cpp
   exec/sparse_rows.cpp
   exec/split.cpp
@@ -41,7 +50,9 @@ add_library(skepu_fast
   memory/buffer.cpp
   memory/buffer_state.cpp
   memory/copies.cpp
+  memory/directory.cpp
   memory/eviction.cpp
+  memory/exchange.cpp
   memory/fetch.cpp
   memory/host_storage.cpp
   memory/interval_set.cpp
@@ -79,6 +90,7 @@ add_library(skepu_fast
   runtime/pipeline.cpp
   runtime/printf.cpp
   runtime/prng.cpp
+  runtime/seat.cpp
   runtime/staging.cpp
   runtime/text.cpp
   runtime/threads.cpp
@@ -153,6 +165,12 @@ if(SKEPU_ENABLE_CUDA)
     runtime/cuda/workspaces.cpp)
   target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA SKEPU_HYBRID)
   target_link_libraries(skepu_fast PUBLIC CUDA::cudart_static)
+endif()
+
+if(SKEPU_ENABLE_MPI)
+  target_sources(skepu_fast PRIVATE cluster/mpi_wire.cpp)
+  target_compile_definitions(skepu_fast PUBLIC SKEPU_MPI)
+  target_link_libraries(skepu_fast PUBLIC MPI::MPI_CXX)
 endif()
 
 include(lib/Blas.cmake)

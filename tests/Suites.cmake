@@ -40,12 +40,15 @@ endfunction()
 
 add_plain_objects(test_support support/backends.cpp support/checks.cpp support/process.cpp)
 
-add_library(test_calls OBJECT support/calls.cpp)
-target_link_libraries(test_calls PUBLIC test_support)
-skepu_set_warnings(test_calls)
-if(SKEPU_ENABLE_CUDA)
-  set_source_files_properties(support/calls.cpp PROPERTIES LANGUAGE CUDA)
-endif()
+foreach(name calls stencil_calls)
+  add_library(test_${name} OBJECT support/${name}.cpp)
+  target_link_libraries(test_${name} PUBLIC test_support)
+  skepu_set_warnings(test_${name})
+  if(SKEPU_ENABLE_CUDA)
+    set_source_files_properties(support/${name}.cpp PROPERTIES LANGUAGE CUDA)
+  endif()
+endforeach()
+add_plain_objects(stencil_reference_objects support/stencil_reference.cpp)
 
 # What needs no kernel.
 
@@ -61,6 +64,7 @@ add_plain_objects(unit_objects
   unit/matrix_test.cpp
   unit/plain_file.cpp
   unit/prng_test.cpp
+  unit/ranks_test.cpp
   unit/sparse_matrix_test.cpp
   unit/stencil_plan_test.cpp
   unit/tensor_test.cpp
@@ -93,8 +97,7 @@ add_plain_objects(skeleton_objects
   skeletons/spread_test.cpp
   skeletons/stencil_test.cpp
   skeletons/stream_test.cpp
-  skeletons/threads_test.cpp
-  support/stencil_reference.cpp)
+  skeletons/threads_test.cpp)
 skepu_add_executable(skeleton_tests
   skeletons/call_test.cpp
   skeletons/function_kinds_test.cpp
@@ -108,9 +111,9 @@ skepu_add_executable(skeleton_tests
   skeletons/scan_types_test.cpp
   skeletons/skepu3_style_test.cpp
   skeletons/stencil_functions_test.cpp
-  skeletons/volume_test.cpp
-  support/stencil_calls.cpp)
-finish_test_program(skeleton_tests test_calls fold_and_range_objects skeleton_objects)
+  skeletons/volume_test.cpp)
+finish_test_program(skeleton_tests test_calls test_stencil_calls stencil_reference_objects
+                    fold_and_range_objects skeleton_objects)
 
 add_plain_objects(operator_new_objects support/operator_new.cpp)
 add_plain_objects(heap_objects skeletons/heap_test.cpp)
@@ -228,6 +231,7 @@ include(Files.cmake)
 include(Library.cmake)
 include(Printf.cmake)
 include(Products.cmake)
+include(Ranks.cmake)
 
 if(NOT SKEPU_ENABLE_CUDA)
   return()

@@ -34,6 +34,12 @@ need_module() {
   python3 -c "import $1" 2>/dev/null || /usr/bin/python3 -c "import $1" 2>/dev/null || missing+=("$2")
 }
 
+need_mpi() {
+  need_program mpiexec openmpi-bin
+  # Debian's openmpi-bin has the compiler's wrapper, but not the headers.
+  mpicxx -E -x c++ - <<<'#include <mpi.h>' &>/dev/null || missing+=(libopenmpi-dev)
+}
+
 # Installs what the need_ functions did not find.
 install_missing() {
   ((${#missing[@]} > 0)) || return 0

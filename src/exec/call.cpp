@@ -144,6 +144,13 @@ void checkLineCount(const Call& call, const Operand& vector, const Operand& matr
 
 }  // namespace
 
+std::uint64_t RandomOrigin::get(const Call& call) const {
+  if (!isReserved_)
+    state_ = call.settings.reserveDraws(call.steps * call.callsInStep * drawsInCall_);
+  isReserved_ = true;
+  return state_;
+}
+
 void layOutByOperand(Call& call, const Operand* last, const int* strides) {
   const Operand& driver = call.operands.front();
   call.steps = last != nullptr ? rangeLength(call, driver, *last) : available(call, driver);

@@ -19,14 +19,20 @@ double mostSampleBytes() {
 
 }  // namespace
 
+Interval sampledPartOf(const Operand& operand, Form form, std::size_t size) {
+  // A smaller matrix may have a longer side, but no side is longer than its size.
+  if (foldsLines(form)) return {0, std::min(operand.buffer->size(), size)};
+  return touched(operand.footprint, 0, size);
+}
+
 CallTrial::CallTrial(const Call& call, Form form, RunCall run,
-                     FunctionRef<void(const Option&, std::size_t)> onPrepare)
+                     FunctionRef<void(const Option&, std::size_t)> onPrepare, std::size_t mostSize)
     : real_(call),
       form_(form),
       run_(run),
       onPrepare_(onPrepare),
       settings_(call.settings),
-      largest_(sizeOf(call, form)),
+      largest_(std::min(sizeOf(call, form), mostSize)),
       call_{settings_,        call.gpu,        {}, call.grid, 0, call.needsOldOutputs, call.grain,
             call.callsInStep, call.readsInCall} {
   settings_.options.debugLevel = 0;
@@ -38,7 +44,7 @@ CallTrial::CallTrial(const Call& call, Form form, RunCall run,
 /// A copy has the indices of the original, and takes memory only for those that get filled.
 CallTrial::CopyList CallTrial::copiesFor(std::size_t size) const {
   std::vector<Operand> operands;
-  const std::size_t steps = shrunk(size, operands).steps;
+  shrunk(size, operands);
   CopyList copies;
   for (const Operand& operand : operands) {
     const auto same = std::ranges::find_if(operands, [&](const Operand& other) {
@@ -49,9 +55,7 @@ CallTrial::CopyList CallTrial::copiesFor(std::size_t size) const {
       copies.push_back(copies[position]);
       continue;
     }
-    // A smaller matrix may have a longer side, but no side is longer than its size.
-    const std::size_t end = foldsLines(form_) ? std::min(operand.buffer->size(), size)
-                                              : touched(operand.footprint, 0, steps).end;
+    const std::size_t end = sampledPartOf(operand, form_, size).end;
     copies.push_back(std::make_shared<Copy>());
     if (operand.footprint.width == 0) continue;
     // The first tiles of a sparse matrix may touch nothing of an operand that is not empty.

@@ -12,6 +12,9 @@
 
 namespace skepu::detail {
 
+/// What trials of up to `size` use of an operand.
+Interval sampledPartOf(const Operand& operand, Form form, std::size_t size);
+
 using RunCall = FunctionRef<void(const Call&, const Choice&)>;
 
 /// The first steps of a real call, on copies of what they touch. Each output has a container to
@@ -20,7 +23,8 @@ class CallTrial final : public Trial {
  public:
   /// `onPrepare` hears of each option and size.
   CallTrial(const Call& call, Form form, RunCall run,
-            FunctionRef<void(const Option&, std::size_t)> onPrepare);
+            FunctionRef<void(const Option&, std::size_t)> onPrepare,
+            std::size_t mostSize = SIZE_MAX);
 
   std::size_t largest() const override { return largest_; }
   Load loadAt(std::size_t size) const override;

@@ -138,6 +138,11 @@ Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option
   return choice;
 }
 
+Option optionOf(const Choice& choice) {
+  return {static_cast<std::uint16_t>(choice.team.threads), choice.deviceCount,
+          choice.devices.empty() ? 1 : choice.cpuShare};
+}
+
 std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec& spec) {
   const std::span<const std::uint8_t> devices = allowedDevices(spec);
   for (const std::size_t position : devices) {

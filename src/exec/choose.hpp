@@ -41,6 +41,9 @@ Choice choose(const Call& call, Form form);
 /// `option`, with the scheduling and among the devices of `spec`.
 Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option);
 
+/// The other way round, for a choice that `Auto` has made.
+Option optionOf(const Choice& choice);
+
 /// The devices that `spec` allows. There must be some, and a list that names others is an error.
 std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec& spec);
 

@@ -4,6 +4,7 @@
 
 #include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
+#include "exec/rank_folds.hpp"
 #include "exec/subtrees.hpp"
 #include "skepu/host/prefixes.hpp"
 
@@ -25,7 +26,7 @@ namespace {
   Execution execution(call, choice, split(call, choice));
   execution.report();
   if (call.steps == 0) return;
-  Subtrees subtrees(execution, call.steps, combiner.valueSize);
+  Subtrees subtrees(execution, call, combiner.valueSize);
   execution.run(
       [&](const Share& share, std::size_t part) { fold(share, subtrees.slotsFor(share, part)); });
   subtrees.receive();
@@ -43,19 +44,10 @@ namespace {
   if (call.steps == 0 || execution.shareEnd(0, 0) == call.steps) {
     return execution.run([&](const Share& share, std::size_t) { scan(share, whole); });
   }
-  Subtrees subtrees(execution, call.steps, combiner.valueSize);
-  execution.survey(
-      [&](const Share& share, std::size_t part) { fold(share, subtrees.slotsFor(share, part)); });
-  subtrees.receive();
+  Subtrees subtrees(execution, call, combiner.valueSize);
+  subtrees.survey(fold);
   host::Prefixes prefixes(combiner, whole);
-  for (std::size_t i = 0; i < subtrees.size(); ++i) {
-    prefixes.advance(subtrees.length(i), subtrees.value(i));
-  }
-  execution.run([&](const Share& share, std::size_t) {
-    for (std::size_t i = subtrees.startingAt(share.lo); subtrees.begin(i) < share.hi; ++i) {
-      scan(share, prefixes.blockOf(subtrees.begin(i), subtrees.length(i), subtrees.value(i)));
-    }
-  });
+  subtrees.scanEach(prefixes, nullptr, scan);
 }
 
 }  // namespace
@@ -68,19 +60,25 @@ void execute(const Call& asked, FunctionRef<void(const Share&)> compute) {
 
 void executeFold(const Call& asked, const Combiner& combiner,
                  FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result) {
-  dispatch(asked, Form::Fold, [&](const Call& call, const Choice& choice) {
-    const auto foldAll = [&](const Share& share) { fold(share, {result, {}, call.steps}); };
-    if (!runInPlace(call, choice, foldAll)) foldInParts(call, choice, combiner, fold, result);
-  });
+  dispatch(
+      asked, Form::Fold,
+      [&](const Call& call, const Choice& choice) {
+        const auto foldAll = [&](const Share& share) { fold(share, {result, {}, call.steps}); };
+        if (!runInPlace(call, choice, foldAll)) foldInParts(call, choice, combiner, fold, result);
+      },
+      [&] { foldOverRanks(asked, combiner, fold, result); });
 }
 
 void executeScan(const Call& asked, const Combiner& combiner,
                  FunctionRef<void(const Share&, const FoldSlots&)> fold,
                  FunctionRef<void(const Share&, const ScanBlock&)> scan) {
-  dispatch(asked, Form::Map, [&](const Call& call, const Choice& choice) {
-    const auto scanAll = [&](const Share& share) { scan(share, {0, call.steps}); };
-    if (!runInPlace(call, choice, scanAll)) scanInParts(call, choice, combiner, fold, scan);
-  });
+  dispatch(
+      asked, Form::Map,
+      [&](const Call& call, const Choice& choice) {
+        const auto scanAll = [&](const Share& share) { scan(share, {0, call.steps}); };
+        if (!runInPlace(call, choice, scanAll)) scanInParts(call, choice, combiner, fold, scan);
+      },
+      [&] { scanOverRanks(asked, combiner, fold, scan); });
 }
 
 }  // namespace skepu::detail

@@ -80,7 +80,7 @@ void Execution::prepare() {
     choice_ = choiceFor(call_, call_.settings.spec(), Option::onThreads(choice_.fallbackThreads));
     observeFallBack(choice_);
     parts_.clear();
-    parts_.push({0, call_.steps, nullptr});
+    parts_.push({call_.lo(), call_.hi(), nullptr});
     shortage = placement_.prepare(false);
   }
   if (shortage && tenancy_ && shortage->total <= shortage->device->info().memory) {
@@ -242,7 +242,8 @@ void Execution::report() const {
     record.setNote(Note::None);  // It has found another way.
   if (call_.settings.options.debugLevel == 0) return;
   std::string text =
-      concat(call_.settings.title(), ": ", counted(call_.steps, "step"), " on ", choice_.type);
+      concat(call_.settings.title(), ": ", counted(call_.hi() - call_.lo(), "step"),
+             call_.isShared() ? concat(" of ", call_.steps) : "", " on ", choice_.type);
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     const auto [lo, hi, place] = parts_[part];
     text += concat(", ", place != nullptr ? place->name() : counted(choice_.team.threads, "thread"),
@@ -253,6 +254,7 @@ void Execution::report() const {
 }
 
 void markOutputsLost(const Call& call) noexcept {
+  if (call.isShared()) *call.rankShare.hasSpoiltOutputs = true;
   std::string cause;
   try {
     cause = concat(call.settings.title(), " threw ", describeCurrentException());
@@ -260,7 +262,7 @@ void markOutputsLost(const Call& call) noexcept {
     // That they are lost matters more than why.
   }
   for (const Operand& operand : call.operands) {
-    const Interval range = touched(operand.footprint, 0, call.steps);
+    const Interval range = touchedHere(call, operand);
     if (operand.writes && !range.empty()) stateOf(operand).lockFor(range)->markLost(range, cause);
   }
 }

@@ -94,7 +94,7 @@ void markOutputsLost(const Call& call) noexcept;
 inline bool runInPlace(const Call& call, const Choice& choice,
                        FunctionRef<void(const Share&)> compute) {
   std::array<void*, 16> origins;
-  if (!choice.devices.empty() || call.steps == 0 || call.operands.size() > origins.size() ||
+  if (!choice.devices.empty() || call.lo() == call.hi() || call.operands.size() > origins.size() ||
       call.settings.options.debugLevel > 0 || call.settings.options.isChecked ||
       ForcedSplit::current() != nullptr) {
     return false;
@@ -111,7 +111,7 @@ inline bool runInPlace(const Call& call, const Choice& choice,
   }
   CallRecord(call.settings).setOutcome({{choice.type, choice.team.threads, 0, 1}});
   try {
-    compute({0, call.steps, origins.data(), choice.team});
+    compute({call.lo(), call.hi(), origins.data(), choice.team});
   } catch (...) {
     markOutputsLost(call);
     throw;

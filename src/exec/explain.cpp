@@ -6,6 +6,7 @@
 #include "exec/record.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/faults/failure.hpp"
+#include "runtime/seat.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
@@ -64,6 +65,8 @@ std::string why(const CallRecord& record) {
       return byAuto +
              "A GPU would be quicker, but calls have not yet lost as much time as starting CUDA "
              "takes.";
+    case Reason::AsFirstRank:
+      return byAuto + "That was on rank 0, which the others follow.";
   }
   return {};
 }
@@ -113,7 +116,9 @@ std::string obstacles(const Grounds& grounds, const Outcome& outcome) {
   }
   if (grounds.undivided != 0) {
     text += concat("Argument ", int{grounds.undivided},
-                   " is a proxy that counts as written, which keeps the call on one device and "
+                   " is a proxy that counts as written, which keeps the call on one device",
+                   seat().ranks > 1 ? ", has every rank run all of it," : "",
+                   " and "
                    "outdates its other copies. If the function only reads it, take it by const "
                    "reference, as in const skepu::Vec<T>&.\n");
   }
@@ -146,6 +151,7 @@ std::string Settings::explain() const {
   if (!record.hasOutcome()) return title() + " has not run yet.\n";
   const Outcome outcome = record.outcome();
   return concat(title(), ": the last call, of size ", record.size(), ", ran on ", where(outcome),
+                seat().ranks > 1 ? concat(", on rank ", seat().rank, " of ", seat().ranks) : "",
                 ".\n", why(record), '\n', grounds.estimates > 1 ? table(record) : "",
                 obstacles(grounds, outcome), advice(grounds));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdlib>
 #include <string>
@@ -62,11 +63,37 @@ inline Interval touched(const Footprint& footprint, std::size_t lo, std::size_t 
           std::max(a, b) + footprint.width + (footprint.rows - 1) * footprint.pitch};
 }
 
+/// What this process's steps touch of the operand, and what those of all ranks do.
+inline Interval touchedHere(const Call& call, const Operand& operand) {
+  return touched(operand.footprint, call.lo(), call.hi());
+}
+inline Interval touchedInAll(const Call& call, const Operand& operand) {
+  return touched(operand.footprint, 0, call.steps);
+}
+
+/// The last and the first elements of a stencil's input, which the steps [lo, hi) read by wrapping
+/// round its beginning and its end.
+inline std::array<Interval, 2> farEndsOf(const Footprint& footprint, std::size_t lo,
+                                         std::size_t hi) {
+  const Halo* halo = footprint.halo;
+  if (halo == nullptr || !halo->wraps || lo >= hi) return {};
+  const auto startOf = [&](std::size_t step) {
+    return halo->first + static_cast<std::ptrdiff_t>(step / footprint.period) * halo->stride;
+  };
+  const auto elementsIn = [&](std::ptrdiff_t slabs) {
+    return static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(slabs, 0, halo->slabs)) * halo->slab;
+  };
+  const std::size_t size = elementsIn(halo->slabs);
+  return {{{size - elementsIn(-startOf(lo)), size},
+           {0, elementsIn(startOf(hi - 1) + halo->count - halo->slabs)}}};
+}
+
+inline constexpr std::size_t kMostRuns = 1024;
+
 /// Calls `visit` on the few intervals that must move for the steps [lo, hi): each row of a short
 /// band, or else all that they touch.
 template <class Visit>
 void forEachRun(const Footprint& footprint, std::size_t lo, std::size_t hi, const Visit& visit) {
-  constexpr std::size_t kMostRuns = 1024;
   const Interval all = touched(footprint, lo, hi);
   if (all.empty()) return;
   if (hi - lo >= footprint.pitch || footprint.rows > kMostRuns) return visit(all);

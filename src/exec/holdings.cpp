@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/footprint.hpp"
+#include "exec/load.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -31,7 +31,7 @@ std::size_t devicesHolding(const Copies& copies, const Operand& operand, Interva
 
 Holdings::Holdings(const Call& call) {
   for (const Operand& operand : call.operands) {
-    const Interval range = touched(operand.footprint, 0, call.steps);
+    const Interval range = touchedHere(call, operand);
     if (!range.empty()) add(operand, range);
   }
   for (Holding& holding : holdings_) {
@@ -60,7 +60,9 @@ void Holdings::add(const Operand& operand, Interval range) {
   if (overwrites(operand)) return;
   holding.reads = true;
   const std::size_t size = state.elementSize();
-  holding.missing[kHost] = std::max(holding.missing[kHost], copies->missingOnHost(range) * size);
+  copies->directory().forEachHeld(range, [&](Interval held) {
+    holding.missing[kHost] = std::max(holding.missing[kHost], copies->missingOnHost(held) * size);
+  });
   holding.missing[kDevices] =
       std::max(holding.missing[kDevices], copies->missingOnDevices(range) * size);
   holding.devices = devicesHolding(copies.copies, operand, range);
@@ -95,14 +97,15 @@ void Holdings::restart(const BySide<Balance>* balances, bool renewsWatch) const 
 }
 
 bool isHeldByHost(const Call& call) {
-  return std::ranges::all_of(call.operands, [](const Operand& operand) {
-    return operand.buffer->size() == 0 || stateOf(operand).holds(HostAccess::Read);
+  return std::ranges::all_of(call.operands, [&](const Operand& operand) {
+    return operand.buffer->size() == 0 || stateOf(operand).holds(HostAccess::Read) ||
+           isClearOfDevices(call, operand);
   });
 }
 
 bool continuesOnDevices(const Call& call, std::size_t devices) {
   for (const Operand& operand : call.operands) {
-    const Interval range = touched(operand.footprint, 0, call.steps);
+    const Interval range = touchedHere(call, operand);
     if (range.empty()) continue;
     const auto copies = stateOf(operand).inspect();
     History& history = copies.history;
@@ -124,7 +127,7 @@ void noteUses(const Call& call, const Choice& choice) {
   for (const Operand& operand : call.operands) {
     if (operand.footprint.width == 0 || !stateOf(operand).isWatched()) continue;
     const auto copies = stateOf(operand).lock();
-    const std::size_t bytes = copies->bytes(touched(operand.footprint, 0, call.steps));
+    const std::size_t bytes = copies->bytes(touchedHere(call, operand));
     copies.noteUse(side, overwrites(operand) ? 0 : bytes, operand.writes ? bytes : 0);
     copies.ageWatch();
   }

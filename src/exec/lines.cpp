@@ -4,15 +4,17 @@
 // But a matrix lies on the devices, and streams through them, by rows. So the columns of a tall one
 // are folded in two stages: each place folds its own slabs of rows, and one device then folds the
 // columns of those partial results. A slab is an aligned power of two of rows, and thus a subtree
-// of every column.
+// of every column. Ranks do the same, in as many stages as it takes to leave a short matrix.
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
 #include "exec/footprint.hpp"
 #include "runtime/fixed_list.hpp"
+#include "runtime/seat.hpp"
 #include "skepu/exec/execute.hpp"
 #include "skepu/runtime/error.hpp"
 
@@ -29,13 +31,86 @@ void* addressOf(const Operand& operand, void* origin, std::size_t element) {
   return static_cast<std::byte*>(origin) + bytes;
 }
 
+using LinePrimitive = FunctionRef<void(const Share&, const Lines&)>;
+using LineOperands = FixedList<Operand, 3>;
+
+/// The operands of a call that reads the lines of `call` in another way.
+LineOperands withAlong(const Call& call, std::initializer_list<Operand> others) {
+  LineOperands operands;
+  for (const Operand& operand : others) operands.push(operand);
+  if (call.operands.size() == 3) operands.push(call.operands[2]);
+  return operands;
+}
+
+const void* alongAt(const Call& call, const Share& share, std::size_t element) {
+  return call.operands.size() == 3 ? addressOf(call.operands[2], share.origins[2], element)
+                                   : nullptr;
+}
+
+/// The `rows` x `cols` elements of `source` from `first` on, to be read by columns.
+Operand asColumns(Operand source, std::size_t first, std::size_t rows, std::size_t cols) {
+  source.role = Role::Column;
+  source.writes = false;
+  source.rows = rows;
+  source.cols = cols;
+  source.footprint = columnsFrom(first, rows, cols);
+  return source;
+}
+
+Operand asRows(Operand matrix) {
+  matrix.role = Role::Row;
+  matrix.footprint = {matrix.footprint.first, static_cast<std::ptrdiff_t>(matrix.cols),
+                      matrix.cols};
+  return matrix;
+}
+
+/// The two stages of a fold of columns. The first has a step for each row.
+class Slabs {
+ public:
+  Slabs(const Call& columns, std::size_t slabRows, std::size_t valueSize)
+      : slabRows_(slabRows),
+        count_(divideUp(columns.operands[1].rows, slabRows)),
+        cols_(columns.operands[1].cols),
+        partials_(count_ * cols_, valueSize, std::vector<std::byte>(valueSize).data()),
+        ofFirst_(withAlong(columns, {columns.operands[0], asRows(columns.operands[1])})),
+        first_{columns.settings, columns.gpu, ofFirst_, {}, columns.operands[1].rows},
+        second_{columns.settings, columns.gpu, ofSecond_, {}, cols_} {
+    ofFirst_[0].buffer = &partials_;
+    ofFirst_[0].footprint = {0, static_cast<std::ptrdiff_t>(cols_), cols_, slabRows};
+    ofSecond_[0] = columns.operands[0];
+    ofSecond_[1] = asColumns(ofFirst_[0], 0, count_, cols_);
+  }
+  Slabs(const Slabs&) = delete;
+  Slabs& operator=(const Slabs&) = delete;
+  ~Slabs() = default;
+
+  std::size_t count() const { return count_; }
+  const Call& first() const { return first_; }
+  const Call& second() const { return second_; }
+
+  void runFirst(Execution& execution, LinePrimitive primitive, bool readsPartials) const {
+    if (!readsPartials) execution.report();
+    execution.run([&](const Share& share, std::size_t) {
+      primitive(share, {Role::Column, addressOf(ofFirst_[1], share.origins[1], share.lo * cols_),
+                        share.hi - share.lo, cols_, 0, cols_,
+                        addressOf(ofFirst_[0], share.origins[0], share.lo / slabRows_ * cols_),
+                        slabRows_, readsPartials, alongAt(first_, share, share.lo)});
+    });
+  }
+
+ private:
+  std::size_t slabRows_, count_, cols_;
+  Buffer partials_;
+  LineOperands ofFirst_;
+  Operand ofSecond_[2] = {};
+  Call first_, second_;
+};
+
 /// One stage of a fold: the first operand of `call` gets the lines of the second. Their elements
 /// are paired with those of a third, if there is one.
 class LineFold {
  public:
-  using Primitive = FunctionRef<void(const Share&, const Lines&)>;
-
-  LineFold(const Call& call, const Choice& choice, std::size_t valueSize, Primitive primitive,
+  LineFold(const Call& call, const Choice& choice, std::size_t valueSize, LinePrimitive primitive,
            bool readsPartials = false)
       : call_(call),
         choice_(choice),
@@ -51,24 +126,12 @@ class LineFold {
  private:
   const Operand& out() const { return call_.operands[0]; }
   const Operand& matrix() const { return call_.operands[1]; }
-  bool isPaired() const { return call_.operands.size() == 3; }
-
-  /// The operands of a call that reads the same lines in another way.
-  FixedList<Operand, 3> withAlong(std::initializer_list<Operand> others) const {
-    FixedList<Operand, 3> operands;
-    for (const Operand& operand : others) operands.push(operand);
-    if (isPaired()) operands.push(call_.operands[2]);
-    return operands;
-  }
-
-  const void* along(const Share& share, std::size_t element) const {
-    return isPaired() ? addressOf(call_.operands[2], share.origins[2], element) : nullptr;
-  }
 
   void foldLines(const Share& share) const {
     primitive_(share, {matrix().role, addressOf(matrix(), share.origins[1], 0), matrix().rows,
                        share.packsBands ? share.hi - share.lo : matrix().cols, share.lo, share.hi,
-                       addressOf(out(), share.origins[0], 0), 0, readsPartials_, along(share, 0)});
+                       addressOf(out(), share.origins[0], 0), 0, readsPartials_,
+                       alongAt(call_, share, 0)});
   }
 
   void runByLines(const Parts& parts) const {
@@ -81,37 +144,22 @@ class LineFold {
     try {
       return runByLines(split(call_, choice_));
     } catch (const OutOfDeviceMemory&) {
-      if (isPaired()) throw;  // The vector is as long as a row, and must be whole.
+      if (call_.operands.size() == 3) throw;  // The vector is as long as a row, and must be whole.
       // A row that does not fit is the one column of a tall matrix.
-      for (std::size_t row = 0; row < matrix().rows; ++row) {
-        Operand result = out();
-        result.footprint.first = row;
-        runColumnsOf(matrix(), row * matrix().cols, matrix().cols, 1, result, choice_, false);
+      for (std::size_t row = call_.lo(); row < call_.hi(); ++row) {
+        Operand operands[] = {out(), asColumns(matrix(), row * matrix().cols, matrix().cols, 1)};
+        operands[0].footprint.first = row;
+        LineFold({call_.settings, call_.gpu, operands, {}, 1}, choice_, valueSize_, primitive_)
+            .run();
       }
     }
   }
 
-  /// Folds the columns of the `rows` x `cols` elements of `source` from `first` on.
-  void runColumnsOf(Operand source, std::size_t first, std::size_t rows, std::size_t cols,
-                    const Operand& results, const Choice& choice, bool isPartials) const {
-    source.role = Role::Column;
-    source.writes = false;
-    source.rows = rows;
-    source.cols = cols;
-    source.footprint = columnsFrom(first, rows, cols);
-    auto operands = withAlong({results, source});
-    const Call call{
-        call_.settings, call_.gpu, {operands.begin(), isPartials ? 2 : operands.size()}, {}, cols};
-    LineFold(call, choice, valueSize_, primitive_, isPartials).run();
-  }
-
   void runColumns() const {
     Parts byColumns = split(call_, choice_);
-    if (call_.steps == 0) return runByLines(byColumns);
-    Operand rows = matrix();
-    rows.role = Role::Row;
-    rows.footprint = {matrix().footprint.first, static_cast<std::ptrdiff_t>(rows.cols), rows.cols};
-    auto inputs = withAlong({rows});
+    if (call_.steps == 0 || call_.isShared()) return runByLines(byColumns);
+    const Operand rows = asRows(matrix());
+    auto inputs = withAlong(call_, {rows});
     Call overRows{call_.settings, call_.gpu, inputs, {}, rows.rows};
     overRows.grain = kLeastSlabRows;
     const Parts byRows = split(overRows, choice_);
@@ -123,7 +171,7 @@ class LineFold {
       byColumns.push({0, call_.steps, byRows[0].place});
     } else if (isTall && (isHeld || (choice_.mayStream && slabRowsFor(byRows) >= kLeastSlabRows))) {
       try {
-        return runInSlabs(rows, byRows, std::max(slabRowsFor(byRows), kLeastSlabRows));
+        return runInSlabs(byRows, std::max(slabRowsFor(byRows), kLeastSlabRows));
       } catch (const OutOfDeviceMemory&) {
         // A slab does not fit beside its results, but a band may.
       }
@@ -132,7 +180,7 @@ class LineFold {
       runByLines(byColumns);
     } catch (const OutOfDeviceMemory&) {  // Not even one column fits.
       if (rows.rows == 1) throw;
-      runInSlabs(rows, byRows, std::max<std::size_t>(slabRowsFor(byRows), 2));
+      runInSlabs(byRows, std::max<std::size_t>(slabRowsFor(byRows), 2));
     }
   }
 
@@ -148,54 +196,75 @@ class LineFold {
     return multiples & -multiples;
   }
 
-  void runInSlabs(const Operand& rows, const Parts& parts, std::size_t slabRows) const {
-    const std::size_t slabs = divideUp(rows.rows, slabRows);
-    const std::size_t cols = rows.cols;
-    const Buffer partials(slabs * cols, valueSize_, std::vector<std::byte>(valueSize_).data());
-    auto operands = withAlong({out(), rows});
-    operands[0].buffer = &partials;
-    operands[0].footprint = {0, static_cast<std::ptrdiff_t>(cols), cols, slabRows};
-    const Call call{call_.settings, call_.gpu, operands, {}, rows.rows};
-
+  void runInSlabs(const Parts& parts, std::size_t slabRows) const {
+    const Slabs slabs(call_, slabRows, valueSize_);
     Choice second = choice_;
     {
-      Execution execution(call, choice_, parts);
-      if (!readsPartials_) execution.report();
-      execution.run([&](const Share& share, std::size_t) {
-        primitive_(share, {Role::Column, addressOf(rows, share.origins[1], share.lo * cols),
-                           share.hi - share.lo, cols, 0, cols,
-                           addressOf(operands[0], share.origins[0], share.lo / slabRows * cols),
-                           slabRows, readsPartials_, along(share, share.lo)});
-      });
+      Execution execution(slabs.first(), choice_, parts);
+      slabs.runFirst(execution, primitive_, readsPartials_);
       second = execution.choice();
     }
     // Gathering many partial results would take longer than another round on all the devices.
-    const bool areMany =
-        slabs >= kTall * parts.size() && slabs * cols * valueSize_ >= kMostGathered;
+    const bool areMany = slabs.count() >= kTall * parts.size() &&
+                         slabs.count() * matrix().cols * valueSize_ >= kMostGathered;
     if (!areMany && !second.devices.empty()) {
       second.devices = second.devices.first(1);
       second.cpuShare = 0;
     }
     second.deviceCount = static_cast<std::uint16_t>(
         std::min<std::size_t>(second.deviceCount, second.devices.size()));
-    runColumnsOf(operands[0], 0, slabs, cols, out(), second, true);
+    LineFold(slabs.second(), second, valueSize_, primitive_, true).run();
   }
 
   const Call& call_;
   const Choice& choice_;
   std::size_t valueSize_;
-  Primitive primitive_;
+  LinePrimitive primitive_;
   bool readsPartials_;
 };
+
+void foldLinesOverRanks(const Call& call, Form form, std::size_t valueSize, LinePrimitive primitive,
+                        bool readsPartials) {
+  const std::size_t rows = call.operands[1].rows;
+  const bool isShort = rows < std::clamp(kLeastSlabRows * seat().ranks, kTall, kMostRuns);
+  if (form == Form::Rows || call.steps == 0 || isShort) {
+    return runOverRanks(call, form, [&](const Call& own, const Choice& choice) {
+      LineFold(own, choice, valueSize, primitive, readsPartials).run();
+    });
+  }
+  // With so many slabs for each rank, few rows lie on the wrong side of a cut.
+  constexpr std::size_t kSlabsForARank = 16;
+  std::size_t slabRows =
+      std::max(floorPowerOfTwo(rows / seat().ranks / kSlabsForARank), kLeastSlabRows);
+  std::optional<Slabs> slabs;
+  for (;; slabRows = std::max<std::size_t>(slabRows / 8, 2)) {
+    try {
+      runOverRanks(slabs.emplace(call, slabRows, valueSize).first(), form,
+                   [&](const Call& own, const Choice& choice) {
+                     Execution execution(own, choice, split(own, choice));
+                     slabs->runFirst(execution, primitive, readsPartials);
+                   });
+      break;
+    } catch (const OutOfDeviceMemory&) {  // On all ranks, if on any.
+      if (slabRows == 2) throw;
+    }
+  }
+  const LastRun ofMatrix = call.settings.lastRun;
+  foldLinesOverRanks(slabs->second(), form, valueSize, primitive, true);
+  call.settings.lastRun.restore(ofMatrix);
+}
 
 }  // namespace
 
 void executeLines(const Call& asked, std::size_t valueSize,
                   FunctionRef<void(const Share&, const Lines&)> fold) {
   const Form form = asked.operands[1].role == Role::Row ? Form::Rows : Form::Columns;
-  dispatch(asked, form, [&](const Call& call, const Choice& choice) {
-    LineFold(call, choice, valueSize, fold).run();
-  });
+  dispatch(
+      asked, form,
+      [&](const Call& call, const Choice& choice) {
+        LineFold(call, choice, valueSize, fold).run();
+      },
+      [&] { foldLinesOverRanks(asked, form, valueSize, fold, false); });
 }
 
 }  // namespace skepu::detail

@@ -20,14 +20,14 @@ inline double workOf(const Call& call) {
                                            : std::min(operand.footprint.width, kGuessedReads);
   }
   // Signed numbers convert in one instruction, and no count has the top bit.
-  return static_cast<double>(static_cast<std::ptrdiff_t>(call.steps)) *
+  return static_cast<double>(static_cast<std::ptrdiff_t>(call.hi() - call.lo())) *
          static_cast<double>(static_cast<std::ptrdiff_t>(each * call.callsInStep));
 }
 
 inline double bytesOf(const Call& call) {
   std::size_t bytes = 0;
   for (const Operand& operand : call.operands) {
-    const Interval range = touched(operand.footprint, 0, call.steps);
+    const Interval range = touchedHere(call, operand);
     if (!range.empty()) bytes += range.size() * stateOf(operand).elementSize();
   }
   return static_cast<double>(bytes);
@@ -51,10 +51,17 @@ inline std::size_t sizeOf(const Call& call, Form form) {
   return foldsLines(form) ? call.operands[1].rows * call.operands[1].cols : call.steps;
 }
 
+/// For a rank, which may lack most of an operand: whether no device has any that its steps touch.
+[[gnu::noinline]] inline bool isClearOfDevices(const Call& call, const Operand& operand) {
+  return call.isShared() && (!hasLookedForDevices() || !stateOf(operand).inspect()->isOnAnyDevice(
+                                                           touchedHere(call, operand)));
+}
+
 /// Whether the host has all the operands, and no watch is waiting for it to use them.
 inline bool isOpenToHost(const Call& call) {
   for (const Operand& operand : call.operands) {
-    if (!operand.buffer->header()->allows(HostAccess::Read)) return false;
+    if (operand.buffer->header()->allows(HostAccess::Read)) continue;
+    if (!isClearOfDevices(call, operand) || stateOf(operand).isWatched()) return false;
   }
   return true;
 }

@@ -14,10 +14,10 @@ std::uint64_t bytesTouched(const Call& call) {
   std::uint64_t bytes = 0;
   for (const Operand& operand : call.operands) {
     const Footprint& footprint = operand.footprint;
-    const std::size_t extent = touched(footprint, 0, call.steps).size();
+    const std::size_t extent = touchedHere(call, operand).size();
     if (extent == 0) continue;
     const std::size_t elements = operand.role == Role::Element || isBanded(operand)
-                                     ? call.steps * footprint.width * footprint.rows
+                                     ? (call.hi() - call.lo()) * footprint.width * footprint.rows
                                      : extent;
     bytes += std::min(elements, extent) * stateOf(operand).elementSize();
   }

@@ -59,8 +59,8 @@ class Corner {
  private:
   void copyRows(const Buffer& to, std::size_t toPitch, const Buffer& from,
                 std::size_t fromPitch) const {
-    const auto* source = static_cast<const std::byte*>(from.onHost(HostAccess::Read));
-    auto* target = static_cast<std::byte*>(to.onHost(HostAccess::Write));
+    const auto* source = static_cast<const std::byte*>(from.gathered(HostAccess::Read));
+    auto* target = static_cast<std::byte*>(to.gathered(HostAccess::Write));
     for (std::size_t row = 0; row < rows_; ++row) {
       std::memcpy(target + row * toPitch, source + row * fromPitch, rowBytes_);
     }

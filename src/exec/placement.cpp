@@ -119,9 +119,10 @@ std::optional<Shortage> Placement::reserve(Device& device, Windows which) {
   }
   for (const Claim& claim : claims) shortage.total += claim.bytes();
 
-  const Fit fit = which == Windows::Whole                       ? Fit::Exact
-                  : which == Windows::All && parts_.size() == 1 ? Fit::Growing
-                                                                : Fit::Loose;
+  const bool hasAllSteps = parts_.size() == 1 && !call_.isShared();
+  const Fit fit = which == Windows::Whole                ? Fit::Exact
+                  : which == Windows::All && hasAllSteps ? Fit::Growing
+                                                         : Fit::Loose;
   if (!makeRoom(device, claims, fit)) return shortage;
   for (const auto& [at, claim] : entryAndClaim) windows_[at] = claims[claim].window;
   if (which == Windows::All) return std::nullopt;
@@ -162,12 +163,15 @@ std::optional<Shortage> Placement::openStreams(Device& device, std::size_t room)
 
 std::optional<Shortage> Placement::fetch(std::size_t operandIndex) {
   const Operand& operand = call_.operands[operandIndex];
-  const Interval all = touched(operand.footprint, 0, call_.steps);
+  const Interval all = touchedHere(call_, operand);
   if (all.empty()) return std::nullopt;
   const bool reachesDevice =
       std::ranges::any_of(parts_, [](const Part& part) { return part.place != nullptr; });
   const auto copies = stateOf(operand).lockFor(reachesDevice ? all : Interval{});
-  if (!overwrites(operand)) copies->checkNotLost(all);
+  if (!overwrites(operand)) {
+    forEachRun(operand.footprint, call_.lo(), call_.hi(),
+               [&](Interval run) { copies->checkNotLost(run); });
+  }
   const bool needsValues = !overwrites(operand) || (call_.needsOldOutputs && !copies->isLost(all));
 
   Fetch batch(*copies);
@@ -208,7 +212,7 @@ void Placement::forEachWrite(const Visit& visit) {
   for (std::size_t i = 0; i < call_.operands.size(); ++i) {
     const Operand& operand = call_.operands[i];
     if (!operand.writes || operand.footprint.width == 0) continue;
-    const auto copies = stateOf(operand).lockFor(touched(operand.footprint, 0, call_.steps));
+    const auto copies = stateOf(operand).lockFor(touchedHere(call_, operand));
     for (std::size_t part = 0; part < parts_.size(); ++part) {
       const Interval range = touchedBy(parts_[part], operand);
       if (!range.empty()) visit(*copies, range, windows_[entry(part, i)].get());

@@ -31,9 +31,9 @@ std::size_t leastBytes(const Call& call) {
       return &other < &operand && coincide(other, operand);
     };
     if (footprint.width == 0 || std::ranges::any_of(call.operands, repeats)) continue;
-    total += mustBeWhole(operand) ? Window::bytesFor(touched(footprint, 0, call.steps),
-                                                     stateOf(operand).elementSize())
-                                  : bytesInChunk(operand, grain);
+    total += mustBeWhole(operand)
+                 ? Window::bytesFor(touchedHere(call, operand), stateOf(operand).elementSize())
+                 : bytesInChunk(operand, grain);
   }
   return total;
 }
@@ -41,9 +41,9 @@ std::size_t leastBytes(const Call& call) {
 /// The devices that can take a share; or else the largest, which will then say why it cannot.
 Candidates candidatesFor(const Call& call, const Choice& choice) {
   const std::size_t least = leastBytes(call);
-  const auto atFirst = static_cast<double>(bytesToHold(call, 0, 1));
+  const auto atFirst = static_cast<double>(bytesToHold(call, call.lo(), call.lo() + 1));
   const double growth =
-      std::max(static_cast<double>(bytesToHold(call, 0, call.steps)) - atFirst, 1.0);
+      std::max(static_cast<double>(bytesToHold(call, call.lo(), call.hi())) - atFirst, 1.0);
   Candidates candidates;
   Device* largest = &choice.device(0);
   for (std::size_t i = 0; i < choice.devices.size(); ++i) {

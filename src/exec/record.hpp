@@ -24,9 +24,10 @@ enum class Reason : std::uint8_t {
   Small,     ///< No estimates were needed.
   Quickest,  ///< And its data was in place, or could go nowhere, so no transfer was estimated.
   QuickestWithTransfers,
-  Staying,     ///< With its data, although it would be quicker elsewhere.
-  Moving,      ///< Staying has lost enough.
-  NotStarted,  ///< A GPU would be quicker, but has not yet earned the start of CUDA.
+  Staying,      ///< With its data, although it would be quicker elsewhere.
+  Moving,       ///< Staying has lost enough.
+  NotStarted,   ///< A GPU would be quicker, but has not yet earned the start of CUDA.
+  AsFirstRank,  ///< Whose tuned choice all ranks follow.
 };
 
 /// What else a person should be told.

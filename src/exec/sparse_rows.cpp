@@ -1,6 +1,6 @@
 // Tiles have about equally many entries, so splitting the steps evenly splits the entries evenly,
 // even within one row. Each piece of a long row leaves a partial result, and in a second stage the
-// place that holds the row's result folds those.
+// place that holds the row's result folds those. Ranks are split between rows only.
 #include "skepu/exec/sparse_rows.hpp"
 
 #include <algorithm>
@@ -46,7 +46,11 @@ void finishLongRows(const Call& first, const Choice& choice, const Parts& parts,
                     FunctionRef<void(const Share&, const LongRows&)> fold) {
   Operand operands[] = {first.operands[kOut], readWhole(first.operands[kPartials]), longRows};
   operands[0].oldValues = OldValues::PartlyKept;
-  const Call call{first.settings, first.gpu, operands, {}, first.steps};
+  const Call call{.settings = first.settings,
+                  .gpu = first.gpu,
+                  .operands = operands,
+                  .steps = first.steps,
+                  .rankShare = first.rankShare};
   const auto firstFrom = [&](std::size_t tile) {
     return static_cast<std::size_t>(std::ranges::lower_bound(list, tile, {}, &LongRow::firstTile) -
                                     list.begin());

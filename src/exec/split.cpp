@@ -14,74 +14,42 @@ namespace {
 
 constinit thread_local const ForcedSplit* forced = nullptr;
 
-/// Whether the steps before `step` and those from it on write disjoint intervals, so that two
-/// places can each own theirs.
-bool canCut(const Call& call, std::size_t step) {
-  for (const Operand& a : call.operands) {
-    for (const Operand& b : call.operands) {
-      if (a.writes && b.writes && a.buffer == b.buffer &&
-          !overlap(touched(a.footprint, 0, step), touched(b.footprint, step, call.steps)).empty()) {
-        return false;
-      }
-    }
-  }
-  return true;
-}
-
 Parts wholeIn(const Call& call, Place place) {
   Parts parts;
-  if (call.steps != 0) parts.push({0, call.steps, place});
+  if (call.lo() != call.hi()) parts.push({call.lo(), call.hi(), place});
   return parts;
 }
 
 /// Hands the steps from `step` on to `place`, as nearly as the call allows.
 void cut(const Call& call, Parts& parts, std::size_t step, Place place) {
-  if (step >= call.steps || parts.isFull()) return;
+  if (step >= call.hi() || parts.isFull()) return;
   const Grain grain = grainOf(call);
   step = grain.startOf(grain.groupOf(step));
   Part& last = parts.back();
   if (step > last.lo && canCut(call, step)) {
     last.hi = step;
-    parts.push({step, call.steps, place});
+    parts.push({step, call.hi(), place});
   } else if (step <= last.lo || last.place == nullptr) {
     last.place = place;
   }
 }
 
-/// A matrix is cut between rows, so that a Map over it and a fold of its rows agree. Cuts are round
-/// numbers, so that a share is a few subtrees of a fold; that moves each by at most 1/64 of a
-/// share.
+/// Cuts are round numbers, so that a share is a few subtrees of a fold; that moves each by at most
+/// 1/64 of a share.
 Parts cutInProportion(const Call& call, const Portions& portions, bool rounds) {
-  Grain grain = grainOf(call);
-  if (const std::size_t row = call.grid.columns(); grain.steps == 1 && call.grid.rank > 1 &&
-                                                   call.callsInStep == 1 &&
-                                                   call.steps / row >= 16 * portions.size()) {
-    grain = {row, call.grid.offset % row};
-  }
-  const auto groups = static_cast<double>(grain.groupOf(call.steps - 1) + 1);
+  const Grain grain = grainFor(call, portions.size());
+  const auto first = static_cast<double>(grain.groupOf(call.lo()));
+  const auto groups = static_cast<double>(grain.groupOf(call.hi() - 1) + 1) - first;
   Parts parts = wholeIn(call, portions[0].place);
   double before = 0;
   for (std::size_t i = 1; i < portions.size(); ++i) {
     before += portions[i - 1].fraction;
     const double smaller = std::min(portions[i - 1].fraction, portions[i].fraction) * groups;
     const std::size_t round = rounds ? floorPowerOfTwo(static_cast<std::size_t>(smaller / 32)) : 1;
-    const double multiple = std::round(before * groups / static_cast<double>(round));
+    const double multiple = std::round((first + before * groups) / static_cast<double>(round));
     cut(call, parts, grain.startOf(static_cast<std::size_t>(multiple) * round), portions[i].place);
   }
   return parts;
-}
-
-/// The first step that lies beyond `element`, in the direction in which the footprint moves.
-std::size_t stepAt(const Call& call, const Footprint& footprint, std::size_t element) {
-  if (footprint.bounds != nullptr) {
-    const std::span begins(footprint.bounds->begins, call.steps);
-    return static_cast<std::size_t>(std::ranges::lower_bound(begins, element) - begins.begin());
-  }
-  const std::size_t stride = magnitude(footprint.stride);
-  if (footprint.stride < 0)
-    return element > footprint.first ? 0 : (footprint.first - element) / stride + 1;
-  const std::size_t item = divideUp(std::max(element, footprint.first) - footprint.first, stride);
-  return Grain{footprint.period, footprint.phase}.startOf(item);
 }
 
 Parts cutAlong(const Call& call, const Footprint& footprint, const Spread& spread) {
@@ -116,7 +84,7 @@ Parts followTheData(const Call& call, const Choice& choice, std::size_t places) 
   std::tuple bestRank{places, false, std::size_t{0}};
   for (const Operand& operand : call.operands) {
     if (!isSliced(operand)) continue;
-    const Interval range = touched(operand.footprint, 0, call.steps);
+    const Interval range = touchedHere(call, operand);
     const auto copies = stateOf(operand).inspect();
     const Spread& spread = copies->spread();
     const std::tuple rank{spread.pieces.size(), !overwrites(operand), copies->bytes(range)};
@@ -134,14 +102,48 @@ Parts followTheData(const Call& call, const Choice& choice, std::size_t places) 
 
 }  // namespace
 
+Grain grainFor(const Call& call, std::size_t parts) {
+  const Grain grain = grainOf(call);
+  const std::size_t row = call.grid.columns();
+  const bool hasManyRows = grain.steps == 1 && call.grid.rank > 1 && call.callsInStep == 1 &&
+                           (call.hi() - call.lo()) / row >= 16 * parts;
+  return hasManyRows ? Grain{row, call.grid.offset % row} : grain;
+}
+
+bool canCut(const Call& call, std::size_t step) {
+  for (const Operand& a : call.operands) {
+    for (const Operand& b : call.operands) {
+      if (a.writes && b.writes && a.buffer == b.buffer &&
+          !overlap(touched(a.footprint, call.lo(), step), touched(b.footprint, step, call.hi()))
+               .empty()) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+std::size_t stepAt(const Call& call, const Footprint& footprint, std::size_t element) {
+  if (footprint.bounds != nullptr) {
+    const std::span begins(footprint.bounds->begins, call.steps);
+    return static_cast<std::size_t>(std::ranges::lower_bound(begins, element) - begins.begin());
+  }
+  const std::size_t stride = magnitude(footprint.stride);
+  if (footprint.stride < 0)
+    return element > footprint.first ? 0 : (footprint.first - element) / stride + 1;
+  const std::size_t item = divideUp(std::max(element, footprint.first) - footprint.first, stride);
+  return Grain{footprint.period, footprint.phase}.startOf(item);
+}
+
 Parts split(const Call& call, const Choice& choice) {
   const Place first = choice.devices.empty() ? nullptr : &choice.device(0);
-  if (forced != nullptr && call.steps != 0) {
+  if (call.lo() == call.hi()) return {};
+  if (forced != nullptr) {
     Parts parts = wholeIn(call, first);
     for (const ForcedSplit::Cut& at : forced->cuts()) cut(call, parts, at.step, at.place);
     return parts;
   }
-  if (choice.isOnePlace() || call.steps == 0) return wholeIn(call, first);
+  if (choice.isOnePlace()) return wholeIn(call, first);
   const Portions portions = apportion(call, choice);
   const bool mayFollow = std::ranges::none_of(call.operands, isWrittenAnywhere);
   const Parts followed = mayFollow ? followTheData(call, choice, portions.size()) : Parts();
@@ -162,7 +164,7 @@ bool fits(const Call& call, const Parts& parts) {
 void noteSpread(const Call& call, const Choice& choice, const Parts& parts) {
   for (const Operand& operand : call.operands) {
     if (!isSliced(operand)) continue;
-    const Interval range = touched(operand.footprint, 0, call.steps);
+    const Interval range = touchedHere(call, operand);
     const auto copies = stateOf(operand).lock();
     Spread& spread = copies->spread();
     // A call over a range leaves a spread that serves, or calls over shifted ranges would push each

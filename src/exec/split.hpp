@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "exec/choose.hpp"
+#include "exec/footprint.hpp"
 #include "memory/spread.hpp"
 #include "runtime/fixed_list.hpp"
 
@@ -18,8 +19,19 @@ struct Part {
 
 using Parts = FixedList<Part, kMaxDevices + 1>;
 
-/// Parts that make up the call's steps, in order. None is empty. The cuts follow an operand that is
-/// already spread over enough of the devices, and are otherwise in proportion.
+/// Where to cut for so many parts. A matrix is cut between rows, so that a Map over it and a fold
+/// of its rows agree.
+Grain grainFor(const Call& call, std::size_t parts);
+
+/// Whether the steps before `step` and those from it on write disjoint intervals, so that two
+/// places can each own theirs.
+bool canCut(const Call& call, std::size_t step);
+
+/// The first step that lies beyond `element`, in the direction in which the footprint moves.
+std::size_t stepAt(const Call& call, const Footprint& footprint, std::size_t element);
+
+/// Parts that make up this process's steps, in order. None is empty. The cuts follow an operand
+/// that is already spread over enough of the devices, and are otherwise in proportion.
 Parts split(const Call& call, const Choice& choice);
 
 /// Whether each device's memory could hold its part of the operands.

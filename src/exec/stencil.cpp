@@ -33,7 +33,7 @@ class Pass {
     operands_.assign(call_.operands.begin(), call_.operands.end());
     call_.operands = operands_;
     const Parts parts = split(call_, choice_);
-    if (call_.steps != 0 && input().footprint.width != 0) prepareInput(parts);
+    if (!parts.empty() && input().footprint.width != 0) prepareInput(parts);
 
     Execution execution(call_, choice_, parts);
     execution.report();
@@ -59,30 +59,26 @@ class Pass {
       oldInput_ = *input().buffer;
       input().buffer = &oldInput_;
     }
-    const Halo& halo = *input().footprint.halo;
-    const Axis& outer = shape_.axes[0];
-    const std::ptrdiff_t before = std::max<std::ptrdiff_t>(-halo.first, 0);
-    const std::ptrdiff_t after = std::max<std::ptrdiff_t>(
-        halo.first + (outer.out - 1) * halo.stride + halo.count - halo.slabs, 0);
-    if (outer.edge != Edge::Cyclic || before + after == 0) return;
+    const auto [last, first] = farEndsOf(input().footprint, call_.lo(), call_.hi());
+    if (shape_.axes[0].edge != Edge::Cyclic || (last.empty() && first.empty())) return;
 
     const Operand sliced = input();
     input().role = Role::Side;
     input().footprint = {0, 0, sliced.buffer->size()};
-    if (before + after >= halo.slabs || (parts.size() == 1 && fits(call_, parts))) return;
+    const std::size_t wrapped = last.size() + first.size();
+    const bool isAllHere = parts.size() == 1 && !call_.isShared() && fits(call_, parts);
+    if (wrapped >= sliced.buffer->size() || isAllHere) return;
     input() = sliced;
-    addSeam(static_cast<std::size_t>(before) * halo.slab,
-            static_cast<std::size_t>(after) * halo.slab);
-    shape_.slabsBeforeSeam = before;
+    addSeam(last, first);
+    shape_.slabsBeforeSeam = static_cast<std::ptrdiff_t>(last.size() / sliced.footprint.halo->slab);
   }
 
   /// A place holds one interval of a container, so the far ends go into a small one of their own.
-  void addSeam(std::size_t before, std::size_t after) {
-    const std::size_t size = input().buffer->size();
+  void addSeam(Interval last, Interval first) {
     const auto source = stateOf(input()).inspect();
-    seam_ = Buffer::uninitialised(before + after, source->elementSize());
+    seam_ = Buffer::uninitialised(last.size() + first.size(), source->elementSize());
     auto* to = static_cast<std::byte*>(seam_.onHost(HostAccess::Write));
-    for (const Interval end : {Interval{size - before, size}, Interval{0, after}}) {
+    for (const Interval end : {last, first}) {
       if (end.empty()) continue;
       source->checkNotLost(end);
       source->readInto(to, end);
@@ -91,7 +87,7 @@ class Pass {
     Operand seam = input();
     seam.buffer = &seam_;
     seam.role = Role::Side;
-    seam.footprint = {0, 0, before + after};
+    seam.footprint = {0, 0, seam_.size()};
     operands_.push_back(seam);
     call_.operands = operands_;
   }
@@ -115,20 +111,29 @@ void StencilCall::execute(Compute compute) const {
   if (call_.settings.tuning != nullptr && shape.axes[0].edge == Edge::Cyclic) {
     shape.axes[0].edge = Edge::Duplicate;
   }
-  dispatch(call_, Form::Map, [&](const Call& call, const Choice& choice) {
-    const auto runPass = [&](int colour) {
-      shape.colour = colour;
-      Pass(call, choice, input_, shape, compute).run();
-    };
-    if (update_ == UpdateMode::Normal) return runPass(Stencil::kNoColour);
-    runPass(update_ == UpdateMode::Black ? Stencil::kBlack : Stencil::kRed);
+  const auto runPass = [&](const Call& call, const Choice& choice) {
+    Pass(call, choice, input_, shape, compute).run();
+  };
+  const auto forEachColour = [&](const Call& call, const auto& run) {
+    shape.colour = update_ == UpdateMode::Normal  ? Stencil::kNoColour
+                   : update_ == UpdateMode::Black ? Stencil::kBlack
+                                                  : Stencil::kRed;
+    run();
+    shape.colour = Stencil::kBlack;
     try {
-      if (update_ == UpdateMode::RedBlack) runPass(Stencil::kBlack);
+      if (update_ == UpdateMode::RedBlack) run();
     } catch (...) {
       markOutputsLost(call);  // They are half done.
       throw;
     }
-  });
+  };
+  dispatch(
+      call_, Form::Map,
+      [&](const Call& call, const Choice& choice) {
+        forEachColour(call, [&] { runPass(call, choice); });
+      },
+      // The second colour needs the halos of the first.
+      [&] { forEachColour(call_, [&] { runOverRanks(call_, Form::Map, runPass); }); });
 }
 
 }  // namespace skepu::detail

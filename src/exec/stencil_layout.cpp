@@ -213,7 +213,8 @@ StencilCall::StencilCall(Call& call, std::size_t outputs, const StencilSettings&
            outer.stride,
            outer.in,
            static_cast<std::size_t>(outer.inPitch),
-           outer.anchor};
+           outer.anchor,
+           outer.edge == Edge::Cyclic};
   input.footprint = {
       .stride = std::min(outer.stride, outer.in) * outer.inPitch,
       .width = static_cast<std::size_t>(std::min(halo_.count, outer.in)) * halo_.slab,

@@ -7,14 +7,14 @@
 
 namespace skepu::detail {
 
-Subtrees::Subtrees(Execution& execution, std::size_t steps, std::size_t valueSize)
-    : execution_(execution), valueSize_(valueSize) {
+Subtrees::Subtrees(Execution& execution, const Call& call, std::size_t valueSize)
+    : execution_(execution), steps_(call.steps), valueSize_(valueSize) {
   const Parts& parts = execution.parts();
   ofParts_.reserve(parts.size());
   begins_.reserve(16 * parts.size());
   for (std::size_t part = 0; part < parts.size(); ++part) {
     const std::size_t first = begins_.size();
-    for (FoldRange share{parts[part].lo, 0, steps}; share.lo < parts[part].hi;
+    for (FoldRange share{parts[part].lo, 0, steps_}; share.lo < parts[part].hi;
          share.lo = share.hi) {
       share.hi = execution.shareEnd(part, share.lo);
       share.forEachSubtree([&](std::size_t step, std::size_t) { begins_.push_back(step); });
@@ -26,7 +26,7 @@ Subtrees::Subtrees(Execution& execution, std::size_t steps, std::size_t valueSiz
   }
   values_ = static_cast<std::byte*>(execution.memory().allocate(
       begins_.size() * valueSize, smaller(valueSize & -valueSize, kMaxAlignment)));
-  begins_.push_back(steps);
+  begins_.push_back(call.hi());
 }
 
 /// After a failure, an emulated device may still be about to store its values.
@@ -53,7 +53,7 @@ FoldSlots Subtrees::slotsAt(std::size_t part, std::size_t subtree) const {
   if (mailbox.words != nullptr) {
     mailbox.words += (subtree - ofParts_[part].first) * Mailbox::wordsFor(valueSize_);
   }
-  return {value(subtree), mailbox, begins_.back()};
+  return {value(subtree), mailbox, steps_};
 }
 
 void Subtrees::receive() {
@@ -68,9 +68,27 @@ void Subtrees::receive() {
   }
 }
 
+void Subtrees::survey(FunctionRef<void(const Share&, const FoldSlots&)> fold) {
+  execution_.survey(
+      [&](const Share& share, std::size_t part) { fold(share, slotsFor(share, part)); });
+  receive();
+}
+
+void Subtrees::scanEach(host::Prefixes& prefixes, const void* before,
+                        FunctionRef<void(const Share&, const ScanBlock&)> scan) {
+  for (std::size_t i = 0; i < size(); ++i) prefixes.advance(length(i), value(i));
+  execution_.run([&](const Share& share, std::size_t) {
+    for (std::size_t i = startingAt(share.lo); begin(i) < share.hi; ++i) {
+      ScanBlock block = prefixes.blockOf(begin(i), length(i), value(i));
+      if (i == 0) block.before = before;
+      scan(share, block);
+    }
+  });
+}
+
 void* Subtrees::merge(const Combiner& combiner) {
   std::size_t next = 0;
-  return merge(next, begins_.back(), combiner);
+  return merge(next, steps_, combiner);
 }
 
 void* Subtrees::merge(std::size_t& next, std::size_t steps, const Combiner& combiner) {

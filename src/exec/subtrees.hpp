@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "exec/execution.hpp"
+#include "skepu/host/prefixes.hpp"
 
 namespace skepu::detail {
 
 /// The folds of the largest subtrees of a call's shares, in the order of their steps.
 class Subtrees {
  public:
-  Subtrees(Execution& execution, std::size_t steps, std::size_t valueSize);
+  Subtrees(Execution& execution, const Call& call, std::size_t valueSize);
   Subtrees(const Subtrees&) = delete;
   Subtrees& operator=(const Subtrees&) = delete;
   ~Subtrees();
@@ -24,6 +25,15 @@ class Subtrees {
   void receive();
   /// Then returns where the fold of all lies, which uses them up.
   void* merge(const Combiner& combiner);
+
+  // The two passes of a scan.
+
+  /// Folds the shares, and receives the values.
+  void survey(FunctionRef<void(const Share&, const FoldSlots&)> fold);
+  /// Turns the values into prefixes, and scans each subtree. `before` is the prefix at the first
+  /// step, up to which `prefixes` has been advanced; null if that is step 0.
+  void scanEach(host::Prefixes& prefixes, const void* before,
+                FunctionRef<void(const Share&, const ScanBlock&)> scan);
 
   std::size_t size() const { return begins_.size() - 1; }
   std::size_t startingAt(std::size_t step) const;
@@ -43,7 +53,7 @@ class Subtrees {
   void* merge(std::size_t& next, std::size_t steps, const Combiner& combiner);
 
   Execution& execution_;
-  std::size_t valueSize_;
+  std::size_t steps_, valueSize_;
   std::pmr::vector<std::size_t> begins_{&execution_.memory()};  // And then the end of the last.
   std::pmr::vector<OfPart> ofParts_{&execution_.memory()};
   std::byte* values_ = nullptr;

@@ -8,9 +8,12 @@
 
 #include "exec/automatic.hpp"
 #include "exec/load.hpp"
+#include "memory/exchange.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/faults/failure.hpp"
 #include "runtime/observe/observer.hpp"
+#include "runtime/seat.hpp"
+#include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
 #include "tune/plan_file.hpp"
@@ -126,10 +129,32 @@ PlanState Tuning::fitShares(const Call& call, Trial& trial, const Limits& limits
 }
 
 void Tuning::measure(const Call& call, Form form, RunCall run) const {
-  throw Done{planFor(call, form, run)};
+  throw Done{isCollective() ? planOnFirstRank(call, form, run)
+                            : planFor(call, form, run, SIZE_MAX)};
 }
 
-std::optional<PlanState> Tuning::planFor(const Call& call, Form form, RunCall run) const {
+/// Rank 0 measures a share as large as its own, and all ranks take its plan.
+std::optional<PlanState> Tuning::planOnFirstRank(const Call& call, Form form, RunCall run) const {
+  constexpr const char* kWhat = "the tuning of a skeleton";
+  const std::size_t size =
+      divideUp(sizeOf(call, form), undividedArgument(call) != 0 ? 1 : seat().ranks);
+  for (const Operand& operand : call.operands) {
+    if (!operand.buffer->header()->isSharedOut() || overwrites(operand)) continue;
+    gather(kWhat, stateOf(operand), sampledPartOf(operand, form, size), GatherTo::FirstRank);
+  }
+  std::string text;
+  runOnFirstRank(kWhat, [&] {
+    if (const std::optional<PlanState> found = planFor(call, form, run, size)) {
+      text = formatPlans({{Machine::current(), "", "", *found}});
+    }
+  });
+  takeFromFirstRank(kWhat, text);
+  if (text.empty()) return std::nullopt;
+  return parsePlans(text).front().plan;
+}
+
+std::optional<PlanState> Tuning::planFor(const Call& call, Form form, RunCall run,
+                                         std::size_t mostSize) const {
   const Settings& settings = call.settings;
   if (sizeOf(call, form) == 0) {
     throw ShapeError(concat(settings.title(),
@@ -153,7 +178,7 @@ std::optional<PlanState> Tuning::planFor(const Call& call, Form form, RunCall ru
     if (!progress.isShown()) return;
     progress.show(concat("skepu: tuning ", settings.name(), ": ", option.name(), ", size ", size));
   };
-  CallTrial trial(call, form, run, showProgress);
+  CallTrial trial(call, form, run, showProgress, mostSize);
   const std::string& path = environment().plansFile;
   const std::string key = keyFor(call, form, limits);
   if (!path.empty()) {

@@ -24,7 +24,9 @@ class Tuning {
   [[noreturn, gnu::cold]] void measure(const Call& call, Form form, RunCall run) const;
 
  private:
-  std::optional<PlanState> planFor(const Call& call, Form form, RunCall run) const;
+  std::optional<PlanState> planFor(const Call& call, Form form, RunCall run,
+                                   std::size_t mostSize) const;
+  std::optional<PlanState> planOnFirstRank(const Call& call, Form form, RunCall run) const;
   std::string keyFor(const Call& call, Form form, const Limits& limits) const;
   PlanState fitShares(const Call& call, Trial& trial, const Limits& limits) const;
 

@@ -9,5 +9,6 @@ target_sources(skepu_fast PRIVATE
   containers/files/npy.cpp
   containers/files/npy_convert.cpp
   containers/files/npy_header.cpp
+  containers/files/npy_ranks.cpp
   containers/files/numbers.cpp
   lib/io.cpp)

@@ -2,10 +2,31 @@
 
 #include <filesystem>
 
+#include "cluster/job.hpp"
+#include "runtime/immortal.hpp"
+#include "runtime/seat.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/files.hpp"
 
 namespace skepu::io::internal {
+namespace {
+
+constexpr const char* kReadingInput = "a read of io::cin";
+
+/// Whether it was rank 0's standard input, so that the others have yet to get the value.
+bool readOnce(std::istream& stream, const std::function<void()>& read) {
+  if (&stream != &std::cin || !detail::isCollective()) {
+    read();
+    return false;
+  }
+  detail::runOnFirstRank(kReadingInput, read);
+  std::ios::iostate state = stream.rdstate();
+  detail::takeFromFirstRank(kReadingInput, &state, sizeof(state));
+  stream.clear(state);
+  return true;
+}
+
+}  // namespace
 
 Format formatOf(const char* action, const std::string& path, bool takesNpy, bool takesMtx) {
   const std::string name = detail::normalised(std::filesystem::path(path).filename().string());
@@ -31,6 +52,29 @@ void throwUnfilled(const std::istream& is, std::size_t read, std::size_t wanted)
                                ", but after ", detail::counted(read, "value"), " the stream ",
                                is.eof() ? "ends" : "has nothing that the element type can read",
                                '.'));
+}
+
+std::ostream& onFirstRank(std::ostream& stream) {
+  detail::joinJob();
+  if (detail::seat().rank == 0) return stream;
+  thread_local const detail::Immortal<std::ostream> nowhere(nullptr);
+  return *nowhere;
+}
+
+void readForAll(std::istream& stream, const std::function<void()>& read, void* value,
+                std::size_t bytes) {
+  if (readOnce(stream, read)) detail::takeFromFirstRank(kReadingInput, value, bytes);
+}
+
+void readForAll(std::istream& stream, const std::function<void()>& read, std::string& text) {
+  if (readOnce(stream, read)) detail::takeFromFirstRank(kReadingInput, text);
+}
+
+void checkNeedNotSend(const std::istream& stream) {
+  if (&stream != &std::cin || !detail::isCollective()) return;
+  throw Error(
+      "skepu::io::cin: only rank 0 has an input, and it cannot send a value of this type to the "
+      "others. Read numbers, plain structs or a std::string, and make the value from those.");
 }
 
 }  // namespace skepu::io::internal

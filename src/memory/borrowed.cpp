@@ -1,9 +1,13 @@
 #include "memory/borrowed.hpp"
 
+#include <cstdint>
 #include <exception>
+#include <map>
 #include <mutex>
-#include <unordered_set>
+#include <unordered_map>
 
+#include "cluster/job.hpp"
+#include "memory/exchange.hpp"
 #include "runtime/immortal.hpp"
 #include "skepu/runtime/log.hpp"
 
@@ -12,7 +16,8 @@ namespace {
 
 struct BorrowedBuffers {
   std::mutex mutex;
-  std::unordered_set<BufferState*> states;
+  std::unordered_map<BufferState*, std::uint64_t> states;  ///< With the order of their making.
+  std::uint64_t made = 0;
 };
 
 BorrowedBuffers& borrowed() {
@@ -20,29 +25,53 @@ BorrowedBuffers& borrowed() {
   return *instance;
 }
 
+constexpr const char* kNotReturned =
+    "a container's newest data could not return to the array that it wraps";
+
+void gatherBack(BufferState& state) noexcept {
+  if (!state.isSharedOut()) return;
+  try {
+    if (isCollective())
+      gather("the end of a container that wraps an array", state, {0, state.size},
+             GatherTo::EveryRank);
+  } catch (...) {
+    // Reported below.
+  }
+  if (state.isSharedOut()) log(LogLevel::Error, kNotReturned);
+}
+
 void writeBack(BufferState& state) noexcept {
   try {
     const auto copies = state.lock();
     copies->fetchToHost(copies->all());
   } catch (const std::exception&) {
-    log(LogLevel::Error, "a container's newest data could not return to the array that it wraps");
+    log(LogLevel::Error, kNotReturned);
   }
+}
+
+void gatherAllBack() noexcept {
+  const std::lock_guard lock(borrowed().mutex);
+  std::map<std::uint64_t, BufferState*> inOrder;  // Which is the same on all ranks.
+  for (const auto& [state, order] : borrowed().states) inOrder[order] = state;
+  for (const auto& [order, state] : inOrder) gatherBack(*state);
 }
 
 void writeAllBack() noexcept {
   const std::lock_guard lock(borrowed().mutex);
-  for (BufferState* state : borrowed().states) writeBack(*state);
+  for (const auto& [state, order] : borrowed().states) writeBack(*state);
 }
 
 }  // namespace
 
 void noteBorrowed(BufferState& state) {
   setLastDeviceWork(writeAllBack);
+  setLastCollectiveWork(gatherAllBack);
   const std::lock_guard lock(borrowed().mutex);
-  borrowed().states.insert(&state);
+  borrowed().states[&state] = borrowed().made++;
 }
 
 void returnBorrowed(BufferState& state) noexcept {
+  gatherBack(state);
   writeBack(state);
   const std::lock_guard lock(borrowed().mutex);
   borrowed().states.erase(&state);

@@ -7,7 +7,9 @@
 
 #include "memory/borrowed.hpp"
 #include "memory/buffer_state.hpp"
+#include "memory/exchange.hpp"
 #include "runtime/text.hpp"
+#include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
@@ -31,7 +33,8 @@ BufferState* makeState(std::size_t size, std::size_t elementSize, const SetUp& s
 
 /// Whether the program may hold a pointer into the host's storage.
 bool hostIsInUse(Copies& copies) {
-  return copies.isPartlyOnHost() || copies.hostStorage().isBorrowed();
+  if (copies.hostStorage().isBorrowed()) return true;
+  return copies.directory().isSharedOut() ? copies.isOnHost(copies.all()) : copies.isPartlyOnHost();
 }
 
 }  // namespace
@@ -81,9 +84,14 @@ Buffer& Buffer::operator=(const Buffer& other) {
   if (size() == 0 || size() != other.size() || !hostIsInUse(*BufferState::of(*this).lock())) {
     return *this = Buffer(other);
   }
+  if (other.header_->isSharedOut()) {
+    const auto source = BufferState::of(other).lock();
+    BufferState::of(*this).lockFor({0, size()})->assignOnHost(*source);
+    return *this;
+  }
   const void* source = other.onHost(HostAccess::Read);
   const std::size_t bytes = size() * BufferState::of(*this).elementSize();
-  preferHost();
+  prepareToOverwrite();
   if (source != header_->host) copyInParallel(header_->host, source, bytes);
   return *this;
 }
@@ -91,6 +99,25 @@ Buffer& Buffer::operator=(const Buffer& other) {
 void Buffer::destroy() noexcept {
   const std::unique_ptr<BufferState> state(&BufferState::of(*this));
   if (state->lock()->hostStorage().isBorrowed()) returnBorrowed(*state);
+}
+
+void Buffer::gatherToEveryRank() const {
+  if (!isCollective()) return;
+  gather("flush(), read(), write() or data() of a container", BufferState::of(*this), {0, size()},
+         GatherTo::EveryRank);
+}
+
+void Buffer::gatherToFirstRank() const {
+  if (!header_->isSharedOut() || !isCollective()) return;
+  gather("the gathering, for rank 0, of a container", BufferState::of(*this), {0, size()},
+         GatherTo::FirstRank);
+}
+
+void Buffer::preferFirstRank() {
+  if (size() == 0 || !isCollective()) return;
+  BufferState::of(*this).lockFor({0, size()})->markWrittenByRanks([&](std::size_t rank) {
+    return Interval{0, rank == 0 ? size() : 0};
+  });
 }
 
 void Buffer::openWhole(HostAccess access) const {
@@ -130,6 +157,13 @@ void Buffer::preferHost() {
   const auto copies = BufferState::of(*this).lock();
   copies->settleForHost();
   copies.noteUse(kHost, 0, copies->bytes(copies->all()));
+}
+
+void Buffer::prepareToOverwrite() {
+  if (header_->isSharedOut()) {
+    BufferState::of(*this).lock()->directory().noteWrittenByAll({0, size()});
+  }
+  preferHost();
 }
 
 void Buffer::releaseDevices() const {

@@ -22,6 +22,7 @@ void BufferState::publish() {
     access = copies_.isOnlyOnHost(all) ? HostAccess::Write : HostAccess::Read;
   }
   heldAccess_.store(access, std::memory_order_release);
+  __atomic_store_n(&sharedOut, copies_.directory().isSharedOut(), __ATOMIC_RELAXED);
   isWatched_.store(history_.isWatched(), std::memory_order_relaxed);
   store(wholeAccess, std::min(access, history_.unwatchedAccess(copies_.bytes(all))));
 }

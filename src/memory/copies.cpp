@@ -5,6 +5,7 @@
 
 #include "runtime/faults/failure.hpp"
 #include "runtime/pattern.hpp"
+#include "runtime/seat.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/host_memory.hpp"
@@ -24,6 +25,7 @@ void Copies::setPattern(const void* value) {
   pattern_.assign(first, first + elementSize_);
   patternPrecedesHost_ = hostStorage_.data() == nullptr;
   hostTouched_.clear();
+  directory_.noteWrittenByAll(all());
 }
 
 const Copies::DeviceCopy* Copies::find(const Device* device) const {
@@ -61,6 +63,14 @@ void Copies::checkNotLost(Interval range) const {
   if (lost.empty()) return;
   const std::string elements =
       concat("skepu: elements ", lost.begin, " to ", lost.end - 1, " of this container ");
+  directory_.forEachElsewhere(lost, [&](Interval gap) {
+    throw Error(concat("skepu: rank ", seat().rank, " lacks elements ", gap.begin, " to ",
+                       gap.end - 1,
+                       " of this container, which other ranks have written. Indexing and "
+                       "iterators never communicate, nor does anything on another thread, in a "
+                       "user function or in external. Call flush() on every rank first, or list "
+                       "the container in skepu::read(...)."));
+  });
   if (isOnAnyDevice(lost)) {
     throwSinceDevicesAreLost(
         elements + "were only on a device",
@@ -115,6 +125,13 @@ std::shared_ptr<Window> Copies::readyWindow(const Device& device, Interval range
   return copy->window;
 }
 
+std::shared_ptr<Window> Copies::anyReadyWindow(Interval range) const {
+  for (const DeviceCopy& copy : devices_) {
+    if (copy.current.covers(range)) return readyWindow(copy.window->device(), range);
+  }
+  return nullptr;
+}
+
 std::shared_ptr<Window> Copies::reserve(Device& device, Interval range, Interval hoped) {
   DeviceCopy* copy = find(&device);
   if (copy == nullptr) {
@@ -153,7 +170,8 @@ void Copies::prepareHostPages(Interval range) {
 bool Copies::prepareToStream(Device& device, Interval range) {
   host();
   if (!onHost_.meets(range)) prepareHostPages(range);
-  return hostStorage_.pinForStreaming(device, bytes(range));
+  // Pinning would give pages to the parts of other ranks too.
+  return !directory_.isSharedOut() && hostStorage_.pinForStreaming(device, bytes(range));
 }
 
 void Copies::fetchToHost(Interval range) {
@@ -276,6 +294,15 @@ void Copies::markLost(Interval range, std::string_view cause) noexcept {
   }
 }
 
+void Copies::markWrittenByRanks(FunctionRef<Interval(std::size_t)> writtenBy) {
+  directory_.noteWritten(writtenBy);
+  dropWhatIsElsewhere();
+}
+
+void Copies::dropWhatIsElsewhere() {
+  directory_.forEachElsewhere(all(), [&](Interval gap) { moveTo(nullptr, gap); });
+}
+
 /// Makes the host's older values current: what it last held, or else the pattern.
 void Copies::reviveOnHost(Interval range) {
   host();
@@ -285,7 +312,9 @@ void Copies::reviveOnHost(Interval range) {
   markWritten(range, nullptr);
 }
 
-void Copies::settleForHost() { reviveOnHost(all()); }
+void Copies::settleForHost() {
+  directory_.forEachHeld(all(), [&](Interval part) { reviveOnHost(part); });
+}
 
 void Copies::releaseDevices() {
   for (DeviceCopy& copy : devices_) {
@@ -305,9 +334,10 @@ void Copies::releaseIfUnused(const Device& device) {
 
 void Copies::copyFrom(Copies& other, std::size_t count) {
   const Interval range{0, count};
-  other.checkNotLost(range);
+  other.directory_.forEachHeld(range, [&](Interval part) { other.checkNotLost(part); });
   if (count == size_ && count == other.size_) spread_ = other.spread_;
   IntervalSet done;
+  other.directory_.forEachElsewhere(range, [&](Interval gap) { done.add(gap); });
   if (pattern_.empty() && !other.pattern_.empty()) setPattern(other.pattern_.data());
   if (!pattern_.empty() && pattern_ == other.pattern_) {
     other.inPattern_.forEachPart(range, [&](Interval part) { done.add(part); });
@@ -334,6 +364,22 @@ void Copies::copyFrom(Copies& other, std::size_t count) {
     copyInParallel(host() + offset, other.host() + offset, bytes(gap));
     markWritten(gap, nullptr);
   });
+  directory_.copyFrom(other.directory_, count);
+  dropWhatIsElsewhere();
+}
+
+void Copies::assignOnHost(Copies& other) {
+  other.directory_.forEachHeld(all(), [&](Interval part) {
+    other.checkNotLost(part);
+    other.fetchToHost(part);
+  });
+  other.directory_.forEachHeld(all(), [&](Interval part) {
+    const std::size_t offset = bytes({0, part.begin});
+    markWritten(part, nullptr);
+    if (host() != other.host()) copyInParallel(host() + offset, other.host() + offset, bytes(part));
+  });
+  directory_.copyFrom(other.directory_, size_);
+  dropWhatIsElsewhere();
 }
 
 }  // namespace skepu::detail

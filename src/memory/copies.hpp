@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "memory/directory.hpp"
 #include "memory/eviction.hpp"
 #include "memory/host_storage.hpp"
 #include "memory/interval_set.hpp"
@@ -19,13 +20,14 @@ namespace skepu::detail {
 ///
 /// An element may be current on the host, on devices, and in the *pattern* (a fill value that is
 /// applied only where it is needed). One that is current nowhere is *lost*, because a call that was
-/// writing it failed; so is one that is current only on devices which have faulted.
+/// writing it failed; so is one that is current only on devices which have faulted. To most
+/// members, one that only other ranks hold is lost too.
 ///
 /// A member that throws, for lack of memory too, leaves every element with the value that it had.
 class Copies {
  public:
   Copies(BufferState& owner, std::size_t size, std::size_t elementSize)
-      : owner_(owner), size_(size), elementSize_(elementSize) {}
+      : owner_(owner), size_(size), elementSize_(elementSize), directory_(size) {}
 
   Interval all() const { return {0, size_}; }
   std::size_t elementSize() const { return elementSize_; }
@@ -60,11 +62,14 @@ class Copies {
   Spread& spread() { return spread_; }
   const Spread& spread() const { return spread_; }
   RoundTrips& roundTrips() { return roundTrips_; }
+  Directory& directory() { return directory_; }
+  const Directory& directory() const { return directory_; }
 
   /// The elements for which `device` has room, current or not.
   Interval extentOn(const Device& device) const;
   /// The window on `device` if `range` is current in it, which counts as a use; otherwise null.
   std::shared_ptr<Window> readyWindow(const Device& device, Interval range) const;
+  std::shared_ptr<Window> anyReadyWindow(Interval range) const;
   /// A window on `device` that holds `range`, or null if there is no room. If an existing one must
   /// grow, it grows to `hoped` if possible, so that it need not grow again.
   std::shared_ptr<Window> reserve(Device& device, Interval range, Interval hoped);
@@ -85,8 +90,10 @@ class Copies {
   bool prepareToStream(Device& device, Interval range);
   /// With no memory left to keep `range` apart, other elements may be lost too.
   void markLost(Interval range, std::string_view cause) noexcept;
+  /// Records that each rank has written `writtenBy(rank)`, and drops what the others have outdated.
+  void markWrittenByRanks(FunctionRef<Interval(std::size_t rank)> writtenBy);
 
-  /// Makes the host's copy current as it stands, wherever something else was newer.
+  /// Makes the host's copy current as it stands, wherever something else on this rank was newer.
   void settleForHost();
   /// Frees the windows. Where they alone were current, the host's older values become so.
   void releaseDevices();
@@ -100,6 +107,8 @@ class Copies {
   /// Takes the first `count` elements of `other`, each in a place where it is current there. These
   /// copies must be new, or hold only a pattern.
   void copyFrom(Copies& other, std::size_t count);
+  /// Takes what this rank holds of `other`, which is as long, into the host's present storage.
+  void assignOnHost(Copies& other);
 
  private:
   friend class Fetch;
@@ -121,6 +130,7 @@ class Copies {
   void applyPatternOnHost(Interval range);
   void reviveOnHost(Interval range);
   void markCurrentOnHost(Interval range);
+  void dropWhatIsElsewhere();
   Interval firstLost(Interval range) const;
   template <class Visit>
   void forEachHolder(const Visit& visit);
@@ -137,6 +147,7 @@ class Copies {
   std::vector<DeviceCopy> devices_;
   Spread spread_;
   RoundTrips roundTrips_;
+  Directory directory_;
 
   std::vector<std::byte> pattern_;
   IntervalSet inPattern_;

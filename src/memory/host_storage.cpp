@@ -8,6 +8,7 @@
 #include <new>
 
 #include "runtime/device.hpp"
+#include "runtime/seat.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -49,7 +50,9 @@ void HostStorage::allocate(std::size_t bytes) {
   }
   const std::size_t stagger = nextStagger();
   const std::size_t size = kHugePage + stagger + bytes;
-  void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // A rank touches only its share, of what may be more than its node has.
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (seat().ranks > 1 ? MAP_NORESERVE : 0);
+  void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();  // NOLINT(performance-no-int-to-ptr)
   mapping_ = mapping;
   mappingSize_ = size;

@@ -42,6 +42,11 @@ class IntervalSet {
   }
 
   bool empty() const { return parts_.empty(); }
+  const std::vector<Interval>& parts() const { return parts_; }
+  /// The smallest interval that holds the set.
+  Interval extent() const {
+    return empty() ? Interval{} : Interval{parts_.front().begin, parts_.back().end};
+  }
   bool covers(Interval range) const {
     // Every call asks, and the usual sets have no interval or one.
     if (parts_.size() > 1) return firstGap(range).empty();

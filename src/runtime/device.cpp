@@ -11,6 +11,7 @@
 #include "runtime/pattern.hpp"
 #include "runtime/text.hpp"
 #include "skepu/core/tree.hpp"
+#include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu {
@@ -37,6 +38,7 @@ void waitFor(std::uint64_t used) {
 }
 
 DeviceList findDevices() {
+  isCollective();  // Which joins the job, if there is one, so that its ranks share out the GPUs.
   if (const std::size_t count = environment().emulatedDevices) return makeEmulatedDevices(count);
 #ifdef SKEPU_CUDA
   return findCudaDevices();

@@ -131,6 +131,8 @@ Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
   read("SKEPU_PEER_COPIES", result.peerCopies, parseSwitch, switches);
   read("SKEPU_SYNC", result.sync, parseSwitch, switches);
   read("SKEPU_PROFILE", result.profile, parseSwitch, switches);
+  read("SKEPU_USE_MPI", result.usesMpi, parseSwitch, switches);
+  read("SKEPU_CUDA_AWARE_MPI", result.cudaAwareMpi, parseSwitch, switches);
   const auto readPath = [&](const char* name) {  // Which keeps its letter case.
     const char* raw = lookUp(name);
     return std::string(trimmed(raw != nullptr ? raw : ""));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ struct Environment {
   bool peerCopies = true;                       ///< SKEPU_PEER_COPIES
   bool sync = false;                            ///< SKEPU_SYNC
   bool profile = false;                         ///< SKEPU_PROFILE
+  std::optional<bool> usesMpi;                  ///< SKEPU_USE_MPI
+  std::optional<bool> cudaAwareMpi;             ///< SKEPU_CUDA_AWARE_MPI
   std::string traceFile;                        ///< SKEPU_TRACE
   std::string plansFile;                        ///< SKEPU_PLANS
 };

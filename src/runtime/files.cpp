@@ -12,6 +12,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "runtime/seat.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 
@@ -61,17 +62,21 @@ void throwFileError(const char* action, const std::string& path, const std::stri
   throw IoError(concat("skepu: cannot ", action, ' ', quote(path), ": ", cause, '.'));
 }
 
-void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> write) {
+bool isPipeOrDevice(const std::string& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  return fs::exists(status) && !fs::is_regular_file(status);
+}
+
+void replaceFile(const std::string& path, FunctionRef<void(const std::string&)> write) {
   std::error_code error;
   const fs::file_status old = fs::status(path, error);
-  // A pipe or a device must be written, not replaced.
-  if (fs::exists(old) && !fs::is_regular_file(old)) return writeTo(path, path, write);
-
   static constinit std::atomic<unsigned> serial = 0;
   const fs::path target = behindLinks(path);
-  const fs::path draft = target.parent_path() / concat(".skepu-", getpid(), '-', serial++);
+  const fs::path draft =
+      target.parent_path() / concat(".skepu-", seat().rank, '-', getpid(), '-', serial++);
   try {
-    writeTo(draft, path, write);
+    write(draft);
     if (fs::exists(old)) fs::permissions(draft, old.permissions(), error);
     fs::rename(draft, target, error);
     if (error) throwFileError("save", path, error.message());
@@ -79,6 +84,11 @@ void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> wri
     fs::remove(draft, error);
     throw;
   }
+}
+
+void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> write) {
+  if (isPipeOrDevice(path)) return writeTo(path, path, write);
+  replaceFile(path, [&](const std::string& draft) { writeTo(draft, path, write); });
 }
 
 std::string readTextFile(const std::string& path, std::size_t mostBytes) {

@@ -15,6 +15,7 @@
 #endif
 
 #include "runtime/immortal.hpp"
+#include "runtime/seat.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -71,7 +72,7 @@ std::size_t lastLevelCacheSize() {
 
 bool outgrowsCaches(std::size_t bytes) {
   static const std::size_t limit = lastLevelCacheSize() / 2;  // The inputs want the other half.
-  return bytes >= limit;
+  return bytes * seat().ranksOnNode >= limit;
 }
 
 #ifdef __x86_64__

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/immortal.hpp"
+#include "runtime/seat.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu {
@@ -14,8 +15,12 @@ namespace {
 
 void writeToStderr(LogLevel level, std::string_view text) {
   constexpr std::array kNames = {"debug", "info", "warning", "error"};
-  std::fprintf(stderr, "skepu %s: %.*s\n", kNames.at(static_cast<std::size_t>(level)),
-               static_cast<int>(text.size()), text.data());
+  std::array<char, 32> rank{};
+  if (detail::seat().ranks > 1) {
+    std::snprintf(rank.data(), rank.size(), " on rank %zu", detail::seat().rank);
+  }
+  std::fprintf(stderr, "skepu %s%s: %.*s\n", kNames.at(static_cast<std::size_t>(level)),
+               rank.data(), static_cast<int>(text.size()), text.data());
 }
 
 struct Log {

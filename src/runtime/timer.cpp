@@ -14,10 +14,13 @@
 #include "runtime/device.hpp"
 #include "runtime/faults/failure.hpp"
 #include "runtime/text.hpp"
+#include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/error.hpp"
 
 namespace skepu {
 namespace {
+
+constexpr const char* kStop = "the stop of a timer";
 
 std::int64_t timeOfDay() {
   timeval now{};
@@ -82,13 +85,17 @@ struct TimerLinux_GTOD::State {
   }
 
   /// Waits without the lock, so that one thread's wait does not lengthen another's lap.
-  void waitForDevices() const {
-    if (detail::devicesAreLost()) return;  // That has been thrown, and the host can still be timed.
+  void waitForAllWork(const char* what) const {
     std::unique_lock lock(mutex);
     const bool inWindow = readings.window.has_value();
     lock.unlock();
-    const detail::Occasion occasion("a wait of a TimerLinux_GTOD");
-    inWindow ? detail::waitForThisThread() : wait();
+    const auto waitForDevices = [&] {
+      if (detail::devicesAreLost())
+        return;  // That has been thrown, and the host can still be timed.
+      const detail::Occasion occasion("a wait of a TimerLinux_GTOD");
+      inWindow ? detail::waitForThisThread() : wait();
+    };
+    inWindow ? waitForDevices() : detail::runOnEveryRank(what, waitForDevices);
   }
 };
 
@@ -111,7 +118,7 @@ TimerLinux_GTOD& TimerLinux_GTOD::operator=(const TimerLinux_GTOD& other) {
 TimerLinux_GTOD::~TimerLinux_GTOD() { delete state_; }
 
 void TimerLinux_GTOD::start() {
-  state_->waitForDevices();
+  state_->waitForAllWork("the start of a timer");
   const std::lock_guard lock(state_->mutex);
   Readings& readings = state_->readings;
   if (readings.window) {
@@ -122,13 +129,14 @@ void TimerLinux_GTOD::start() {
 }
 
 void TimerLinux_GTOD::stop() {
-  state_->waitForDevices();
+  state_->waitForAllWork(kStop);
   const std::lock_guard lock(state_->mutex);
   Readings& readings = state_->readings;
   const std::int64_t now = readings.clock();
   if (!readings.window) {
     if (!readings.began) refuse("stop", "the timer is not running. Call start() first.");
-    readings.runs.push_back({millisecondsBetween(*readings.began, now), {}});
+    readings.runs.push_back(
+        {detail::largestOnAnyRank(kStop, millisecondsBetween(*readings.began, now)), {}});
     readings.began.reset();
     return;
   }
@@ -140,7 +148,7 @@ void TimerLinux_GTOD::stop() {
 }
 
 void TimerLinux_GTOD::start_record_multi() {
-  wait();
+  detail::runOnEveryRank("the start of a timer's window", [] { wait(); });
   const std::lock_guard lock(state_->mutex);
   Readings& readings = state_->readings;
   if (readings.window) {
@@ -152,7 +160,7 @@ void TimerLinux_GTOD::start_record_multi() {
 }
 
 void TimerLinux_GTOD::stop_record_multi() {
-  wait();
+  detail::runOnEveryRank(kStop, [] { wait(); });
   const std::lock_guard lock(state_->mutex);
   Readings& readings = state_->readings;
   if (!readings.window) {
@@ -165,7 +173,8 @@ void TimerLinux_GTOD::stop_record_multi() {
                           " still running. Call stop() on each thread that called start()."));
   }
   const double length = millisecondsBetween(window.began, readings.clock());
-  readings.runs.push_back({window.longestLap.value_or(length), window.devices.read()});
+  readings.runs.push_back(
+      {detail::largestOnAnyRank(kStop, window.longestLap.value_or(length)), window.devices.read()});
   readings.window.reset();
 }
 

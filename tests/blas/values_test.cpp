@@ -77,7 +77,7 @@ TEST_P(BlasValuesTest, WhatZeroMultipliesIsNotRead) {
     problem.alpha = alpha;
     problem.beta = beta;
     perform(problem);
-    return routine == Routine::Ger ? problem.a(0, 0) : problem.y(0);
+    return routine == Routine::Ger ? problem.a.read()[0] : problem.y.read()[0];
   };
   EXPECT_EQ(yAfter(Routine::Axpy, 0, kNan, 1, 3), 3);
   EXPECT_EQ(yAfter(Routine::Ger, 0, 3, 1, kNan), 3);
@@ -92,7 +92,7 @@ TEST_P(BlasValuesTest, ScalingByZeroKeepsANan) {
   Problem<double> problem{{Routine::Scal, 2}, {kNan, 1}};
   problem.alpha = 0;
   perform(problem);
-  EXPECT_TRUE(std::isnan(problem.x(0)));
+  EXPECT_TRUE(std::isnan(problem.x.read()[0]));
   EXPECT_EQ(problem.x(1), 0);
 }
 

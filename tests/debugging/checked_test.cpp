@@ -106,7 +106,7 @@ TEST_P(CheckedTest, EachDimensionOfEachProxyIsChecked) {
   const Matrix<int> whole(3, 7, 1), rows(4, 9, 2), columns(6, 5, 3);
   Matrix<int> out(4, 5);
   const auto call = [&](Access access, std::size_t i, std::size_t j) {
-    return run(skepu::Map(skepu::fn<reach>), out, whole, rows, columns, access, i, j)(2, 3);
+    return run(skepu::Map(skepu::fn<reach>), out, whole, rows, columns, access, i, j).read()[13];
   };
   EXPECT_EQ(call(Access::MatRowAndColumn, 2, 6), 1);
   EXPECT_EQ(call(Access::MatFlat, 20, 0), 1);
@@ -139,7 +139,7 @@ TEST_P(CheckedTest, EachDimensionOfATensorIsChecked) {
   const skepu::Tensor4<int> four(5, 4, 3, 2, 10);
   Vector<int> out(1);
   const auto call = [&](int axes, skepu::Index4D at) {
-    return run(skepu::Map(skepu::fn<reachInto>), out, three, four, axes, at)(0);
+    return run(skepu::Map(skepu::fn<reachInto>), out, three, four, axes, at).read()[0];
   };
   EXPECT_EQ(call(3, {1, 2, 3, 0}), 1);
   EXPECT_EQ(call(4, {4, 3, 2, 1}), 10);

@@ -8,7 +8,7 @@ int elementUnchecked(const skepu::BackendSpec& spec, int i, const skepu::Vector<
                      std::ptrdiff_t start) {
   const skepu::Vector<int> in{i};
   skepu::Vector<int> out(1);
-  return skepu::Map(ElementAt()).setBackend(spec)(out, in, table.begin() + start)(0);
+  return skepu::Map(ElementAt()).setBackend(spec)(out, in, table.begin() + start).read()[0];
 }
 
 int evaluationsUnchecked() {

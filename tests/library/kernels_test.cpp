@@ -172,7 +172,7 @@ TEST_P(LibraryKernelsTest, IntensityAndDistanceFollowTheirFormulas) {
 
 TEST_P(LibraryKernelsTest, GaussWeightsAreTheDensityWithTheHostsBits) {
   skepu::Vector<float> weights(201);
-  run(skepu::Map<0>(skepu::fn<skepu::filter::gauss_weights_kernel>), weights, 100, 12.5F);
+  run(skepu::Map<0>(skepu::fn<skepu::filter::gauss_weights_kernel>), weights, 100, 12.5F).flush();
   for (std::size_t i = 0; i < weights.size(); ++i) {
     const double x = static_cast<double>(i) - 100;
     const double density = std::exp(-x * x / 312.5) / std::sqrt(312.5 * 3.141592);

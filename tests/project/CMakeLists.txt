@@ -42,13 +42,14 @@ set(settings
   SKEPU_PROJECT_NVCC=${nvcc}
   SKEPU_PROJECT_CUDA_INCLUDES=${cuda_includes}
   SKEPU_PROJECT_OPENMP=$<BOOL:${SKEPU_ENABLE_OPENMP}>
+  SKEPU_PROJECT_MPIEXEC=$<$<TARGET_EXISTS:rank_job>:${MPIEXEC_EXECUTABLE}>
   SKEPU_PROJECT_INSTALL=$<BOOL:${SKEPU_INSTALL}>
   SKEPU_PROJECT_EXAMPLES=$<TARGET_EXISTS:skepu_examples>
   SKEPU_PROJECT_APPLICATIONS=$<TARGET_EXISTS:cg>
   SKEPU_PROJECT_TOOL=$<TARGET_EXISTS:skepu_tool>
   SKEPU_PROJECT_PNG=$<TARGET_EXISTS:psnr>)
 
-# add_check(<name> <module>[.<class>])
+# add_check(<name> <module>[.<class>] [<NAME=value>...])
 function(add_check name tests)
   if(Python3_FOUND)
     add_test(NAME project.${name}
@@ -58,7 +59,7 @@ function(add_check name tests)
     add_test(NAME project.${name} COMMAND sh -c "echo 'Python 3.9 or later was not found'; exit 77")
   endif()
   set_tests_properties(project.${name} PROPERTIES
-    LABELS project ENVIRONMENT "${settings}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+    LABELS project ENVIRONMENT "${settings};${ARGN}" SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
 # The slowest come first, so that a parallel run ends evenly.
@@ -75,6 +76,7 @@ add_check(printf.host test_printf.UnderHostCompiler)
 add_check(bench_tool test_bench_tool)
 add_check(applications test_applications)
 add_check(examples test_examples)
+add_check(jobs test_jobs ${mpi_settings})
 add_check(psnr test_psnr)
 add_check(cuda_calls test_cuda_calls)
 add_check(layers test_layers)

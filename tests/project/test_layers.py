@@ -6,15 +6,16 @@ from sources import includes_of, read_sources
 from support import Case
 
 _PRIMITIVES = {"core", "runtime"}
-_EXEC = {"core", "runtime", "memory", "containers", "host", "cuda", "tune"}
+_EXEC = {"core", "runtime", "cluster", "memory", "containers", "host", "cuda", "tune"}
 _FRONT = _EXEC | {"exec", "skeletons", "skepu.hpp"}
 
 # For each entry of include/skepu/ and src/, what it may include besides itself.
 BELOW: dict[str, set[str]] = {
     "core": set(),
     "runtime": {"core"},
-    "memory": {"core", "runtime"},
-    "containers": {"core", "runtime", "memory"},
+    "cluster": {"core", "runtime"},
+    "memory": {"core", "runtime", "cluster"},
+    "containers": {"core", "runtime", "cluster", "memory"},
     "tune": {"core", "runtime", "memory"},
     "host": _PRIMITIVES,
     "cuda": _PRIMITIVES,

@@ -1,6 +1,7 @@
 // What Reduce promises of small inputs, start values and empty folds.
 #include <cstdint>
 
+#include "skepu/runtime/cluster.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"
 #include "support/checks.hpp"
@@ -79,7 +80,8 @@ TEST_P(FoldTest, StartValueEntersEachLineOnceOnTheLeft) {
 
 TEST_P(FoldTest, InvalidOperandsWouldBeNoticed) {
   fold(spec(), skepu::Vector<Span>{{0, 1, 0}, {5, 6, 0}});
-  EXPECT_GT(takeInvalidJoins(), 0u);
+  const auto noticed = static_cast<double>(takeInvalidJoins());
+  EXPECT_GT(skepu::detail::largestOnAnyRank("a count", noticed), 0);
 }
 
 TEST_P(FoldTest, EmptyLinesGiveTheStartValueOrZero) {

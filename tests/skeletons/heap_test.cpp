@@ -1,6 +1,7 @@
 // A warm call allocates nothing. This is a program of its own, because it replaces operator new.
 #include <atomic>
 
+#include "skepu/runtime/cluster.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"
 #include "support/operator_new.hpp"
@@ -37,6 +38,7 @@ TEST_P(HeapTest, WarmCallsAllocateNothing) {
         scan(where, sums, sums);
         Fold<float>::lines(where, Axis::Rows, lines, matrix);
         // Over several places, this one has partial results of its own.
+        if (skepu::cluster::mpi_size() > 1) continue;
         Fold<float>::lines(lastRun().devices() > 1 || where.getType() == kHybrid ? kCpu : where,
                            Axis::Columns, lines, matrix);
       }

@@ -72,7 +72,7 @@ void expectFolds(const skepu::BackendSpec& spec, size_t lines, size_t length,
     Vector<float> out(lines + 1, -1);
     runOn(spec, fold.setReduceMode(mode), out, Vector<float>(byRows ? kept : folded),
           Vector<float>(byRows ? folded : kept));
-    EXPECT_EQ(out(lines), -1);
+    EXPECT_EQ(out.read()[lines], -1);
     // Of many long lines, a sample.
     for (size_t r = 0; r<lines; r += lines * length> 3'000'000 && r + 70 < lines ? 37 : 1) {
       const auto pairs = tabulate(length, [&](size_t k) {

@@ -103,7 +103,7 @@ TEST_P(RandomTest, UnboundedStreamsNeitherOverlapNorCorrelate) {
   for (const int skipped : {0, 1, 2, 3}) {
     if (skipped < 3) stream = PRNG();
     const Vector<uint64_t> out = run(draw.setPRNG(stream), Vector<uint64_t>(kSteps), skipped % 3);
-    all.insert(all.end(), out.begin(), out.end());
+    all.insert(all.end(), out.data(), out.data() + kSteps);
   }
   // With the next step, the step's next draw and the next call. The bound for 63 degrees of freedom
   // is passed by chance once in 50,000.

@@ -9,6 +9,7 @@
 
 #include "exec/split.hpp"
 #include "runtime/device.hpp"
+#include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/devices.hpp"
 
 namespace support {
@@ -104,6 +105,16 @@ void BackendTest::SetUp() {
   unsigned seed = 0;
   for (const char c : name) seed = seed * 31 + static_cast<unsigned char>(c);
   cuts_ = std::make_unique<RandomCuts>(seed, 1 << 20, 20);
+}
+
+void BackendTest::TearDown() {
+  for (;;) {
+    try {
+      return skepu::detail::runOnEveryRank("the end of a test", [] {});
+    } catch (const std::exception& error) {
+      ADD_FAILURE() << error.what();
+    }
+  }
 }
 
 skepu::BackendSpec BackendTest::spec() {

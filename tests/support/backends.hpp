@@ -70,6 +70,8 @@ class RandomCuts {
 class BackendTest : public testing::TestWithParam<Target> {
  protected:
   void SetUp() override;
+  /// Under MPI, a test that has ended early on some ranks must not put the later ones out of step.
+  void TearDown() override;
 
   static skepu::BackendSpec spec();
 

@@ -48,6 +48,7 @@ std::vector<char*> pointersTo(std::vector<std::string>& strings) {
 }
 
 std::vector<std::string> environmentWith(std::vector<std::string> settings) {
+  settings.emplace_back("SKEPU_USE_MPI=0");  // The child of a rank is no rank.
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view inherited = *entry;
     const std::string_view name = inherited.substr(0, inherited.find('=') + 1);

@@ -18,6 +18,7 @@
 #include "skepu/containers/sparse_matrix.hpp"
 #include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
+#include "skepu/runtime/cluster.hpp"
 
 namespace skepu {
 namespace detail {
@@ -31,72 +32,81 @@ struct Unfilled : C {
   }
 };
 
+/// As a MakeDense.
 template <class C>
-C loadDense(const std::string& path, decltype(readNpy)* read) {
-  C result;
-  read(path, numberTypeOf<typename C::value_type>(), kRank<C>, [&](Extents extents) -> void* {
+auto makerOf(C& result) {
+  return [&result](Extents extents) -> void* {
     Unfilled<C>(extents, std::make_index_sequence<kRank<C>>()).swap(result);
     return result.data();
-  });
-  return result;
+  };
 }
 
 template <class C>
-void saveDense(const std::string& path, const C& container, decltype(writeNpy)* write) {
-  const auto extents =
-      std::apply([](auto... n) { return std::array{n...}; }, container.size_info());
-  write(path, {numberTypeOf<typename C::value_type>(), extents, container.data()});
+auto extentsOf(const C& container) {
+  return std::apply([](auto... n) { return std::array{n...}; }, container.size_info());
 }
-
-template <class T>
-std::true_type isSparseMatrix(const SparseMatrix<T>*);
-std::false_type isSparseMatrix(const void*);
-
-template <class C>
-concept SparseContainer = decltype(isSparseMatrix(std::declval<const C*>()))::value;
 
 }  // namespace detail
 
 /// What a .npy file can hold: a Vector, a Matrix or a tensor.
 template <class C>
-concept NpyContainer = !detail::SparseContainer<C> && detail::kRank<C> != 0;
+concept NpyContainer = !detail::Sparse<C> && detail::kRank<C> != 0;
 
 /// What a .mtx file can hold: a SparseMatrix, a Matrix or a Vector.
 template <class C>
-concept MtxContainer = detail::SparseContainer<C> || detail::kRank<C>
+concept MtxContainer = detail::Sparse<C> || detail::kRank<C>
 == 1 || detail::kRank<C> == 2;
 
-/// The array must have as many dimensions as C.
+/// The array must have as many dimensions as C. Under MPI, this and `saveNpy` are collective, and
+/// each rank reads or writes its own part.
 template <NpyContainer C>
 C loadNpy(const std::string& path) {
-  return detail::loadDense<C>(path, detail::readNpy);
+  constexpr auto kType = detail::numberTypeOf<typename C::value_type>();
+  C result;
+  if (detail::isCollective()) {
+    detail::readNpyOverRanks(path, kType, detail::kRank<C>, detail::makerOf(result),
+                             detail::Internals::buffer(result));
+  } else {
+    detail::readNpy(path, kType, detail::kRank<C>, detail::makerOf(result));
+  }
+  return result;
 }
 
 template <NpyContainer C>
 void saveNpy(const std::string& path, const C& container) {
-  detail::saveDense(path, container, detail::writeNpy);
+  constexpr auto kType = detail::numberTypeOf<typename C::value_type>();
+  const auto extents = detail::extentsOf(container);
+  if (detail::isCollective()) {
+    detail::writeNpyOverRanks(path, kType, extents, detail::Internals::buffer(container));
+  } else {
+    detail::writeNpy(path, {kType, extents, container.data()});
+  }
 }
 
 /// Each C reads both the coordinate and the array format. A Vector takes one column or one row.
 template <MtxContainer C>
 C loadMtx(const std::string& path) {
-  if constexpr (detail::SparseContainer<C>) {
+  if constexpr (detail::Sparse<C>) {
     return C(path);
   } else {
-    return detail::loadDense<C>(path, detail::readDenseMtx);
+    C result;
+    detail::readDenseMtx(path, detail::numberTypeOf<typename C::value_type>(), detail::kRank<C>,
+                         detail::makerOf(result));
+    return result;
   }
 }
 
 /// A SparseMatrix goes in the coordinate format, and the others in the array format.
 template <MtxContainer C>
 void saveMtx(const std::string& path, const C& container) {
-  if constexpr (detail::SparseContainer<C>) {
+  if constexpr (detail::Sparse<C>) {
     detail::writeSparseMtx(
         path, {detail::numberTypeOf<typename C::value_type>(), container.total_rows(),
                container.total_cols(), container.get_values(), container.get_row_pointers(),
                container.get_col_indices()});
   } else {
-    detail::saveDense(path, container, detail::writeDenseMtx);
+    detail::writeDenseMtx(path, {detail::numberTypeOf<typename C::value_type>(),
+                                 detail::extentsOf(container), container.data()});
   }
 }
 

@@ -42,6 +42,9 @@ concept RangeOf = !Label<R> && requires(R & range) {
 /// threads, and every host write is seen by the next skeleton call. A reference, pointer or span is
 /// good until the next skeleton call that takes the container. Access through a `const` container
 /// keeps device copies valid.
+///
+/// Under MPI, `flush`, `data` and whatever else takes all the elements are collective. Indexing and
+/// iterators never are: they throw Error where they would need another rank's data.
 template <class Derived, class T, int Rank>
 class Dense {
   static_assert(Plain<T> && !std::is_const_v<T>,
@@ -64,8 +67,8 @@ class Dense {
   size_type size_l() const { return 0; }
 
   /// The whole, current contents. On a container that is not `const`, this outdates device copies.
-  T* data() { return static_cast<T*>(buffer_.onHost(HostAccess::Write)); }
-  const T* data() const { return static_cast<const T*>(buffer_.onHost(HostAccess::Read)); }
+  T* data() { return static_cast<T*>(buffer_.gathered(HostAccess::Write)); }
+  const T* data() const { return static_cast<const T*>(buffer_.gathered(HostAccess::Read)); }
   T* getAddress() { return data(); }
   const T* getAddress() const { return data(); }
 
@@ -174,7 +177,8 @@ class Dense {
   template <class Range>
   static Buffer copied(Range& range) {
     if constexpr (kRank<Range> != 0) {
-      return copied(range.cbegin(), range.cend());  // Keeps its device copies valid.
+      const auto values = range.read();  // Keeps its device copies valid.
+      return copied(values.begin(), values.end());
     } else {
       return copied(std::ranges::begin(range), std::ranges::end(range));
     }
@@ -192,9 +196,13 @@ class Dense {
   /// Overwrites the elements, in storage order, with the results of `next()`.
   template <class Next>
   void generate(const Next& next) {
-    buffer_.preferHost();
+    buffer_.prepareToOverwrite();
     for (T& value : write()) value = next();
   }
+
+  /// As `data`, but never collective.
+  T* ownData() { return static_cast<T*>(buffer_.onHost(HostAccess::Write)); }
+  const T* ownData() const { return static_cast<const T*>(buffer_.onHost(HostAccess::Read)); }
 
   T& element(size_type n, HostAccess access) const {
     return static_cast<T*>(buffer_.onHost<sizeof(T)>(n, access))[n];
@@ -223,6 +231,8 @@ class Dense {
 
  private:
   friend struct Internals;
+  template <class>
+  friend class Iterator;
 
   Derived& self() { return static_cast<Derived&>(*this); }
   const Derived& self() const { return static_cast<const Derived&>(*this); }
@@ -234,6 +244,11 @@ class Dense {
 struct Internals {
   template <class Derived, class T, int Rank>
   static const Buffer& buffer(const Dense<Derived, T, Rank>& container) {
+    return container.buffer_;
+  }
+
+  template <class Derived, class T, int Rank>
+  static Buffer& buffer(Dense<Derived, T, Rank>& container) {
     return container.buffer_;
   }
 
@@ -250,6 +265,16 @@ struct Internals {
   template <class T>
   static const auto& pattern(const SparseMatrix<T>& matrix) {
     return matrix.checkedPattern();
+  }
+
+  /// Calls `visit` on each array, and each plain value, that makes up the matrix.
+  template <class T, class Visit>
+  static void forEachMember(SparseMatrix<T>& matrix, const Visit& visit) {
+    visit(matrix.pattern_.cols);
+    visit(matrix.pattern_.rowPointers);
+    visit(matrix.pattern_.columns);
+    visit(matrix.values_);
+    visit(matrix.zero_);
   }
 
   template <class T>

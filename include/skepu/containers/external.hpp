@@ -5,7 +5,10 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/containers/first_rank.hpp"
 #include "skepu/containers/traits.hpp"
+#include "skepu/runtime/cluster.hpp"
+#include "skepu/runtime/error.hpp"
 
 namespace skepu {
 namespace detail {
@@ -14,9 +17,9 @@ template <bool Writes, class... Containers>
 struct Accessed {
   std::tuple<Containers&...> containers;
 
-  /// Flushing a container that is not `const` also outdates its device copies.
-  void flush() const {
-    std::apply([](auto&... each) { (each.flush(), ...); }, containers);
+  template <class Visit>
+  void forEach(const Visit& visit) const {
+    std::apply([&](auto&... each) { (visit(each), ...); }, containers);
   }
 };
 
@@ -29,6 +32,32 @@ template <class Part>
 inline constexpr bool kIsWriteList = false;
 template <class... Containers>
 inline constexpr bool kIsWriteList<Accessed<true, Containers...>> = true;
+
+template <class Reads, class Body, class Writes>
+void runExternalBody(const Reads& reads, Body& body, const Writes& writes) {
+  constexpr const char* kWhat = "skepu::external";
+  const auto forAll = [&](const auto& visit) {
+    reads.forEach(visit);
+    writes.forEach(visit);
+  };
+  const auto spreadWrites = [&] {
+    writes.forEach([&](auto& each) { spreadFromFirstRank(kWhat, each); });
+  };
+  forAll([](const auto& each) { gatherToFirstRank(each); });
+  try {
+    runOnFirstRank(kWhat, [&] {
+      // Flushing a container that is not `const` also outdates its device copies.
+      forAll([](auto& each) { each.flush(); });
+      body();
+    });
+  } catch (const ClusterError&) {
+    throw;
+  } catch (...) {
+    spreadWrites();  // The body may have got half-way.
+    throw;
+  }
+  spreadWrites();
+}
 
 template <class... Parts>
 void runExternal(Parts&... parts) {
@@ -43,9 +72,15 @@ void runExternal(Parts&... parts) {
                 "this order. Either list may be left out.");
   if constexpr (kFit) {
     const std::tuple<Parts&...> all(parts...);
-    if constexpr (kIsRead[0]) std::get<0>(all).flush();
-    if constexpr (kIsWrite[sizeof...(Parts)]) std::get<kBody + 1>(all).flush();
-    std::get<kBody>(all)();
+    const auto listAt = [&]<bool IsGiven, std::size_t I>() {
+      if constexpr (IsGiven) {
+        return std::get<I>(all);
+      } else {
+        return Accessed<false>{};
+      }
+    };
+    runExternalBody(listAt.template operator()<kIsRead[0], 0>(), std::get<kBody>(all),
+                    listAt.template operator()<kIsWrite[sizeof...(Parts)], kBody + 1>());
   }
 }
 
@@ -74,6 +109,9 @@ requires(detail::AnyContainer<Containers>&&...)
 ///
 /// Either list may be left out. The body may use pointers to the host storage that were taken
 /// earlier: later skeleton calls see what it stores, and other elements keep their values.
+///
+/// Under MPI all ranks call this, and the body runs on rank 0 alone. What it throws, they all
+/// throw.
 template <class... Parts>
 void external(Parts&&... parts) {
   detail::runExternal(parts...);

@@ -7,6 +7,7 @@
 
 #include "skepu/containers/number_type.hpp"
 #include "skepu/core/function_ref.hpp"
+#include "skepu/memory/buffer.hpp"
 
 namespace skepu::detail {
 
@@ -34,5 +35,13 @@ void readDenseMtx(const std::string& path, NumberType type, std::size_t rank, Ma
 void writeNpy(const std::string& path, const DenseView& array);
 void writeDenseMtx(const std::string& path, const DenseView& array);
 void writeSparseMtx(const std::string& path, const SparseView& matrix);
+
+// Collective steps, in which each rank reads or writes its own part.
+
+/// `made` is the buffer of the container, once `make` has made that.
+void readNpyOverRanks(const std::string& path, NumberType type, std::size_t rank, MakeDense make,
+                      const Buffer& made);
+void writeNpyOverRanks(const std::string& path, NumberType type, Extents extents,
+                       const Buffer& elements);
 
 }  // namespace skepu::detail

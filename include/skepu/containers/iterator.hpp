@@ -32,7 +32,7 @@ class Iterator {
   reference operator[](difference_type n) const { return data()[n]; }
   reference operator()(difference_type n) const { return data()[n]; }
 
-  pointer data() const { return parent_->data() + position_; }
+  pointer data() const { return parent_->ownData() + position_; }
   pointer getAddress() const { return data(); }
   Container& getParent() const { return *parent_; }
   /// The index of this position in the container, from Index1D to Index4D.

@@ -125,11 +125,11 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
   /// By flat index; throws ShapeError out of range. Fetches the whole matrix.
   T& operator[](size_type n) {
     this->checked("index", n, this->size());
-    return this->data()[n];
+    return this->ownData()[n];
   }
   const T& operator[](size_type n) const {
     this->checked("index", n, this->size());
-    return this->data()[n];
+    return this->ownData()[n];
   }
 
   /// The bounds of one row.

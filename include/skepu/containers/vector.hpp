@@ -78,8 +78,8 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
   Index1D indexOf(size_type position) const { return {position}; }
 
   /// Unchecked. Fetches the whole vector, so `&v[0]` is the whole array.
-  T& operator[](size_type i) { return this->data()[i]; }
-  const T& operator[](size_type i) const { return this->data()[i]; }
+  T& operator[](size_type i) { return this->ownData()[i]; }
+  const T& operator[](size_type i) const { return this->ownData()[i]; }
 
   /// As `v(i)`, but throws ShapeError out of range.
   T& at(size_type i) { return (*this)(this->checked("index", i, this->size())); }

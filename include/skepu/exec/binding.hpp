@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -11,23 +10,6 @@
 #include "skepu/exec/leaves.hpp"
 
 namespace skepu::detail {
-
-/// Where a call's draws begin. Its first share reserves them, so a call that is refused takes none.
-class RandomOrigin {
- public:
-  std::uint64_t get(const Call& call, std::uint64_t drawsInCall) const {
-    if (!isReserved_) {
-      state_ = call.settings.reserveDraws(call.steps * call.callsInStep * drawsInCall);
-    }
-    isReserved_ = true;
-    return state_;
-  }
-
- private:
-  // Only the calling thread makes a share's source.
-  mutable bool isReserved_ = false;
-  mutable std::uint64_t state_ = 0;
-};
 
 template <class Params, std::size_t Outputs, class Matched, class OperandSlots, class UniformSlots>
 class BindingOf;
@@ -71,6 +53,12 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
         uniforms_{{convert<Uniform<U>>(*field<Matched::position(kOperands + U)>(args))}...},
         call_{settings, gpu, {operands_, indicesOf(kOperands)}} {
     (bindIndices<O>(*field<Matched::position(O)>(args)), ...);
+    if constexpr (Params::kGroups.randoms != 0) {
+      using Stream =
+          std::remove_cvref_t<typename Params::Sig::template Parameter<Params::kIndices>>;
+      randomOrigin_ = RandomOrigin(Lent<Stream>::kDraws);
+      call_.random = &randomOrigin_;
+    }
     call_.grid.rank = Matched::rank();
     if constexpr (Matched::kStrided > 0 && Matched::rank() > 2) {
       call_.grid.extents[2] = operands_[0].further[0];
@@ -153,7 +141,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     if constexpr (P < Params::kIndices) {
       return indexLeaf<Value>(call_.grid);
     } else if constexpr (P < Params::kImplicit) {
-      return Drawn<Lent<Value>>{randomOrigin_.get(call_, Lent<Value>::kDraws)};
+      return Drawn<Lent<Value>>{randomOrigin_.get(call_)};
     } else if constexpr (kSlot < Matched::kStrided) {
       return elementsLeaf<const Element<kSlot>>(operands_[kSlot], share.origins[kSlot]);
     } else if constexpr (ProxyTraits<Value>::kKind == ProxyKind::SparseMat) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -20,6 +21,7 @@ struct Halo {
   std::ptrdiff_t slabs;
   std::size_t slab;
   std::ptrdiff_t anchor;  ///< The slab that belongs to item 0, rather than to its neighbours.
+  bool wraps;             ///< Whether an item beyond one end reads the other end too.
 };
 
 /// Step e touches the `width` elements from `first + (e + phase) / period * stride` on.
@@ -74,7 +76,34 @@ struct Grid {
   std::size_t columns() const { return extents[rank - 1]; }
 };
 
+struct Call;
+
+/// Where a call's draws begin. Its first share reserves them, so a call that is refused takes none.
+class RandomOrigin {
+ public:
+  explicit RandomOrigin(std::uint64_t drawsInCall = 0) : drawsInCall_(drawsInCall) {}
+
+  std::uint64_t get(const Call& call) const;
+
+ private:
+  std::uint64_t drawsInCall_;
+  // Only the calling thread makes a share's source.
+  mutable bool isReserved_ = false;
+  mutable std::uint64_t state_ = 0;
+};
+
+/// The steps [lo, hi) that fall to this process, of a call that all ranks make.
+struct RankShare {
+  std::size_t lo = 0, hi = 0;
+  bool* hasSpoiltOutputs = nullptr;  ///< Null unless it is such a call.
+};
+
 struct Call {
+  bool isShared() const { return rankShare.hasSpoiltOutputs != nullptr; }
+  /// The steps that this process runs.
+  std::size_t lo() const { return rankShare.lo; }
+  std::size_t hi() const { return isShared() ? rankShare.hi : steps; }
+
   const Settings& settings;
   GpuSupport gpu;
   std::span<Operand> operands;  ///< Outputs, then element-wise inputs, then the others.
@@ -85,6 +114,8 @@ struct Call {
   std::size_t grain = 1;        ///< Cuts must be multiples of this.
   std::size_t callsInStep = 1;  ///< Of the user's function.
   std::size_t readsInCall = 0;  ///< Of a region or a pool.
+  const RandomOrigin* random = nullptr;
+  RankShare rankShare = {};
 };
 
 // Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes

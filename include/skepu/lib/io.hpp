@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <iostream>
+#include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "skepu/containers/array_files.hpp"
 #include "skepu/runtime/error.hpp"
@@ -19,6 +21,17 @@ enum class Format { Npy, Mtx };
 Format formatOf(const char* action, const std::string& path, bool takesNpy, bool takesMtx);
 
 [[noreturn]] void throwUnfilled(const std::istream& is, std::size_t read, std::size_t wanted);
+
+/// `stream` on rank 0, and on the others one that takes anything and keeps nothing.
+std::ostream& onFirstRank(std::ostream& stream);
+
+/// Runs `read`. Only rank 0 has a standard input, so there it reads that for all ranks, which then
+/// take its `bytes` at `value`, or its `text`, and the state of its stream.
+void readForAll(std::istream& stream, const std::function<void()>& read, void* value,
+                std::size_t bytes);
+void readForAll(std::istream& stream, const std::function<void()>& read, std::string& text);
+/// For a type that cannot be sent. Throws Error if it would have to be.
+void checkNeedNotSend(const std::istream& stream);
 
 }  // namespace internal
 
@@ -56,20 +69,21 @@ void save(const std::string& path, const C& container) {
   }
 }
 
-/// Passes values, containers and manipulators on to a standard stream.
+/// Passes values, containers and manipulators on to a standard stream. Under MPI only rank 0
+/// writes, but all ranks take part, since a container must be gathered.
 class ostream {
  public:
   constexpr ostream(std::ostream& stream) : stream_(&stream) {}
 
   template <class T>
   const ostream& operator<<(T&& value) const {
-    *stream_ << std::forward<T>(value);
+    internal::onFirstRank(*stream_) << std::forward<T>(value);
     return *this;
   }
 
   /// `std::endl` and its kind are templates, so their type cannot be deduced.
   const ostream& operator<<(std::ostream& (*manipulator)(std::ostream&)) const {
-    *stream_ << manipulator;
+    internal::onFirstRank(*stream_) << manipulator;
     return *this;
   }
 
@@ -79,7 +93,8 @@ class ostream {
   std::ostream* stream_;
 };
 
-/// Reads values and containers from a standard stream.
+/// Reads values and containers from a standard stream. Under MPI every rank reads its own, but
+/// all get what rank 0 reads of `std::cin`.
 class istream {
  public:
   constexpr istream(std::istream& stream) : stream_(&stream) {}
@@ -91,8 +106,12 @@ class istream {
   const istream& operator>>(T&& target) const {
     if constexpr (is_skepu_container<T>::value) {
       fill(target);
+    } else if constexpr (std::is_lvalue_reference_v<T> &&
+                         !std::is_const_v<std::remove_reference_t<T>> &&
+                         !std::is_function_v<std::remove_reference_t<T>>) {
+      readValue(target);
     } else {
-      *stream_ >> std::forward<T>(target);
+      *stream_ >> std::forward<T>(target);  // A manipulator.
     }
     return *this;
   }
@@ -105,18 +124,33 @@ class istream {
   explicit operator bool() const { return !stream_->fail(); }
 
  private:
+  template <class Value>
+  void readValue(Value& target) const {
+    const auto read = [&] { *stream_ >> target; };
+    if constexpr (std::is_same_v<Value, std::string>) {
+      internal::readForAll(*stream_, read, target);
+    } else if constexpr (std::is_trivially_copyable_v<Value>) {
+      internal::readForAll(*stream_, read, std::addressof(target), sizeof(Value));
+    } else {
+      internal::checkNeedNotSend(*stream_);
+      read();
+    }
+  }
+
   template <class C>
   void fill(C& container) const {
-    std::vector<typename C::value_type> values;
-    values.reserve(container.size());
-    while (values.size() < container.size()) {
-      typename C::value_type value{};
-      if (!(*stream_ >> value)) internal::throwUnfilled(*stream_, values.size(), container.size());
-      values.push_back(value);
-    }
+    using Value = typename C::value_type;
+    const std::size_t count = container.size();
+    const auto values = std::make_unique<Value[]>(count);
+    const auto read = [&] {
+      for (std::size_t i = 0; i < count; ++i) {
+        if (!(*stream_ >> values[i])) internal::throwUnfilled(*stream_, i, count);
+      }
+    };
+    internal::readForAll(*stream_, read, values.get(), count * sizeof(Value));
     container.invalidateDeviceData();  // All is overwritten, so nothing need be fetched.
     auto* out = container.data();
-    for (const auto& value : values) *out++ = value;
+    for (std::size_t i = 0; i < count; ++i) out[i] = values[i];
   }
 
   std::istream* stream_;

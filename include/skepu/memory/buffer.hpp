@@ -25,7 +25,10 @@ struct BufferHeader {
   void* host = nullptr;
   std::size_t size = 0;
   std::uint8_t wholeAccess = 0;         ///< The HostAccess to all elements.
+  bool sharedOut = false;               ///< Whether some rank lacks some element.
   std::uint8_t* blockAccess = nullptr;  ///< Null, or a HostAccess for each block.
+
+  bool isSharedOut() const { return __atomic_load_n(&sharedOut, __ATOMIC_RELAXED); }
 
   bool allows(HostAccess access) const {
     return __atomic_load_n(&wholeAccess, __ATOMIC_ACQUIRE) >= static_cast<std::uint8_t>(access);
@@ -73,12 +76,20 @@ class Buffer {
 
   std::size_t size() const { return header_->size; }
 
-  /// The host storage, with `access` to every element.
+  /// The host storage, with `access` to every element. Throws Error if this rank lacks some.
   void* onHost(HostAccess access) const {
     if (!header_->allows(access)) [[unlikely]] {
       openWhole(access);
     }
     return header_->host;
+  }
+
+  /// The same after a collective step, if one is needed to give every rank all the elements.
+  void* gathered(HostAccess access) const {
+    if (header_->isSharedOut()) [[unlikely]] {
+      gatherToEveryRank();
+    }
+    return onHost(access);
   }
 
   /// The host storage, with `access` to the element `index`.
@@ -97,15 +108,23 @@ class Buffer {
   /// Keeps the leading elements, and sets any new ones to the one at `value`.
   void resize(std::size_t size, std::size_t elementSize, const void* value);
 
-  /// Declares the host's copy the only current one, and fetches nothing.
+  /// Declares the host's copy the only current one on this rank, and fetches nothing.
   void preferHost();
+  /// The same before every rank overwrites all the elements.
+  void prepareToOverwrite();
   /// Frees the device copies. Where they were newer, the host's older values become current.
   void releaseDevices() const;
+
+  // These two do nothing unless `isCollective()`, and then all ranks call them.
+  void gatherToFirstRank() const;
+  /// Declares rank 0's elements the only current ones.
+  void preferFirstRank();
 
   /// The state that the execution layer works on. It is a BufferState unless the size is 0.
   BufferHeader* header() const { return header_; }
 
  private:
+  [[gnu::cold]] void gatherToEveryRank() const;
   [[gnu::cold]] void openWhole(HostAccess access) const;
   [[gnu::cold]] void openBlock(std::size_t index, HostAccess access) const;
   void destroy() noexcept;

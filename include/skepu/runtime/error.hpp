@@ -32,6 +32,12 @@ class IoError : public Error {
   using Error::Error;
 };
 
+/// The ranks of an MPI job have made different calls. Each of them throws it.
+class ClusterError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A failure that CUDA reported.
 class DeviceError : public Error {
  public:

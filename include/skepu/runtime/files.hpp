@@ -14,6 +14,11 @@ namespace skepu::detail {
 /// The stream is in the classic locale, and changes no byte, so it suits binary data too.
 void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> write);
 
+/// Such a file must be written, not replaced.
+bool isPipeOrDevice(const std::string& path);
+/// Replaces any other with the one that `write` makes under the name that it is given.
+void replaceFile(const std::string& path, FunctionRef<void(const std::string& draft)> write);
+
 /// Without a byte-order mark. Refuses a binary file, and one of more than `mostBytes`.
 std::string readTextFile(const std::string& path, std::size_t mostBytes = SIZE_MAX);
 

@@ -16,6 +16,9 @@ namespace skepu {
 /// Times are milliseconds, and never negative, even if the clock is set back. `start` and `stop`
 /// first wait for the device work that the library has queued, so a run covers what was done. They
 /// never start CUDA. Misuse throws Error. All members may be called from any thread.
+///
+/// Under MPI, starting and stopping a run or a window also waits for all ranks, and they all store
+/// the longest time.
 class TimerLinux_GTOD {
  public:
   /// A source of microseconds, for tests that need a clock of their own.

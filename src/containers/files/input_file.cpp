@@ -57,6 +57,14 @@ void InputFile::read(void* to, std::size_t bytes) {
   }
 }
 
+void InputFile::skip(std::size_t bytes) {
+  if (bytes != 0 && piped_.empty() &&
+      lseek(descriptor_.number, static_cast<off_t>(bytes), SEEK_CUR) < 0) {
+    failAtByte(position_, std::generic_category().message(errno));
+  }
+  position_ += bytes;
+}
+
 void InputFile::fail(const std::string& cause) const { throwFileError("load", path_, cause); }
 
 void InputFile::failAtByte(std::size_t byte, const std::string& cause) const {

@@ -19,6 +19,8 @@ class InputFile {
 
   /// Reads exactly `bytes`, or throws.
   void read(void* to, std::size_t bytes);
+  /// For bytes that the file is known to have.
+  void skip(std::size_t bytes);
 
   /// Throws IoError with the file's name.
   [[noreturn]] void fail(const std::string& cause) const;

@@ -38,15 +38,21 @@ void reverseAxes(const std::byte* from, std::byte* to, Extents shape, std::size_
 
 }  // namespace
 
+void readNpyArray(InputFile& file, const NpyHeader& header, NumberType type, void* to) {
+  auto* values = static_cast<std::byte*>(to);
+  if (header.count == 0) return;
+  if (!header.isFortranOrder || header.shape.size() == 1) {
+    return readNpyElements(file, header, type, values, 0, header.count);
+  }
+  const auto reversed = std::make_unique_for_overwrite<std::byte[]>(header.count * type.size());
+  readNpyElements(file, header, type, reversed.get(), 0, header.count);
+  reverseAxes(reversed.get(), values, header.shape, type.size());
+}
+
 void readNpy(const std::string& path, NumberType type, std::size_t rank, MakeDense make) {
   InputFile file(path);
   const NpyHeader header = readNpyHeader(file, rank);
-  auto* values = static_cast<std::byte*>(make(header.shape));
-  if (header.count == 0) return;
-  if (!header.isFortranOrder || rank == 1) return readNpyElements(file, header, type, values);
-  const auto reversed = std::make_unique_for_overwrite<std::byte[]>(header.count * type.size());
-  readNpyElements(file, header, type, reversed.get());
-  reverseAxes(reversed.get(), values, header.shape, type.size());
+  readNpyArray(file, header, type, make(header.shape));
 }
 
 void writeNpy(const std::string& path, const DenseView& array) {

@@ -109,34 +109,38 @@ std::string textOf(const Wide* parts, std::size_t count) {
 }
 
 template <class Wide>
-void readThrough(InputFile& file, const NpyHeader& header, NumberType type, std::byte* to) {
+void readThrough(InputFile& file, const NpyHeader& header, NumberType type, std::byte* to,
+                 std::size_t first, std::size_t total) {
   const NumberType stored = header.type;
-  const std::size_t most = std::min(header.count, kBlockElements);
+  const std::size_t most = std::min(total, kBlockElements);
   std::vector<std::byte> bytes(most * stored.size());
   std::vector<Wide> wide(most * stored.parts);
-  for (std::size_t done = 0; done < header.count; done += most) {
-    const std::size_t count = std::min(most, header.count - done);
+  for (std::size_t done = 0; done < total; done += most) {
+    const std::size_t count = std::min(most, total - done);
     readParts(file, header, bytes.data(), count * stored.parts);
     widen(stored, bytes.data(), count * stored.parts, wide.data());
     const std::size_t good = withPartType(type, [&]<class T>(T) {
       return narrow<T>(wide.data(), stored.parts, count, to + done * type.size(), type.parts);
     });
     if (good == count) continue;
-    file.failAtByte(
-        file.position() - (count - good) * stored.size(),
-        concat("element ", done + good, " is ", textOf(&wide[good * stored.parts], stored.parts),
-               ", which ", nameOf(type), " cannot hold. The file's type is ", nameOf(stored)));
+    file.failAtByte(file.position() - (count - good) * stored.size(),
+                    concat("element ", first + done + good, " is ",
+                           textOf(&wide[good * stored.parts], stored.parts), ", which ",
+                           nameOf(type), " cannot hold. The file's type is ", nameOf(stored)));
   }
 }
 
 }  // namespace
 
-void readNpyElements(InputFile& file, const NpyHeader& header, NumberType type, std::byte* to) {
+void readNpyElements(InputFile& file, const NpyHeader& header, NumberType type, std::byte* to,
+                     std::size_t first, std::size_t count) {
   using Kind = NumberType::Kind;
-  if (header.type == type) return readParts(file, header, to, header.count * type.parts);
-  if (header.type.kind == Kind::Real) return readThrough<double>(file, header, type, to);
-  if (header.type.kind == Kind::Signed) return readThrough<std::int64_t>(file, header, type, to);
-  readThrough<std::uint64_t>(file, header, type, to);
+  file.skip(first * header.type.size());
+  if (header.type == type) return readParts(file, header, to, count * type.parts);
+  const auto read = header.type.kind == Kind::Real     ? readThrough<double>
+                    : header.type.kind == Kind::Signed ? readThrough<std::int64_t>
+                                                       : readThrough<std::uint64_t>;
+  read(file, header, type, to, first, count);
 }
 
 }  // namespace skepu::detail

@@ -9,7 +9,12 @@
 
 namespace skepu::detail {
 
-/// Reads all the elements, in the file's order. Throws at one that would change beyond rounding.
-void readNpyElements(InputFile& file, const NpyHeader& header, NumberType type, std::byte* to);
+// For a file that is at its first element. Both throw at one that would change beyond rounding.
+
+/// Reads `count` elements from `first` on, in the file's order.
+void readNpyElements(InputFile& file, const NpyHeader& header, NumberType type, std::byte* to,
+                     std::size_t first, std::size_t count);
+/// Reads them all, in C's order.
+void readNpyArray(InputFile& file, const NpyHeader& header, NumberType type, void* to);
 
 }  // namespace skepu::detail

@@ -19,6 +19,7 @@
 #include "runtime/environment.hpp"
 #include "runtime/faults/failure.hpp"
 #include "runtime/faults/watch.hpp"
+#include "runtime/seat.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
@@ -196,8 +197,9 @@ DeviceList findCudaDevices() {
   gpuOwner = getpid();
   std::vector<int> ordinals = environment().ordinals;
   if (ordinals.empty()) {
-    ordinals.resize(std::min(static_cast<std::size_t>(count), kMaxDevices));
-    std::iota(ordinals.begin(), ordinals.end(), 0);
+    const GpuRange own = gpusOf(seat(), static_cast<std::size_t>(count));
+    ordinals.resize(std::min(own.end - own.first, kMaxDevices));
+    std::iota(ordinals.begin(), ordinals.end(), static_cast<int>(own.first));
   }
   std::map<int, std::size_t> logicalDevices;  // Those of one GPU share out its memory and speed.
   for (const int ordinal : ordinals) ++logicalDevices[ordinal];

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <filesystem>
 #include <mutex>
 #include <utility>
 
@@ -14,6 +15,9 @@
 #include "runtime/observe/profile.hpp"
 #include "runtime/observe/timeline.hpp"
 #include "runtime/observe/trace.hpp"
+#include "runtime/seat.hpp"
+#include "runtime/text.hpp"
+#include "skepu/runtime/cluster.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -25,10 +29,17 @@ void leaveToParent() {
   trace().disown();
 }
 
+/// With several ranks, "run.json" becomes "run.rank0.json" and so on.
+std::string ownTraceFile(std::filesystem::path path) {
+  if (seat().ranks == 1) return path;
+  return path.replace_extension(concat(".rank", seat().rank, path.extension().string()));
+}
+
 unsigned decide() {
+  isCollective();  // Which joins the job, if there is one.
   const Environment& settings = environment();
-  if (!settings.traceFile.empty()) trace().open(settings.traceFile);
-  const unsigned observers = (settings.profile ? Observers::kProfile : 0) |
+  if (!settings.traceFile.empty()) trace().open(ownTraceFile(settings.traceFile));
+  const unsigned observers = (settings.profile && seat().rank == 0 ? Observers::kProfile : 0) |
                              (settings.traceFile.empty() ? 0 : Observers::kTrace) |
                              (hasNvtxTool() ? Observers::kNvtx : 0);
   if (observers != 0) pthread_atfork(nullptr, nullptr, leaveToParent);

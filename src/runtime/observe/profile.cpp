@@ -7,7 +7,9 @@
 
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
+#include "runtime/seat.hpp"
 #include "runtime/text.hpp"
+#include "skepu/runtime/cluster.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -70,6 +72,15 @@ std::string aligned(const std::vector<Line>& lines) {
   return text;
 }
 
+std::string messagesOfRank() {
+  if (seat().ranks == 1) return {};
+  const cluster::Traffic sent = cluster::traffic();
+  return concat("\nThis is rank 0 of ", seat().ranks,
+                ", and its times include its waits for the others. It sent ", byteSize(sent.bytes),
+                " in ", counted(sent.messages, "message"), ", and answered ",
+                counted(sent.rollCalls, "roll call"), ".\n");
+}
+
 std::string mendFor(const std::string& writer) {
   if (writer.empty()) {
     return "Non-const access on the host outdates the devices' copies. Where the host only reads, "
@@ -102,7 +113,7 @@ std::string Profile::text() const {
   const char* title = environment().emulatedDevices > 0
                           ? "skepu profile (emulated devices: their times say nothing of a GPU)\n"
                           : "skepu profile\n";
-  return title + table() + advice();
+  return title + table() + messagesOfRank() + advice();
 }
 
 std::string Profile::table() const {

@@ -1,0 +1,165 @@
+// Ranks against hand-written MPI. Start it with a rank for each core: mpirun -n 16 bench_cluster.
+#include <mpi.h>
+
+#include <cmath>
+#include <cstdio>
+#include <fstream>
+#include <functional>
+#include <memory>
+#include <skepu/skepu.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cluster_peers.hpp"
+#include "compare.hpp"
+#include "noise.hpp"
+
+namespace {
+
+using skepu::cluster::mpi_rank;
+using skepu::cluster::mpi_size;
+
+constexpr float kRate = 0.2F;
+
+float diffused(skepu::Region2D<float> r) {
+  return r(0, 0) + kRate * (r(-1, 0) + r(1, 0) + r(0, -1) + r(0, 1) - 4 * r(0, 0));
+}
+float noiseInRow(skepu::Index1D at, unsigned seed) { return bench::noise<float>(at.i, seed); }
+float noiseInPlate(skepu::Index2D at, std::size_t side) {
+  return bench::noise<float>(at.row * side + at.col, 1);
+}
+
+void barrier() { MPI_Barrier(MPI_COMM_WORLD); }
+
+double largest(double own) {
+  MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return own;
+}
+
+struct Heat {
+  explicit Heat(std::size_t side) : now(side, side), next(side, side) {
+    skepu::Map<0>(skepu::fn<noiseInPlate>)(now, side);
+  }
+
+  void step() {
+    stencil(next, now);
+    std::swap(now, next);
+  }
+
+  skepu::Matrix<float> now, next;
+  decltype(skepu::MapOverlap(skepu::fn<diffused>)) stencil = skepu::MapOverlap(skepu::fn<diffused>);
+};
+
+bench::Contest heat(std::size_t side, int batch) {
+  const auto ours = std::make_shared<Heat>(side);
+  const auto peer = std::make_shared<bench::mpi::Plate>(side);
+  const auto agree = [=] {
+    const auto all = ours->now.read().subspan(peer->firstRow() * side);
+    double error = 0;
+    for (std::size_t i = 0; i < peer->rows() * side; ++i) {
+      error = std::fmax(error, std::isnan(all[i]) ? 1 : std::abs(all[i] - peer->values()[i]));
+    }
+    return largest(error) < 1e-5;
+  };
+  return {[=] { ours->step(); }, [=] { peer->step(kRate); }, agree, batch, barrier};
+}
+
+/// A random vector that lies on all ranks, for each side.
+struct Spread {
+  Spread(std::size_t n, unsigned seed) : ours(n) {
+    skepu::Map<0>(skepu::fn<noiseInRow>)(ours, seed);
+    for (std::size_t i = n * mpi_rank() / mpi_size(); i < n * (mpi_rank() + 1) / mpi_size(); ++i) {
+      peers.push_back(bench::noise<float>(i, seed));
+    }
+  }
+
+  skepu::Vector<float> ours;
+  std::vector<float> peers;
+};
+
+/// A fold whose two results are compared.
+bench::Contest folds(std::function<float()> ours, std::function<float()> peer, int batch) {
+  const auto results = std::make_shared<std::pair<float, float>>();
+  // The peer's running sums are the less exact.
+  const auto agree = [=] {
+    return largest(bench::isNear(results->first, results->second, 0.02) ? 0 : 1) == 0;
+  };
+  return {[=, ours = std::move(ours)] { results->first = ours(); },
+          [=, peer = std::move(peer)] { results->second = peer(); }, agree, batch, barrier};
+}
+
+bench::Contest dot(std::size_t n) {
+  const auto x = std::make_shared<Spread>(n, 1);
+  const auto y = std::make_shared<Spread>(n, 2);
+  const auto product = skepu::MapReduce(std::multiplies<float>(), std::plus<float>());
+  return folds([=] { return product(x->ours, y->ours); },
+               [=] { return bench::mpi::dot(x->peers, y->peers); }, 3);
+}
+
+bench::Contest smallSum() {
+  const auto x = std::make_shared<Spread>(1024, 1);
+  const auto add = skepu::Reduce(std::plus<float>());
+  return folds([=] { return add(x->ours); }, [=] { return bench::mpi::sum(x->peers); }, 2000);
+}
+
+double kibibytesOf(std::string_view field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(field)) return std::stod(line.substr(field.size()));
+  }
+  return NAN;
+}
+
+/// It comes first, while the process's peak is still what it has.
+bench::Measured peakMemory(std::size_t side) {
+  const double before = kibibytesOf("VmRSS:");
+  Heat job(side);
+  for (int step = 0; step < 10; ++step) job.step();
+  const auto due = static_cast<double>(2 * side * side * sizeof(float) / mpi_size());
+  return {largest((kibibytesOf("VmHWM:") - before) * 1024) / due, 1.2};
+}
+
+/// The most that any rank sends in one step.
+void measureTraffic(const char* unit, std::uint64_t skepu::cluster::Traffic::*count) {
+  bench::measure("heat/traffic/4096", unit, [count] {
+    Heat job(4096);
+    job.step();
+    const std::uint64_t before = skepu::cluster::traffic().*count;
+    job.step();
+    return bench::Measured{largest(static_cast<double>(skepu::cluster::traffic().*count - before)),
+                           0};
+  });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::vector<char*> arguments(argv, argv + argc);
+  if (mpi_size() < 2) {
+    std::fputs("bench_cluster: start it with mpirun, on at least 2 ranks.\n", stderr);
+    return 2;
+  }
+  if (mpi_rank() != 0) {
+    std::erase_if(arguments,
+                  [](std::string_view word) { return word.starts_with("--benchmark_out="); });
+    if (std::freopen("/dev/null", "w", stdout) == nullptr) return 2;
+  }
+
+  bench::measure("heat/peak_memory/8192", "x a rank's even share", [] { return peakMemory(8192); });
+  measureTraffic("messages a step", &skepu::cluster::Traffic::messages);
+  measureTraffic("bytes a step", &skepu::cluster::Traffic::bytes);
+  measureTraffic("roll calls a step", &skepu::cluster::Traffic::rollCalls);
+  bench::compare("heat/8192", "MPI, overlapped", {1.1}, [] { return heat(8192, 10); });
+  bench::compare("heat/2048", "MPI, overlapped", {1.1}, [] { return heat(2048, 100); });
+  bench::compare("heat/512", "MPI, overlapped", {}, [] { return heat(512, 500); });
+  bench::compare("dot/2^27", "simd, MPI_Allreduce", {1.05}, [] { return dot(1 << 27); });
+  bench::compare("sum/1024", "simd, MPI_Allreduce", {2}, smallSum);
+  bench::compare("roll_call", "MPI_Barrier", {}, [] {
+    const std::uint64_t before = skepu::cluster::traffic().rollCalls;
+    const auto hasMet = [=] { return skepu::cluster::traffic().rollCalls == before + 2000; };
+    return bench::Contest{skepu::cluster::barrier, barrier, hasMet, 2000, barrier};
+  });
+  return bench::runAll(static_cast<int>(arguments.size()), arguments.data());
+}

@@ -1,0 +1,47 @@
+// Handing containers to rank 0, and back. Unless `isCollective()`, neither does anything.
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+
+#include "skepu/containers/dense.hpp"
+#include "skepu/containers/traits.hpp"
+#include "skepu/runtime/cluster.hpp"
+
+namespace skepu::detail {
+
+/// Every rank has all of a sparse matrix.
+template <class C>
+void gatherToFirstRank(const C& container) {
+  if constexpr (!Sparse<C>) Internals::buffer(container).gatherToFirstRank();
+}
+
+/// Gives the container rank 0's shape. A dense one's elements stay there until a rank needs them.
+template <class C>
+void spreadFromFirstRank(const char* what, C& container) {
+  if (!isCollective()) return;
+  if constexpr (Sparse<C>) {
+    Internals::forEachMember(container, [&]<class Member>(Member& member) {
+      if constexpr (AnyContainer<Member>) {
+        spreadFromFirstRank(what, member);
+        member.flush();
+      } else {
+        takeFromFirstRank(what, &member, sizeof(Member));
+      }
+    });
+    container.invalidateDeviceData();
+  } else {
+    auto extents = container.size_info();
+    takeFromFirstRank(what, &extents, sizeof(extents));
+    const auto reshape = [&](auto... n) {
+      Pack<typename C::value_type, 1> unused;
+      __builtin_memset(static_cast<void*>(unused.item), 0, sizeof(unused));
+      container.resize(0 * n..., unused.item[0]);
+      container.resize(n..., unused.item[0]);
+    };
+    if (extents != container.size_info()) std::apply(reshape, extents);
+    Internals::buffer(container).preferFirstRank();
+  }
+}
+
+}  // namespace skepu::detail

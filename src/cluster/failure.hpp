@@ -1,0 +1,18 @@
+// Carrying an exception from one rank to the others.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "cluster/roll_call.hpp"
+
+namespace skepu::detail {
+
+/// In a handler: keeps the exception as this rank's own, and describes it in `bytes`.
+void keepFailure(Bytes& bytes) noexcept;
+
+/// Throws what `rank` has described. That is this rank's own exception if it has one alike. Else it
+/// has the same type if that is the library's or a standard one, or the nearest such base.
+[[noreturn]] void throwFailureOf(std::size_t rank, std::span<const std::byte> bytes);
+
+}  // namespace skepu::detail

@@ -1,0 +1,159 @@
+// A .npy file of which each rank reads or writes its own part.
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+#include <vector>
+
+#include "cluster/step.hpp"
+#include "containers/files/input_file.hpp"
+#include "containers/files/npy_convert.hpp"
+#include "containers/files/npy_header.hpp"
+#include "memory/buffer_state.hpp"
+#include "runtime/seat.hpp"
+#include "runtime/text.hpp"
+#include "skepu/containers/file_formats.hpp"
+#include "skepu/runtime/cluster.hpp"
+#include "skepu/runtime/files.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// As a Map over the array would deal it out. In Fortran's order no such part is one run of the
+/// file.
+Interval partToRead(const NpyHeader& header, std::size_t rank) {
+  const std::size_t ranks = seat().ranks;
+  if (header.count == 0 || (header.isFortranOrder && header.shape.size() > 1)) {
+    return {0, rank == 0 ? header.count : 0};
+  }
+  const std::size_t row =
+      header.count / header.shape.back() >= 16 * ranks ? header.shape.back() : 1;
+  return {row * evenCut(header.count / row, rank, ranks),
+          row * evenCut(header.count / row, rank + 1, ranks)};
+}
+
+/// The file that will replace `path`, while all ranks write into it.
+class SharedDraft {
+ public:
+  SharedDraft(const std::string& path, const std::string& draft) : path_(path) {
+    errno = 0;
+    file_.open(draft, std::ios::binary | std::ios::in | std::ios::out);
+    check(". The folder must be one that all ranks share");
+  }
+
+  void write(std::size_t position, const void* data, std::size_t bytes) {
+    file_.seekp(static_cast<std::streamoff>(position));
+    file_.write(static_cast<const char*>(data), static_cast<std::streamsize>(bytes));
+    check("");
+  }
+
+  void close() {
+    file_.close();
+    check("");
+  }
+
+ private:
+  void check(const char* mend) const {
+    if (file_) return;
+    throwFileError("save", path_, std::generic_category().message(errno != 0 ? errno : EIO) + mend);
+  }
+
+  const std::string& path_;
+  std::fstream file_;
+};
+
+/// It has its full length first, or a network file system might pad one rank's part over the next.
+void makeDraft(const std::string& path, const std::string& draft, std::size_t bytes) {
+  std::error_code error;
+  errno = 0;
+  if (!std::ofstream(draft)) throwFileError("save", path, std::generic_category().message(errno));
+  std::filesystem::resize_file(draft, bytes, error);
+  if (error) throwFileError("save", path, error.message());
+}
+
+/// Each rank writes what it is the home of, and rank 0 also what has no home.
+void writeOwnElements(SharedDraft& draft, std::size_t start, const Copies& copies) {
+  const Directory& directory = copies.directory();
+  IntervalSet own;
+  own.add(copies.all());
+  for (std::size_t rank = 1; rank < seat().ranks; ++rank) {
+    for (const Interval part : directory.homeOf(rank).parts()) own.remove(part);
+  }
+  if (seat().rank != 0) own = directory.homeOf(seat().rank);
+
+  const std::size_t blockLength = divideUp(4 << 20, copies.elementSize());
+  std::vector<std::byte> block;
+  for (const Interval part : own.parts()) {
+    copies.checkNotLost(part);
+    for (std::size_t first = part.begin; first < part.end; first += blockLength) {
+      const Interval run{first, std::min(first + blockLength, part.end)};
+      block.resize(copies.bytes(run));
+      copies.readInto(block.data(), run);
+      draft.write(start + copies.bytes({0, first}), block.data(), block.size());
+    }
+  }
+}
+
+}  // namespace
+
+void readNpyOverRanks(const std::string& path, NumberType type, std::size_t rank, MakeDense make,
+                      const Buffer& made) {
+  constexpr const char* kWhat = "the loading of a .npy file";
+  NpyHeader header;
+  runOnEveryRank(kWhat, [&] {
+    InputFile file(path);
+    header = readNpyHeader(file, rank);
+    const Interval own = partToRead(header, seat().rank);
+    if (own.size() == header.count) return readNpyArray(file, header, type, make(header.shape));
+    auto* values = static_cast<std::byte*>(make(header.shape));
+    readNpyElements(file, header, type, values + own.begin * type.size(), own.begin, own.size());
+  });
+  Digest shape;
+  for (const std::size_t extent : header.shape) shape.add(extent);
+  const auto describe = [&] {
+    return concat("the loading of ", quote(path), ", with ", counted(header.count, "element"));
+  };
+  CollectiveStep(describe, shape.add(path, header.isFortranOrder)).agree();
+  if (header.count == 0) return;
+  BufferState::of(made).lockFor({0, header.count})->markWrittenByRanks([&](std::size_t reader) {
+    return partToRead(header, reader);
+  });
+}
+
+void writeNpyOverRanks(const std::string& path, NumberType type, Extents extents,
+                       const Buffer& elements) {
+  const auto describe = [&] { return "the saving of " + quote(path); };
+  const bool isSharedOut = elements.header()->isSharedOut();
+  CollectiveStep step(
+      describe,
+      Digest().add(path, elements.size(),
+                   isSharedOut ? BufferState::of(elements).inspect()->directory().digest() : 0));
+  Bytes staysWhole(seat().rank == 0 && (!isSharedOut || isPipeOrDevice(path)) ? 1 : 0);
+  step.agree(staysWhole, kConcatenate);
+  if (!staysWhole.empty()) {
+    elements.gatherToFirstRank();
+    return runOnFirstRank("the saving of a .npy file", [&] {
+      writeNpy(path, {type, extents, elements.onHost(HostAccess::Read)});
+    });
+  }
+
+  const auto fillDraft = [&](const std::string& onFirstRank) {
+    const std::string header = npyHeaderOf(type, extents);
+    if (seat().rank == 0)
+      makeDraft(path, onFirstRank, header.size() + elements.size() * type.size());
+    Bytes name = bytesOfText(onFirstRank);
+    step.agree(name, kConcatenate);
+    SharedDraft draft(path, textOfBytes(name));
+    if (seat().rank == 0) draft.write(0, header.data(), header.size());
+    writeOwnElements(draft, header.size(), BufferState::of(elements).inspect().copies);
+    draft.close();
+    step.agree();
+  };
+  step.run([&] {
+    seat().rank == 0 ? replaceFile(path, fillDraft) : fillDraft("");
+    step.agree();
+  });
+}
+
+}  // namespace skepu::detail

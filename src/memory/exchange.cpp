@@ -1,0 +1,156 @@
+#include "memory/exchange.hpp"
+
+#include <algorithm>
+#include <exception>
+
+#include "cluster/job.hpp"
+#include "cluster/step.hpp"
+#include "runtime/faults/failure.hpp"
+#include "runtime/immortal.hpp"
+#include "runtime/seat.hpp"
+#include "runtime/text.hpp"
+
+namespace skepu::detail {
+
+Exchange::Lists& Exchange::keptLists() {
+  static const Immortal<Lists> kept;
+  return *kept;
+}
+
+Exchange::~Exchange() {
+  try {
+    finish();
+  } catch (const std::exception&) {
+    // What has arrived then counts as lost, and an exception is already on its way.
+  }
+  lists_.arrivals.clear();
+  lists_.outgoing.clear();
+  lists_.incoming.clear();
+}
+
+void Exchange::add(BufferState& state, Needs needs) {
+  if (!state.isSharedOut()) return;
+  const auto copies = state.inspect();
+  const Directory& directory = copies->directory();
+  IntervalSet& lacking = lists_.lacking;
+  const std::size_t ranks = seat().ranks;
+  // Each begins with the next rank, so that they do not all send to the same one first.
+  for (std::size_t turn = 0, rank = seat().rank; turn < ranks; ++turn) {
+    rank = rank + 1 == ranks ? 0 : rank + 1;
+    const IntervalSet& held = directory.heldBy(rank);
+    lacking.clear();
+    needs(rank, [&](Interval range) {
+      if (!held.covers(range)) held.forEachGap(range, [&](Interval gap) { lacking.add(gap); });
+    });
+    for (const Interval gap : lacking.parts()) route(directory, {&state, rank, gap});
+  }
+}
+
+/// Both ends of a message find it in the same order.
+void Exchange::route(const Directory& directory, const Arrival& arrival) {
+  lists_.arrivals.push_back(arrival);
+  const auto list = [&](std::vector<Message>& messages, std::size_t home, std::size_t other) {
+    directory.homeOf(home).forEachPart(arrival.range, [&](Interval part) {
+      messages.push_back({{arrival.state, other, part}});
+    });
+  };
+  if (arrival.rank != seat().rank) return list(lists_.outgoing, seat().rank, arrival.rank);
+  for (std::size_t home = 0; home < seat().ranks; ++home) list(lists_.incoming, home, home);
+}
+
+void Exchange::prepare(Device* device) {
+  const bool mayBeDirect = hasLookedForDevices() && !devicesAreLost() && wire().takesDeviceMemory();
+  std::size_t bytes = 0;
+  std::uint64_t reached = 0;
+  const auto place = [&](Message& message, Copies& copies) {
+    bytes += copies.bytes(message.range);
+    if (message.window) reached |= message.window->device().bit();
+    message.data = message.window ? message.window->address(message.range.begin)
+                                  : copies.host() + copies.bytes({0, message.range.begin});
+  };
+  for (Message& message : lists_.outgoing) {
+    const auto copies = message.state->lock();
+    copies->checkNotLost(message.range);
+    if (mayBeDirect && !copies->isOnHost(message.range)) {
+      message.window = copies->anyReadyWindow(message.range);
+    }
+    if (!message.window) copies->fetchToHost(message.range);
+    place(message, *copies);
+  }
+  for (Message& message : lists_.incoming) {
+    const auto copies = message.state->lock();
+    if (mayBeDirect && device != nullptr && copies->extentOn(*device).contains(message.range)) {
+      message.window = copies->reserve(*device, message.range, message.range);
+    }
+    place(message, *copies);
+  }
+  wire().reserve(lists_.outgoing.size() + lists_.incoming.size(), bytes);
+  // MPI knows nothing of our queues, whose work may still write what goes, or read what is
+  // replaced.
+  for (std::size_t d = 0; d < kMaxDevices && (reached >> d) != 0; ++d) {
+    if ((reached >> d & 1) != 0) deviceList().devices[d]->wait();
+  }
+}
+
+void Exchange::start() {
+  const auto bytesOf = [](const Message& message) {
+    return std::span(message.data, message.range.size() * message.state->elementSize());
+  };
+  for (const Message& message : lists_.incoming) {
+    wire().startReceiving(message.rank, bytesOf(message));
+  }
+  for (const Message& message : lists_.outgoing) {
+    wire().startSending(message.rank, bytesOf(message));
+    countMessage(bytesOf(message).size(), message.window != nullptr);
+  }
+  isUnderWay_ = true;
+  for (auto next = lists_.arrivals.begin(); next != lists_.arrivals.end();) {
+    BufferState* state = next->state;
+    const auto copies = state->lock();
+    for (; next != lists_.arrivals.end() && next->state == state; ++next) {
+      copies->directory().noteCopy(next->rank, next->range);
+    }
+    copies->directory().settle();
+  }
+}
+
+void Exchange::nudge() const { wire().nudge(); }
+
+void Exchange::finish() {
+  if (!std::exchange(isUnderWay_, false)) return;
+  wire().finish();
+  for (const Message& message : lists_.incoming) {
+    message.state->lockFor(message.range)->markWritten(message.range, message.window.get());
+  }
+  lists_.outgoing.clear();
+  lists_.incoming.clear();
+}
+
+bool Exchange::isReceiving(const BufferState& state, Interval range) const {
+  return std::ranges::any_of(lists_.incoming, [&](const Message& message) {
+    return message.state == &state && !overlap(message.range, range).empty();
+  });
+}
+
+bool Exchange::isSendingOrReceiving(const BufferState& state) const {
+  return std::ranges::count(lists_.outgoing, &state, &Message::state) != 0 ||
+         std::ranges::count(lists_.incoming, &state, &Message::state) != 0;
+}
+
+void gather(const char* what, BufferState& state, Interval range, GatherTo to) {
+  const auto describe = [&] { return concat(what, " with ", counted(state.size, "element")); };
+  CollectiveStep step(describe, Digest().add(what, state.size, state.elementSize(), range.begin,
+                                             range.end, to, state.inspect()->directory().digest()));
+  step.run([&] {
+    Exchange exchange;
+    exchange.add(state, [&](std::size_t rank, FunctionRef<void(Interval)> visit) {
+      if (to == GatherTo::EveryRank || rank == 0) visit(range);
+    });
+    exchange.prepare(nullptr);
+    step.agree();
+    exchange.start();
+    exchange.finish();
+  });
+}
+
+}  // namespace skepu::detail

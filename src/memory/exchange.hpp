@@ -1,0 +1,70 @@
+// Moving elements between ranks.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "memory/buffer_state.hpp"
+
+namespace skepu::detail {
+
+/// The messages that give each rank what it lacks of some arrays. It belongs to a CollectiveStep,
+/// in which all ranks `add` the same, `prepare`, agree, and then `start`. Only one exists at a
+/// time.
+class Exchange {
+ public:
+  /// Calls `visit` on the intervals that `rank` needs.
+  using Needs = FunctionRef<void(std::size_t rank, FunctionRef<void(Interval)> visit)>;
+
+  Exchange() = default;
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  /// The other ranks count on the messages, even if this one has failed.
+  ~Exchange();
+
+  /// Once for each array.
+  void add(BufferState& state, Needs needs);
+  /// Whether no rank lacks anything.
+  bool isEmpty() const { return lists_.arrivals.empty(); }
+
+  /// Does all that may fail. What arrives goes straight to `device` if that is not null, MPI can
+  /// reach it, and it has a window for it.
+  void prepare(Device* device);
+  void start();
+  void nudge() const;
+  void finish();
+
+  // Between `prepare` and `finish`.
+  bool isReceiving(const BufferState& state, Interval range) const;
+  bool isSendingOrReceiving(const BufferState& state) const;
+
+ private:
+  struct Arrival {
+    BufferState* state;
+    std::size_t rank;  ///< In a Message, the other one.
+    Interval range;
+  };
+  struct Message : Arrival {
+    std::byte* data = nullptr;
+    std::shared_ptr<Window> window = nullptr;  ///< Null for the host's storage.
+  };
+  /// Kept from one exchange to the next, so that a warm call allocates nothing.
+  struct Lists {
+    std::vector<Arrival> arrivals;  ///< On all ranks.
+    std::vector<Message> outgoing, incoming;
+    IntervalSet lacking;
+  };
+
+  static Lists& keptLists();
+  void route(const Directory& directory, const Arrival& arrival);
+
+  Lists& lists_ = keptLists();
+  bool isUnderWay_ = false;
+};
+
+/// A collective step that brings `range` to every rank, or to the first alone.
+enum class GatherTo { EveryRank, FirstRank };
+void gather(const char* what, BufferState& state, Interval range, GatherTo to);
+
+}  // namespace skepu::detail

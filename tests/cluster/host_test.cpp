@@ -1,0 +1,168 @@
+// What the program's own code sees of containers, streams and clocks on several ranks.
+#include <chrono>
+#include <skepu-lib/io.hpp>
+#include <sstream>
+#include <thread>
+
+#include "cluster/ranks.hpp"
+#include "support/reference.hpp"
+
+namespace support {
+namespace {
+
+class RankHostTest : public RanksTest {};
+
+TEST_F(RankHostTest, IndexingThrowsWhereItWouldNeedAnotherRank) {
+  Vector<int> v = sharedOut(10 * rankCount());
+  const std::size_t own = 10 * ownRank(), foreign = (own + 10) % v.size();
+  const Meter meter;
+  EXPECT_EQ(v(own), static_cast<int>(own));
+  EXPECT_ERROR(skepu::Error, v(foreign), "lacks elements", "flush()");
+  EXPECT_ERROR(skepu::Error, v[own], "flush()");
+  EXPECT_ERROR(skepu::Error, *v.cbegin(), "flush()");
+  EXPECT_EQ(meter.rollCalls(), 0U);
+  v.flush();
+  EXPECT_EQ(v[foreign], static_cast<int>(foreign));
+}
+
+TEST_F(RankHostTest, OneRankMayReadWhatAllHaveFlushed) {
+  const Vector<int> v = sharedOut(50);
+  v.flush();
+  if (isLastRank()) {
+    EXPECT_TRUE(holds(v, countingFrom(0, 50)));
+  }
+  EXPECT_EQ(fold(kCpu, v), 49 * 25);
+}
+
+TEST_F(RankHostTest, WriteOnEveryRankIsSeenByTheNextCall) {
+  Vector<int> v = sharedOut(50);
+  v.write()[49] = 1049;
+  v(0) = 1000;
+  EXPECT_EQ(fold(kCpu, v), 49 * 25 + 2000);
+}
+
+TEST_F(RankHostTest, WrappedArrayGetsAllAtTheContainersEnd) {
+  std::vector<int> array(50);
+  {
+    Vector<int> v(array.data(), array.size(), skepu::no_dealloc);
+    add(kCpu, v, sharedOut(50), 3);
+  }
+  EXPECT_EQ(array, countingFrom(3, 50));
+}
+
+TEST_F(RankHostTest, ExternalRunsOnTheFirstRankAndSpreadsWhatItWrites) {
+  const Vector<int> in = sharedOut(60);
+  Vector<int> patched = sharedOut(60);
+  Matrix<float> matrix;
+  skepu::Tensor3<int> tensor(1, 1, 1);
+  int runs = 0;
+  skepu::external(
+      skepu::read(in),
+      [&] {
+        ++runs;
+        patched[59] = static_cast<int>(fold(kCpu, in));
+        matrix.init(2, 3, static_cast<float>(in[58]));
+        tensor.resize(2, 3, 4, 6);
+      },
+      skepu::write(patched, matrix, tensor));
+  EXPECT_EQ(runs, ownRank() == 0 ? 1 : 0);
+  EXPECT_EQ(matrix.size_info(), std::tuple(2U, 3U));
+  EXPECT_EQ(tensor.size_info(), std::tuple(2U, 3U, 4U));
+  EXPECT_EQ(fold(kCpu, patched), 2 * 59 * 30 - 59);
+  EXPECT_EQ(fold<int>(kCpu, tensor), 23 * 6);
+  EXPECT_TRUE(holds(matrix, std::vector<float>(6, 58)));
+}
+
+TEST_F(RankHostTest, ExternalSpreadsASparseMatrix) {
+  skepu::SparseMatrix<double> a;
+  skepu::external(
+      [&] {
+        a = decltype(a)::from_coo(2, 3, {0, 1, 1}, {0, 0, 2}, {1., 2., 3.});
+      },
+      skepu::write(a));
+  Vector<double> y(2);
+  skepu::MapReduce(std::multiplies<double>(), std::plus<double>())(y, a,
+                                                                   Vector<double>{1, 10, 100});
+  EXPECT_TRUE(holds(y, {1, 302}));
+}
+
+TEST_F(RankHostTest, ExternalThatThrowsStillSpreadsWhatItWrote) {
+  Vector<int> v;
+  const auto body = [&] {
+    v.init(4, 2);
+    throw skepu::IoError("no more input");
+  };
+  EXPECT_ERROR(skepu::IoError, skepu::external(body, skepu::write(v)), "no more input");
+  EXPECT_TRUE(holds(v, {2, 2, 2, 2}));
+}
+
+TEST_F(RankHostTest, OnlyTheFirstRankPrints) {
+  std::ostringstream text;
+  skepu::io::ostream(text) << "v: " << sharedOut(3) << std::endl;
+  EXPECT_EQ(text.str(), ownRank() == 0 ? "v: 3.... 0 1 2 \n" : "");
+}
+
+TEST_F(RankHostTest, RankWithNoStepsKeepsUpWithTheRandomStream) {
+  skepu::PRNG stream(5);
+  auto draw = skepu::Map<0>([](skepu::Random<2>& random) { return random.get(); }).setPRNG(stream);
+  ReferenceStream reference{5};
+  for (const std::size_t n : {1, 1, 20}) {
+    Vector<std::uint64_t> drawn(n);
+    draw(drawn);
+    EXPECT_TRUE(holds(drawn, tabulate(n, [&](std::size_t) { return reference.take(2)[0]; })));
+  }
+  EXPECT_EQ(stream.get(), reference.next());
+}
+
+TEST_F(RankHostTest, CallsOnOtherThreadsAndInFunctionsAreOneRanks) {
+  const Vector<int> whole(countingFrom(0, 10));
+  const Vector<int> part = sharedOut(10);
+  const Meter meter;
+  std::thread([&] {
+    EXPECT_EQ(fold(kCpu, whole), 45);
+    EXPECT_ERROR(skepu::Error, fold(kCpu, part), "another thread", "flush()");
+  }).join();
+  EXPECT_EQ(meter.rollCalls(), 0U);
+  Vector<int> out(10);
+  skepu::Map([&](int x) { return x + static_cast<int>(fold(kCpu, whole)); })(out, part);
+  EXPECT_TRUE(holds(out, countingFrom(45, 10)));
+}
+
+TEST_F(RankHostTest, TimerGivesAllTheLongestTime) {
+  static std::int64_t now = 0;
+  skepu::TimerLinux_GTOD timer([] { return now; });
+  timer.start();
+  now += isLastRank() ? 7000 : 1000;
+  timer.stop();
+  timer.start_record_multi();
+  now += ownRank() == 0 ? 3000 : 2000;
+  timer.stop_record_multi();
+  EXPECT_EQ(timer.getTime(0), 7);
+  EXPECT_EQ(timer.getTime(1), 3);
+}
+
+/// Whether all ranks have this text.
+bool isUnanimous(std::string text) {
+  const std::string own = text;
+  skepu::detail::takeFromFirstRank("a comparison", text);
+  return skepu::detail::largestOnAnyRank("a comparison", text == own ? 0 : 1) == 0;
+}
+
+TEST_F(RankHostTest, AllRanksTakeOnePlanAndOneChoice) {
+  auto twice = skepu::Map([](int x) { return 2 * x; });
+  twice.setBackend(skepu::BackendSpec().setCPUThreads(2));
+  const Vector<int> in = sharedOut(1 << 16);
+  Vector<int> out(in.size());
+  twice.tuneOn(out, in);
+  for (std::size_t n = 1; n <= in.size(); n = 2 * n + 1) {
+    twice(out.begin(), out.begin() + by(n), in.begin());
+    std::ostringstream choices;
+    choices << twice.lastBackend() << twice.getExecPlan().find(n);
+    EXPECT_TRUE(isUnanimous(choices.str())) << n;
+  }
+  EXPECT_TRUE(mentions(twice.explain(), {"tuned", " of " + std::to_string(rankCount())}));
+  EXPECT_EQ(fold(kCpu, out), std::int64_t{65534} * 65535);
+}
+
+}  // namespace
+}  // namespace support
