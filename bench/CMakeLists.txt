@@ -69,7 +69,7 @@ endif()
 
 if(SKEPU_ENABLE_MPI)
   add_library(bench_cluster_peers STATIC cluster_peers.cpp)
-  target_link_libraries(bench_cluster_peers PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
+  target_link_libraries(bench_cluster_peers PRIVATE MPI::MPI_CXX)
   target_compile_features(bench_cluster_peers PRIVATE cxx_std_20)
   target_compile_options(bench_cluster_peers PRIVATE -ffp-contract=fast)
   add_executable(bench_cluster cluster.cpp)

@@ -70,21 +70,22 @@ bench::Contest heat(std::size_t side, int batch) {
 struct Spread {
   Spread(std::size_t n, unsigned seed) : ours(n) {
     skepu::Map<0>(skepu::fn<noiseInRow>)(ours, seed);
-    for (std::size_t i = n * mpi_rank() / mpi_size(); i < n * (mpi_rank() + 1) / mpi_size(); ++i) {
-      peers.push_back(bench::noise<float>(i, seed));
+    const std::size_t first = n * mpi_rank() / mpi_size();
+    peers = bench::mpi::Floats(n * (mpi_rank() + 1) / mpi_size() - first);
+    for (std::size_t i = 0; i < peers.size(); ++i) {
+      peers.data()[i] = bench::noise<float>(first + i, seed);
     }
   }
 
   skepu::Vector<float> ours;
-  std::vector<float> peers;
+  bench::mpi::Floats peers;
 };
 
 /// A fold whose two results are compared.
 bench::Contest folds(std::function<float()> ours, std::function<float()> peer, int batch) {
   const auto results = std::make_shared<std::pair<float, float>>();
-  // The peer's running sums are the less exact.
   const auto agree = [=] {
-    return largest(bench::isNear(results->first, results->second, 0.02) ? 0 : 1) == 0;
+    return largest(bench::isNear(results->first, results->second, 1e-4) ? 0 : 1) == 0;
   };
   return {[=, ours = std::move(ours)] { results->first = ours(); },
           [=, peer = std::move(peer)] { results->second = peer(); }, agree, batch, barrier};

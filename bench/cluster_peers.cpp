@@ -1,9 +1,13 @@
 #include "cluster_peers.hpp"
 
 #include <mpi.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
+#include <new>
+#include <numeric>
+#include <utility>
 
 #include "noise.hpp"
 
@@ -28,23 +32,44 @@ void diffuseRow(float* __restrict out, const float* __restrict in, std::size_t s
   out[side - 1] = at(side - 1, side - 2, side - 1);
 }
 
-}  // namespace
-
-float sum(const std::vector<float>& own) {
-  float total = 0;
-  const float* x = own.data();
-  const std::size_t n = own.size();
-#pragma omp simd reduction(+ : total)
-  for (std::size_t i = 0; i < n; ++i) total += x[i];
-  return overAllRanks(total);
+/// In 16 lanes, which the compiler keeps in vector registers, and in blocks, since one running sum
+/// of so many floats would lose most of its digits.
+template <class Term>
+float sumOverAllRanks(std::size_t n, const Term& term) {
+  constexpr std::size_t kLanes = 16, kBlock = 1 << 14;
+  const std::size_t whole = n / kLanes * kLanes;
+  double total = 0;
+  for (std::size_t first = 0; first < whole; first += kBlock) {
+    const std::size_t end = std::min(first + kBlock, whole);
+    std::array<float, kLanes> lanes{};
+    for (std::size_t i = first; i < end; i += kLanes) {
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane] += term(i + lane);
+    }
+    total += std::reduce(lanes.begin(), lanes.end());
+  }
+  for (std::size_t i = whole; i < n; ++i) total += term(i);
+  return overAllRanks(static_cast<float>(total));
 }
 
-float dot(const std::vector<float>& x, const std::vector<float>& y) {
-  float total = 0;
-  const std::size_t n = x.size();
-#pragma omp simd reduction(+ : total) simdlen(16)
-  for (std::size_t i = 0; i < n; ++i) total += x[i] * y[i];
-  return overAllRanks(total);
+}  // namespace
+
+Floats::Floats(std::size_t n) : size_(n) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  const std::size_t bytes = (n * sizeof(float) / kHugePage + 1) * kHugePage;
+  data_.reset(static_cast<float*>(std::aligned_alloc(kHugePage, bytes)));
+  if (!data_) throw std::bad_alloc();
+  madvise(data_.get(), bytes, MADV_HUGEPAGE);
+  std::fill_n(data_.get(), n, 0.F);
+}
+
+float sum(const Floats& own) {
+  return sumOverAllRanks(own.size(), [x = own.data()](std::size_t i) { return x[i]; });
+}
+
+float dot(const Floats& x, const Floats& y) {
+  return sumOverAllRanks(x.size(),
+                         [a = x.data(), b = y.data()](std::size_t i) { return a[i] * b[i]; });
 }
 
 Plate::Plate(std::size_t side) : side_(side) {
@@ -59,10 +84,11 @@ Plate::Plate(std::size_t side) : side_(side) {
   rows_ = cut(rank + 1) - first_;
   above_ = rank > 0 ? rank - 1 : MPI_PROC_NULL;
   below_ = rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL;
-  now_.resize((rows_ + 2) * side);
-  next_.resize(now_.size());
-  for (std::size_t i = 0; i < rows_ * side; ++i)
-    now_[side + i] = noise<float>(first_ * side + i, 1);
+  now_ = Floats((rows_ + 2) * side);
+  next_ = Floats(now_.size());
+  for (std::size_t i = 0; i < rows_ * side; ++i) {
+    now_.data()[side + i] = noise<float>(first_ * side + i, 1);
+  }
 }
 
 void Plate::step(float rate) {
@@ -82,7 +108,7 @@ void Plate::step(float rate) {
   MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE);
   compute(1);
   compute(rows_);
-  now_.swap(next_);
+  std::swap(now_, next_);
 }
 
 }  // namespace bench::mpi

@@ -2,13 +2,27 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
+#include <cstdlib>
+#include <memory>
 
 namespace bench::mpi {
 
+/// Zeros in huge pages, which the library's containers have too.
+class Floats {
+ public:
+  explicit Floats(std::size_t n = 0);
+
+  float* data() const { return data_.get(); }
+  std::size_t size() const { return size_; }
+
+ private:
+  std::unique_ptr<float, void (*)(void*)> data_{nullptr, std::free};
+  std::size_t size_;
+};
+
 /// The sums of all ranks' elements, or products, by `MPI_Allreduce`.
-float sum(const std::vector<float>& own);
-float dot(const std::vector<float>& x, const std::vector<float>& y);
+float sum(const Floats& own);
+float dot(const Floats& x, const Floats& y);
 
 /// A rank's rows of a square plate with insulated edges, between two ghost rows.
 class Plate {
@@ -26,7 +40,7 @@ class Plate {
  private:
   std::size_t side_, first_ = 0, rows_ = 0;
   int above_ = 0, below_ = 0;
-  std::vector<float> now_, next_;
+  Floats now_, next_;
 };
 
 }  // namespace bench::mpi

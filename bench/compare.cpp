@@ -59,7 +59,7 @@ void runContest(benchmark::State& state, const Contest& contest, Target target) 
 class Table : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& context) override {
-    PrintBasicContext(&GetErrorStream(), context);
+    PrintBasicContext(&GetOutputStream(), context);
     return true;
   }
 

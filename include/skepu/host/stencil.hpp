@@ -1,6 +1,6 @@
-// The host's stencil and pooling. Each row goes in short strips, which are computed in the L1 cache
-// and then copied or streamed out. So the inner loop stores nothing that it could also read, and
-// the compiler vectorises it however many neighbours it takes.
+// The host's stencil and pooling. Each row goes in strips. The inner loop stores nothing that it
+// could also read, so the compiler vectorises it however many neighbours it takes. Where the output
+// might be read, or is streamed out, a short strip is therefore computed in the L1 cache first.
 #pragma once
 
 #include <cstddef>
@@ -88,6 +88,7 @@ void stencil(const Team& team, const Source& source, const Input& input,
   using View = typename Input::View;
   constexpr std::size_t kBytes = (sizeof(Ts) + ...);
   constexpr std::size_t kStrip = floorPowerOfTwo(1024 / kBytes);
+  constexpr std::size_t kWholeRows = std::size_t{1} << 30;
   constexpr std::size_t kNeverBelow = 1 << 20;
   const Stencil& shape = input.shape;
   const std::size_t bytes = (hi - lo) * kBytes;
@@ -95,13 +96,15 @@ void stencil(const Team& team, const Source& source, const Input& input,
   // Short rows would be mostly the parts of cache lines.
   const bool streams =
       isLarge && shape.axes[Input::kRank - 1].out >= static_cast<std::ptrdiff_t>(kStrip);
+  // A colour may work in place, and one output might be stored before a proxy has read it.
+  const bool isDirect = !isLarge && shape.colour == Stencil::kNoColour && sizeof...(Ts) == 1;
 
   const auto compute = [&](const Strip& strip) {
     alignas(kCacheLine) Record<Pack<Ts, kStrip>...> results;
     const auto fill = [&]<Path P>(Stretch part) {
       if (part.lo == part.hi) return;
       fillStrip<P>(std::index_sequence<I...>{}, source, input, strip, part,
-                   field<I>(results).item...);
+                   (isDirect ? field<I>(outputs).data + strip.step : field<I>(results).item)...);
     };
     if constexpr (!View::kIsPool) fill.template operator()<Path::NearEdge>({0, strip.inner.lo});
     withPath<View::kIsPool>(shape.innerPath,
@@ -109,12 +112,15 @@ void stencil(const Team& team, const Source& source, const Input& input,
     if constexpr (!View::kIsPool) {
       fill.template operator()<Path::NearEdge>({strip.inner.hi, strip.count});
     }
+    if (isDirect) return;
     (storeStrip<Ts>(field<I>(outputs).data + strip.step, field<I>(results).item, strip, streams),
      ...);
   };
   constexpr bool kIsChecked = kTakesStep<decltype(Source::function)>;
-  forEachStrip(team, shape, lo, hi,
-               {kStrip, input.origin, sizeof(*input.origin), isLarge, kIsChecked}, compute);
+  forEachStrip(
+      team, shape, lo, hi,
+      {isDirect ? kWholeRows : kStrip, input.origin, sizeof(*input.origin), isLarge, kIsChecked},
+      compute);
 }
 
 }  // namespace skepu::detail::host
