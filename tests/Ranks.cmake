@@ -28,7 +28,8 @@ set(mpi_settings
 function(add_rank_suite name ranks program)
   cmake_parse_arguments(PARSE_ARGV 3 arg "" "FILTER" "LABELS;ENVIRONMENT")
   set(name ranks${ranks}_${name})
-  set(command $<TARGET_FILE:${program}> --gtest_brief=1 --gtest_filter=${arg_FILTER})
+  set(command $<TARGET_FILE:${program}> --gtest_brief=1 --gtest_color=no
+              --gtest_filter=${arg_FILTER})
   math(EXPR others "${ranks} - 1")
   set(on_others "")
   if(others GREATER 0)

@@ -26,7 +26,8 @@ struct Packet {
 
 class RollCall {
  public:
-  RollCall(Answer own, Bytes& bytes, Join join) : ours_(own), bytes_(bytes), join_(join) {}
+  RollCall(Answer own, Bytes& bytes, Bytes& spare, Join join)
+      : ours_(own), bytes_(bytes), theirBytes_(spare), join_(join) {}
 
   Answer hold() {
     const std::size_t rank = seat().rank;
@@ -59,11 +60,6 @@ class RollCall {
   }
 
  private:
-  static Bytes& keptBytes() {
-    static const Immortal<Bytes> kept;
-    return *kept;
-  }
-
   /// The wire is in no state for another roll call if this one stops half-way.
   void trade(std::size_t to, std::size_t from) noexcept {
     Packet out, in;
@@ -101,7 +97,7 @@ class RollCall {
   Wire& wire_ = wire();
   Answer ours_, theirs_{};
   Bytes& bytes_;
-  Bytes& theirBytes_ = keptBytes();
+  Bytes& theirBytes_;
   Join join_;
 };
 
@@ -109,7 +105,13 @@ class RollCall {
 
 Answer holdRollCall(Answer own, Bytes& bytes, Join join) {
   countRollCall();
-  return RollCall(own, bytes, join).hold();
+  // These two trade places, and keep their room from one roll call to the next.
+  static const Immortal<std::array<Bytes, 2>> kept;
+  auto& [ours, spare] = *kept;
+  ours = bytes;
+  const Answer all = RollCall(own, ours, spare, join).hold();
+  bytes = ours;
+  return all;
 }
 
 }  // namespace skepu::detail

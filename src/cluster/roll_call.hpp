@@ -38,9 +38,8 @@ inline constexpr auto kConcatenate = [](Bytes& left, std::span<const std::byte> 
 struct Answer {
   static constexpr std::uint32_t kNone = UINT32_MAX;
 
-  std::uint64_t digest;  ///< Of what the first of them is doing.
-  std::uint32_t failed =
-      kNone;  ///< The first rank that has failed. The bytes are then its failure.
+  std::uint64_t digest;           ///< Of what the first of them is doing.
+  std::uint32_t failed = kNone;   ///< The first that has failed. The bytes are then its failure.
   std::uint32_t strayed = kNone;  ///< The first that is doing something else. The bytes are void.
   bool hasWritten = false;        ///< Whether any has.
 };

@@ -176,7 +176,8 @@ TEST_P(TrafficTest, RankHoldsOnlyItsShare) {
   add(spec(), b, a, 1);
   EXPECT_EQ(fold(spec(), b), 3 * by(n));
   for (const Vector<int>* v : {&a, &b}) EXPECT_LE(bytesHeldOf(*v), kShare + 2 * kHugePage);
-  const std::size_t onDevices = GetParam().type == kCuda ? bytesOnDevices() : 0;
+  const bool usesDevices = GetParam().type == kCuda || GetParam().type == kHybrid;
+  const std::size_t onDevices = usesDevices ? bytesOnDevices() : 0;
   EXPECT_LE(onDevices, 2 * kShare + kHugePage);
   EXPECT_GE(onDevices + bytesHeldOf(b), kShare / 2);
 }

@@ -148,7 +148,7 @@ TEST_P(PairFoldsTest, FoldsLargeValuesThatHaveNoDefault) {
   Vector<pair_folds::Wide> out(3, pair_folds::Wide(0));
   run(fold, out, v, Vector<Affine>(1001, Affine{9, 5}));
   for (int n = 0; n < 150; ++n) {
-    EXPECT_EQ(out(n / 50).field[n % 50], 1001 * (5 * (n / 50 + 1) + n % 50)) << n;
+    EXPECT_EQ(out.read()[n / 50].field[n % 50], 1001 * (5 * (n / 50 + 1) + n % 50)) << n;
   }
   EXPECT_ERROR(ShapeError, run(fold, out, v, Vector<Affine>()), "setStartValue");
 }

@@ -94,7 +94,7 @@ TEST_P(ScanOnTheHostTest, ExceptionFromTheOperatorSpoilsOnlyTheOutput) {
       skepu::Scan([](int a, int b) { return b < 0 ? throw std::domain_error("negative") : a + b; });
   Vector<int> in(5000, 1);
   Vector<double> out(5000);
-  EXPECT_EQ(run(sums, out, in)(4999), 5000);
+  EXPECT_EQ(run(sums, out, in).read()[4999], 5000);
   in(3001) = -1;
   EXPECT_ERROR(std::domain_error, run(sums, out, in), "negative");
   EXPECT_ERROR(skepu::Error, out.read(), "negative");
