@@ -148,7 +148,7 @@ int main(int argc, char** argv) {
     if (std::freopen("/dev/null", "w", stdout) == nullptr) return 2;
   }
 
-  bench::measure("heat/peak_memory/8192", "x a rank's even share", [] { return peakMemory(8192); });
+  bench::measure("heat/peak_memory/4096", "x a rank's even share", [] { return peakMemory(4096); });
   measureTraffic("messages a step", &skepu::cluster::Traffic::messages);
   measureTraffic("bytes a step", &skepu::cluster::Traffic::bytes);
   measureTraffic("roll calls a step", &skepu::cluster::Traffic::rollCalls);

@@ -56,11 +56,15 @@ float sumOverAllRanks(std::size_t n, const Term& term) {
 
 Floats::Floats(std::size_t n) : size_(n) {
   constexpr std::size_t kHugePage = 2 << 20;
-  const std::size_t bytes = (n * sizeof(float) / kHugePage + 1) * kHugePage;
-  data_.reset(static_cast<float*>(std::aligned_alloc(kHugePage, bytes)));
-  if (!data_) throw std::bad_alloc();
-  madvise(data_.get(), bytes, MADV_HUGEPAGE);
-  std::fill_n(data_.get(), n, 0.F);
+  // Arrays that began alike would meet in the caches' sets, and a load would wait for a store.
+  static std::size_t turn = 0;
+  const std::size_t stagger = turn++ % 8 * ((32 << 10) + 2048) / sizeof(float);
+  const std::size_t bytes = ((stagger + n) * sizeof(float) / kHugePage + 1) * kHugePage;
+  storage_.reset(static_cast<float*>(std::aligned_alloc(kHugePage, bytes)));
+  if (!storage_) throw std::bad_alloc();
+  madvise(storage_.get(), bytes, MADV_HUGEPAGE);
+  data_ = storage_.get() + stagger;
+  std::fill_n(data_, n, 0.F);
 }
 
 float sum(const Floats& own) {

@@ -12,11 +12,12 @@ class Floats {
  public:
   explicit Floats(std::size_t n = 0);
 
-  float* data() const { return data_.get(); }
+  float* data() const { return data_; }
   std::size_t size() const { return size_; }
 
  private:
-  std::unique_ptr<float, void (*)(void*)> data_{nullptr, std::free};
+  std::unique_ptr<float, void (*)(void*)> storage_{nullptr, std::free};
+  float* data_ = nullptr;
   std::size_t size_;
 };
 

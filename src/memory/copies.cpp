@@ -18,6 +18,12 @@ std::byte* Copies::host() {
   return hostStorage_.data();
 }
 
+std::byte* Copies::hostFor(Interval range) {
+  std::byte* storage = host();
+  hostStorage_.willUse(bytes({0, range.begin}), bytes(range));
+  return storage;
+}
+
 void Copies::setPattern(const void* value) {
   const auto* first = static_cast<const std::byte*>(value);
   pattern_.reserve(elementSize_);
@@ -168,14 +174,14 @@ void Copies::prepareHostPages(Interval range) {
 }
 
 bool Copies::prepareToStream(Device& device, Interval range) {
-  host();
+  hostFor(range);
   if (!onHost_.meets(range)) prepareHostPages(range);
   // Pinning would give pages to the parts of other ranks too.
   return !directory_.isSharedOut() && hostStorage_.pinForStreaming(device, bytes(range));
 }
 
 void Copies::fetchToHost(Interval range) {
-  std::byte* storage = host();
+  std::byte* storage = hostFor(range);
   onHost_.forEachGap(range, [&](Interval gap) {
     inPattern_.forEachPart(gap, [&](Interval part) { applyPatternOnHost(part); });
   });
@@ -276,6 +282,7 @@ void Copies::markCopied(Interval range, const Window& window) {
 void Copies::beginOverwriting(Interval range) {
   if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
   onHost_.forEachPart(range, [&](Interval part) { markWritten(part, nullptr); });
+  hostFor(range);
   onHost_.forEachGap(range, [&](Interval gap) {
     hostTouched_.add(gap);
     moveTo(&pending_, gap);
@@ -361,7 +368,7 @@ void Copies::copyFrom(Copies& other, std::size_t count) {
   done.forEachGap(range, [&](Interval gap) {
     other.fetchToHost(gap);
     const std::size_t offset = gap.begin * elementSize_;
-    copyInParallel(host() + offset, other.host() + offset, bytes(gap));
+    copyInParallel(hostFor(gap) + offset, other.host() + offset, bytes(gap));
     markWritten(gap, nullptr);
   });
   directory_.copyFrom(other.directory_, count);
@@ -376,7 +383,8 @@ void Copies::assignOnHost(Copies& other) {
   other.directory_.forEachHeld(all(), [&](Interval part) {
     const std::size_t offset = bytes({0, part.begin});
     markWritten(part, nullptr);
-    if (host() != other.host()) copyInParallel(host() + offset, other.host() + offset, bytes(part));
+    if (host() == other.host()) return;
+    copyInParallel(hostFor(part) + offset, other.host() + offset, bytes(part));
   });
   directory_.copyFrom(other.directory_, size_);
   dropWhatIsElsewhere();

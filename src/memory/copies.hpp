@@ -36,6 +36,8 @@ class Copies {
   HostStorage& hostStorage() { return hostStorage_; }
   /// The host's storage, allocated at the first call.
   std::byte* host();
+  /// The same, where `range` is about to be written.
+  std::byte* hostFor(Interval range);
 
   /// Makes every element the one at `value`, in the pattern alone.
   void setPattern(const void* value);

@@ -65,8 +65,9 @@ void Exchange::prepare(Device* device) {
   const auto place = [&](Message& message, Copies& copies) {
     bytes += copies.bytes(message.range);
     if (message.window) reached |= message.window->device().bit();
-    message.data = message.window ? message.window->address(message.range.begin)
-                                  : copies.host() + copies.bytes({0, message.range.begin});
+    message.data = message.window
+                       ? message.window->address(message.range.begin)
+                       : copies.hostFor(message.range) + copies.bytes({0, message.range.begin});
   };
   for (Message& message : lists_.outgoing) {
     const auto copies = message.state->lock();

@@ -9,6 +9,7 @@
 
 #include "runtime/device.hpp"
 #include "runtime/seat.hpp"
+#include "skepu/core/tree.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -59,11 +60,21 @@ void HostStorage::allocate(std::size_t bytes) {
   mappedBytes_ = bytes;
   std::byte* aligned =
       static_cast<std::byte*>(mapping) + -reinterpret_cast<std::uintptr_t>(mapping) % kHugePage;
-#ifdef MADV_HUGEPAGE
-  // Only advice. The ragged end keeps small pages, so that it wastes no memory.
-  madvise(aligned, (stagger + bytes) / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
   data_ = aligned + stagger;
+  if (seat().ranks == 1) return willUse(0, bytes);
+  madvise(mapping, size, MADV_NOHUGEPAGE);
+}
+
+void HostStorage::willUse(std::size_t offset, std::size_t bytes) {
+  if (mapping_ == nullptr) return;
+  const std::size_t stagger = reinterpret_cast<std::uintptr_t>(data_) % kHugePage;
+  const Interval pages{offset == 0 ? 0 : divideUp(stagger + offset, kHugePage),
+                       (stagger + offset + bytes) / kHugePage};
+  if (pages.begin >= pages.end || hugePages_.contains(pages)) return;
+  hugePages_ = hull(hugePages_, pages);
+  // Only advice, so a refusal does not matter.
+  madvise(data_ - stagger + hugePages_.begin * kHugePage, hugePages_.size() * kHugePage,
+          MADV_HUGEPAGE);
 }
 
 void HostStorage::populate(std::size_t offset, std::size_t bytes) {

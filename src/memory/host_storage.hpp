@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "memory/interval_set.hpp"
+
 namespace skepu::detail {
 
 class Device;
@@ -18,6 +20,10 @@ class HostStorage {
   /// Either is called at most once.
   void allocate(std::size_t bytes);
   void adopt(void* memory, void (*release)(void*));
+
+  /// Asks for huge pages within these bytes. Their ragged ends keep small ones, so that a rank
+  /// takes no memory for its neighbours' shares. A lone process has asked for all.
+  void willUse(std::size_t offset, std::size_t bytes);
 
   /// Has all threads fault in the pages of bytes that are about to be overwritten. Left to the
   /// copy, several threads would meet in each huge page, and each would clear one of its own.
@@ -40,6 +46,7 @@ class HostStorage {
   void* mapping_ = nullptr;
   std::size_t mappingSize_ = 0;
   std::size_t mappedBytes_ = 0;  // From `data_` on.
+  Interval hugePages_;
   std::size_t streamedBytes_ = 0;
   Device* pinnedBy_ = nullptr;
 };

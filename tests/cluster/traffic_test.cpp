@@ -167,7 +167,7 @@ std::size_t bytesHeldOf(const Vector<int>& v) {
 }
 
 TEST_P(TrafficTest, RankHoldsOnlyItsShare) {
-  constexpr std::size_t kShare = 16 << 20, kHugePage = 2 << 20;
+  constexpr std::size_t kShare = 16 << 20, kSlack = 64 << 10;
   const std::size_t n = kShare / sizeof(int) * rankCount();
   Vector<int> a(n, 3), b(n);
   add(spec(), a, a, 1);
@@ -175,10 +175,10 @@ TEST_P(TrafficTest, RankHoldsOnlyItsShare) {
   a.fill(2);
   add(spec(), b, a, 1);
   EXPECT_EQ(fold(spec(), b), 3 * by(n));
-  for (const Vector<int>* v : {&a, &b}) EXPECT_LE(bytesHeldOf(*v), kShare + 2 * kHugePage);
+  for (const Vector<int>* v : {&a, &b}) EXPECT_LE(bytesHeldOf(*v), kShare + kSlack);
   const bool usesDevices = GetParam().type == kCuda || GetParam().type == kHybrid;
   const std::size_t onDevices = usesDevices ? bytesOnDevices() : 0;
-  EXPECT_LE(onDevices, 2 * kShare + kHugePage);
+  EXPECT_LE(onDevices, 2 * kShare + kSlack);
   EXPECT_GE(onDevices + bytesHeldOf(b), kShare / 2);
 }
 
