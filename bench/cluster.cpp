@@ -153,6 +153,7 @@ int main(int argc, char** argv) {
   measureTraffic("bytes a step", &skepu::cluster::Traffic::bytes);
   measureTraffic("roll calls a step", &skepu::cluster::Traffic::rollCalls);
   bench::compare("heat/8192", "MPI, overlapped", {1.1}, [] { return heat(8192, 10); });
+  bench::compare("heat/4096", "MPI, overlapped", {1.1}, [] { return heat(4096, 30); });
   bench::compare("heat/2048", "MPI, overlapped", {1.1}, [] { return heat(2048, 100); });
   bench::compare("heat/512", "MPI, overlapped", {}, [] { return heat(512, 500); });
   bench::compare("dot/2^27", "simd, MPI_Allreduce", {1.05}, [] { return dot(1 << 27); });

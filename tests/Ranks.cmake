@@ -28,16 +28,16 @@ set(mpi_settings
 function(add_rank_suite name ranks program)
   cmake_parse_arguments(PARSE_ARGV 3 arg "" "FILTER" "LABELS;ENVIRONMENT")
   set(name ranks${ranks}_${name})
-  set(command $<TARGET_FILE:${program}> --gtest_brief=1 --gtest_color=no
-              --gtest_filter=${arg_FILTER})
+  set(command $<TARGET_FILE:${program}> --gtest_color=no --gtest_filter=${arg_FILTER})
   math(EXPR others "${ranks} - 1")
   set(on_others "")
   if(others GREATER 0)
-    set(on_others : ${MPIEXEC_NUMPROC_FLAG} ${others} ${command})
+    set(on_others : ${MPIEXEC_NUMPROC_FLAG} ${others} env SKEPU_TEST_FAILURES_ONLY=1 ${command})
   endif()
   add_test(NAME ${name}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG} 1 ${command}
-                   --gtest_output=json:${PROJECT_BINARY_DIR}/test-results/${name}.json ${on_others})
+                   --gtest_brief=1 --gtest_output=json:${PROJECT_BINARY_DIR}/test-results/${name}.json
+                   ${on_others})
   set_tests_properties(${name} PROPERTIES
     LABELS "mpi;${arg_LABELS}" ENVIRONMENT "${mpi_settings};${arg_ENVIRONMENT}"
     PROCESSORS ${ranks} TIMEOUT 900 FAIL_REGULAR_EXPRESSION "\\] 0 tests from")

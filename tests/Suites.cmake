@@ -38,7 +38,8 @@ function(add_suite name program)
   endif()
 endfunction()
 
-add_plain_objects(test_support support/backends.cpp support/checks.cpp support/process.cpp)
+add_plain_objects(test_support
+  support/backends.cpp support/checks.cpp support/failures_only.cpp support/process.cpp)
 
 foreach(name calls stencil_calls)
   add_library(test_${name} OBJECT support/${name}.cpp)

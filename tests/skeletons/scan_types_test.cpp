@@ -97,7 +97,12 @@ TEST_P(ScanOnTheHostTest, ExceptionFromTheOperatorSpoilsOnlyTheOutput) {
   EXPECT_EQ(run(sums, out, in).read()[4999], 5000);
   in(3001) = -1;
   EXPECT_ERROR(std::domain_error, run(sums, out, in), "negative");
-  EXPECT_ERROR(skepu::Error, out.read(), "negative");
+  if (skepu::cluster::mpi_size() == 1) {
+    EXPECT_ERROR(skepu::Error, out.read(), "negative");
+  } else {  // Ranks fold their shares before they write anything.
+    EXPECT_TRUE(
+        holds(out, tabulate(5000, [](std::size_t i) { return static_cast<double>(i + 1); })));
+  }
   EXPECT_EQ(in(3001), -1);
 }
 

@@ -41,7 +41,9 @@ void runExternalBody(const Reads& reads, Body& body, const Writes& writes) {
     writes.forEach(visit);
   };
   const auto spreadWrites = [&] {
-    writes.forEach([&](auto& each) { spreadFromFirstRank(kWhat, each); });
+    writes.forEach([&]<class C>(C& each) {
+      if constexpr (!std::is_const_v<C>) spreadFromFirstRank(kWhat, each);  // Else already refused.
+    });
   };
   forAll([](const auto& each) { gatherToFirstRank(each); });
   try {
