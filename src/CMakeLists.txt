@@ -42,6 +42,7 @@ add_library(skepu_fast
   exec/tuning.cpp
   exec/violations.cpp
   host/fold.cpp
+  host/patch.cpp
   host/prefixes.cpp
   host/scan.cpp
   host/stencil.cpp

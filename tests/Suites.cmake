@@ -30,8 +30,9 @@ function(add_suite name program)
            COMMAND ${program} --gtest_brief=1 --gtest_filter=${arg_FILTER}
                    --gtest_output=json:${PROJECT_BINARY_DIR}/test-results/${name}.json)
   # Threads that spin would starve each other, since the tests start more than there are cores.
+  # The large cases must outgrow the cache on every processor.
   set_tests_properties(${name} PROPERTIES
-    LABELS "${arg_LABELS}" ENVIRONMENT "OMP_WAIT_POLICY=passive;${arg_ENVIRONMENT}"
+    LABELS "${arg_LABELS}" ENVIRONMENT "OMP_WAIT_POLICY=passive;SKEPU_CACHE_SIZE=64M;${arg_ENVIRONMENT}"
     FAIL_REGULAR_EXPRESSION "\\] 0 tests from")
   if(threads IN_LIST arg_LABELS)
     add_dependencies(skepu_thread_tests ${program})

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "host/patch.hpp"
+
 namespace skepu::detail::host {
 namespace {
 
@@ -75,7 +77,7 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
   const bool prefetches = walk.isLarge && shape.isDense();
   const auto begin = static_cast<std::ptrdiff_t>(lo);
   const auto end = static_cast<std::ptrdiff_t>(hi);
-  const auto mask = static_cast<std::ptrdiff_t>(walk.longest - 1);
+  Patcher patcher(shape, walk);
   Rows rows(shape, lo);
   const Axis& columns = rows.columns();
   const int shift = shape.colour != Stencil::kNoColour && columns.givesColour ? 1 : 0;
@@ -84,7 +86,11 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
     const std::ptrdiff_t rowEnd = std::min(columns.computed.hi, end - rows.start());
     if (!rows.hasColour(column)) column = shift != 0 ? column + 1 : rowEnd;
     if (column >= rowEnd || !rows.liesIn(&Axis::computed)) continue;
-    const Stretch inner = rows.liesIn(&Axis::inner) ? columns.inner : Stretch{};
+    const bool isInner = rows.liesIn(&Axis::inner);
+    const bool isPatched = !isInner && patcher.longest() != 0;
+    const Stretch inner = isInner || isPatched ? columns.inner : Stretch{};
+    const auto mask =
+        static_cast<std::ptrdiff_t>((isPatched ? patcher.longest() : walk.longest) - 1);
     const std::ptrdiff_t newest = prefetches ? rows.newestInput() : 0;
 
     while (column < rowEnd) {
@@ -103,11 +109,14 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
           prefetchLine(walk.input, from + byte);
         }
       }
-      visit({rows.at(column),
-             static_cast<std::size_t>(step),
-             count,
-             std::ptrdiff_t{1} << shift,
-             {outputsBefore(inner.lo), outputsBefore(inner.hi)}});
+      Strip strip{rows.at(column),
+                  static_cast<std::size_t>(step),
+                  count,
+                  std::ptrdiff_t{1} << shift,
+                  {outputsBefore(inner.lo), outputsBefore(inner.hi)},
+                  nullptr};
+      if (isPatched && strip.inner.lo < strip.inner.hi) strip.patch = &patcher.make(strip);
+      visit(strip);
       column += count << shift;
     }
   }

@@ -127,6 +127,8 @@ Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
        "a number from 1e-9 to 1e9 for each device, with commas between them, as in 1,1.5");
   read("SKEPU_PRINTF_BUFFER", result.printfBuffer, parsePrintfBuffer,
        "a whole number of bytes from 1 to 2G, with K, M or G for powers of 1024, as in 64M");
+  read("SKEPU_CACHE_SIZE", result.cacheSize, parseSize,
+       "a whole number of bytes above 0, with K, M or G for powers of 1024, as in 32M");
   const char* switches = "1 or 0 (also on, off, true, false, yes and no)";
   read("SKEPU_PEER_COPIES", result.peerCopies, parseSwitch, switches);
   read("SKEPU_SYNC", result.sync, parseSwitch, switches);

@@ -21,6 +21,7 @@ struct Environment {
   std::vector<std::size_t> deviceMemory;        ///< SKEPU_DEVICE_MEMORY
   std::vector<double> deviceSpeeds;             ///< SKEPU_DEVICE_SPEEDS
   std::size_t printfBuffer = 0;                 ///< SKEPU_PRINTF_BUFFER; 0 if not set.
+  std::size_t cacheSize = 0;                    ///< SKEPU_CACHE_SIZE; likewise.
   bool peerCopies = true;                       ///< SKEPU_PEER_COPIES
   bool sync = false;                            ///< SKEPU_SYNC
   bool profile = false;                         ///< SKEPU_PROFILE

@@ -14,6 +14,7 @@
 #include <immintrin.h>
 #endif
 
+#include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/seat.hpp"
 #include "skepu/core/values.hpp"
@@ -58,13 +59,15 @@ LineCopier widestCopier() {
 #endif
 
 std::size_t lastLevelCacheSize() {
+  if (environment().cacheSize != 0) return environment().cacheSize;
   constexpr long kLeast = 8 << 20;
-  // A virtual machine reports the whole socket's cache, of which it has only a part.
-  constexpr long kMost = 64 << 20;
+  constexpr long kLarge = 64 << 20;
 #ifdef _SC_LEVEL3_CACHE_SIZE
-  return static_cast<std::size_t>(std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), kLeast, kMost));
+  const long reported = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), kLeast);
+  // A virtual machine reports the whole socket's cache, of which it has only a part.
+  return static_cast<std::size_t>(std::min(reported, std::max(reported / 2, kLarge)));
 #else
-  return kMost;
+  return kLarge;
 #endif
 }
 

@@ -184,26 +184,30 @@ TEST_P(TrafficTest, RankHoldsOnlyItsShare) {
 
 class DeviceTrafficTest : public DeviceTest {};
 
+/// An MPI sends short and long messages in different ways.
 TEST_F(DeviceTrafficTest, HalosAreStagedUnlessMpiTakesDeviceMemory) {
   REQUIRE(needRanks());
   const char* said = std::getenv("SKEPU_CUDA_AWARE_MPI");
   const auto spec = skepu::BackendSpec(kCuda).setDevices(1);
-  Vector<int> a = sharedOut(200'000 * rankCount(), spec), b(a.size());
-  subtractEnds(spec, b, a, 8, false);
-  add(spec, a, a, 1);
-  takeMoved();
-  const Meter meter;
-  subtractEnds(spec, b, a, 8, false);
-  const std::size_t halos = neighbours() * 8 * sizeof(int);
-  const bool isDirect = said != nullptr ? *said == '1' : meter.bytesFromDevices() != 0;
-  EXPECT_EQ(meter.bytes(), halos);
-  EXPECT_EQ(meter.bytesFromDevices(), isDirect ? halos : 0);
-  EXPECT_EQ(takeMoved(), (isDirect ? Moved{} : Moved{.up = halos, .down = halos}));
-  const auto last = static_cast<int>(a.size() - 1);
-  EXPECT_TRUE(holds(b, tabulate(a.size(), [&](std::size_t step) {
-                      const auto i = static_cast<int>(step);
-                      return std::max(i - 8, 0) - std::min(i + 8, last);
-                    })));
+  for (const int radius : {8, 40'000}) {
+    Vector<int> a = sharedOut(200'000 * rankCount(), spec), b(a.size());
+    subtractEnds(spec, b, a, radius, false);
+    add(spec, a, a, 1);
+    takeMoved();
+    const Meter meter;
+    subtractEnds(spec, b, a, radius, false);
+    const std::size_t halos = neighbours() * static_cast<std::size_t>(radius) * sizeof(int);
+    const bool isDirect = said != nullptr ? *said == '1' : meter.bytesFromDevices() != 0;
+    EXPECT_EQ(meter.bytes(), halos);
+    EXPECT_EQ(meter.bytesFromDevices(), isDirect ? halos : 0);
+    EXPECT_EQ(takeMoved(), (isDirect ? Moved{} : Moved{.up = halos, .down = halos}));
+    const auto last = static_cast<int>(a.size() - 1);
+    EXPECT_TRUE(holds(b, tabulate(a.size(), [&](std::size_t step) {
+                        const auto i = static_cast<int>(step);
+                        return std::max(i - radius, 0) - std::min(i + radius, last);
+                      })));
+    RecordProperty("direct", isDirect ? "yes" : "no");
+  }
 }
 
 class LargeTrafficTest : public RanksTest {};

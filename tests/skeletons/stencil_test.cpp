@@ -87,6 +87,23 @@ TEST_P(StencilTest, RadiusMayExceedTheDataAndAShare) {
   expectAsReference(spec(), {.in = {0, 2}, .out = {4, 2}, .reach = {1, 1}, .edge = Edge::Pad});
 }
 
+/// The host reads those through a copy of a few thousand elements at a time.
+TEST_P(StencilTest, LongRowsMayLieNearAnEdge) {
+  for (const Edge edge : kEdges) {
+    for (const auto& [extents, reach] :
+         std::vector<std::pair<Ints, Ints>>{{{3, 5001}, {1, 1}},
+                                            {{5, 2003}, {7}},
+                                            {{3, 4, 701}, {1, 2, 3}},
+                                            {{2, 3, 2, 301}, {1, 1, 1, 1}}}) {
+      expectAsReference(spec(), {.in = extents,
+                                 .out = extents,
+                                 .reach = reach,
+                                 .edge = edge,
+                                 .overlap = Overlap::ColWise});
+    }
+  }
+}
+
 /// From 2^18 outputs on, a GPU's threads take runs of them; radii 1 and 2 have loops of their own.
 TEST_P(StencilTest, LargeCallsTakeTheQuickPaths) {
   const std::vector<std::pair<Ints, Ints>> shapes{

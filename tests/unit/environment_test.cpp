@@ -50,6 +50,11 @@ TEST(EnvironmentTest, PrintfBufferIsOneSizeOfAtMost2G) {
   EXPECT_EQ(parse("SKEPU_PRINTF_BUFFER", " 2 gib").printfBuffer, std::size_t{2} << 30);
 }
 
+TEST(EnvironmentTest, CacheSizeIsOneSize) {
+  EXPECT_EQ(parse("SKEPU_CACHE_SIZE", nullptr).cacheSize, 0u);
+  EXPECT_EQ(parse("SKEPU_CACHE_SIZE", "32M").cacheSize, 32u << 20);
+}
+
 std::vector<skepu::DeviceInfo> threeDevicesUnder(std::string_view name, const char* value) {
   std::vector<skepu::DeviceInfo> devices{
       {"a", 4096, 0, false, 500}, {"b", 4096, 1, false, 1000}, {"c", 2048, 2, false, 250}};
@@ -93,6 +98,7 @@ TEST(EnvironmentTest, BadValueIsNamedWithWhatTheVariableAccepts) {
   expectRefused("SKEPU_DEVICE_SPEEDS", {"0", "-1", "nan", "inf", "1,", "1;2", "fast"});
   expectRefused("SKEPU_EMULATED_SEED", {"-1", "random"});
   expectRefused("SKEPU_PRINTF_BUFFER", {"0", "-1", "2049M", "1M,1M", "large"});
+  expectRefused("SKEPU_CACHE_SIZE", {"0", "1M,1M", "large"});
   expectRefused("SKEPU_PEER_COPIES", {"2"});
   expectRefused("SKEPU_SYNC", {"2", "maybe"});
 }

@@ -16,17 +16,24 @@
 
 namespace skepu::detail::host {
 
+/// A copy of what some outputs near an edge read, in which they are inner ones.
+struct Patch {
+  const void* origin;
+  Position<3> pitches;  ///< Of the outer axes.
+};
+
 /// `count` outputs of one row, `spacing` apart.
 struct Strip {
   Position<4> first;
   std::size_t step;  ///< Of the first.
   std::ptrdiff_t count, spacing;
-  Stretch inner;  ///< Counted from the first.
+  Stretch inner;       ///< Counted from the first.
+  const Patch* patch;  ///< If not null, the inner outputs read this.
 };
 
 struct StripWalk {
   std::size_t longest;  ///< The most outputs in a strip, a power of two.
-  const void* input;
+  const void *input, *pad;
   std::size_t elementSize;  ///< Of the input.
   bool isLarge;             ///< Whether the data outgrows the caches.
   bool keepsOrder;          ///< Whether each thread must meet its steps in their order.
@@ -68,6 +75,13 @@ template <Path P, std::size_t... I, class Source, class Input, class... Ts>
   }
 }
 
+template <class Input>
+Input patched(Input input, const Patch& patch) {
+  input.origin = static_cast<decltype(input.origin)>(patch.origin);
+  for (int d = 0; d < Input::kRank - 1; ++d) input.shape.axes[d].inPitch = patch.pitches.x[d];
+  return input;
+}
+
 template <class T>
 void storeStrip(T* out, const T* results, const Strip& strip, bool streams) {
   const std::size_t bytes = static_cast<std::size_t>(strip.count) * sizeof(T);
@@ -101,26 +115,31 @@ void stencil(const Team& team, const Source& source, const Input& input,
 
   const auto compute = [&](const Strip& strip) {
     alignas(kCacheLine) Record<Pack<Ts, kStrip>...> results;
-    const auto fill = [&]<Path P>(Stretch part) {
+    const auto fill = [&]<Path P>(const Input& from, Stretch part) {
       if (part.lo == part.hi) return;
-      fillStrip<P>(std::index_sequence<I...>{}, source, input, strip, part,
+      fillStrip<P>(std::index_sequence<I...>{}, source, from, strip, part,
                    (isDirect ? field<I>(outputs).data + strip.step : field<I>(results).item)...);
     };
-    if constexpr (!View::kIsPool) fill.template operator()<Path::NearEdge>({0, strip.inner.lo});
-    withPath<View::kIsPool>(shape.innerPath,
-                            [&]<Path P>() { fill.template operator()<P>(strip.inner); });
-    if constexpr (!View::kIsPool) {
-      fill.template operator()<Path::NearEdge>({strip.inner.hi, strip.count});
+    const auto fillInner = [&](const Input& from) {
+      withPath<View::kIsPool>(shape.innerPath,
+                              [&]<Path P>() { fill.template operator()<P>(from, strip.inner); });
+    };
+    if constexpr (View::kIsPool) {
+      fillInner(input);
+    } else {
+      fill.template operator()<Path::NearEdge>(input, {0, strip.inner.lo});
+      strip.patch == nullptr ? fillInner(input) : fillInner(patched(input, *strip.patch));
+      fill.template operator()<Path::NearEdge>(input, {strip.inner.hi, strip.count});
     }
     if (isDirect) return;
     (storeStrip<Ts>(field<I>(outputs).data + strip.step, field<I>(results).item, strip, streams),
      ...);
   };
   constexpr bool kIsChecked = kTakesStep<decltype(Source::function)>;
-  forEachStrip(
-      team, shape, lo, hi,
-      {isDirect ? kWholeRows : kStrip, input.origin, sizeof(*input.origin), isLarge, kIsChecked},
-      compute);
+  forEachStrip(team, shape, lo, hi,
+               {isDirect ? kWholeRows : kStrip, input.origin, input.pad.item, sizeof(*input.origin),
+                isLarge, kIsChecked},
+               compute);
 }
 
 }  // namespace skepu::detail::host
