@@ -118,7 +118,8 @@ bench::Measured peakMemory(std::size_t side) {
   const double before = kibibytesOf("VmRSS:");
   Heat job(side);
   for (int step = 0; step < 10; ++step) job.step();
-  const auto due = static_cast<double>(2 * side * side * sizeof(float) / mpi_size());
+  const auto due =
+      static_cast<double>(2 * side * side * sizeof(float)) / static_cast<double>(mpi_size());
   return {largest((kibibytesOf("VmHWM:") - before) * 1024) / due, 1.2};
 }
 

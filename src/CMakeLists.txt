@@ -7,6 +7,7 @@ add_library(skepu_fast
   cluster/roll_call.cpp
   cluster/step.cpp
   containers/checks.cpp
+  containers/first_rank.cpp
   containers/index.cpp
   containers/row_tiling.cpp
   containers/sparse_cache.cpp

@@ -7,7 +7,7 @@ if(NOT SKEPU_ENABLE_MPI)
 endif()
 
 add_plain_objects(rank_objects
-  cluster/failure_test.cpp cluster/host_test.cpp cluster/npy_test.cpp cluster/traffic_test.cpp)
+  cluster/failure_test.cpp cluster/files_test.cpp cluster/host_test.cpp cluster/traffic_test.cpp)
 add_executable(rank_tests)
 finish_test_program(rank_tests rank_objects test_calls test_stencil_calls stencil_reference_objects)
 

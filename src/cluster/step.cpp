@@ -47,10 +47,10 @@ void CollectiveStep::throwStrayed(std::size_t rank) const {
                                           : concat(own == 0 ? "" : ", but ", "rank ", own,
                                                    " is at ", describe_ ? (*describe_)() : what_));
   holdRollCall({0}, places, kConcatenate);
-  throw ClusterError(concat(
-      "skepu: the ranks make different calls: ", textOfBytes(places),
-      ". All must make the same calls in the same order, on containers that they have treated "
-      "alike. Put what only one rank should do in skepu::external."));
+  throw ClusterError(concat("skepu: the ranks make different calls: ", textOfBytes(places),
+                            ". All must make the same calls in the same order, on containers and "
+                            "random streams that they have treated "
+                            "alike. Put what only one rank should do in skepu::external."));
 }
 
 void runOnEveryRank(const char* what, FunctionRef<void()> body) {
@@ -63,9 +63,12 @@ void runOnEveryRank(const char* what, FunctionRef<void()> body) {
 }
 
 void runOnFirstRank(const char* what, FunctionRef<void()> body) {
-  const bool isLeftOut = isCollective() && seat().rank != 0;
-  runOnEveryRank(what, [&] {
-    if (!isLeftOut) body();
+  if (!isCollective()) return body();
+  CollectiveStep step(what);
+  step.run([&] {
+    step.agree();  // Another rank may still be reading the file that the body replaces.
+    if (seat().rank == 0) body();
+    step.agree();
   });
 }
 

@@ -27,6 +27,7 @@ Digest digestOf(const Call& call, Form form) {
   digest.add(settings.skeleton, settings.options.line, settings.plan.get() != nullptr, form,
              call.steps, call.grid.columns());
   if (settings.options.isChecked) digest.add(settings.options.file, settings.label);
+  if (call.random != nullptr) digest.add(settings.reserveDraws(0));
   for (const Operand& operand : call.operands) {
     const Footprint& at = operand.footprint;
     digest.add(operand.role, operand.writes, at.first, at.stride, at.width, at.period, at.rows);

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <string_view>
 
+#include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/devices.hpp"
 #include "skepu/runtime/log.hpp"
 
@@ -120,8 +121,10 @@ BenchmarkResult internal::sweep(const std::string& name, std::initializer_list<B
     const auto launches = transferStats().launches;
     const TimeSpan time = measureForEachBackend(repeats, size, {type}, f, callback).front();
     // Under SKEPU_SILENCE_UNAVAILABLE_BACKEND the host's time would pass for the GPU's.
-    if (type == Type::CUDA && transferStats().launches == launches &&
-        std::ranges::none_of(skeletons, [](const auto& s) { return s.lastRanOn(Type::CUDA); })) {
+    const bool hasRunThere =
+        transferStats().launches != launches ||
+        std::ranges::any_of(skeletons, [](const auto& s) { return s.lastRanOn(Type::CUDA); });
+    if (type == Type::CUDA && detail::largestOnAnyRank("a benchmark", hasRunThere ? 1 : 0) == 0) {
       fallsBack = size == minSize;
       return ranOnHost;
     }

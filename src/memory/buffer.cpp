@@ -34,7 +34,7 @@ BufferState* makeState(std::size_t size, std::size_t elementSize, const SetUp& s
 /// Whether the program may hold a pointer into the host's storage.
 bool hostIsInUse(Copies& copies) {
   if (copies.hostStorage().isBorrowed()) return true;
-  return copies.directory().isSharedOut() ? copies.isOnHost(copies.all()) : copies.isPartlyOnHost();
+  return copies.directory().isSharedOut() ? copies.wasWholeOnHost() : copies.isPartlyOnHost();
 }
 
 }  // namespace
@@ -105,6 +105,22 @@ void Buffer::gatherToEveryRank() const {
   if (!isCollective()) return;
   gather("flush(), read(), write() or data() of a container", BufferState::of(*this), {0, size()},
          GatherTo::EveryRank);
+}
+
+bool Buffer::isBorrowed() const {
+  return size() != 0 && BufferState::of(*this).lock()->hostStorage().isBorrowed();
+}
+
+void Buffer::readOnFirstRank(const char* what, FunctionRef<void(const void*)> read) const {
+  gatherToFirstRank();
+  runOnFirstRank(what, [&] { read(onHost(HostAccess::Read)); });
+}
+
+void Buffer::overwriteOnFirstRank(const char* what, FunctionRef<void(void*)> write) {
+  prepareToOverwrite();
+  runOnFirstRank(what, [&] { write(onHost(HostAccess::Write)); });
+  preferFirstRank();
+  gathered(HostAccess::Write);
 }
 
 void Buffer::gatherToFirstRank() const {

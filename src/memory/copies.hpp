@@ -44,6 +44,7 @@ class Copies {
 
   bool isOnHost(Interval range) const { return onHost_.covers(range); }
   bool isPartlyOnHost() const { return !onHost_.empty(); }
+  bool wasWholeOnHost() const { return hostTouched_.covers(all()); }
   /// Whether the host has all of `range`, and nothing else has any of it.
   bool isOnlyOnHost(Interval range) const;
   bool isOnAnyDevice(Interval range) const;

@@ -1,5 +1,6 @@
 // What the program's own code sees of containers, streams and clocks on several ranks.
 #include <chrono>
+#include <skepu-lib/benchmark.hpp>
 #include <skepu-lib/io.hpp>
 #include <sstream>
 #include <thread>
@@ -94,6 +95,85 @@ TEST_F(RankHostTest, ExternalThatThrowsStillSpreadsWhatItWrote) {
   };
   EXPECT_ERROR(skepu::IoError, skepu::external(body, skepu::write(v)), "no more input");
   EXPECT_TRUE(holds(v, {2, 2, 2, 2}));
+}
+
+TEST_F(RankHostTest, ExternalDoesNothingUntilAllRanksAreThere) {
+  int runs = 0;
+  EXPECT_ERROR(skepu::ClusterError,
+               isLastRank() ? skepu::cluster::barrier() : skepu::external([&] { ++runs; }),
+               "skepu::external");
+  EXPECT_EQ(runs, 0);
+}
+
+TEST_F(RankHostTest, ExternalMayReshapeOrResizeAWrappedArray) {
+  std::vector<int> array(60);
+  Matrix<int> matrix(array.data(), 6, 10, skepu::no_dealloc);
+  const Vector<int> in = sharedOut(60);
+  const auto copy = skepu::Map<1>([](int x, int more) { return x + more; });
+  skepu::external([&] { matrix.change_layout(); }, skepu::write(matrix));
+  copy(matrix, in, 1).flush();
+  EXPECT_EQ(matrix.total_rows(), 10U);
+  EXPECT_EQ(array, countingFrom(1, 60));
+
+  copy(matrix, in, 2);
+  skepu::external([&] { matrix.resize(1, 3); }, skepu::write(matrix));
+  EXPECT_TRUE(holds(matrix, {2, 3, 4}));
+  EXPECT_EQ(array, countingFrom(2, 60));
+
+  const auto wrap = [&] { matrix = Matrix<int>(array.data(), 1, 2, skepu::no_dealloc); };
+  EXPECT_ERROR(skepu::Error, skepu::external(wrap, skepu::write(matrix)), "on some ranks only");
+  EXPECT_TRUE(holds(matrix, {2, 3}));
+}
+
+TEST_F(RankHostTest, ExternalThatCopiesAnUnlistedContainerIsRefused) {
+  const Vector<int> in = sharedOut(60);
+  Vector<int> out;
+  EXPECT_ERROR(skepu::Error, skepu::external([&] { out = in; }, skepu::write(out)),
+               "skepu::read(...)");
+}
+
+TEST_F(RankHostTest, AssignmentKeepsStorageThatTheProgramMayPointTo) {
+  Vector<int> v(60, 1);
+  const int* storage = v.data();
+  add(kCpu, v, v, 1);
+  const Vector<int> other = sharedOut(60);
+  v = other;
+  EXPECT_EQ(v.data(), storage);
+  EXPECT_TRUE(holds(v, countingFrom(0, 60)));
+}
+
+TEST_F(RankHostTest, DrawsInExternalMoveTheGlobalStreamOnAllRanks) {
+  skepu::getGlobalPRNG() = skepu::PRNG(5);
+  ReferenceStream reference{5};
+  reference.next();
+  skepu::external([] { skepu::getGlobalPRNG().get(); });
+  EXPECT_EQ(skepu::getGlobalPRNG().get(), reference.next());
+}
+
+TEST_F(RankHostTest, OwnStreamThatOneRankHasMovedIsNoticed) {
+  skepu::PRNG stream(5);
+  auto draw = skepu::Map<0>([](skepu::Random<1>& random) { return random.get(); }).setPRNG(stream);
+  skepu::external([&] { stream.get(); });
+  EXPECT_ERROR(skepu::ClusterError, draw(Vector<std::uint64_t>(20)), "random streams");
+}
+
+TEST_F(RankHostTest, RandomizeGivesAllRanksTheFirstOnesNumbers) {
+  std::srand(7);
+  const auto expected = tabulate(20, [](std::size_t) { return std::rand() % 100; });
+  std::srand(7 + static_cast<unsigned>(ownRank()));
+  Vector<int> v = sharedOut(20);
+  v.randomize(0, 100);
+  EXPECT_EQ(std::vector<int>(v.begin(), v.end()), expected);
+}
+
+TEST_F(RankHostTest, BenchmarkKeepsABackEndOnWhichOnlySomeRanksHaveSteps) {
+  REQUIRE(needBackend(kCuda));
+  Vector<int> v(1);
+  auto unused = skepu::Reduce(std::plus<int>());
+  const auto result = skepu::benchmark::fullBenchmark(
+      "one", unused, 1, 1, 1,
+      [&](std::size_t, const skepu::BackendSpec& spec) { add(spec, v, v, 1); });
+  EXPECT_TRUE(result.has(kCuda, 1));
 }
 
 TEST_F(RankHostTest, OnlyTheFirstRankPrints) {

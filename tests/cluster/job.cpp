@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <iostream>
 #include <map>
 #include <numeric>
 #include <skepu-lib/io.hpp>
@@ -39,7 +40,13 @@ int sumOfPositions(skepu::Vector<int>& v = global) {
   return add(v);
 }
 
-void report() { io::cout << sumOfPositions() << " on " << mpi_size() << std::endl; }
+// A line goes out in one piece, or those of other ranks could cut it.
+void say(const std::string& line) { std::cout << line + '\n' << std::flush; }
+
+void report() {
+  io::cout << std::to_string(sumOfPositions()) + " on " + std::to_string(mpi_size()) + '\n'
+           << std::flush;
+}
 
 void startMpi() {
   int provided = 0;
@@ -59,7 +66,7 @@ void byItself() {
   report();
   sumOfPositions(wrapper);
   MPI_Finalize();
-  std::printf("%d\n", std::accumulate(wrapped, wrapped + 100, 0) + sumOfPositions());
+  say(std::to_string(std::accumulate(wrapped, wrapped + 100, 0) + sumOfPositions()));
 }
 
 void withOneThread() {
@@ -92,7 +99,7 @@ void fromAnotherThread() {
     try {
       mpi_rank();
     } catch (const skepu::Error& error) {
-      std::puts(error.what());
+      say(error.what());
     }
   }).join();
   report();
@@ -118,7 +125,7 @@ void faultingOnOneDevice() {
     skepu::Map(skepu::fn<faultAtLast>)(global, global);
     skepu::Reduce(std::plus<int>())(global);
   } catch (const skepu::DeviceError&) {
-    std::puts("DeviceError");
+    say("DeviceError");
   }
   skepu::setGlobalBackendSpec(skepu::Backend::Type::CPU);
   report();
@@ -131,12 +138,12 @@ void readingInput() {
   skepu::Vector<int> v(count);
   io::cin >> v;
   const bool hasMore = static_cast<bool>(io::cin >> count);
-  std::printf("%s %d %s\n", name.c_str(), v[2], hasMore ? "more" : "end");
+  say(name + ' ' + std::to_string(v[2]) + (hasMore ? " more" : " end"));
 }
 
 void countingThreads() {
   mpi_rank();
-  std::printf("%zu\n", skepu::BackendSpec().CPUThreads());
+  say(std::to_string(skepu::BackendSpec().CPUThreads()));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ def on_ranks(ranks: int, *command: object) -> tuple[object, ...]:
 class Lives(Case):
     def lines_of(self, ranks: int, program: str, **variables: str) -> list[str]:
         """Of a job that must succeed in silence. Ranks print in any order."""
-        done = run(*on_ranks(ranks, JOB, program), **variables)
+        done = run(*on_ranks(ranks, JOB, program), cwd=BUILD, **variables)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         return sorted(done.stdout.splitlines())
 
@@ -70,7 +70,7 @@ class Lives(Case):
         self.assertIn("rank 1 gives up", self.errors_of(3, "throwing"))
 
     def check_fault(self, **variables: str) -> None:
-        done = run(*on_ranks(2, JOB, "faulting"), **variables)
+        done = run(*on_ranks(2, JOB, "faulting"), cwd=BUILD, **variables)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(sorted(done.stdout.splitlines()), ["4950 on 2"] * 2 + ["DeviceError"] * 2)
 
@@ -121,7 +121,7 @@ class SameBits(Case):
         saved = self.scratch() / "x.npy"
 
         def outcome(*command: object, **variables: str) -> tuple[str, bytes]:
-            text = self.output_of(*command, "--save", saved, **variables)
+            text = self.output_of(*command, "--save", saved, cwd=BUILD, **variables)
             return re.sub(r"(Back end|Time):.*\n", "", text), saved.read_bytes()
 
         for name in ("cg", "pagerank"):
@@ -141,7 +141,8 @@ class SameBits(Case):
             for ranks, variables in self.jobs():
                 with self.subTest(name=name, ranks=ranks):
                     picture.unlink()
-                    text = self.output_of(*on_ranks(ranks, BIN / name, picture), **variables)
+                    job = on_ranks(ranks, BIN / name, picture)
+                    text = self.output_of(*job, cwd=BUILD, **variables)
                     self.assertEqual(text.count("Wrote"), 1)
                     self.assertEqual(picture.read_bytes(), alone)
 

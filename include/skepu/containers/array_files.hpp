@@ -99,14 +99,18 @@ C loadMtx(const std::string& path) {
 /// A SparseMatrix goes in the coordinate format, and the others in the array format.
 template <MtxContainer C>
 void saveMtx(const std::string& path, const C& container) {
+  constexpr const char* kWhat = "the saving of a .mtx file";
+  constexpr auto kType = detail::numberTypeOf<typename C::value_type>();
   if constexpr (detail::Sparse<C>) {
-    detail::writeSparseMtx(
-        path, {detail::numberTypeOf<typename C::value_type>(), container.total_rows(),
-               container.total_cols(), container.get_values(), container.get_row_pointers(),
-               container.get_col_indices()});
+    detail::runOnFirstRank(kWhat, [&] {
+      detail::writeSparseMtx(
+          path, {kType, container.total_rows(), container.total_cols(), container.get_values(),
+                 container.get_row_pointers(), container.get_col_indices()});
+    });
   } else {
-    detail::writeDenseMtx(path, {detail::numberTypeOf<typename C::value_type>(),
-                                 detail::extentsOf(container), container.data()});
+    detail::Internals::buffer(container).readOnFirstRank(kWhat, [&](const void* values) {
+      detail::writeDenseMtx(path, {kType, detail::extentsOf(container), values});
+    });
   }
 }
 

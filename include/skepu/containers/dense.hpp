@@ -193,11 +193,13 @@ class Dense {
     }
   }
 
-  /// Overwrites the elements, in storage order, with the results of `next()`.
+  /// Overwrites the elements, in storage order, with the results of `next()`. Under MPI those are
+  /// rank 0's, since each rank has a `rand()` of its own.
   template <class Next>
   void generate(const Next& next) {
-    buffer_.prepareToOverwrite();
-    for (T& value : write()) value = next();
+    buffer_.overwriteOnFirstRank("randomize() of a container", [&](void* values) {
+      for (T& value : std::span(static_cast<T*>(values), size())) value = next();
+    });
   }
 
   /// As `data`, but never collective.

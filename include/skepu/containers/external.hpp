@@ -9,6 +9,7 @@
 #include "skepu/containers/traits.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/error.hpp"
+#include "skepu/runtime/prng.hpp"
 
 namespace skepu {
 namespace detail {
@@ -41,16 +42,20 @@ void runExternalBody(const Reads& reads, Body& body, const Writes& writes) {
     writes.forEach(visit);
   };
   const auto spreadWrites = [&] {
+    takeFromFirstRank(kWhat, &getGlobalPRNG(), sizeof(PRNG));
     writes.forEach([&]<class C>(C& each) {
       if constexpr (!std::is_const_v<C>) spreadFromFirstRank(kWhat, each);  // Else already refused.
     });
   };
-  forAll([](const auto& each) { gatherToFirstRank(each); });
+  const bool isShared = isCollective();
+  if (isShared) forAll([](auto& each) { gatherToFirstRank(each); });
   try {
     runOnFirstRank(kWhat, [&] {
       // Flushing a container that is not `const` also outdates its device copies.
       forAll([](auto& each) { each.flush(); });
       body();
+      // It may have copied a container of which this rank has only a part.
+      if (isShared) writes.forEach([](const auto& each) { each.flush(); });
     });
   } catch (const ClusterError&) {
     throw;

@@ -1,8 +1,10 @@
-// Handing containers to rank 0, and back. Unless `isCollective()`, neither does anything.
+// Handing containers to rank 0, and back. Unless `isCollective()`, none does anything.
 #pragma once
 
 #include <cstddef>
 #include <tuple>
+#include <type_traits>
+#include <utility>
 
 #include "skepu/containers/dense.hpp"
 #include "skepu/containers/traits.hpp"
@@ -10,11 +12,19 @@
 
 namespace skepu::detail {
 
-/// Every rank has all of a sparse matrix.
+/// Every rank has all of a sparse matrix. All get the elements of an array that `C` may let go of,
+/// since they could not fetch them while rank 0 works alone.
 template <class C>
-void gatherToFirstRank(const C& container) {
-  if constexpr (!Sparse<C>) Internals::buffer(container).gatherToFirstRank();
+void gatherToFirstRank(C& container) {
+  if constexpr (!Sparse<C>) {
+    const Buffer& buffer = Internals::buffer(container);
+    if (!std::is_const_v<C> && buffer.isBorrowed()) std::as_const(container).flush();
+    buffer.gatherToFirstRank();
+  }
 }
+
+/// Calls `preferFirstRank`. Throws Error on all ranks if only some of them wrap an array.
+void adoptFirstRanksElements(const char* what, Buffer& buffer);
 
 /// Gives the container rank 0's shape. A dense one's elements stay there until a rank needs them.
 template <class C>
@@ -36,11 +46,11 @@ void spreadFromFirstRank(const char* what, C& container) {
     const auto reshape = [&](auto... n) {
       Pack<typename C::value_type, 1> unused;
       __builtin_memset(static_cast<void*>(unused.item), 0, sizeof(unused));
-      container.resize(0 * n..., unused.item[0]);
+      if ((n * ...) != container.size()) container.resize(0 * n..., unused.item[0]);
       container.resize(n..., unused.item[0]);
     };
     if (extents != container.size_info()) std::apply(reshape, extents);
-    Internals::buffer(container).preferFirstRank();
+    adoptFirstRanksElements(what, Internals::buffer(container));
   }
 }
 

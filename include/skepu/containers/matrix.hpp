@@ -211,9 +211,7 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
   }
 
   /// Writes every element followed by a space. Throws IoError.
-  void save(const std::string& file) const {
-    detail::saveText(file, this->data(), this->size(), " ");
-  }
+  void save(const std::string& file) const { detail::saveText<T>(file, this->buffer_, " "); }
 
   /// Takes the first `rows` rows of `cols` from such a file, or all for 0. Throws IoError.
   void load(const std::string& file, size_type cols, size_type rows = 0) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "skepu/core/function_ref.hpp"
+#include "skepu/memory/buffer.hpp"
 #include "skepu/runtime/files.hpp"
 
 namespace skepu::detail {
@@ -39,19 +40,25 @@ void checkValueCount(const std::string& path, std::size_t found, std::size_t row
                      std::size_t cols);
 
 template <class T>
-void saveText(const std::string& path, const T* values, std::size_t count,
-              const std::string& delimiter) {
-  writeTextFile(path, [&](std::ostream& os) {
-    for (std::size_t i = 0; i < count; ++i) {
-      if constexpr (std::is_floating_point_v<T>) {
-        writeNumber(os, values[i]);
-      } else if constexpr (std::is_integral_v<T>) {
-        os << +values[i];  // A number, not a character that might pass for a delimiter.
-      } else {
-        os << values[i];
+void writeElement(std::ostream& os, const T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    writeNumber(os, value);
+  } else if constexpr (std::is_integral_v<T>) {
+    os << +value;  // A number, not a character that might pass for a delimiter.
+  } else {
+    os << value;
+  }
+}
+
+template <class T>
+void saveText(const std::string& path, const Buffer& elements, const std::string& delimiter) {
+  elements.readOnFirstRank("the saving of a text file", [&](const void* values) {
+    writeTextFile(path, [&](std::ostream& os) {
+      for (std::size_t i = 0; i < elements.size(); ++i) {
+        writeElement(os, static_cast<const T*>(values)[i]);
+        os << delimiter;
       }
-      os << delimiter;
-    }
+    });
   });
 }
 

@@ -96,7 +96,7 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
 
   /// Writes every element followed by `delimiter`. Throws IoError.
   void save(const std::string& file, const std::string& delimiter = " ") const {
-    detail::saveText(file, this->data(), this->size(), delimiter);
+    detail::saveText<T>(file, this->buffer_, delimiter);
   }
 
   /// Takes the first `count` elements of such a file, or all for 0. Throws IoError.

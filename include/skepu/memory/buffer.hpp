@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "skepu/core/function_ref.hpp"
+
 namespace skepu::detail {
 
 /// What the host may do with some elements, as they are now, without asking the buffer.
@@ -110,10 +112,16 @@ class Buffer {
 
   /// Declares the host's copy the only current one on this rank, and fetches nothing.
   void preferHost();
-  /// The same before every rank overwrites all the elements.
-  void prepareToOverwrite();
   /// Frees the device copies. Where they were newer, the host's older values become current.
   void releaseDevices() const;
+
+  /// Whether the host's storage is an array that the program keeps.
+  bool isBorrowed() const;
+
+  // If `isCollective()`, all ranks call these, and rank 0 alone gets the host's elements.
+  void readOnFirstRank(const char* what, FunctionRef<void(const void*)> read) const;
+  /// Every rank then has what `write` has stored.
+  void overwriteOnFirstRank(const char* what, FunctionRef<void(void*)> write);
 
   // These two do nothing unless `isCollective()`, and then all ranks call them.
   void gatherToFirstRank() const;
@@ -127,6 +135,8 @@ class Buffer {
   [[gnu::cold]] void gatherToEveryRank() const;
   [[gnu::cold]] void openWhole(HostAccess access) const;
   [[gnu::cold]] void openBlock(std::size_t index, HostAccess access) const;
+  /// As `preferHost`, before every rank overwrites all the elements.
+  void prepareToOverwrite();
   void destroy() noexcept;
 
   static BufferHeader empty_;

@@ -41,6 +41,7 @@ void barrier();
 /// call this after `MPI_Init` and before any other use of the library; otherwise it throws Error.
 template <class Communicator>
 void useCommunicator(Communicator communicator) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle may be a pointer.
   detail::adoptCommunicator(&communicator, sizeof(Communicator));
 }
 

@@ -132,9 +132,8 @@ void writeNpyOverRanks(const std::string& path, NumberType type, Extents extents
   Bytes staysWhole(seat().rank == 0 && (!isSharedOut || isPipeOrDevice(path)) ? 1 : 0);
   step.agree(staysWhole, kConcatenate);
   if (!staysWhole.empty()) {
-    elements.gatherToFirstRank();
-    return runOnFirstRank("the saving of a .npy file", [&] {
-      writeNpy(path, {type, extents, elements.onHost(HostAccess::Read)});
+    return elements.readOnFirstRank("the saving of a .npy file", [&](const void* values) {
+      writeNpy(path, {type, extents, values});
     });
   }
 

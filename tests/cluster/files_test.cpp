@@ -1,4 +1,4 @@
-// Each rank reads and writes its own part of a .npy file.
+// Files, which all ranks load and save together.
 #include "cluster/ranks.hpp"
 #include "files/fixture.hpp"
 
@@ -88,6 +88,25 @@ TEST_F(RankFileTest, FaultInOneRanksPartIsThrownOnAll) {
   EXPECT_ERROR(IoError, io::load<Vector<std::uint8_t>>(given), "element 99 is 300", "byte 524");
   EXPECT_ERROR(IoError, io::load<Vector<int>>(isLastRank() ? pathOf("none.npy") : given),
                "none.npy");
+}
+
+/// A quick rank must not replace a file that a slow one has yet to read.
+TEST_F(RankFileTest, EverySaveWaitsForAllRanks) {
+  for (int round = 0; round < 30; ++round) {
+    const Vector<int> saved(5, round);
+    Vector<int> loaded;
+    saved.save(pathOf("v.txt"));
+    loaded.load(pathOf("v.txt"));
+    EXPECT_EQ(loaded, saved);
+    for (const char* name : {"v.mtx", "v.npy"}) {
+      skepu::io::save(pathOf(name), saved);
+      EXPECT_EQ(skepu::io::load<Vector<int>>(pathOf(name)), saved);
+    }
+  }
+  const auto saveOnOneRank = [&] {
+    isLastRank() ? Vector<int>(5).save(pathOf("never.txt")) : skepu::cluster::barrier();
+  };
+  EXPECT_ERROR(skepu::ClusterError, saveOnOneRank(), "the saving of a text file");
 }
 
 TEST_F(RankFileTest, FailedSaveLeavesTheOldFile) {
