@@ -8,6 +8,7 @@
 
 #include "compare.hpp"
 #include "cpu_peers.hpp"
+#include "fusion.hpp"
 #include "stencils.hpp"
 #include "workloads.hpp"
 
@@ -223,6 +224,7 @@ int main(int argc, char** argv) {
   addMaps();
   addFolds();
   addScans();
+  addFusion("cpu", [] {});
   addIntegerScan<std::uint32_t>("cpu/scan/one-core/uint32");
   addIntegerScan<std::uint64_t>("cpu/scan/one-core/uint64");
   for (const std::size_t cols : {16384, 16}) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "compare.hpp"
+#include "fusion.hpp"
 #include "gpu_peers.hpp"
 #include "workloads.hpp"
 
@@ -215,6 +216,7 @@ int main(int argc, char** argv) {
   addMaps();
   addFolds();
   addScans();
+  addFusion("gpu", peer::waitForGpu);
   addLineSums(ReduceMode::RowWise, 16384, 1.03);
   addLineSums(ReduceMode::RowWise, 16, 0.04);
   for (const ReduceMode mode : {ReduceMode::RowWise, ReduceMode::ColWise}) {

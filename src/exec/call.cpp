@@ -240,6 +240,35 @@ void checkProduct(const Call& call, const Operand& out, const Operand& matrix,
   }
 }
 
+void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand) {
+  const Call own{call.settings, call.gpu, {}, grid, call.steps};
+  operand.role == Role::Element ? layOutElements(own, operand, 1) : layOutProxy(own, operand);
+}
+
+void checkFused(const Call& call) {
+  for (const Operand& fused : call.operands) {
+    if (!fused.isFused || call.steps == 0) continue;
+    if (fused.role == Role::Element && fused.footprint.stride != 1) {
+      refuse(call.settings, "argument ", fused.argument, " is an expression, but has stride ",
+             fused.footprint.stride, ". Give it stride 1, or store its values first.");
+    }
+    for (const Operand& out : call.operands) {
+      if (!out.writes || out.buffer != fused.buffer) continue;
+      const bool areBothElementwise = out.role == Role::Element && fused.role == Role::Element;
+      if (areBothElementwise || overlap(touchedInAll(call, out), touchedInAll(call, fused)).empty())
+        continue;
+      refuse(call.settings, nameOf(out), " overwrites ", nameOf(fused),
+             ", which other steps may still have to read. Write to another container, or store the "
+             "expression's values first.");
+    }
+  }
+  checkAliasing(call);
+}
+
+void throwStridedExpression(const Settings& settings) {
+  refuse(settings, "lazy takes no strides. Set them all to 1, or call the Map as usual.");
+}
+
 int checkedStride(const Settings& settings, std::size_t position, long long stride) {
   if (stride == 0 || stride < -INT_MAX || stride > INT_MAX) {
     refuse(settings, "stride ", position + 1, " is ", stride,

@@ -151,7 +151,8 @@ inline BufferState& stateOf(const Operand& operand) { return BufferState::of(*op
 /// As in `argument 2 ("weights")`.
 inline std::string nameOf(const Operand& operand) {
   const bool labelled = operand.label != nullptr && !operand.label->empty();
-  return concat("argument ", operand.argument, labelled ? " (" + quote(*operand.label) + ')' : "");
+  return concat(operand.isFused ? "an input of the expression in " : "", "argument ",
+                operand.argument, labelled ? " (" + quote(*operand.label) + ')' : "");
 }
 
 /// Steps in groups of `steps`, which begin where `step + phase` is a multiple of that.

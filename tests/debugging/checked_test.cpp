@@ -293,6 +293,25 @@ TEST_P(CheckedTest, FailedCheckEndsAScanWhoseLaterBlocksWaitForIt) {
   }
 }
 
+TEST_P(CheckedTest, ExpressionIsCheckedInTheCallThatTakesIt) {
+  const Vector<int> table = Vector<int>{10, 11, 12};
+  const auto gather = skepu::Map(ElementAt());
+  for (const std::size_t n : {1, 1025, 300'007}) {
+    Vector<int> in(n, 1), out(n);
+    const auto gathered = gather.lazy(in, table);
+    for (const std::size_t step : placesIn(n)) {
+      in(step) = 3;
+      const std::string where =
+          "step " + to_string(step) + ": index 3 is outside the Vec of an input of the expression";
+      EXPECT_ERROR(ShapeError, run(skepu::Map(std::negate<int>()), out, gathered), where);
+      EXPECT_ERROR(ShapeError, run(skepu::Reduce(std::plus<int>()), gathered), where);
+      EXPECT_ERROR(ShapeError, run(skepu::Scan(std::plus<int>()), out, gathered), where);
+      in(step) = 1;
+    }
+    EXPECT_EQ(run(skepu::Reduce(std::plus<int>()), gathered), 11 * by(n));
+  }
+}
+
 /// Its value is the address of a 1, so rubbish in its place is an illegal address.
 struct Pointer {
   const int* to;

@@ -32,6 +32,7 @@ RIGHT_CALLS = """
   Call([]([[skepu::out]] Vec<int> all) { all(0) = kOne; })(v);
   external(read(fixed, m), [] {}, write(v, t));
   Reduce(fn<add>)(v, m);
+  Scan(fn<add>)(v, Map<1>(fn<add>).lazy(Map(fn<twice>).lazy(m), 3));
   Scan(fn<add>)(m.begin(), m.end(), fixed);
   Reduce(fn<add>, fn<add>)(m);
   MapReduce(fn<twice>, fn<add>)(v.begin(), v.end());
@@ -85,6 +86,21 @@ WRONG_CALLS = {
     "Map([](Index2D at) { return 1; })(v)": "the index must have the dimensions",
     "MapReduce([](Index3D at, MatRow<int> r) { return 1; }, fn<add>)(m)": "one or two dimensions",
     "Map(fn<twice>).setStride(1)": "setStride takes one number for each output",
+    "auto e = Map(fn<first>).lazy(v)": "lazy needs an element-wise input",
+    "auto e = Map([](Random<1>& r, int a) { return a; }).lazy(v)": "draws random numbers",
+    "auto e = Map([](int a) { return ret(a, a); }).lazy(v)": "a function with one result",
+    "auto e = Map(fn<twice>).lazy(v, v)": "but no output and no range",
+    "auto e = Map(fn<twice>).lazy(points)": "an input's elements do not convert",
+    "auto e = Map([](int a, Vec<int> all) { return a; }).lazy(v, v)": "an expression only reads",
+    "auto e = Map([](int a) {}).lazy(v)": "must return its result",
+    "Reduce(fn<add>)(Map(fn<twice>).lazy(v, v))": "but no output and no range",
+    "Map(fn<twice>)(v, Map(fn<twice>).lazy(Map(fn<twice>).lazy()))": "but no output and no range",
+    "Map(fn<twice>)(Map(fn<twice>).lazy(v), v)": "the outputs come first",
+    "Map(fn<first>)(v, Map(fn<twice>).lazy(v))": "None takes an expression",
+    "Reduce(fn<add>)(v, Map(fn<twice>).lazy(m))": "cannot be an expression",
+    "Reduce(fn<add>, fn<add>)(Map(fn<twice>).lazy(m))": "folded only of a Matrix",
+    "MapOverlap([](Region1D<int> r) { return 1; })(v, Map(fn<twice>).lazy(v))": "of the region",
+    "MapPairs(fn<add>)(m, v, Map(fn<twice>).lazy(v))": "begins with a Matrix for each result",
     "Reduce(fn<add>)(v, v)": "a call takes one container",
     "Reduce(fn<add>)(points)": "the elements do not convert to the operator's type",
     "Reduce(fn<add>)(points, m)": "does not convert to the output's element type",
@@ -131,6 +147,7 @@ using Complex = std::complex<float>;
 HOST_CODE_IN_KERNELS = {
     "Map(PlainFunctor())(v, v)": "operator",
     "Map(fn<plain>)(v, v)": "plain",
+    "Reduce(fn<add>)(Map(fn<plain>).lazy(v))": "plain",
     "Map(fn<outer<int>>)(v, v)": "plain",
     "Map(SKEPU_LAMBDA((int a) { return outer(a); }))(v, v)": "plain",
     "Reduce(std::plus<Point>())(points)": r"operator ?\+",
@@ -140,6 +157,7 @@ HOST_CODE_IN_KERNELS = {
 HOST_CODE_ON_THE_HOST = """
   Map([](int a) { return plain(a); })(v, v);
   Map(plain)(v, v);
+  Map(fn<twice>)(v, Map(plain).lazy(v));
   Map(hostOnly(PlainFunctor()))(v, v);
   Map(hostOnly(fn<plain>))(v, v);
   Reduce(hostOnly(std::plus<Point>()))(points);

@@ -155,6 +155,16 @@ SKEPU_DETAIL_DEVICE void prefetchTile(const Elements<const E>& leaf, std::size_t
 #endif
 }
 
+template <class Leaf>
+SKEPU_DETAIL_DEVICE void prefetchTile(const Leaf&, std::size_t, int, std::size_t) {}
+
+template <class Result, class Function, std::size_t... I, class... Arguments>
+SKEPU_DETAIL_DEVICE void prefetchTile(
+    const Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node,
+    std::size_t step, int steps, std::size_t end) {
+  (gpu::prefetchTile(field<I>(node.arguments), step, steps, end), ...);
+}
+
 template <class T, class Source, class Out, class Op>
 __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks)
     scanKernel(const __grid_constant__ Source source, const Elements<Out> out,

@@ -17,8 +17,11 @@
 
 namespace skepu::detail {
 
+struct Refused;
+
 enum class ArgumentFault {
   None,
+  Reported,  ///< An argument is what a failed check has left.
   Count,
   OutputKind,
   OutputType,
@@ -72,6 +75,23 @@ struct Arguments {
     }
   }
 
+  /// Whether the function may write the operand in this slot through a proxy.
+  template <std::size_t Slot>
+  static constexpr bool isWrittenProxy() {
+    if constexpr (Slot < kStrided) {
+      return false;
+    } else {
+      return !std::is_reference_v<Parameter<Slot>> &&
+             !std::is_const_v<typename ProxyTraits<Value<Slot>>::Element> &&
+             !Referent<Arg<Slot>>::kIsConst;
+    }
+  }
+
+  template <std::size_t... Slot>
+  static constexpr bool writesAProxy(std::index_sequence<Slot...>) {
+    return (isWrittenProxy<Slot>() || ...);
+  }
+
   template <std::size_t Slot>
   static constexpr ArgumentFault faultOf() {
     using Fault = ArgumentFault;
@@ -97,7 +117,7 @@ struct Arguments {
                              : Proxy::kKind == ProxyKind::Vec
                                  ? kDimensions == 1
                                  : kRank<Arg<Slot>> == rankFor(Proxy::kKind);
-      if (!isItsKind) return Fault::ProxyKind;
+      if (!isItsKind || Lazy<Arg<Slot>>) return Fault::ProxyKind;
       if (!std::is_same_v<std::remove_const_t<typename Proxy::Element>, Element>) {
         return Fault::ProxyType;
       }
@@ -122,7 +142,9 @@ struct Arguments {
   }
 
   static constexpr ArgumentFault fault() {
-    if constexpr (sizeof...(Args) == kSlots || kIsRange) {
+    if constexpr ((std::is_same_v<std::remove_cvref_t<Args>, Refused> || ...)) {
+      return ArgumentFault::Reported;
+    } else if constexpr (sizeof...(Args) == kSlots || kIsRange) {
       return firstFault(std::make_index_sequence<kSlots>{});
     } else {
       return ArgumentFault::Count;
@@ -154,15 +176,16 @@ constexpr bool checkArguments() {
                 "one, that is not const.");
   static_assert(Fault != ArgumentFault::OutputType,
                 "skepu: the function's result does not convert to the output's element type.");
-  static_assert(Fault != ArgumentFault::InputKind,
-                "skepu: an element-wise argument must be a skepu container or iterator. If it is "
-                "meant as a uniform, state the arity, as in Map<1>(f).");
+  static_assert(
+      Fault != ArgumentFault::InputKind,
+      "skepu: an element-wise argument must be a skepu container or iterator, or lazy. If it is "
+      "meant as a uniform, state the arity, as in Map<1>(f).");
   static_assert(Fault != ArgumentFault::InputType,
                 "skepu: an input's elements do not convert to the function's parameter.");
   static_assert(Fault != ArgumentFault::ProxyKind,
                 "skepu: a Vec parameter takes a Vector or its iterator; a Mat, MatRow or MatCol "
                 "parameter takes a Matrix; Ten3 takes a Tensor3, Ten4 a Tensor4, and "
-                "SparseMat a SparseMatrix.");
+                "SparseMat a SparseMatrix. None takes an expression.");
   static_assert(Fault != ArgumentFault::ProxyType,
                 "skepu: a proxy's element type must be exactly that of its container.");
   static_assert(Fault != ArgumentFault::UniformType,

@@ -31,28 +31,33 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   template <std::size_t I>
   using Uniform = typename Matched::template Value<kOperands + I>;
 
-  /// Where the row pointers of a sparse matrix in this slot lie among the operands. They and its
-  /// columns come after those of all slots.
-  static constexpr std::size_t indicesOf([[maybe_unused]] std::size_t slot) {
-    return (kOperands + ... + (O < slot && Sparse<typename Matched::template Arg<O>> ? 2 : 0));
+  template <std::size_t Slot>
+  using Arg = std::remove_cvref_t<typename Matched::template Arg<Slot>>;
+
+  static constexpr bool kFuses = (Lazy<Arg<O>> || ...);
+  static constexpr std::size_t kAllOperands = (std::size_t{0} + ... + kOperandsOf<Arg<O>>);
+  static constexpr Demands kDemands =
+      (Demands{} + ... + demandsOf<Arg<O>, (O < Matched::kStrided)>());
+
+  static constexpr Places placesOf(std::size_t slot) {
+    return {slot, (kOperands + ... + (O < slot ? kOperandsOf<Arg<O>> - 1 : 0))};
   }
 
  public:
   static constexpr int kDimensions = Matched::rank();
-  /// The bytes of the uniforms, and what they and the elements mean for a GPU.
-  static constexpr std::size_t kUniformBytes = (std::size_t{0} + ... + sizeof(Uniform<U>));
+  /// The bytes of the uniforms and the expressions, and what they and the elements mean for a GPU.
+  static constexpr std::size_t kUniformBytes = (kDemands.bytes + ... + sizeof(Uniform<U>));
   static constexpr GpuSupport kSupport =
-      ((Plain<Uniform<U>> && ...) ? GpuSupport::Ready : GpuSupport::UniformNotPlain) |
-      (kValueSupport<Result> | ... |
-       (O < Matched::kStrided ? kValueSupport<Element<O>> : GpuSupport::Ready));
+      kUniformSupport<Uniform<U>...> | kValueSupport<Result> | kDemands.support;
 
   /// Leaves the call to be laid out.
   template <class Indices, class... Args>
   BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args)
       : operands_{operand<O>(*field<Matched::position(O)>(args))...},
         uniforms_{{convert<Uniform<U>>(*field<Matched::position(kOperands + U)>(args))}...},
-        call_{settings, gpu, {operands_, indicesOf(kOperands)}} {
-    (bindIndices<O>(*field<Matched::position(O)>(args)), ...);
+        call_{settings, gpu, {operands_, kFuses ? kOperands : kAllOperands}} {
+    (bindRest(*field<Matched::position(O)>(args), operands_, placesOf(O)), ...);
+    if constexpr (kFuses) ((inputs_[O] = field<Matched::position(O)>(args)), ...);
     if constexpr (Params::kGroups.randoms != 0) {
       using Stream =
           std::remove_cvref_t<typename Params::Sig::template Parameter<Params::kIndices>>;
@@ -81,6 +86,12 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
       for (int d = 0; d < call_.grid.rank; ++d) call_.grid.extents[d] = extents[d];
       layOutByGrid(call_);
     }
+    if constexpr (kFuses) {
+      (layOutRest(expression<O>(), call_, operands_, placesOf(O)), ...);
+      call_.operands = operands_;
+      call_.needsOldOutputs = kDemands.mayHoldContainers;
+      checkFused(call_);
+    }
   }
   BindingOf(const BindingOf&) = delete;
   BindingOf& operator=(const BindingOf&) = delete;
@@ -89,15 +100,18 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   Call& call() { return call_; }
   const Call& call() const { return call_; }
 
-  /// `function` applied to the arguments, as the place of `share` holds them. `Copies` asks for a
-  /// source that refers to nothing on the host.
-  template <bool Copies, class Function>
+  /// `function` applied to the arguments, as the place of `share` holds them. A source that is
+  /// `OnGpu` refers to nothing on the host.
+  template <bool OnGpu, class Function>
   auto source(const Share& share, const Function& function) const {
-    return apply<Copies>(share, function, std::make_index_sequence<Params::Sig::kCount>{});
+    return apply<OnGpu>(share, function, std::make_index_sequence<Params::Sig::kCount>{});
   }
 
   /// The first argument, for a fold that has no function.
-  auto input(const Share& share) const { return leaf<true, 0>(share); }
+  template <bool OnGpu>
+  auto input(const Share& share) const {
+    return leaf<OnGpu, 0>(share);
+  }
 
   auto outputs(const Share& share) const {
     return outputs(share, std::make_index_sequence<Outputs>{});
@@ -109,32 +123,29 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     return static_cast<To>(value);
   }
 
-  template <std::size_t Slot, class Arg>
-  static Operand operand(const Arg& arg) {
+  template <std::size_t Slot>
+  static Operand operand(const Arg<Slot>& arg) {
     constexpr int kArgument = Matched::position(Slot) + 1;
     if constexpr (Slot < Matched::kStrided) {
       return operandOf(arg, Role::Element, Slot < Outputs, kArgument);
     } else {
-      using Proxy = ProxyTraits<typename Matched::template Value<Slot>>;
-      constexpr bool kReadOnly = std::is_reference_v<typename Matched::template Parameter<Slot>> ||
-                                 std::is_const_v<typename Proxy::Element> ||
-                                 Referent<typename Matched::template Arg<Slot>>::kIsConst;
-      return operandOf(arg, roleOf(Proxy::kKind), !kReadOnly, kArgument);
+      return operandOf(arg, roleOf(ProxyTraits<typename Matched::template Value<Slot>>::kKind),
+                       Matched::template isWrittenProxy<Slot>(), kArgument);
     }
   }
 
-  template <std::size_t Slot, class Arg>
-  void bindIndices([[maybe_unused]] const Arg& arg) {
-    if constexpr (Sparse<Arg>) {
-      const auto& pattern = Internals::pattern(arg);
-      const int argument = operands_[Slot].argument;
-      operands_[indicesOf(Slot)] = operandOf(pattern.rowPointers, Role::Whole, false, argument);
-      operands_[indicesOf(Slot) + 1] = operandOf(pattern.columns, Role::Whole, false, argument);
+  /// Null for any other argument.
+  template <std::size_t Slot>
+  const Arg<Slot>* expression() const {
+    if constexpr (Lazy<Arg<Slot>>) {
+      return static_cast<const Arg<Slot>*>(inputs_[Slot]);
+    } else {
+      return nullptr;
     }
   }
 
   /// The leaf for the function's parameter P.
-  template <bool Copies, std::size_t P>
+  template <bool OnGpu, std::size_t P>
   auto leaf([[maybe_unused]] const Share& share) const {
     [[maybe_unused]] constexpr std::size_t kSlot = Outputs + P - Params::kImplicit;
     using Value = std::remove_cvref_t<typename Params::Sig::template Parameter<P>>;
@@ -143,34 +154,18 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     } else if constexpr (P < Params::kImplicit) {
       return Drawn<Lent<Value>>{randomOrigin_.get(call_)};
     } else if constexpr (kSlot < Matched::kStrided) {
-      return elementsLeaf<const Element<kSlot>>(operands_[kSlot], share.origins[kSlot]);
-    } else if constexpr (ProxyTraits<Value>::kKind == ProxyKind::SparseMat) {
-      void* const* indices = share.origins + indicesOf(kSlot);
-      return Constant<Value>{{static_cast<Element<kSlot>*>(share.origins[kSlot]),
-                              static_cast<std::size_t*>(indices[0]),
-                              static_cast<std::size_t*>(indices[1]), operands_[kSlot].rows}};
+      return inputLeaf<OnGpu>(expression<kSlot>(), share, operands_, placesOf(kSlot));
     } else if constexpr (kSlot < kOperands) {
-      return proxyLeaf<Value, Matched::rank() == 1>(operands_[kSlot], share.origins[kSlot],
-                                                    call_.grid);
-    } else if constexpr (Copies || kIsCheapToCopy<Value>) {
-      return Constant<Value>{field<kSlot - kOperands>(uniforms_)};
+      return proxyLeaf<Value, Matched::rank() == 1>(share, operands_, placesOf(kSlot), call_.grid);
     } else {
-      return Borrowed<Value>{&field<kSlot - kOperands>(uniforms_)};
+      return uniformLeaf<OnGpu>(field<kSlot - kOperands>(uniforms_));
     }
   }
 
-  template <bool Copies, class Function, std::size_t... P>
+  template <bool OnGpu, class Function, std::size_t... P>
   auto apply([[maybe_unused]] const Share& share, const Function& function,
              std::index_sequence<P...>) const {
-    if constexpr (kTakesStep<Function>) {
-      using Step = Located<MakeStep, true>;
-      using Leaves = Record<Step, decltype(leaf<Copies, P>(share))...>;
-      return Apply<Result, Function, Leaves>{function,
-                                             {{Step{{}, 0, 0}}, {leaf<Copies, P>(share)}...}};
-    } else {
-      using Leaves = Record<decltype(leaf<Copies, P>(share))...>;
-      return Apply<Result, Function, Leaves>{function, {{leaf<Copies, P>(share)}...}};
-    }
+    return applied<Result>(function, leaf<OnGpu, P>(share)...);
   }
 
   template <std::size_t... Slot>
@@ -179,7 +174,8 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
         {elementsLeaf<Element<Slot>>(operands_[Slot], share.origins[Slot])}...};
   }
 
-  Operand operands_[larger<std::size_t>(indicesOf(kOperands), 1)];
+  Operand operands_[larger<std::size_t>(kAllOperands, 1)];
+  std::conditional_t<kFuses, const void * [kOperands + 1], Record<>> inputs_ = {};
   Record<Uniform<U>...> uniforms_;
   Call call_;
   std::conditional_t<Params::kGroups.randoms != 0, RandomOrigin, Record<>> randomOrigin_;

@@ -64,6 +64,7 @@ struct Operand {
   Footprint footprint = {};
   std::size_t further[2] = {};  ///< A tensor's extents after `rows` and `cols`.
   OldValues oldValues = OldValues::Replaced;
+  bool isFused = false;  ///< Whether an expression reads it.
 };
 
 /// The index space: step e has the row-major position `offset + e`.
@@ -129,6 +130,14 @@ void layOutByGrid(Call& call);
 /// One step for each row, or column, of the second operand, with its result in the first. A third
 /// has an element for each of a line's.
 void layOutLines(Call& call);
+
+// For a call that has its steps, and an expression among its inputs.
+
+/// An expression has an index space of its own, and its inputs have stride 1.
+void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand);
+/// Throws ShapeError unless the call gives what it would if the expressions were computed first.
+void checkFused(const Call& call);
+[[noreturn]] void throwStridedExpression(const Settings& settings);
 
 /// Throws ShapeError for a stride of 0, or one that an `int` cannot hold.
 int checkedStride(const Settings& settings, std::size_t position, long long stride);

@@ -122,5 +122,14 @@ auto deviceOperator(const Share& share, const Op& op) {
 
 #endif
 
+template <bool OnGpu, class F>
+auto functionFor([[maybe_unused]] const Share& share, const F& function) {
+  if constexpr (OnGpu) {
+    return deviceFunction(share, function);
+  } else {
+    return hostFunction(function);
+  }
+}
+
 }  // namespace SKEPU_DETAIL_COMPILER
 }  // namespace skepu::detail

@@ -9,10 +9,18 @@
 #include "skepu/containers/proxies.hpp"
 #include "skepu/core/source.hpp"
 #include "skepu/exec/call.hpp"
+#include "skepu/exec/execute.hpp"
+#include "skepu/exec/function.hpp"
 
 namespace skepu::detail {
 
-/// What a container or an iterator refers to. For any other type `Element` is void.
+struct ExpressionTag {};
+
+/// What `lazy` gives; see expression.hpp.
+template <class Arg>
+concept Lazy = std::is_base_of_v<ExpressionTag, std::remove_cvref_t<Arg>>;
+
+/// What a container, an iterator or an expression refers to. For any other type `Element` is void.
 template <class Arg, class Bare = std::remove_cvref_t<Arg>, bool = kRank<Bare> != 0>
 struct Referent {
   using Element = void;
@@ -35,11 +43,60 @@ struct Referent<Arg, Bare, false> : Referent<int> {
   using Element = typename Bare::value_type;
 };
 
+template <class Arg, Lazy Bare>
+struct Referent<Arg, Bare, false> {
+  using Element = typename Bare::value_type;
+  static constexpr int kDimensions = Bare::kDimensions;
+  static constexpr bool kIsConst = true;
+};
+
 template <class Arg>
 using ElementOf = typename Referent<Arg>::Element;
 
+/// What some arguments ask of a call, besides their operands.
+struct Demands {
+  std::size_t bytes = 0;  ///< Of a kernel's parameters.
+  GpuSupport support = GpuSupport::Ready;
+  bool mayHoldContainers = false;
+
+  constexpr Demands operator+(const Demands& other) const {
+    return {bytes + other.bytes, support | other.support,
+            mayHoldContainers || other.mayHoldContainers};
+  }
+};
+
+template <class Arg, bool IsElementwise>
+constexpr Demands demandsOf() {
+  const Demands ofElements{0, IsElementwise ? kValueSupport<ElementOf<Arg>> : GpuSupport::Ready};
+  if constexpr (Lazy<Arg>) {
+    return ofElements + std::remove_cvref_t<Arg>::kDemands;
+  } else {
+    return ofElements;
+  }
+}
+
+template <class... Uniforms>
+inline constexpr GpuSupport kUniformSupport = (Plain<Uniforms> && ...)
+                                                  ? GpuSupport::Ready
+                                                  : GpuSupport::UniformNotPlain;
+
+/// A sparse matrix is its values, its row pointers and its columns.
+template <class Arg>
+inline constexpr std::size_t kOperandsOf = Sparse<Arg> ? 3 : 1;
+template <Lazy Arg>
+inline constexpr std::size_t kOperandsOf<Arg> = std::remove_cvref_t<Arg>::kOperands;
+
+/// Where an argument's operands lie among the call's: the first in the argument's slot, and the
+/// rest together after all slots.
+struct Places {
+  std::size_t first, rest;
+
+  /// Of its operands from number `k` on.
+  constexpr Places from(std::size_t k) const { return {k == 0 ? first : rest + k - 1, rest + k}; }
+};
+
 template <class Container>
-requires(!Sparse<Container>) Operand
+requires(kRank<Container> != 0) Operand
     operandOf(const Container& container, Role role, bool writes, int argument) {
   return {&Internals::buffer(container),
           &container.getLabel(),
@@ -62,15 +119,82 @@ Operand operandOf(const Iterator<Container>& iterator, Role role, bool writes, i
   return operand;
 }
 
-/// Only its values. Its indices are two more operands.
 template <class T>
 Operand operandOf(const SparseMatrix<T>& matrix, Role role, bool /*writes*/, int argument) {
   return operandOf(matrix.values(), role, false, argument);
 }
 
+template <Lazy Arg>
+Operand operandOf(const Arg& expression, Role, bool /*writes*/, int argument) {
+  return expression.firstOperand(argument);
+}
+
+template <class Arg>
+void bindRest([[maybe_unused]] const Arg& arg, [[maybe_unused]] Operand* operands,
+              [[maybe_unused]] Places at) {
+  if constexpr (Lazy<Arg>) {
+    arg.bindRest(operands, at);
+  } else if constexpr (Sparse<Arg>) {
+    const auto& pattern = Internals::pattern(arg);
+    const int argument = operands[at.first].argument;
+    operands[at.rest] = operandOf(pattern.rowPointers, Role::Whole, false, argument);
+    operands[at.rest + 1] = operandOf(pattern.columns, Role::Whole, false, argument);
+  }
+}
+
+/// `arg` may be null unless it is an expression.
+template <class Arg>
+void layOutRest([[maybe_unused]] const Arg* arg, [[maybe_unused]] const Call& call,
+                [[maybe_unused]] Operand* operands, [[maybe_unused]] Places at) {
+  if constexpr (Lazy<Arg>) {
+    arg->layOutRest(call, operands, at);
+  } else if constexpr (Sparse<Arg>) {
+    layOutOnGrid(call, call.grid, operands[at.rest]);
+    layOutOnGrid(call, call.grid, operands[at.rest + 1]);
+  }
+}
+
 template <class T>
 Elements<T> elementsLeaf(const Operand& operand, void* origin) {
   return {static_cast<T*>(origin) + operand.footprint.first, operand.footprint.stride};
+}
+
+/// For an element-wise input, which may be null unless it is an expression.
+template <bool OnGpu, class Arg>
+auto inputLeaf([[maybe_unused]] const Arg* arg, const Share& share, const Operand* operands,
+               Places at) {
+  if constexpr (Lazy<Arg>) {
+    return arg->template source<OnGpu>(share, operands, at);
+  } else {
+    return elementsLeaf<const ElementOf<Arg>>(operands[at.first], share.origins[at.first]);
+  }
+}
+
+template <bool OnGpu, class Value>
+auto uniformLeaf(const Value& value) {
+  if constexpr (OnGpu || kIsCheapToCopy<Value>) {
+    return Constant<Value>{value};
+  } else {
+    return Borrowed<Value>{&value};
+  }
+}
+
+template <class Result, class Function, class... Leaves>
+auto applied(const Function& function, const Leaves&... leaves) {
+  if constexpr (kTakesStep<Function>) {
+    using Step = Located<MakeStep, true>;
+    return Apply<Result, Function, Record<Step, Leaves...>>{function,
+                                                            {{Step{{}, 0, 0}}, {leaves}...}};
+  } else {
+    return Apply<Result, Function, Record<Leaves...>>{function, {{leaves}...}};
+  }
+}
+
+/// The index space of a call that `driver` drives with stride 1.
+inline Grid gridOf(const Operand& driver, int rank) {
+  return {rank,
+          {driver.rows, driver.cols, driver.further[0], driver.further[1]},
+          static_cast<std::size_t>(driver.offset)};
 }
 
 template <class Index>
@@ -124,10 +248,15 @@ constexpr Role roleOf(ProxyKind kind) {
 }
 
 template <class Proxy, bool Flat>
-auto proxyLeaf(const Operand& operand, void* origin, [[maybe_unused]] const Grid& grid) {
+auto proxyLeaf(const Share& share, const Operand* operands, Places at,
+               [[maybe_unused]] const Grid& grid) {
+  const Operand& operand = operands[at.first];
   constexpr ProxyKind kKind = ProxyTraits<Proxy>::kKind;
-  auto* data = static_cast<typename ProxyTraits<Proxy>::Element*>(origin);
-  if constexpr (kKind == ProxyKind::Vec) {
+  auto* data = static_cast<typename ProxyTraits<Proxy>::Element*>(share.origins[at.first]);
+  if constexpr (kKind == ProxyKind::SparseMat) {
+    return Constant<Proxy>{{data, static_cast<std::size_t*>(share.origins[at.rest]),
+                            static_cast<std::size_t*>(share.origins[at.rest + 1]), operand.rows}};
+  } else if constexpr (kKind == ProxyKind::Vec) {
     return Constant<Proxy>{{data + operand.footprint.first, operand.footprint.width}};
   } else if constexpr (kKind == ProxyKind::Mat) {
     return Constant<Proxy>{{data, operand.rows, operand.cols}};

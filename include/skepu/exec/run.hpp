@@ -81,7 +81,7 @@ void runForEach(const Settings& settings, const F& function, const int* strides,
   using Bound = Binding<Params, kComponents<typename Params::Result>, Args...>;
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
   Bound bound(settings, kSupport, addressesOf(args...), strides, kOneStep);
-  bound.call().needsOldOutputs = kMayHoldContainers<F>;
+  bound.call().needsOldOutputs |= kMayHoldContainers<F>;
   execute(bound.call(), [&](const Share& share) {
     storeShare<kSupport>(share, bound, function, [](const auto& source, auto) { return source; });
   });
@@ -130,8 +130,8 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
                               bound.template source<true>(share, deviceFunction(share, function)),
                               deviceOp, {share.lo, share.hi, total}, slots.mailbox);
         } else {
-          return gpu::fold<T>(*share.gpu, bound.input(share), deviceOp, {share.lo, share.hi, total},
-                              slots.mailbox);
+          return gpu::fold<T>(*share.gpu, bound.template input<true>(share), deviceOp,
+                              {share.lo, share.hi, total}, slots.mailbox);
         }
       }
     }
@@ -140,7 +140,8 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
       foldOnHost<kSupport, T>(share, bound.template source<false>(share, hostFunction(function)),
                               hostOp, total, slots.values);
     } else {
-      foldOnHost<kSupport, T>(share, bound.input(share), hostOp, total, slots.values);
+      foldOnHost<kSupport, T>(share, bound.template input<false>(share), hostOp, total,
+                              slots.values);
     }
   };
   Pack<T, 1> result;

@@ -16,7 +16,8 @@ template <class Params, class T, class Op, class... Args>
 void runScan(const Settings& settings, const Op& op, const ScanForm<T>& form, Args&... args) {
   using Bound = Binding<Params, 1, Args...>;
   // The kernel takes a block's two prefixes too.
-  constexpr GpuSupport kSupport = Bound::kSupport | supportFor<2 * sizeof(T), Op>();
+  constexpr GpuSupport kSupport =
+      Bound::kSupport | supportFor<Bound::kUniformBytes + 2 * sizeof(T), Op>();
   constexpr int kUnitStrides[] = {1, 1};
   const Bound bound(settings, kSupport, addressesOf(args...), kUnitStrides, nullptr);
   const auto hostOp = hostOperator(settings, op);
@@ -25,23 +26,26 @@ void runScan(const Settings& settings, const Op& op, const ScanForm<T>& form, Ar
 #if SKEPU_DETAIL_KERNELS
     if constexpr (kSupport == GpuSupport::Ready) {
       if (share.gpu != nullptr) {
-        return gpu::fold<T>(*share.gpu, bound.input(share), deviceOperator(share, op),
-                            {share.lo, share.hi, slots.total}, slots.mailbox);
+        return gpu::fold<T>(*share.gpu, bound.template input<true>(share),
+                            deviceOperator(share, op), {share.lo, share.hi, slots.total},
+                            slots.mailbox);
       }
     }
 #endif
-    foldOnHost<kSupport, T>(share, bound.input(share), hostOp, slots.total, slots.values);
+    foldOnHost<kSupport, T>(share, bound.template input<false>(share), hostOp, slots.total,
+                            slots.values);
   };
   const auto scanBlock = [&](const Share& share, const ScanBlock& block) {
-    auto source = bound.input(share);
     auto out = field<0>(bound.outputs(share));
 #if SKEPU_DETAIL_KERNELS
     if constexpr (kSupport == GpuSupport::Ready) {
       if (share.gpu != nullptr) {
-        return gpu::scan(*share.gpu, source, out, deviceOperator(share, op), form, block);
+        return gpu::scan(*share.gpu, bound.template input<true>(share), out,
+                         deviceOperator(share, op), form, block);
       }
     }
 #endif
+    auto source = bound.template input<false>(share);
     runOnHost<kSupport, decltype(source), std::remove_const_t<decltype(hostOp)>>(
         share, [source, out, hostOp, form, owned = OwnedScanBlock<T>(block)](const Team& team) {
           host::scan(team, source, out, hostOp, form, owned.view());

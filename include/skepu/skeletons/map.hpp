@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/exec/expression.hpp"
 #include "skepu/exec/run.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
@@ -41,6 +42,24 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
   template <ArgumentFault Fault = ArgumentFault::Count>
   void operator()() const {
     checkArguments<Fault>();
+  }
+
+  /// An *expression*: this call with no output, which another Map, a Reduce, a MapReduce or a Scan
+  /// takes as an element-wise input, and computes step by step in its own pass.
+  ///
+  ///     float error = sum(square.lazy(minus.lazy(a, b)));
+  ///
+  /// It refers to named containers, and reads them whenever it is used. It keeps the function, the
+  /// uniforms and any temporary container. Throws ShapeError if this Map has strides.
+  template <class... Args>
+  [[nodiscard]] auto lazy(Args&&... args) const {
+    if constexpr (checkLazy<Params, Args...>()) {
+      if (!strides_.areAllOne()) throwStridedExpression(this->settings());
+      return makeExpression<Params>(function_, std::index_sequence_for<Args...>{},
+                                    std::forward<Args>(args)...);
+    } else {
+      return Refused{};
+    }
   }
 
  private:

@@ -111,7 +111,7 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
                                          ? Inputs::fault()
                                          : ArgumentFault::OutputType;
     if constexpr (checkArguments<kFault>()) {
-      if (strides_.data()[0] != 1 || strides_.data()[1] != 1) throwStridedProduct(this->settings());
+      if (!strides_.areAllOne()) throwStridedProduct(this->settings());
       runFoldLines(this->settings(), function_, op_, start_, line_, out, matrix, x);
     }
     return std::forward<Out>(out);

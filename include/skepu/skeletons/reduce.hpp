@@ -31,9 +31,9 @@ using FoldParameters = Parameters<T (*)(T), 1>;
 template <class T, class... Args>
 constexpr bool checkFoldInput() {
   constexpr ArgumentFault kFault = Arguments<FoldParameters<T>, 0, Args...>::fault();
-  static_assert(kFault == ArgumentFault::None || kFault == ArgumentFault::InputType,
+  static_assert(kFault <= ArgumentFault::Reported || kFault == ArgumentFault::InputType,
                 "skepu::Reduce: a call takes one container, or two iterators, or a Vector for the "
-                "results and then a Matrix.");
+                "results and then a Matrix, which cannot be an expression.");
   static_assert(kFault != ArgumentFault::InputType,
                 "skepu::Reduce: the elements do not convert to the operator's type. To transform "
                 "them first, use MapReduce.");
@@ -143,6 +143,9 @@ class Reduce2DSkeleton
   template <class... Args>
   requires(!(sizeof...(Args) == 1 && ((kRank<Args> == 2) && ...))) Line operator()(
       const Args&... args) const {
+    static_assert(!((Lazy<Args> && Referent<Args>::kDimensions == 2) || ...),
+                  "skepu::Reduce: rows and columns are folded only of a Matrix. Store the "
+                  "expression's values first.");
     if constexpr (checkFoldInput<Line, Args...>()) {
       Maybe<Line> start;
       if (this->start_.isSet) start.set(static_cast<Line>(this->start_.get()));

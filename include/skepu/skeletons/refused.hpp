@@ -36,6 +36,8 @@ struct Refused {
   const Refused& tune(Any = 0) const;
   template <class... Args>
   const Refused& tuneOn(Args&&...) const;
+  template <class... Args>
+  Refused lazy(Args&&...) const;
   const char* explain() const;
   BackendSpec lastBackend() const;
   friend std::ostream& operator<<(std::ostream& os, const Refused&) { return os; }

@@ -138,6 +138,12 @@ class Strides {
 
   const int* data() const { return values_; }
 
+  bool areAllOne() const {
+    bool are = true;
+    for (const int value : values_) are &= value == 1;
+    return are;
+  }
+
  private:
   int values_[N + 1];
 };
