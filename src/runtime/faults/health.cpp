@@ -87,17 +87,17 @@ Count valueOf(const FieldValue& field) {
 void readFields(Gpu gpu, Health& health) {
   struct Source {
     Gauge gauge;
-    nvml::Field field;
+    nvml::FieldId field;
     unsigned links;
   };
   constexpr Source kSources[] = {
-      {Gauge::RecoveryAction, nvml::Field::RecoveryAction, 1},
-      {Gauge::PcieFatalErrors, nvml::Field::PcieFatalErrors, 1},
-      {Gauge::NvlinkRetries, nvml::Field::NvlinkReplays, kMaxLinks},
-      {Gauge::NvlinkRetries, nvml::Field::NvlinkCrcErrors, kMaxLinks},
-      {Gauge::NvlinkRecoveries, nvml::Field::NvlinkRecoveries, kMaxLinks},
-      {Gauge::NvlinkRecoveries, nvml::Field::Nvlink5Recoveries, kMaxLinks},
-      {Gauge::NvlinkFailures, nvml::Field::Nvlink5FailedRecoveries, kMaxLinks}};
+      {Gauge::RecoveryAction, nvml::FieldId::RecoveryAction, 1},
+      {Gauge::PcieFatalErrors, nvml::FieldId::PcieFatalErrors, 1},
+      {Gauge::NvlinkRetries, nvml::FieldId::NvlinkReplays, kMaxLinks},
+      {Gauge::NvlinkRetries, nvml::FieldId::NvlinkCrcErrors, kMaxLinks},
+      {Gauge::NvlinkRecoveries, nvml::FieldId::NvlinkRecoveries, kMaxLinks},
+      {Gauge::NvlinkRecoveries, nvml::FieldId::Nvlink5Recoveries, kMaxLinks},
+      {Gauge::NvlinkFailures, nvml::FieldId::Nvlink5FailedRecoveries, kMaxLinks}};
 
   std::vector<FieldValue> fields;
   for (const Source& source : kSources) {

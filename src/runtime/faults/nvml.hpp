@@ -37,7 +37,7 @@ enum class Location : int { L1 = 0, L2, Dram, Registers, Texture, Shared, Cbu, S
 enum class RetiredFor : int { CorrectedErrors = 0, UncorrectedError = 1 };
 enum class ValueType : int { Double = 0, Uint, Ulong, UlongLong, LongLong, Int, Ushort };
 
-enum class Field : unsigned {
+enum class FieldId : unsigned {
   // Before NVLink 5, for each link.
   NvlinkReplays = 161,
   NvlinkRecoveries = 162,
@@ -72,7 +72,7 @@ struct RepairStatus {
 
 /// `nvmlFieldValue_t`
 struct FieldValue {
-  Field field{};
+  FieldId field{};
   unsigned link = 0;
   long long timestamp = 0, latency = 0;
   ValueType type{};
