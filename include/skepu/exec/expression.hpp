@@ -103,18 +103,16 @@ class Expression<F, Params, std::tuple<Held...>, std::index_sequence<I...>,
   template <bool OnGpu>
   auto source(const Share& share, const Operand* operands, Places at) const {
     const Grid grid = gridOf(operands[at.first], kDimensions);
-    const auto applyTo = [&](const auto& function) {
-      if constexpr (Params::kIndices == 0) {
-        return applied<value_type>(function, leaf<OnGpu, I>(share, operands, at, grid)...,
-                                   uniformLeaf<OnGpu>(std::get<kInputs + U>(held_))...);
-      } else {
-        using Index = std::remove_cvref_t<typename Params::Sig::template Parameter<0>>;
-        return applied<value_type>(function, indexLeaf<Index>(grid),
-                                   leaf<OnGpu, I>(share, operands, at, grid)...,
-                                   uniformLeaf<OnGpu>(std::get<kInputs + U>(held_))...);
-      }
-    };
-    return applyTo(functionFor<OnGpu>(share, function_));
+    const auto function = functionFor<OnGpu>(share, function_);
+    if constexpr (Params::kIndices == 0) {
+      return applied<value_type>(function, leaf<OnGpu, I>(share, operands, at, grid)...,
+                                 uniformLeaf<OnGpu>(std::get<kInputs + U>(held_))...);
+    } else {
+      using Index = std::remove_cvref_t<typename Params::Sig::template Parameter<0>>;
+      return applied<value_type>(function, indexLeaf<Index>(grid),
+                                 leaf<OnGpu, I>(share, operands, at, grid)...,
+                                 uniformLeaf<OnGpu>(std::get<kInputs + U>(held_))...);
+    }
   }
 
  private:
