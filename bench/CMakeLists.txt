@@ -29,7 +29,20 @@ endmacro()
 add_cpu_benchmark(bench_cpu)
 add_cpu_benchmark(bench_cpu_native -march=native)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # The peer is libstdc++'s parallel mode.
+  add_executable(bench_sort sort.cpp)
+  target_link_libraries(bench_sort PRIVATE skepu::skepu bench_support OpenMP::OpenMP_CXX)
+  list(APPEND programs bench_sort)
+endif()
+
 if(SKEPU_ENABLE_CUDA)
+  add_library(bench_algorithm_peers STATIC algorithm_peers.cu)
+  target_link_libraries(bench_algorithm_peers PRIVATE skepu::fast)
+  skepu_add_executable(bench_algorithms algorithms.cu)
+  target_link_libraries(bench_algorithms PRIVATE bench_support bench_algorithm_peers)
+  list(APPEND programs bench_algorithms)
+  list(APPEND libraries bench_algorithm_peers)
+
   add_library(bench_gpu_peers STATIC gpu_peers.cu)
   target_link_libraries(bench_gpu_peers PRIVATE skepu::fast)
   foreach(name gpu devices stencils pairs)

@@ -27,6 +27,7 @@ add_library(skepu_fast
   exec/holdings.cpp
   exec/lines.cpp
   exec/observe.cpp
+  exec/packing.cpp
   exec/pairs.cpp
   exec/placement.cpp
   exec/portions.cpp
@@ -40,11 +41,16 @@ add_library(skepu_fast
   exec/stencil_layout.cpp
   exec/stream.cpp
   exec/subtrees.cpp
+  exec/tally.cpp
   exec/tuning.cpp
   exec/violations.cpp
   host/fold.cpp
+  host/histogram.cpp
+  host/marks.cpp
+  host/merge_sort.cpp
   host/patch.cpp
   host/prefixes.cpp
+  host/radix_sort.cpp
   host/scan.cpp
   host/stencil.cpp
   lib/benchmark.cpp

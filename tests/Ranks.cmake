@@ -72,7 +72,7 @@ add_skeletons_on(5 emulated */CUDA ENVIRONMENT SKEPU_EMULATED_DEVICES=1 SKEPU_CU
 add_rank_suite(own_gpu 2 rank_tests FILTER "*/CUDA*:Device*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0,0)
 add_skeletons_on(2 gpu */CUDA LABELS gpu)
 
-foreach(name blas checked heap level3 library product)
+foreach(name algorithm blas checked heap level3 library product)
   add_rank_suite(${name} 3 ${name}_tests FILTER "*/CPU:*/CUDAAll-${of_one_process}"
                  ENVIRONMENT SKEPU_EMULATED_DEVICES=2 OPENBLAS_NUM_THREADS=1)
   add_rank_suite(${name}_gpu 2 ${name}_tests FILTER "*/CUDA-${of_one_process}"

@@ -227,6 +227,7 @@ if(TARGET example_images)
             LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0,0)
 endif()
 
+include(Algorithms.cmake)
 include(Blas.cmake)
 include(Debugging.cmake)
 include(Faults.cmake)

@@ -1,6 +1,7 @@
 // Checking a call's operands against each other, and giving each its footprint.
 #include "skepu/exec/call.hpp"
 
+#include <array>
 #include <climits>
 #include <numeric>
 
@@ -29,7 +30,8 @@ namespace {
   refuse(call.settings, nameOf(operand), " has ", counted(size, "element"),
          operand.offset != 0 ? " from its iterator on" : "", " but the call needs ", needed,
          stride == 1 ? "" : concat(" (", call.steps, " steps with stride ", stride, ')'),
-         ". Every element-wise argument must cover the steps that argument 1 gives; ",
+         ". Every element-wise argument must cover the steps that argument ",
+         call.operands.empty() ? 1 : call.operands.front().argument, " gives; ",
          operand.writes
              ? "resize this output first."
              : "to read this one by index instead, take it as const skepu::Vec<T>& in the "
@@ -226,6 +228,25 @@ void layOutLines(Call& call) {
   Operand& along = call.operands[2];
   checkProduct(call, out, matrix, along);
   if (call.steps != 0) along.footprint = {0, 0, along.buffer->size()};
+}
+
+void layOutSort(Call& call) {
+  const Operand& keys = call.operands.front();
+  const Operand& values = call.operands.back();
+  if (values.buffer->size() != keys.buffer->size()) {
+    refuse(call.settings, nameOf(keys), " has ", counted(keys.buffer->size(), "key"), " but ",
+           nameOf(values), " has ", counted(values.buffer->size(), "value"),
+           ". Give each key one value.");
+  }
+  if (&values != &keys && values.buffer == keys.buffer) {
+    refuse(call.settings, nameOf(keys), " and ", nameOf(values),
+           " are the same container. Pass it once.");
+  }
+  constexpr std::array kStrides{1, 1};
+  layOutByOperand(call, nullptr, kStrides.data());
+  for (Operand& operand : call.operands) operand.oldValues = OldValues::Read;
+  // On one core a key takes about as long as so many steps of a light Map.
+  call.readsInCall = 64;
 }
 
 void checkProduct(const Call& call, const Operand& out, const Operand& matrix,

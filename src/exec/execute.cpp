@@ -58,6 +58,14 @@ void execute(const Call& asked, FunctionRef<void(const Share&)> compute) {
   });
 }
 
+void executeUndivided(const Call& asked, FunctionRef<void(const Share&)> compute) {
+  dispatch(asked, Form::Map, [&](const Call& call, const Choice& chosen) {
+    runWhereScratchFits(call, chosen, [&](const Choice& choice) {
+      if (!runInPlace(call, choice, compute)) executeInParts(call, choice, compute);
+    });
+  });
+}
+
 void executeFold(const Call& asked, const Combiner& combiner,
                  FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result) {
   dispatch(

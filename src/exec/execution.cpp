@@ -28,6 +28,8 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
   const char* mend =
       shortage.total <= info.memory
           ? "Other programs may hold the rest: check nvidia-smi, or use a host back end."
+      : call.settings.whyUndivided != nullptr
+          ? "This skeleton needs all of its data in one place. Use a host back end, or Auto."
       : shortage.operand->role == Role::Side
           ? "Any step may read any of it, so it must be whole on a device. Use a host back end, or "
             "for MapPairs make the longer side the vertical one."
@@ -251,6 +253,21 @@ void Execution::report() const {
                    placement_.stream(part) != nullptr ? " in chunks" : "");
   }
   log(LogLevel::Debug, text);
+}
+
+void runWhereScratchFits(const Call& call, const Choice& choice,
+                         FunctionRef<void(const Choice&)> run) {
+  try {
+    return run(choice);
+  } catch (const OutOfDeviceMemory&) {
+    if (choice.fallbackThreads == 0 || choice.devices.empty()) throw;
+  }
+  const Choice onHost =
+      choiceFor(call, call.settings.spec(), Option::onThreads(choice.fallbackThreads));
+  observeFallBack(onHost);
+  run(onHost);
+  const CallRecord record(call.settings);
+  record.setOutcome({record.outcome().usage, false, true});
 }
 
 void markOutputsLost(const Call& call) noexcept {

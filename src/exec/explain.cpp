@@ -89,7 +89,7 @@ std::string table(const CallRecord& record) {
 }
 
 /// What kept the call from the devices, or from some of them. It never starts CUDA to find out.
-std::string obstacles(const Grounds& grounds, const Outcome& outcome) {
+std::string obstacles(const Settings& settings, const Grounds& grounds, const Outcome& outcome) {
   std::string text;
   const auto support = static_cast<GpuSupport>(grounds.gpu);
   if (!isFitForDevices(support)) {
@@ -114,7 +114,13 @@ std::string obstacles(const Grounds& grounds, const Outcome& outcome) {
         "The operands do not fit the devices, so every call streams them through. More devices "
         "or smaller containers would spare that.\n";
   }
-  if (grounds.undivided != 0) {
+  if (settings.whyUndivided != nullptr) {
+    text += concat(
+        settings.whyUndivided,
+        ", so a call is neither split nor streamed: the host's threads or one device "
+        "take all of it",
+        seat().ranks > 1 ? ", on every rank, after the ranks have gathered the data" : "", ".\n");
+  } else if (grounds.undivided != 0) {
     text += concat("Argument ", int{grounds.undivided},
                    " is a proxy that counts as written, which keeps the call on one device",
                    seat().ranks > 1 ? ", has every rank run all of it," : "",
@@ -153,7 +159,7 @@ std::string Settings::explain() const {
   return concat(title(), ": the last call, of size ", record.size(), ", ran on ", where(outcome),
                 seat().ranks > 1 ? concat(", on rank ", seat().rank, " of ", seat().ranks) : "",
                 ".\n", why(record), '\n', grounds.estimates > 1 ? table(record) : "",
-                obstacles(grounds, outcome), advice(grounds));
+                obstacles(*this, grounds, outcome), advice(grounds));
 }
 
 }  // namespace skepu::detail

@@ -66,8 +66,9 @@ inline bool isOpenToHost(const Call& call) {
   return true;
 }
 
-/// The argument whose writes keep the call in one place, or 0.
+/// The argument that keeps the call in one place, or 0.
 inline int undividedArgument(const Call& call) {
+  if (call.settings.whyUndivided != nullptr) return call.operands.front().argument;
   const auto written = std::ranges::find_if(call.operands, isWrittenAnywhere);
   return written != call.operands.end() ? written->argument : 0;
 }

@@ -70,6 +70,7 @@ bool Placement::takeIfReady() {
 
 std::optional<Shortage> Placement::prepare(bool mayStream) try {
   reset();
+  mayStream = mayStream && call_.settings.whyUndivided == nullptr;
   std::optional<Shortage> shortage;
   std::uint64_t reserved = 0;
   for (const Part& part : parts_) {

@@ -91,7 +91,7 @@ Portions apportion(const Call& call, const Choice& choice) {
   };
   if (choice.cpuShare == 1) return onlyIn(nullptr);
   Candidates candidates = candidatesFor(call, choice);
-  if (std::ranges::any_of(call.operands, isWrittenAnywhere)) return onlyIn(candidates[0].device);
+  if (undividedArgument(call) != 0) return onlyIn(candidates[0].device);
 
   const double total = 1.0 - choice.cpuShare;
   const double wanted =

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "exec/footprint.hpp"
+#include "exec/load.hpp"
 #include "exec/portions.hpp"
 #include "skepu/core/tree.hpp"
 
@@ -111,6 +112,7 @@ Grain grainFor(const Call& call, std::size_t parts) {
 }
 
 bool canCut(const Call& call, std::size_t step) {
+  if (call.settings.whyUndivided != nullptr) return false;
   for (const Operand& a : call.operands) {
     for (const Operand& b : call.operands) {
       if (a.writes && b.writes && a.buffer == b.buffer &&
@@ -145,7 +147,7 @@ Parts split(const Call& call, const Choice& choice) {
   }
   if (choice.isOnePlace()) return wholeIn(call, first);
   const Portions portions = apportion(call, choice);
-  const bool mayFollow = std::ranges::none_of(call.operands, isWrittenAnywhere);
+  const bool mayFollow = undividedArgument(call) == 0;
   const Parts followed = mayFollow ? followTheData(call, choice, portions.size()) : Parts();
   if (!followed.empty()) return followed;
   const Parts rounded = cutInProportion(call, portions, true);

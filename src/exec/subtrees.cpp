@@ -7,7 +7,7 @@
 
 namespace skepu::detail {
 
-Subtrees::Subtrees(Execution& execution, const Call& call, std::size_t valueSize)
+Subtrees::Subtrees(Execution& execution, const Call& call, std::size_t valueSize, Unit unit)
     : execution_(execution), steps_(call.steps), valueSize_(valueSize) {
   const Parts& parts = execution.parts();
   ofParts_.reserve(parts.size());
@@ -17,7 +17,8 @@ Subtrees::Subtrees(Execution& execution, const Call& call, std::size_t valueSize
     for (FoldRange share{parts[part].lo, 0, steps_}; share.lo < parts[part].hi;
          share.lo = share.hi) {
       share.hi = execution.shareEnd(part, share.lo);
-      share.forEachSubtree([&](std::size_t step, std::size_t) { begins_.push_back(step); });
+      const auto add = [&](std::size_t step, std::size_t) { begins_.push_back(step); };
+      unit == Unit::Share ? add(share.lo, 0) : share.forEachSubtree(add);
     }
     Workspace* gpu = execution.workspace(part);
     const std::size_t words = (begins_.size() - first) * Mailbox::wordsFor(valueSize);

@@ -12,7 +12,11 @@ namespace skepu::detail {
 /// The folds of the largest subtrees of a call's shares, in the order of their steps.
 class Subtrees {
  public:
-  Subtrees(Execution& execution, const Call& call, std::size_t valueSize);
+  /// What has a value: each of those subtrees, or, for a call that only counts, each share.
+  enum class Unit { Subtree, Share };
+
+  Subtrees(Execution& execution, const Call& call, std::size_t valueSize,
+           Unit unit = Unit::Subtree);
   Subtrees(const Subtrees&) = delete;
   Subtrees& operator=(const Subtrees&) = delete;
   ~Subtrees();

@@ -375,6 +375,26 @@ void Copies::copyFrom(Copies& other, std::size_t count) {
   dropWhatIsElsewhere();
 }
 
+void Copies::takeFrom(const Copies& other, Interval range, std::size_t to) {
+  const Interval target{to, to + range.size()};
+  const auto source = other.isOnHost(range) ? nullptr : other.anyReadyWindow(range);
+  const auto window = source ? reserve(source->device(), target, target) : nullptr;
+  if (window) {
+    window->device().copy(window->address(to), source->address(range.begin), bytes(range));
+  } else {
+    other.readInto(hostFor(target) + bytes({0, to}), range);
+  }
+  markWritten(target, window.get());
+}
+
+void Copies::shorten(std::size_t size) {
+  moveTo(nullptr, {size, size_});
+  hostTouched_.remove({size, size_});
+  spread_.covered = overlap(spread_.covered, {0, size});
+  directory_ = Directory(size);
+  size_ = size;
+}
+
 void Copies::assignOnHost(Copies& other) {
   other.directory_.forEachHeld(all(), [&](Interval part) {
     other.checkNotLost(part);

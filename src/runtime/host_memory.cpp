@@ -1,5 +1,6 @@
 #include "skepu/runtime/host_memory.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <cstring>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <vector>
 
 #ifdef __x86_64__
@@ -164,6 +166,18 @@ HostScratch::HostScratch(std::size_t bytes) {
   data_ = reinterpret_cast<std::byte*>(block->units.data());
   block_ = block.release();
 }
+
+HostTemporary::HostTemporary(std::size_t bytes)
+    : data_(::operator new (bytes, std::align_val_t{kMaxAlignment})) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  if (bytes < 2 * kHugePage) return;
+  const std::size_t head = -reinterpret_cast<std::uintptr_t>(data_) % kHugePage;
+  // Only advice, so a refusal does not matter.
+  madvise(static_cast<std::byte*>(data_) + head, (bytes - head) / kHugePage * kHugePage,
+          MADV_HUGEPAGE);
+}
+
+HostTemporary::~HostTemporary() { ::operator delete (data_, std::align_val_t{kMaxAlignment}); }
 
 HostScratch::~HostScratch() {
   if (block_ == nullptr) return;

@@ -23,6 +23,8 @@ class UntilFirstLaunch final : public Workspace {
     mostScratch = std::max(mostScratch, bytes);
     return this;
   }
+  void* allocate(std::size_t) override { unexpected(); }
+  void deallocate(void*) noexcept override {}
   unsigned* counters(std::size_t) override { unexpected(); }
   Mailbox openMailbox(std::size_t) override { unexpected(); }
   Mailbox openBoard(std::size_t) override { unexpected(); }

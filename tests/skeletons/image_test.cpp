@@ -1,11 +1,12 @@
 // Filters of a photograph give the figures that NumPy and SciPy give.
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <numeric>
 
 #include "png_file.hpp"
-#include "skepu/skepu.hpp"
+#include "skepu/algorithms.hpp"
 #include "support/backends.hpp"
 
 namespace support {
@@ -45,6 +46,9 @@ SKEPU_FUNCTION int largest(skepu::Pool2D<std::uint8_t> p) {
   return most;
 }
 
+SKEPU_FUNCTION int level(std::uint8_t sample) { return sample; }
+SKEPU_FUNCTION bool isBright(std::uint8_t sample) { return sample > 128; }
+
 }  // namespace filters
 
 namespace {
@@ -55,16 +59,38 @@ std::int64_t checksum(const skepu::Matrix<int>& image) {
   return sum;
 }
 
-class ImageTest : public BackendTest {};
+class ImageTest : public BackendTest {
+ protected:
+  void SetUp() override {
+    REQUIRE(BackendTest::SetUp());
+    const char* folder = std::getenv("SKEPU_TEST_DATA");
+    const std::filesystem::path data =
+        folder != nullptr ? folder : SKEPU_TEST_ROOT "/../shared/data";
+    if (!std::filesystem::exists(data / "images/camera.png")) {
+      GTEST_SKIP() << "the sample photographs are absent; set SKEPU_TEST_DATA to their folder";
+    }
+    camera_ = {512, 512, greyOf(readPng(data / "images/camera.png"))};
+  }
+
+  skepu::Matrix<std::uint8_t> camera_;
+};
 INSTANTIATE_FOR(everyBackend(), ImageTest);
 
+TEST_P(ImageTest, TheLevelsOfThePhotographAreTheKnownOnes) {
+  skepu::Vector<int> counts(256);
+  const auto ofLevel = run(skepu::Histogram(skepu::fn<filters::level>), counts, camera_).read();
+  EXPECT_EQ(std::ranges::max_element(ofLevel) - ofLevel.begin(), 27);
+  EXPECT_EQ(ofLevel[27], 4957);
+
+  skepu::Vector<std::uint8_t> levels;
+  EXPECT_EQ(run(skepu::Filter(skepu::fn<filters::isBright>), levels, camera_).size(), 167'859U);
+  EXPECT_EQ(run(skepu::Sort(std::less<std::uint8_t>()), camera_).read()[131'072], 152);
+  run(skepu::ReduceByKey(std::plus<int>()), levels, counts, camera_, camera_);
+  EXPECT_EQ(std::reduce(counts.read().begin(), counts.read().end()), 33'832'495);
+}
+
 TEST_P(ImageTest, FiltersOfThePhotographHaveTheKnownChecksums) {
-  const char* folder = std::getenv("SKEPU_TEST_DATA");
-  const std::filesystem::path data = folder != nullptr ? folder : SKEPU_TEST_ROOT "/../shared/data";
-  if (!std::filesystem::exists(data / "images/camera.png")) {
-    GTEST_SKIP() << "the sample photographs are absent; set SKEPU_TEST_DATA to their folder";
-  }
-  const skepu::Matrix<std::uint8_t> camera(512, 512, greyOf(readPng(data / "images/camera.png")));
+  const auto& camera = camera_;
   skepu::Matrix<int> out(512, 512), half(256, 256);
 
   auto box = skepu::MapOverlap(skepu::fn<filters::boxSum>).setOverlap(2);

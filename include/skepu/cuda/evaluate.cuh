@@ -151,6 +151,14 @@ struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Argu
   }
 };
 
+/// The value of one step, for code that reads no packs.
+template <class T, class Source>
+SKEPU_DETAIL_DEVICE T valueOfStep(const Source& source, std::size_t step) {
+  Fetched<1, Source> fetched;
+  fetched.template fetch<Shape::Any>(source, step, 1);
+  return static_cast<T>(fetched.value(source, 0));
+}
+
 /// What a fold takes for element k of a row or a column.
 template <class E>
 SKEPU_DETAIL_DEVICE const E& termOf(const Unpaired&, const E& element, std::size_t) {

@@ -27,9 +27,16 @@ __device__ __forceinline__ void awaitEarlierKernels() {
 #endif
 }
 
-/// Queues `kernel` on `blocks` > 0 blocks of kBlock threads.
+/// So many blocks, more than 0, of kBlock threads.
+struct Blocks {
+  Blocks(std::size_t blocks, std::size_t shared = 0) : count(blocks), sharedBytes(shared) {}
+
+  std::size_t count;
+  std::size_t sharedBytes;  ///< For each, beyond what the kernel declares.
+};
+
 template <bool StartsEarly = kStartsEarly, class... Parameters>
-void launch(void (*kernel)(Parameters...), Workspace& workspace, std::size_t blocks,
+void launch(void (*kernel)(Parameters...), Workspace& workspace, Blocks blocks,
             const std::type_identity_t<Parameters>&... arguments) {
   clearLeftoverCudaError();
   cudaLaunchAttribute early{};
@@ -37,7 +44,9 @@ void launch(void (*kernel)(Parameters...), Workspace& workspace, std::size_t blo
   early.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t config{};
   // More blocks than CUDA allows must be refused by it, not wrap round.
-  config.gridDim = dim3(blocks > 0x7fffffff ? 0xffffffff : static_cast<unsigned>(blocks));
+  config.gridDim =
+      dim3(blocks.count > 0x7fffffff ? 0xffffffff : static_cast<unsigned>(blocks.count));
+  config.dynamicSmemBytes = blocks.sharedBytes;
   config.blockDim = dim3(kBlock);
   config.stream = static_cast<cudaStream_t>(workspace.stream());
   config.attrs = &early;

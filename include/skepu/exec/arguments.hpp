@@ -152,6 +152,12 @@ struct Arguments {
   }
 };
 
+/// Whether a parameter is a MatRow or a MatCol.
+template <class... Ps>
+constexpr bool takesALine(const std::tuple<Ps...>*) {
+  return ((roleOf(ProxyTraits<std::remove_cvref_t<Ps>>::kKind) != Role::Whole) || ...);
+}
+
 /// Whether the first `Count` of the arguments are containers of these dimensions, and the next
 /// `NextCount` of those.
 template <std::size_t Count, int Rank, std::size_t NextCount, int NextRank, class... Args>

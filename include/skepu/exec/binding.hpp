@@ -50,10 +50,11 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   static constexpr GpuSupport kSupport =
       kUniformSupport<Uniform<U>...> | kValueSupport<Result> | kDemands.support;
 
-  /// Leaves the call to be laid out.
+  /// Leaves the call to be laid out. The program has passed `earlier` arguments before `args`.
   template <class Indices, class... Args>
-  BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args)
-      : operands_{operand<O>(*field<Matched::position(O)>(args))...},
+  BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args,
+            [[maybe_unused]] int earlier = 0)
+      : operands_{operand<O>(*field<Matched::position(O)>(args), earlier)...},
         uniforms_{{convert<Uniform<U>>(*field<Matched::position(kOperands + U)>(args))}...},
         call_{settings, gpu, {operands_, kFuses ? kOperands : kAllOperands}} {
     (bindRest(*field<Matched::position(O)>(args), operands_, placesOf(O)), ...);
@@ -75,10 +76,11 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   /// element-wise input. With none of either, `extents` gives the index space.
   template <class Indices, class... Args>
   BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args,
-            [[maybe_unused]] const int* strides, [[maybe_unused]] const std::size_t* extents)
-      : BindingOf(settings, gpu, args) {
+            [[maybe_unused]] const int* strides, [[maybe_unused]] const std::size_t* extents,
+            int earlier = 0)
+      : BindingOf(settings, gpu, args, earlier) {
     if constexpr (Matched::kIsRange) {
-      const Operand last = operandOf(*field<1>(args), Role::Element, false, 2);
+      const Operand last = operandOf(*field<1>(args), Role::Element, false, earlier + 2);
       layOutByOperand(call_, &last, strides);
     } else if constexpr (Matched::kStrided > 0) {
       layOutByOperand(call_, nullptr, strides);
@@ -107,10 +109,10 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     return apply<OnGpu>(share, function, std::make_index_sequence<Params::Sig::kCount>{});
   }
 
-  /// The first argument, for a fold that has no function.
-  template <bool OnGpu>
+  /// An element-wise input as it is.
+  template <bool OnGpu, std::size_t Input = 0>
   auto input(const Share& share) const {
-    return leaf<OnGpu, 0>(share);
+    return leaf<OnGpu, Params::kImplicit + Input>(share);
   }
 
   auto outputs(const Share& share) const {
@@ -124,13 +126,13 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   }
 
   template <std::size_t Slot>
-  static Operand operand(const Arg<Slot>& arg) {
-    constexpr int kArgument = Matched::position(Slot) + 1;
+  static Operand operand(const Arg<Slot>& arg, int earlier) {
+    const int argument = earlier + static_cast<int>(Matched::position(Slot)) + 1;
     if constexpr (Slot < Matched::kStrided) {
-      return operandOf(arg, Role::Element, Slot < Outputs, kArgument);
+      return operandOf(arg, Role::Element, Slot < Outputs, argument);
     } else {
       return operandOf(arg, roleOf(ProxyTraits<typename Matched::template Value<Slot>>::kKind),
-                       Matched::template isWrittenProxy<Slot>(), kArgument);
+                       Matched::template isWrittenProxy<Slot>(), argument);
     }
   }
 

@@ -130,6 +130,8 @@ void layOutByGrid(Call& call);
 /// One step for each row, or column, of the second operand, with its result in the first. A third
 /// has an element for each of a line's.
 void layOutLines(Call& call);
+/// One step for each element of the first operand, which the call reorders, as it does a second.
+void layOutSort(Call& call);
 
 // For a call that has its steps, and an expression among its inputs.
 

@@ -49,6 +49,9 @@ struct Lines {
 /// Returns once the host's shares are done and the devices' are queued.
 void execute(const Call& asked, FunctionRef<void(const Share&)> compute);
 
+/// The same for a skeleton whose steps cannot be parted, and that borrows room for all of them.
+void executeUndivided(const Call& asked, FunctionRef<void(const Share&)> compute);
+
 /// Folds a call's steps into `result`, which stays untouched if there are none. Only subtrees of
 /// the whole are ever combined, so the result does not depend on the split.
 void executeFold(const Call& asked, const Combiner& combiner,

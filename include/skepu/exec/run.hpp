@@ -74,6 +74,16 @@ void storeShare(const Share& share, const Bound& bound, const F& function, const
 
 inline constexpr std::size_t kOneStep[] = {1};
 
+/// A stride of 1 for each of N operands.
+template <std::size_t N>
+const int* unitStrides() {
+  return []<std::size_t... I>(std::index_sequence<I...>) {
+    static constexpr int kOnes[] = {(void(I), 1)...};
+    return kOnes;
+  }
+  (std::make_index_sequence<N>{});
+}
+
 /// Stores the result of `function` for each step. `args` has the outputs first. With no result, and
 /// so no output, there is one step.
 template <class Params, class F, class... Args>

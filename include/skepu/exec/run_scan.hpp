@@ -18,8 +18,7 @@ void runScan(const Settings& settings, const Op& op, const ScanForm<T>& form, Ar
   // The kernel takes a block's two prefixes too.
   constexpr GpuSupport kSupport =
       Bound::kSupport | supportFor<Bound::kUniformBytes + 2 * sizeof(T), Op>();
-  constexpr int kUnitStrides[] = {1, 1};
-  const Bound bound(settings, kSupport, addressesOf(args...), kUnitStrides, nullptr);
+  const Bound bound(settings, kSupport, addressesOf(args...), unitStrides<2>(), nullptr);
   const auto hostOp = hostOperator(settings, op);
 
   const auto foldShare = [&](const Share& share, const FoldSlots& slots) {

@@ -63,8 +63,8 @@ class OwnedPlan {
 class Tuning;
 
 struct Settings {
-  Settings(const char* skeletonName, FileOptions fileOptions)
-      : skeleton(skeletonName), options(fileOptions) {}
+  Settings(const char* skeletonName, FileOptions fileOptions, const char* whyInOnePlace = nullptr)
+      : skeleton(skeletonName), options(fileOptions), whyUndivided(whyInOnePlace) {}
 
   /// The instance's own spec, else the global one.
   const BackendSpec& spec() const { return hasOwnSpec ? ownSpec : globalSpec(); }
@@ -82,6 +82,8 @@ struct Settings {
 
   const char* skeleton;
   FileOptions options;
+  /// If set, the steps of a call cannot be parted, and this says why.
+  const char* whyUndivided;
   std::string label;
   bool hasOwnSpec = false;
   BackendSpec ownSpec;

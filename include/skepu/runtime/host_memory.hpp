@@ -39,4 +39,18 @@ class HostScratch {
   std::byte* data_ = nullptr;
 };
 
+/// The same for as much memory as a container has, which must not be kept. It is not initialised.
+class HostTemporary {
+ public:
+  explicit HostTemporary(std::size_t bytes);
+  HostTemporary(const HostTemporary&) = delete;
+  HostTemporary& operator=(const HostTemporary&) = delete;
+  ~HostTemporary();
+
+  void* data() const { return data_; }
+
+ private:
+  void* data_;
+};
+
 }  // namespace skepu::detail

@@ -26,6 +26,9 @@ class Workspace {
   virtual void* stream() const = 0;
   /// Device memory with unspecified contents. Outdates the result of an earlier request.
   virtual void* scratch(std::size_t bytes) = 0;
+  /// The same for more than should be kept between calls; see DeviceTemporary.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void deallocate(void* memory) noexcept = 0;
   /// Device counters that are zero, and that the kernel must leave so.
   virtual unsigned* counters(std::size_t count) = 0;
   /// A mailbox of `words` words, with a ticket that none of them holds yet.
@@ -43,6 +46,24 @@ class Workspace {
 
  protected:
   ~Workspace() = default;
+};
+
+/// Device memory for the kernels that are queued within a scope. Throws OutOfDeviceMemory.
+class DeviceTemporary {
+ public:
+  DeviceTemporary(Workspace& workspace, std::size_t bytes)
+      : workspace_(workspace), data_(bytes != 0 ? workspace.allocate(bytes) : nullptr) {}
+  DeviceTemporary(const DeviceTemporary&) = delete;
+  DeviceTemporary& operator=(const DeviceTemporary&) = delete;
+  ~DeviceTemporary() {
+    if (data_ != nullptr) workspace_.deallocate(data_);
+  }
+
+  void* data() const { return data_; }
+
+ private:
+  Workspace& workspace_;
+  void* data_;
 };
 
 /// For when a kernel has been queued: counts it in `transferStats()`, and its call as in flight.

@@ -11,12 +11,6 @@
 namespace skepu {
 namespace detail {
 
-/// Whether a parameter is a MatRow or a MatCol.
-template <class... Ps>
-constexpr bool takesALine(const std::tuple<Ps...>*) {
-  return ((roleOf(ProxyTraits<std::remove_cvref_t<Ps>>::kKind) != Role::Whole) || ...);
-}
-
 template <class F>
 constexpr bool checkCallFunction() {
   if constexpr (!checkMapFunction<F, 0, true>()) {

@@ -103,7 +103,8 @@ class Skeleton {
   const std::string& getLabel() const { return settings_.label; }
 
  protected:
-  Skeleton(const char* name, FileOptions options) : settings_(name, options) {}
+  Skeleton(const char* name, FileOptions options, const char* whyUndivided = nullptr)
+      : settings_(name, options, whyUndivided) {}
 
   Derived& self() { return static_cast<Derived&>(*this); }
   const Settings& settings() const { return settings_; }

@@ -24,6 +24,17 @@ class WorkspacePool::Entry final : public Workspace {
     return scratch_.memory;
   }
 
+  void* allocate(std::size_t bytes) override {
+    if (void* memory = memory_.allocate(bytes)) return memory;
+    throw OutOfDeviceMemory(
+        concat("skepu: GPU ", memory_.ordinal(), " has no room for ", byteSize(bytes),
+               " of partial results. Free device copies with flush(FlushMode::Dealloc), or use "
+               "a host back end."),
+        memory_.ordinal());
+  }
+
+  void deallocate(void* memory) noexcept override { memory_.deallocate(memory); }
+
   unsigned* counters(std::size_t count) override {
     if (grow(counters_, count * sizeof(unsigned))) clear(counters_);
     return static_cast<unsigned*>(counters_.memory);
@@ -92,15 +103,7 @@ class WorkspacePool::Entry final : public Workspace {
     if (allocation.size >= bytes) return false;
     memory_.deallocate(std::exchange(allocation, {}).memory);
     const std::size_t size = std::max<std::size_t>(ceilPowerOfTwo(bytes), 4096);
-    void* memory = memory_.allocate(size);
-    if (memory == nullptr) {
-      throw OutOfDeviceMemory(
-          concat("skepu: GPU ", memory_.ordinal(), " has no room for ", byteSize(size),
-                 " of partial results. Free device copies with flush(FlushMode::Dealloc), or use "
-                 "a host back end."),
-          memory_.ordinal());
-    }
-    allocation = {memory, size};
+    allocation = {allocate(size), size};
     return true;
   }
 

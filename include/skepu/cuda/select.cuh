@@ -1,0 +1,116 @@
+// The GPU's selection, by CUB: the values of the steps that pass a test, side by side.
+#pragma once
+
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include <climits>
+#include <cstddef>
+#include <cub/device/device_select.cuh>
+#include <cub/version.cuh>
+#include <string>
+
+#include "skepu/cuda/cub.cuh"
+#include "skepu/cuda/for_each.cuh"
+#include "skepu/cuda/warp_fold.cuh"
+
+namespace skepu::detail::gpu {
+
+template <class T, class Source>
+struct CarriedValueOfStep {
+  Source source;
+
+  SKEPU_FUNCTION Carried<T> operator()([[maybe_unused]] std::size_t step) const {
+    Carried<T> value;
+#ifdef __CUDA_ARCH__
+    *reinterpret_cast<T*>(&value) = valueOfStep<T>(source, step);
+#else
+    __builtin_trap();  // Thrust needs the result's type on the host, and never the result.
+#endif
+    return value;
+  }
+};
+
+/// Over the values of a source whose strides are 1.
+template <class T, class Source>
+auto iteratorAt(const Source& source, std::size_t step) {
+  if constexpr (kIsElements<Source>) {
+    return carried(source.address(step));
+  } else {
+    return thrust::make_transform_iterator(thrust::make_counting_iterator(step),
+                                           CarriedValueOfStep<T, Source>{source});
+  }
+}
+
+/// A test whose arguments after the first are the same at every step, as a function of the first.
+template <class Test>
+struct TestOfValue;
+
+template <class Result, class Function, std::size_t... I, class First, class... Rest>
+struct TestOfValue<Apply<Result, Function, Fields<std::index_sequence<0, I...>, First, Rest...>>> {
+  Apply<Result, Function, Fields<std::index_sequence<0, I...>, First, Rest...>> test;
+
+  template <class Value>
+  SKEPU_DETAIL_DEVICE bool operator()(const Value& value) const {
+    [[maybe_unused]] Record<bool, Fetched<1, Rest>...> fetched;
+    (field<I>(fetched).template fetch<Shape::Any>(field<I>(test.arguments), 0, 1), ...);
+    return test.function(uncarried(value), field<I>(fetched).value(field<I>(test.arguments), 0)...);
+  }
+};
+
+template <class Count>
+__global__ void postKernel(const Count* count, const Mailbox mailbox) {
+  awaitEarlierKernels();
+  if (threadIdx.x == 0) deliver(mailbox, nullptr, 0, *count);
+}
+
+/// What a selection knows of its test.
+enum class TestKind {
+  OfValue,  ///< See TestOfValue.
+  OfStep,
+  Checked,  ///< A thread that fails a check exits, which CUB's kernels would wait for.
+};
+
+/// Posts their number to `total`.
+template <TestKind Kind, class T, class Values, class Test>
+void select(Workspace& workspace, const Values& values, const Test& test, T* out, std::size_t lo,
+            std::size_t hi, const Mailbox& total) {
+#if CUB_VERSION >= 200800
+  const auto steps = static_cast<std::int64_t>(hi - lo);
+#else
+  if (hi - lo > INT_MAX) {
+    throw BackendError("skepu::Filter: this CUB selects among fewer than 2^31 elements, and not " +
+                       std::to_string(hi - lo) + ". Use CUDA 12.9 or later, or a host back end.");
+  }
+  const auto steps = static_cast<int>(hi - lo);
+#endif
+  auto* const count = static_cast<std::size_t*>(workspace.scratch(sizeof(std::size_t)));
+  const auto selectFlagged = [&](auto from, auto flags) {
+    runCub(workspace, [&](void* memory, std::size_t& bytes, cudaStream_t stream) {
+      return cub::DeviceSelect::Flagged(memory, bytes, from, flags, carried(out), count, steps,
+                                        stream);
+    });
+  };
+  if constexpr (Kind == TestKind::OfValue) {
+    runCub(workspace, [&](void* memory, std::size_t& bytes, cudaStream_t stream) {
+      return cub::DeviceSelect::If(memory, bytes, iteratorAt<T>(values, lo), carried(out), count,
+                                   steps, TestOfValue<Test>{test}, stream);
+    });
+  } else if constexpr (Kind == TestKind::OfStep) {
+    selectFlagged(iteratorAt<T>(values, lo), iteratorAt<bool>(test, lo));
+  } else {
+    const DeviceTemporary flags(workspace, hi - lo), stored(workspace, (hi - lo) * sizeof(T));
+    const auto store = [&](const auto& source, auto* to) {
+      using Stored = std::remove_pointer_t<decltype(to)>;
+      forEach(workspace, source, Record<Elements<Stored>>{{{to - lo, 1}}}, lo, hi);
+      return carried(to);
+    };
+    CudaSafeCall(
+        cudaMemsetAsync(flags.data(), 0, hi - lo, static_cast<cudaStream_t>(workspace.stream())));
+    selectFlagged(store(values, static_cast<T*>(stored.data())),
+                  store(test, static_cast<bool*>(flags.data())));
+  }
+  launch(postKernel<std::size_t>, workspace, 1, count, total);
+}
+
+}  // namespace skepu::detail::gpu

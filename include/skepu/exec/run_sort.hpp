@@ -1,0 +1,51 @@
+// The sort as a primitive that a skeleton can name; see run.hpp.
+#pragma once
+
+#include "skepu/exec/run.hpp"
+#include "skepu/host/sort.hpp"
+
+#if SKEPU_DETAIL_KERNELS
+#include "skepu/cuda/sort.cuh"
+#endif
+
+namespace skepu::detail {
+inline namespace SKEPU_DETAIL_COMPILER {
+
+/// `operands` are the keys, and any values. `settings` must keep the call undivided.
+template <class K, class V, class Less>
+void runSort(const Settings& settings, const Less& less, std::span<Operand> operands) {
+  constexpr GpuSupport kSupport = kValueSupport<K, V> | supportFor<0, Less>();
+  constexpr bool kByRadix = kSortsByRadix<K, V, Less>;
+  Call call{settings, kSupport, operands};
+  layOutSort(call);
+
+  executeUndivided(call, [&](const Share& share) {
+    const Items<K, V> items{static_cast<K*>(share.origins[0]),
+                            kValueBytes<V> != 0 ? static_cast<V*>(share.origins[1]) : nullptr};
+    const std::size_t count = share.hi;
+#if SKEPU_DETAIL_KERNELS
+    if constexpr (kSupport == GpuSupport::Ready) {
+      if (share.gpu != nullptr) {
+        if constexpr (kByRadix) {
+          return gpu::radixSort<kDescends<K, Less>>(*share.gpu, items, count);
+        } else {
+          return gpu::mergeSort(*share.gpu, items, count, onDevice(less));
+        }
+      }
+    }
+#endif
+    if constexpr (kByRadix) {
+      runOnHost<kSupport>(share, [items, count](const Team& team) {
+        host::radixSort(team, items, count, kDescends<K, Less>);
+      });
+    } else {
+      auto hostLess = hostStepless(less);
+      runOnHost<kSupport, decltype(hostLess)>(share, [items, count, hostLess](const Team& team) {
+        host::mergeSort(team, items, count, hostLess);
+      });
+    }
+  });
+}
+
+}  // namespace SKEPU_DETAIL_COMPILER
+}  // namespace skepu::detail

@@ -1,0 +1,64 @@
+// The host's fold of each run of equal neighbouring keys, in the order of core/tree.hpp.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "skepu/host/fold.hpp"
+#include "skepu/host/marks.hpp"
+
+namespace skepu::detail::host {
+
+/// The fold of `length` values, from 1 to N, with none of the set-up that a long fold repays.
+template <std::size_t N, class T, class Op>
+SKEPU_DETAIL_INLINE T foldFew(const T* values, std::size_t length, const Op& op) {
+  if constexpr (N == 1) {
+    return *values;
+  } else {
+    const T left = foldFew<N / 2>(values, length, op);
+    return length <= N / 2 ? left
+                           : combine(op, left, foldFew<N / 2>(values + N / 2, length - N / 2, op));
+  }
+}
+
+/// Stores the first key and the fold of each run of the steps from 0 on, and returns their number.
+template <class K, class T, class Keys, class Values, class Op>
+std::size_t foldRuns(const Team& team, const Keys& keys, const Values& values, const Op& op,
+                     K* outKeys, T* outValues, std::size_t steps) {
+  const Marks heads(team, 0, steps, [&](std::size_t first, std::size_t count, bool* begins) {
+    constexpr std::size_t kPiece = smaller(Marks::kStrip, kTile<K>);
+    Pack<K, kPiece + 1> room;
+    prefetch(keys, first, count);
+    if (first == 0) begins[0] = true;
+    for (std::size_t done = first == 0 ? 1 : 0; done < count; done += kPiece) {
+      const std::size_t length = smaller(kPiece, count - done);
+      const K* key = materialise<true>(keys, first + done - 1, length + 1, room.item);
+      for (std::size_t i = 0; i < length; ++i) begins[done + i] = !(key[i] == key[i + 1]);
+    }
+  });
+  const auto storeKey = [&](std::size_t run, std::size_t step) {
+    Pack<K, 1> room;
+    construct<K>(outKeys + run, *materialise<true>(keys, step, 1, room.item));
+  };
+  heads.forEachRun(
+      [&](std::span<const std::size_t> bounds, std::size_t run) {
+        constexpr std::size_t kFew = sizeof(T) <= 64 ? 16 : 1;
+        Pack<T, kFew> room;
+        for (std::size_t i = 0; i + 1 < bounds.size(); ++i, ++run) {
+          const std::size_t length = bounds[i + 1] - bounds[i];
+          storeKey(run, bounds[i]);
+          construct<T>(outValues + run,
+                       length <= kFew
+                           ? foldFew<kFew>(materialise<true>(values, bounds[i], length, room.item),
+                                           length, op)
+                           : foldSerially<T>(values, op, bounds[i], length));
+        }
+      },
+      [&](std::span<const std::size_t> bounds, std::size_t run) {
+        storeKey(run, bounds[0]);
+        fold<T>(team, values, op, bounds[0], bounds[1] - bounds[0], outValues + run);
+      });
+  return heads.size();
+}
+
+}  // namespace skepu::detail::host

@@ -1,0 +1,47 @@
+// The steps of a range that pass a test, in order. A first pass keeps a bit for each step, so that
+// the second knows where every result goes, and all threads can store at once.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "skepu/core/function_ref.hpp"
+#include "skepu/runtime/host_memory.hpp"
+#include "skepu/runtime/threads.hpp"
+
+namespace skepu::detail::host {
+
+class Marks {
+ public:
+  /// The most steps that a test is given at once.
+  static constexpr std::size_t kStrip = 512;
+
+  /// `test(first, count, passes)` says for each of some steps whether it is marked.
+  Marks(const Team& team, std::size_t lo, std::size_t hi,
+        FunctionRef<void(std::size_t, std::size_t, bool*)> test);
+
+  std::size_t size() const { return before_[blocks_]; }
+
+  /// Some marked steps, and the number of those before them.
+  using Take = FunctionRef<void(std::span<const std::size_t> steps, std::size_t earlier)>;
+
+  void forEach(Take take) const;
+
+  /// The same, where each mark begins a *run* of steps, and the steps given end with the end of the
+  /// last run. A run that would hold up one thread goes to `takeLong`, on the calling thread.
+  void forEachRun(Take take, Take takeLong) const;
+
+ private:
+  /// Lists the marks of a block, and then the next after it, for `take`.
+  void list(std::size_t block, Take take) const;
+  std::size_t firstMarkAfter(std::size_t block) const;
+
+  Team team_;
+  std::size_t lo_, hi_, blocks_;
+  HostTemporary memory_;
+  std::size_t* before_;  // The marks before each block, and then all.
+  std::uint64_t* bits_;
+};
+
+}  // namespace skepu::detail::host

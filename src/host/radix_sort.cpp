@@ -1,0 +1,126 @@
+// A byte at a time, from the lowest. Each thread counts the digits of its block, and then moves the
+// block's items to where those counts put them.
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include "host/blocks.hpp"
+#include "skepu/host/sort.hpp"
+
+namespace skepu::detail::host {
+namespace {
+
+using DigitCounts = std::array<std::size_t, 256>;
+
+/// Turns a key's bits into a number that ascends as the keys must. As in CUB, the two zeros are
+/// equal, and a NaN lies beyond the infinity of its sign.
+template <class Bits>
+class RadixOrder {
+ public:
+  explicit RadixOrder(const RadixItems& items)
+      : minusZero_(items.isReal ? kSign : 0),
+        flipped_(static_cast<Bits>((items.isSigned ? kSign : 0) ^ (items.descends ? kAll : 0))),
+        flippedIfNegative_(items.isReal ? kSign - 1 : 0) {}
+
+  std::size_t digit(Bits bits, std::size_t shift) const {
+    bits = bits == minusZero_ ? 0 : bits;
+    const auto ifNegative = static_cast<Bits>(0 - (bits >> (8 * sizeof(Bits) - 1)));
+    return static_cast<std::uint8_t>((bits ^ flipped_ ^ (flippedIfNegative_ & ifNegative)) >>
+                                     shift);
+  }
+
+ private:
+  static constexpr Bits kAll = static_cast<Bits>(~0ULL), kSign = kAll / 2 + 1;
+  Bits minusZero_, flipped_, flippedIfNegative_;
+};
+
+template <class Bits>
+Bits keyAt(const std::byte* keys, std::size_t i) {
+  Bits bits = 0;
+  std::memcpy(&bits, keys + i * sizeof(Bits), sizeof(Bits));
+  return bits;
+}
+
+using RawItems = Items<std::byte, std::byte>;
+
+/// `valueBytes` is a number, or a constant for the usual ones.
+template <class Bits, class Size>
+void scatter(RawItems from, RawItems to, Size valueBytes, RadixOrder<Bits> order, std::size_t shift,
+             DigitCounts next, std::size_t lo, std::size_t hi) {
+  for (std::size_t i = lo; i < hi; ++i) {
+    const auto key = keyAt<Bits>(from.keys, i);
+    const std::size_t place = next[order.digit(key, shift)]++;
+    std::memcpy(to.keys + place * sizeof(Bits), &key, sizeof(Bits));
+    __builtin_prefetch(to.keys + place * sizeof(Bits) + kCacheLine, 1);
+    if (valueBytes == 0) continue;
+    std::memcpy(to.values + place * valueBytes, from.values + i * valueBytes, valueBytes);
+    __builtin_prefetch(to.values + place * valueBytes + kCacheLine, 1);
+  }
+}
+
+/// Turns the counts into first positions. False if all keys have the same digit.
+bool placeDigits(std::span<DigitCounts> counts, std::size_t size) {
+  std::size_t position = 0;
+  for (std::size_t digit = 0; digit < 256; ++digit) {
+    const std::size_t first = position;
+    for (DigitCounts& ofBlock : counts) position += std::exchange(ofBlock[digit], position);
+    if (position - first == size) return false;
+  }
+  return true;
+}
+
+template <class Bits, class Size>
+void sortByBits(const Team& team, const RadixItems& items, Size valueBytes, std::size_t size) {
+  const RadixOrder<Bits> order(items);
+  const EvenBlocks blocks(team, size, 4096);
+  const HostTemporary keys(size * sizeof(Bits)), values(size * valueBytes);
+  const HostScratch memory(blocks.count() * sizeof(DigitCounts));
+  const std::span counts(reinterpret_cast<DigitCounts*>(memory.data()), blocks.count());
+  RawItems from{static_cast<std::byte*>(items.keys), static_cast<std::byte*>(items.values)};
+  RawItems to{static_cast<std::byte*>(keys.data()), static_cast<std::byte*>(values.data())};
+
+  for (std::size_t shift = 0; shift < 8 * sizeof(Bits); shift += 8) {
+    blocks.forEach([&](std::size_t block, std::size_t lo, std::size_t hi) {
+      DigitCounts own{};
+      for (; lo < hi; ++lo) ++own[order.digit(keyAt<Bits>(from.keys, lo), shift)];
+      counts[block] = own;
+    });
+    if (!placeDigits(counts, size)) continue;
+    blocks.forEach([&](std::size_t block, std::size_t lo, std::size_t hi) {
+      scatter(from, to, valueBytes, order, shift, counts[block], lo, hi);
+    });
+    std::swap(from, to);
+  }
+  if (from.keys == items.keys) return;
+  blocks.forEach([&](std::size_t, std::size_t lo, std::size_t hi) {
+    std::copy(from.keys + lo * sizeof(Bits), from.keys + hi * sizeof(Bits),
+              to.keys + lo * sizeof(Bits));
+    std::copy(from.values + lo * valueBytes, from.values + hi * valueBytes,
+              to.values + lo * valueBytes);
+  });
+}
+
+template <std::size_t N>
+constexpr std::integral_constant<std::size_t, N> kFixedSize;
+
+template <class Bits>
+void sortByBits(const Team& team, const RadixItems& items, std::size_t size) {
+  if (items.valueBytes == 0) return sortByBits<Bits>(team, items, kFixedSize<0>, size);
+  if (items.valueBytes == 4) return sortByBits<Bits>(team, items, kFixedSize<4>, size);
+  if (items.valueBytes == 8) return sortByBits<Bits>(team, items, kFixedSize<8>, size);
+  sortByBits<Bits>(team, items, items.valueBytes, size);
+}
+
+}  // namespace
+
+void radixSort(const Team& team, const RadixItems& items, std::size_t count) {
+  if (items.keyBytes == 1) return sortByBits<std::uint8_t>(team, items, count);
+  if (items.keyBytes == 2) return sortByBits<std::uint16_t>(team, items, count);
+  if (items.keyBytes == 4) return sortByBits<std::uint32_t>(team, items, count);
+  sortByBits<std::uint64_t>(team, items, count);
+}
+
+}  // namespace skepu::detail::host

@@ -1,0 +1,188 @@
+// Sort gives what std::stable_sort does.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "skepu/algorithms.hpp"
+#include "support/backends.hpp"
+#include "support/checks.hpp"
+#include "support/values.hpp"
+
+namespace support {
+
+using skepu::ShapeError;
+using skepu::Vector;
+using std::size_t;
+
+namespace orders {
+
+/// With no default constructor.
+struct Entry {
+  SKEPU_FUNCTION Entry(int group, int number) : rank(group), id(number) {}
+  int rank, id;
+};
+
+SKEPU_FUNCTION bool byRank(const Entry& a, const Entry& b) { return a.rank < b.rank; }
+SKEPU_FUNCTION bool byTens(int a, int b) { return a / 10 < b / 10; }
+
+}  // namespace orders
+
+namespace {
+
+template <class K, class Less>
+std::vector<K> sorted(std::vector<K> keys, Less less) {
+  std::ranges::stable_sort(keys, less);
+  return keys;
+}
+
+/// `values` in the order of their keys.
+template <class V, class K, class Less>
+std::vector<V> sortedBy(const std::vector<V>& values, const std::vector<K>& keys, Less less) {
+  const auto order = sorted(tabulate(keys.size(), [](size_t i) { return i; }),
+                            [&](size_t a, size_t b) { return less(keys[a], keys[b]); });
+  return tabulate(keys.size(), [&](size_t i) { return values[order[i]]; });
+}
+
+class SortTest : public BackendTest {
+ protected:
+  template <class K, class Less>
+  static testing::AssertionResult sortsKeys(const std::vector<K>& keys, Less less) {
+    Vector<K> inPlace(keys);
+    return holds(run(skepu::Sort(less), inPlace), sorted(keys, less));
+  }
+
+  template <class V, class K, class Less>
+  static testing::AssertionResult sortsPairs(const std::vector<K>& keys, Less less) {
+    const auto values = randomValues<V>(keys.size(), 3);
+    Vector<K> k(keys);
+    Vector<V> v(values);
+    run(skepu::Sort(less), k, v);
+    auto ofKeys = holds(k, sorted(keys, less));
+    auto ofValues = holds(v, sortedBy(values, keys, less));
+    return ofKeys ? ofValues << " of the values" : ofKeys;
+  }
+};
+INSTANTIATE_FOR(everyBackend(), SortTest);
+
+TEST_P(SortTest, RandomEqualAscendingAndDescendingKeys) {
+  for (size_t n : kSizes) {
+    n = std::min<size_t>(n, 100'003);
+    const auto up = countingFrom(-70'000, n);
+    for (const auto& keys :
+         {randomValues<int>(n), std::vector(n, 5), up, std::vector(up.rbegin(), up.rend())}) {
+      EXPECT_TRUE(sortsKeys(keys, std::less<int>())) << n;
+      EXPECT_TRUE(sortsPairs<unsigned>(keys, std::less<int>())) << n;
+      EXPECT_TRUE(sortsPairs<Bytes<3>>(keys, skepu::fn<orders::byTens>)) << n;
+    }
+  }
+}
+
+TEST_P(SortTest, NumbersOfEachWidthInBothDirections) {
+  constexpr size_t kCount = 30'011;
+  EXPECT_TRUE(
+      sortsPairs<Bytes<12>>(randomValues<std::int8_t>(kCount), std::greater<std::int8_t>()));
+  EXPECT_TRUE(sortsKeys(randomValues<std::uint16_t>(kCount), std::less<std::uint16_t>()));
+  EXPECT_TRUE(sortsKeys(randomValues<float>(kCount), std::greater<float>()));
+  EXPECT_TRUE(sortsPairs<std::uint64_t>(randomValues<double>(kCount), std::less<double>()));
+}
+
+TEST_P(SortTest, ZerosAreEqualAndNaNsLieBeyondTheInfinities) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const float nan = std::copysign(NAN, 1.F);
+  Vector<float> keys{0.F, -nan, -0.F, -kInfinity, nan, 0.F, kInfinity, -1.F, -0.F};
+  EXPECT_TRUE(holds(run(skepu::Sort(std::greater<float>()), keys),
+                    {nan, kInfinity, 0.F, -0.F, 0.F, -0.F, -1.F, -kInfinity, -nan}));
+}
+
+TEST_P(SortTest, StructsKeepTheOrderOfEqualKeys) {
+  const auto entries = tabulate(
+      50'021, [](size_t i) { return orders::Entry(randomValue<int>(i), static_cast<int>(i)); });
+  EXPECT_TRUE(sortsKeys(entries, skepu::fn<orders::byRank>));
+}
+
+TEST_P(SortTest, AMatrixIsSortedFlatAndExplainSaysThatItIsNotSplit) {
+  skepu::Matrix<int> keys(2, 2, std::vector{4, 1, 3, 2});
+  auto sort = skepu::Sort(std::less<int>());
+  EXPECT_TRUE(holds(run(sort, keys), {1, 2, 3, 4}));
+  EXPECT_TRUE(mentions(sort.explain(), {"may move anywhere", "neither split nor streamed"}));
+}
+
+TEST_P(SortTest, LargeInputsHaveMoreThanFourBillionKeys) {
+  REQUIRE(needLargeRun());
+  const size_t n = (size_t{1} << 32) + 1000;
+  Vector<std::uint8_t> keys(n, 1);
+  keys(0) = 2;
+  keys(n - 1) = 0;
+  const auto result = run(skepu::Sort(std::less<std::uint8_t>()), keys).read();
+  EXPECT_EQ((std::vector<int>{result[0], result[1], result[n - 2], result[n - 1]}),
+            (std::vector{0, 1, 1, 2}));
+}
+
+TEST(SortFaultTest, BadArgumentsChangeNothing) {
+  Vector<int> keys{2, 1};
+  Vector<unsigned> values(3, "ids");
+  auto sort = skepu::Sort(std::less<int>());
+  EXPECT_ERROR(ShapeError, sort(keys, values), "2 keys", "ids", "3 values");
+  EXPECT_ERROR(ShapeError, skepu::Sort([](int a, int b) { return a < b; })(keys, keys),
+               "same container");
+  EXPECT_TRUE(holds(keys, {2, 1}));
+}
+
+TEST(SortFaultTest, AFunctionThatIsNoOrderLosesNoKeyOnTheHost) {
+  const auto values = countingFrom(0, 10'007);
+  Vector<int> keys(values);
+  auto shuffle = skepu::Sort([](int a, int b) { return mix(size_t(a) * 31 + size_t(b)) % 2 == 0; });
+  const auto result = shuffle.setBackend(skepu::BackendSpec(kAuto).setCPUThreads(5))(keys).read();
+  EXPECT_EQ(sorted(std::vector(result.begin(), result.end()), std::less<>()), values);
+}
+
+TEST(SortTuningTest, TuningChangesNoContainer) {
+  const auto values = randomValues<int>(3000);
+  Vector<int> keys(values);
+  auto sort = skepu::Sort(std::less<int>()).tune(1000).tuneOn(keys);
+  EXPECT_TRUE(holds(keys, values));
+  EXPECT_TRUE(holds(sort(keys), sorted(values, std::less<>())));
+}
+
+using CappedSortTest = CappedTest;
+
+TEST_F(CappedSortTest, KeysThatDoNotFitAreRefusedUnlessAutoChooses) {
+  const auto values = randomValues<int>(percent(150));
+  Vector<int> keys(values);
+  auto sort = skepu::Sort(std::less<int>()).setBackend(skepu::BackendSpec(kCuda));
+  EXPECT_ERROR(skepu::OutOfDeviceMemory, sort(keys), "in one place", "Auto");
+  EXPECT_TRUE(holds(keys, values));
+  EXPECT_TRUE(
+      holds(sort.setBackend(skepu::BackendSpec(kAuto))(keys), sorted(values, std::less<>())));
+}
+
+using GpuSortTest = GpuTest;
+
+TEST_F(GpuSortTest, WithNoRoomForItsSpareAutoTakesTheHost) {
+#ifdef __CUDACC__
+  const auto values = randomValues<int>(size_t{1} << 25);
+  Vector<int> keys(values);
+  runOn(skepu::BackendSpec(kCuda), skepu::Map(std::negate<int>()), keys, keys);
+  skepu::wait();
+  std::vector<void*> hoard;
+  for (size_t bytes = size_t{1} << 36; bytes >= 16 << 20; bytes /= 2) {
+    for (void* more = nullptr; CudaTryCall(cudaMalloc(&more, bytes)) == cudaSuccess;)
+      hoard.push_back(more);
+  }
+  auto sort = skepu::Sort(std::less<int>());
+  EXPECT_ERROR(skepu::OutOfDeviceMemory, sort.setBackend(skepu::BackendSpec(kCuda))(keys),
+               "no room");
+  sort.setBackend(skepu::BackendSpec(kAuto))(keys);
+  EXPECT_TRUE(mentions(sort.explain(), {"no room"}));
+  for (void* memory : hoard) CudaSafeCall(cudaFree(memory));
+  EXPECT_TRUE(holds(
+      keys, sorted(tabulate(values.size(), [&](size_t i) { return -values[i]; }), std::less<>())));
+#endif
+}
+
+}  // namespace
+}  // namespace support
