@@ -55,15 +55,18 @@ add_library(skepu_fast
   host/stencil.cpp
   lib/benchmark.cpp
   memory/borrowed.cpp
+  memory/borrowed_window.cpp
   memory/buffer.cpp
   memory/buffer_state.cpp
   memory/copies.cpp
+  memory/device_access.cpp
   memory/directory.cpp
   memory/eviction.cpp
   memory/exchange.cpp
   memory/fetch.cpp
   memory/host_storage.cpp
   memory/interval_set.cpp
+  memory/loans.cpp
   memory/room.cpp
   memory/round_trips.cpp
   runtime/backend.cpp
@@ -86,6 +89,7 @@ add_library(skepu_fast
   runtime/faults/report.cpp
   runtime/faults/watch.cpp
   runtime/files.cpp
+  runtime/handover.cpp
   runtime/host_memory.cpp
   runtime/log.cpp
   runtime/observe/activity.cpp

@@ -91,6 +91,7 @@ add_plain_objects(skeleton_objects
   skeletons/coherence_test.cpp
   skeletons/cuts_test.cpp
   skeletons/hybrid_test.cpp
+  skeletons/interop_test.cpp
   skeletons/large_test.cpp
   skeletons/memory_cap_test.cpp
   skeletons/order_test.cpp
@@ -245,7 +246,7 @@ endif()
 
 add_plain_objects(cuda_objects cuda/checks_test.cpp)
 skepu_add_executable(cuda_tests
-  cuda/fault_report_test.cpp cuda/gpu_test.cpp cuda/scratch_test.cpp)
+  cuda/fault_report_test.cpp cuda/gpu_test.cpp cuda/own_kernels_test.cpp cuda/scratch_test.cpp)
 finish_test_program(cuda_tests test_calls cuda_objects)
 
 add_suite(cuda cuda_tests FILTER "*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0)

@@ -1,5 +1,6 @@
-// Buffers over arrays that the program keeps. Such an array gets the newest data back when its
-// buffer ends, or, since a global buffer may outlive CUDA, just before CUDA ends.
+// Buffers over arrays that the program keeps, on the host or on a device. Such an array gets the
+// newest data back when its buffer ends, or, since a global buffer may outlive CUDA, just before
+// CUDA ends.
 #pragma once
 
 #include "memory/buffer_state.hpp"

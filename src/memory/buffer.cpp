@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "memory/borrowed.hpp"
+#include "memory/borrowed_window.hpp"
 #include "memory/buffer_state.hpp"
 #include "memory/exchange.hpp"
+#include "runtime/handover.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/error.hpp"
@@ -71,6 +73,25 @@ Buffer Buffer::uninitialised(std::size_t size, std::size_t elementSize) {
   return buffer;
 }
 
+Buffer Buffer::overDeviceMemory(std::size_t size, std::size_t elementSize, std::size_t alignment,
+                                void* memory, std::size_t device) {
+  Device& owner = deviceFor(kWrapDevice, device);
+  Buffer buffer;
+  if (size == 0) return buffer;
+  std::unique_ptr<BufferState> state(makeState(size, elementSize, [&](Copies& copies) {
+    checkDeviceMemory(owner, memory, copies.bytes(copies.all()), alignment);
+    awaitProgram(owner);
+    copies.borrow(owner, static_cast<std::byte*>(memory));
+  }));
+  {
+    const auto copies = state->lock();
+    copies.loans().add(copies->borrowedWindow(), true);
+  }
+  noteBorrowed(*state);
+  buffer.header_ = state.release();
+  return buffer;
+}
+
 Buffer::Buffer(const Buffer& other) {
   if (other.size() == 0) return;
   const auto source = BufferState::of(other).lock();
@@ -81,6 +102,15 @@ Buffer::Buffer(const Buffer& other) {
 
 Buffer& Buffer::operator=(const Buffer& other) {
   if (this == &other) return *this;
+  if (size() != 0 && size() == other.size() && BufferState::of(*this).inspect()->borrowedWindow()) {
+    const auto source = BufferState::of(other).lock();
+    const auto copies = BufferState::of(*this).lockFor({0, size()});
+    if (hostIsInUse(*copies) || !copies->assignInBorrowedWindow(*source)) {
+      copies->host();  // Which may fail, and so comes before any change.
+      copies->assignOnHost(*source);
+    }
+    return *this;
+  }
   if (size() == 0 || size() != other.size() || !hostIsInUse(*BufferState::of(*this).lock())) {
     return *this = Buffer(other);
   }
@@ -98,7 +128,7 @@ Buffer& Buffer::operator=(const Buffer& other) {
 
 void Buffer::destroy() noexcept {
   const std::unique_ptr<BufferState> state(&BufferState::of(*this));
-  if (state->lock()->hostStorage().isBorrowed()) returnBorrowed(*state);
+  if (state->lock()->isBorrowed()) returnBorrowed(*state);
 }
 
 void Buffer::gatherToEveryRank() const {
@@ -108,7 +138,7 @@ void Buffer::gatherToEveryRank() const {
 }
 
 bool Buffer::isBorrowed() const {
-  return size() != 0 && BufferState::of(*this).lock()->hostStorage().isBorrowed();
+  return size() != 0 && BufferState::of(*this).lock()->isBorrowed();
 }
 
 void Buffer::readOnFirstRank(const char* what, FunctionRef<void(const void*)> read) const {

@@ -9,6 +9,7 @@
 
 #include "memory/copies.hpp"
 #include "memory/history.hpp"
+#include "memory/loans.hpp"
 #include "skepu/memory/buffer.hpp"
 
 namespace skepu::detail {
@@ -39,6 +40,7 @@ class BufferState : public BufferHeader {
   class Locked {
    public:
     Locked(BufferState& state, Interval closed) : state_(state), lock_(state.mutex_) {
+      state_.loans_.noteUse();
       state_.closeBlocks(closed);
     }
     Locked(BufferState& state, std::adopt_lock_t held) : state_(state), lock_(state.mutex_, held) {}
@@ -48,6 +50,7 @@ class BufferState : public BufferHeader {
 
     Copies& operator*() const { return state_.copies_; }
     Copies* operator->() const { return &state_.copies_; }
+    Loans& loans() const { return state_.loans_; }
 
     /// Counts a use of the buffer by others than `Auto`.
     void noteUse(Side side, std::size_t bytesRead, std::size_t bytesWritten) const {
@@ -70,6 +73,7 @@ class BufferState : public BufferHeader {
   /// For changes after which the host may have less access to `range` than before.
   Locked lockFor(Interval range) { return {*this, range}; }
   Locked lock() { return {*this, Interval{}}; }
+  /// For eviction. Unlike the other locks it is no use of the buffer, and so ends no loan.
   std::optional<Locked> tryLock() {
     if (!mutex_.try_lock()) return std::nullopt;
     return std::optional<Locked>(std::in_place, *this, std::adopt_lock);
@@ -82,7 +86,7 @@ class BufferState : public BufferHeader {
     History& history;  ///< Only what `publish` does not depend on may change.
     const Copies* operator->() const { return &copies; }
   };
-  Inspected inspect() { return {std::lock_guard(mutex_), copies_, history_}; }
+  Inspected inspect() { return {std::lock_guard(mutex_), usedCopies(), history_}; }
 
   /// While the history is watched, the header allows less than the host's copy would, so that the
   /// program's next access comes here and is counted. This is what the copy allows.
@@ -97,12 +101,17 @@ class BufferState : public BufferHeader {
   void openBlock(std::size_t index, HostAccess access);
 
  private:
+  const Copies& usedCopies() {
+    loans_.noteUse();
+    return copies_;
+  }
   void publish();
   void closeBlocks(Interval range);
   Interval withReadAhead(std::size_t block) const;
 
   std::mutex mutex_;
   Copies copies_;
+  Loans loans_;
   History history_;
   std::atomic<HostAccess> heldAccess_ = HostAccess::None;
   std::atomic<bool> isWatched_ = false;

@@ -310,11 +310,17 @@ void Copies::dropWhatIsElsewhere() {
   directory_.forEachElsewhere(all(), [&](Interval gap) { moveTo(nullptr, gap); });
 }
 
-/// Makes the host's older values current: what it last held, or else the pattern.
+/// Makes the host's older values current: what it last held, or else the pattern, or else what the
+/// borrowed window holds.
 void Copies::reviveOnHost(Interval range) {
   host();
   if (!pattern_.empty()) {
     hostTouched_.forEachGap(range, [&](Interval gap) { applyPatternOnHost(gap); });
+  } else if (borrowed_) {
+    hostTouched_.forEachGap(range, [&](Interval gap) {
+      borrowed_->device().download(hostFor(gap) + bytes({0, gap.begin}),
+                                   borrowed_->address(gap.begin), bytes(gap));
+    });
   }
   markWritten(range, nullptr);
 }
@@ -324,6 +330,7 @@ void Copies::settleForHost() {
 }
 
 void Copies::releaseDevices() {
+  if (borrowed_) return releaseAllButBorrowed();
   for (DeviceCopy& copy : devices_) {
     copy.current.forEachPart(all(), [&](Interval part) {
       onHost_.forEachGap(part, [&](Interval gap) { reviveOnHost(gap); });

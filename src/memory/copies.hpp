@@ -117,6 +117,23 @@ class Copies {
   /// Takes what this rank holds of `other`, which is as long, into the host's present storage.
   void assignOnHost(Copies& other);
 
+  // A window over the program's own memory is never evicted or replaced. See borrowed_window.cpp.
+
+  /// Makes `memory` the only current copy. These copies must be new.
+  void borrow(Device& device, std::byte* memory);
+  /// Null if there is none.
+  const std::shared_ptr<Window>& borrowedWindow() const { return borrowed_; }
+  bool isBorrowedOn(const Device& device) const {
+    return borrowed_ && &borrowed_->device() == &device;
+  }
+  /// Whether the program keeps the host's storage, or a window's.
+  bool isBorrowed() const { return borrowed_ || hostStorage_.isBorrowed(); }
+  /// Takes all of `other`, which is as long, into the borrowed window. False, with nothing done,
+  /// unless `other` is current on that device.
+  bool assignInBorrowedWindow(const Copies& other);
+  /// Brings the borrowed window up to date, and waits for all work on it. False if some is lost.
+  bool returnBorrowedWindow();
+
  private:
   friend class Fetch;
 
@@ -136,6 +153,7 @@ class Copies {
   void repeatPatternAt(std::byte* to, std::size_t count) const;
   void applyPatternOnHost(Interval range);
   void reviveOnHost(Interval range);
+  void releaseAllButBorrowed();
   void markCurrentOnHost(Interval range);
   void dropWhatIsElsewhere();
   Interval firstLost(Interval range) const;
@@ -152,6 +170,7 @@ class Copies {
   IntervalSet onHost_;
   IntervalSet hostTouched_;  // Written at some time since the pattern was set.
   std::vector<DeviceCopy> devices_;
+  std::shared_ptr<Window> borrowed_;  // Also among `devices_`, and held as by an endless call.
   Spread spread_;
   RoundTrips roundTrips_;
   Directory directory_;

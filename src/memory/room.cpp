@@ -11,7 +11,9 @@ namespace {
 std::size_t bytesToGrow(Device& device, std::span<const Claim> claims) {
   std::size_t total = 0;
   for (const Claim& claim : claims) {
-    const Interval present = claim.buffer->inspect()->extentOn(device);
+    const auto copies = claim.buffer->inspect();
+    if (copies->isBorrowedOn(device)) continue;
+    const Interval present = copies->extentOn(device);
     const std::size_t size = claim.buffer->elementSize();
     total += Window::bytesFor(present, size);
     if (!present.contains(claim.range)) total += Window::bytesFor(hull(present, claim.range), size);
@@ -44,7 +46,9 @@ bool reserveAll(Device& device, std::span<Claim> claims, std::size_t claimed, bo
 
 bool makeRoom(Device& device, std::span<Claim> claims, Fit fit) {
   std::size_t claimed = 0;
-  for (const Claim& claim : claims) claimed += claim.bytes();
+  for (const Claim& claim : claims) {
+    if (!claim.buffer->inspect()->isBorrowedOn(device)) claimed += claim.bytes();
+  }
   if (claimed > device.info().memory) return false;
   if (fit != Fit::Exact && bytesToGrow(device, claims) <= device.info().memory &&
       reserveAll(device, claims, claimed, fit == Fit::Growing)) {

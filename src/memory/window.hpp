@@ -44,14 +44,24 @@ class Window {
         firstByte_(firstByteOf(elements, elementSize)),
         bytes_(bytesFor(elements, elementSize)),
         memory_(device.allocate(bytes_)) {}
+  /// Over `memory` that the program keeps, and that is aligned to 16 bytes, which is all that
+  /// kernels rely on. It has no padding, but 16 aligned bytes never reach into another page.
+  Window(Device& device, std::size_t size, std::size_t elementSize, std::byte* memory)
+      : device_(device),
+        elements_{0, size},
+        elementSize_(elementSize),
+        firstByte_(0),
+        bytes_(0),
+        memory_(memory) {}
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
   ~Window() {
-    if (memory_ != nullptr) device_.deallocate(memory_, bytes_);
+    if (memory_ != nullptr && bytes_ != 0) device_.deallocate(memory_, bytes_);
   }
 
   Device& device() const { return device_; }
   Interval elements() const { return elements_; }
+  /// What it has taken from the device's accounts.
   std::size_t bytes() const { return bytes_; }
 
   std::byte* address(std::size_t element) const {

@@ -26,6 +26,7 @@ constinit Counters counters;
 // One bit for each device on which work was ever queued, by anyone and by this thread.
 constinit std::atomic<std::uint64_t> usedByProcess;
 constinit thread_local std::uint64_t usedByThread;
+constinit thread_local std::uint64_t openToThread;  // Those whose stream this thread has.
 
 constinit std::atomic<bool> hasLooked;
 constinit std::atomic<void (*)() noexcept> lastDeviceWork;
@@ -156,6 +157,11 @@ void Device::noteUse() const {
   usedByThread |= bit();
 }
 
+void Device::noteOpenUse() const {
+  noteUse();
+  openToThread |= bit();
+}
+
 const DeviceList& deviceList() {
   static const Immortal<DeviceList> list([] {
     DeviceList found = findDevices();
@@ -167,7 +173,7 @@ const DeviceList& deviceList() {
 
 bool hasLookedForDevices() { return hasLooked; }
 
-void waitForThisThread() { waitFor(std::exchange(usedByThread, 0)); }
+void waitForThisThread() { waitFor(std::exchange(usedByThread, 0) | openToThread); }
 
 void setLastDeviceWork(void (*work)() noexcept) { lastDeviceWork = work; }
 

@@ -67,6 +67,8 @@ class Device {
   InFlight& inFlight() { return inFlight_; }
   /// Notes that the calling thread has queued work here.
   void noteUse() const;
+  /// Notes that it may do so at any later time, unseen.
+  void noteOpenUse() const;
 
   virtual Queue& queue(Lane lane) = 0;
   virtual std::unique_ptr<Event> makeEvent() = 0;
@@ -83,6 +85,13 @@ class Device {
   virtual void unpin(void* memory) noexcept = 0;
   /// Lets `reader` copy from this device directly. False if the hardware cannot.
   virtual bool openTo(Device& reader) = 0;
+
+  /// Where the program's own work goes unless it names a stream. Null if the host does that work.
+  virtual Queue* defaultQueue() = 0;
+  /// What lies at `address`, as in "host memory", if kernels here cannot use it; otherwise empty.
+  virtual std::string foreignMemoryAt(const void* address) = 0;
+  /// False where it must be left alone: after a fault or the end of CUDA, and in a forked child.
+  virtual bool isReachable() const noexcept = 0;
 
   /// A GPU has the first of these and an emulated device the second; the other is null.
   virtual Workspace* takeWorkspace() = 0;

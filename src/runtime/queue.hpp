@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+#include "skepu/runtime/devices.hpp"
+
 namespace skepu::detail {
 
 class Device;
@@ -27,6 +29,9 @@ class Event {
 class Queue {
  public:
   virtual ~Queue() = default;
+
+  /// Null unless it is a GPU's.
+  virtual CUstream_st* stream() const { return nullptr; }
 
   /// Each side is this device's memory, or pinned host memory.
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;

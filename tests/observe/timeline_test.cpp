@@ -57,6 +57,9 @@ class ScriptedDevice final : public Device, Queue {
   bool pin(void*, std::size_t) override { std::abort(); }
   void unpin(void*) noexcept override { std::abort(); }
   bool openTo(Device&) override { std::abort(); }
+  Queue* defaultQueue() override { std::abort(); }
+  std::string foreignMemoryAt(const void*) override { std::abort(); }
+  bool isReachable() const noexcept override { std::abort(); }
   Workspace* takeWorkspace() override { std::abort(); }
   Emulator* emulator() override { std::abort(); }
   void copy(std::byte*, const std::byte*, std::size_t) override { std::abort(); }

@@ -76,6 +76,16 @@ class Dense {
   std::span<const T> read() const { return {data(), size()}; }
   std::span<T> write() { return {data(), size()}; }
 
+  /// The whole, current contents on `devices()[device]`, for other CUDA code; null if empty. Work
+  /// on them goes to `stream(device)` or to CUDA's default stream, and must be queued before the
+  /// next skeleton call or host access that takes the container. Until then nothing evicts them.
+  /// Throws BackendError if there is no such device, and OutOfDeviceMemory.
+  const T* deviceRead(size_type device = 0) const {
+    return static_cast<const T*>(buffer_.onDevice(device, false));
+  }
+  /// The same, and outdates every other copy.
+  T* deviceWrite(size_type device = 0) { return static_cast<T*>(buffer_.onDevice(device, true)); }
+
   /// One element by its flat index, unchecked. Moves a small block, not the container, so the
   /// reference covers that element alone.
   T& operator()(size_type n) { return element(n, HostAccess::Write); }

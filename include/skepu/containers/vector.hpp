@@ -53,6 +53,16 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
   explicit Vector(size_type size, Label label, const T& value = Base::defaultValue())
       : Base(Base::filled(size, value), std::string(std::move(label))) {}
 
+  /// A vector over `memory` on `devices()[device]`, with no copy. The caller keeps the memory, and
+  /// finds the newest data there after `deviceRead(device)` or the vector's end. Before it writes
+  /// there, it calls `deviceWrite(device)`.
+  /// Throws ShapeError unless the memory is that device's, and aligned to 16 bytes.
+  [[nodiscard]] static Vector wrapDevice(T* memory, size_type size, size_type device = 0) {
+    Vector vector;
+    vector.buffer_ = detail::Buffer::overDeviceMemory(size, sizeof(T), alignof(T), memory, device);
+    return vector;
+  }
+
   /// Takes the list's length.
   Vector& operator=(std::initializer_list<T> values) {
     this->assign(Base::copied(values.begin(), values.end()));

@@ -57,6 +57,9 @@ class Buffer {
   Buffer(std::size_t size, std::size_t elementSize, void* host, void (*release)(void*));
   /// `size` elements that the caller overwrites on the host before anything reads them.
   static Buffer uninitialised(std::size_t size, std::size_t elementSize);
+  /// Uses `memory`, which the caller keeps, as its storage on `devices()[device]`.
+  static Buffer overDeviceMemory(std::size_t size, std::size_t elementSize, std::size_t alignment,
+                                 void* memory, std::size_t device);
 
   /// Copies each part in a place where it is current, so nothing crosses the bus.
   Buffer(const Buffer& other);
@@ -105,6 +108,10 @@ class Buffer {
     return header->host;
   }
 
+  /// All the elements on `devices()[device]`, after a collective step if `gathered` would take one.
+  /// They stay there until the buffer's next other use. `writes` outdates every other copy.
+  void* onDevice(std::size_t device, bool writes) const;
+
   /// Overwrites every element with the one at `value`, and fetches nothing.
   void fill(const void* value);
   /// Keeps the leading elements, and sets any new ones to the one at `value`.
@@ -115,7 +122,7 @@ class Buffer {
   /// Frees the device copies. Where they were newer, the host's older values become current.
   void releaseDevices() const;
 
-  /// Whether the host's storage is an array that the program keeps.
+  /// Whether its storage on the host, or on a device, is an array that the program keeps.
   bool isBorrowed() const;
 
   // If `isCollective()`, all ranks call these, and rank 0 alone gets the host's elements.

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+struct CUstream_st;  // What a `cudaStream_t` points to.
+
 namespace skepu {
 
 struct DeviceInfo {
@@ -18,6 +20,11 @@ struct DeviceInfo {
 
 /// The devices of this process; empty where there is none. Starts the CUDA driver.
 std::vector<DeviceInfo> devices();
+
+/// The `cudaStream_t` in which the library works on `devices()[device]`; null if that is emulated.
+/// What the program queues there is in order with skeleton calls, host reads, `wait()` and timers.
+/// Throws BackendError if there is no such device.
+CUstream_st* stream(std::size_t device = 0);
 
 /// Counts over all threads and devices. A fold's scalar result is not counted as a transfer.
 struct TransferStats {

@@ -94,6 +94,24 @@ class CudaDevice final : public Device {
     return context().pool.openTo(reader.info().ordinal);
   }
 
+  Queue* defaultQueue() override { return &legacy_; }
+
+  std::string foreignMemoryAt(const void* address) override {
+    context();
+    const CurrentDevice current(info().ordinal);
+    cudaPointerAttributes found{};
+    CudaSafeCall(cudaPointerGetAttributes(&found, address));
+    if (found.type == cudaMemoryTypeManaged) return {};
+    if (found.type == cudaMemoryTypeHost) return "pinned host memory";
+    if (found.type != cudaMemoryTypeDevice) return "host memory, or not allocated";
+    return found.device == info().ordinal ? "" : concat("memory of GPU ", found.device);
+  }
+
+  bool isReachable() const noexcept override {
+    // CUDA may be gone after `main` or a fault, and a forked child does not own the memory.
+    return !processIsEnding && getpid() == gpuOwner && !devicesAreLost();
+  }
+
   Workspace* takeWorkspace() override { return context().workspaces.take(); }
   Emulator* emulator() override { return nullptr; }
 
@@ -140,8 +158,7 @@ class CudaDevice final : public Device {
   }
 
   void cleanUp(FunctionRef<void()> release) noexcept {
-    // CUDA may be gone after `main` or a fault, and a forked child does not own the memory.
-    if (processIsEnding || getpid() != gpuOwner || devicesAreLost()) return;
+    if (!isReachable()) return;
     try {
       runAsCurrent(release);
     } catch (const std::exception&) {
@@ -155,6 +172,7 @@ class CudaDevice final : public Device {
   }
 
   std::size_t totalMemory_;
+  CudaQueue legacy_{info().ordinal, cudaStreamLegacy};
   std::mutex starting_;
   std::unique_ptr<Context> context_;
   std::atomic<Context*> ready_ = nullptr;

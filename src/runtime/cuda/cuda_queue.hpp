@@ -28,8 +28,9 @@ class CudaEvent final : public Event {
 class CudaQueue final : public Queue {
  public:
   explicit CudaQueue(int ordinal);
+  CudaQueue(int ordinal, cudaStream_t stream) : ordinal_(ordinal), stream_(stream) {}
 
-  cudaStream_t stream() const { return stream_; }
+  cudaStream_t stream() const override { return stream_; }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override;
   void copyFrom(const Device& source, std::byte* to, const std::byte* from,

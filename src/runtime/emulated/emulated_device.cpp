@@ -73,6 +73,12 @@ class EmulatedDevice final : public Device {
   void unpin(void*) noexcept override {}
   bool openTo(Device&) override { return true; }
 
+  Queue* defaultQueue() override { return nullptr; }
+  std::string foreignMemoryAt(const void*) override { return {}; }
+  bool isReachable() const noexcept override {
+    return getpid() == threadOwner && !devicesAreLost();
+  }
+
   Workspace* takeWorkspace() override { return nullptr; }
   Emulator* emulator() override { return &queue(Lane::Main); }
 

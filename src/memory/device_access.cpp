@@ -1,0 +1,85 @@
+// Giving the program a pointer to a buffer's elements on a device.
+#include <span>
+
+#include "memory/buffer_state.hpp"
+#include "memory/eviction.hpp"
+#include "memory/exchange.hpp"
+#include "memory/fetch.hpp"
+#include "memory/room.hpp"
+#include "runtime/faults/failure.hpp"
+#include "runtime/faults/record.hpp"
+#include "runtime/handover.hpp"
+#include "runtime/text.hpp"
+#include "skepu/memory/buffer.hpp"
+#include "skepu/runtime/cluster.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+namespace {
+
+[[noreturn]] void throwNoRoom(const char* what, const Device& device, const Claim& claim) {
+  const DeviceInfo& info = device.info();
+  ErrorInfo facts = factsOf(OutOfDeviceMemory::kCode,
+                            info.emulated ? static_cast<int>(device.index()) : info.ordinal);
+  facts.description = concat("a container of ", counted(claim.range.size(), "element"), " needs ",
+                             byteSize(claim.bytes()), " at once on ", device.name(),
+                             ", which has no room for that in its ", byteSize(info.memory));
+  facts.detectedIn = Occasion::describe();
+  const std::string mend =
+      claim.bytes() > info.memory
+          ? "Raise SKEPU_DEVICE_MEMORY if it is set, or use smaller containers."
+      : device.bytesInUse() != 0
+          ? concat("Containers whose device pointers are in use hold ",
+                   byteSize(device.bytesInUse()),
+                   ": call flush(FlushMode::Dealloc) on those that you are done with.")
+          : "Other code or other programs may hold the rest: check nvidia-smi.";
+  throw OutOfDeviceMemory(concat(what, ": ", facts.description, ". ", mend), recordFault(facts));
+}
+
+std::shared_ptr<Window> wholeWindow(const char* what, BufferState& state, Device& device,
+                                    const Tenancy& tenancy) {
+  Claim claim{&state, {0, state.size}};
+  const auto attempt = [&] { makeRoom(device, std::span(&claim, 1), Fit::Loose); };
+  attempt();
+  if (!claim.window && claim.bytes() <= device.info().memory) tenancy.runAlone(attempt);
+  if (!claim.window) throwNoRoom(what, device, claim);
+  return claim.window;
+}
+
+void* lend(const char* what, BufferState& state, Device& device, bool writes) {
+  const Interval all{0, state.size};
+  {
+    const auto copies = state.lock();
+    copies->checkNotLost(all);  // Before anything is evicted for it.
+    copies.loans().awaitBorrower();
+  }
+  const Tenancy tenancy;
+  const std::shared_ptr<Window> window = wholeWindow(what, state, device, tenancy);
+  const auto copies = state.lockFor(all);
+  copies->checkNotLost(all);
+  Fetch batch(*copies);
+  batch.add(&device, all);
+  batch.finish();
+  handToProgram(device);
+  copies.loans().add(window, writes);
+  if (writes) copies->markWritten(all, window.get());
+  copies.noteUse(kDevices, copies->bytes(all), writes ? copies->bytes(all) : 0);
+  return window->address(0);
+}
+
+}  // namespace
+
+void* Buffer::onDevice(std::size_t device, bool writes) const {
+  const char* what = writes ? "skepu: deviceWrite()" : "skepu: deviceRead()";
+  const Occasion occasion("deviceRead() or deviceWrite() of a container");
+  const Loans::Kept kept;
+  // First, so that a rank which then fails has not left the others waiting.
+  if (header_->isSharedOut() && isCollective()) {
+    gather("deviceRead() or deviceWrite() of a container", BufferState::of(*this), {0, size()},
+           GatherTo::EveryRank);
+  }
+  Device& target = deviceFor(what, device);
+  return size() != 0 ? lend(what, BufferState::of(*this), target, writes) : nullptr;
+}
+
+}  // namespace skepu::detail
