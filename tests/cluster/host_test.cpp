@@ -74,6 +74,33 @@ TEST_F(RankHostTest, ExternalRunsOnTheFirstRankAndSpreadsWhatItWrites) {
   EXPECT_TRUE(holds(matrix, std::vector<float>(6, 58)));
 }
 
+TEST_F(RankHostTest, ExternalSpreadsTheShapeOfATensorThatIsListedAsAVector) {
+  const skepu::Tensor3<int> original(2, 3, 4, 1);
+  skepu::Tensor3<int> copied = original, source = original;
+  skepu::Tensor3<int> moved = std::move(source);
+  const auto column = skepu::Map<0>([](skepu::Index3D at) { return static_cast<int>(at.k); });
+  for (skepu::Tensor3<int>* tensor : {&copied, &moved}) {
+    Vector<int>& flat = *tensor;
+    for (const std::size_t planes : {4, 5}) {
+      skepu::external([&] { tensor->resize(planes, 3, 2); }, skepu::write(flat));
+      EXPECT_EQ(tensor->size_info(), std::tuple(planes, 3U, 2U));
+      EXPECT_EQ(fold<int>(kCpu, column(*tensor)), by(3 * planes));
+    }
+  }
+  Vector<int> sliced = copied;
+  skepu::external([&] { copied.resize(30, 1, 1); }, skepu::write(sliced));
+  EXPECT_EQ(copied.size_i(), ownRank() == 0 ? 30U : 5U) << "a vector made of it is no tensor";
+}
+
+TEST_F(RankHostTest, TensorThatExternalResizesAsAVectorKeepsOneShapeOnAllRanks) {
+  skepu::Tensor3<int> tensor(2, 3, 4, 1);
+  Vector<int>& flat = tensor;
+  skepu::external([&] { flat.resize(10); }, skepu::write(tensor));
+  EXPECT_EQ(tensor.size_info(), std::tuple(10U, 1U, 1U));
+  flat.resize(24);
+  EXPECT_EQ(tensor.size_info(), std::tuple(2U, 3U, 4U));
+}
+
 TEST_F(RankHostTest, ExternalSpreadsASparseMatrix) {
   skepu::SparseMatrix<double> a;
   skepu::external(

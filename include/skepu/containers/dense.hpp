@@ -264,6 +264,12 @@ struct Internals {
     return container.buffer_;
   }
 
+  /// Null unless the vector is a tensor.
+  template <class T>
+  static auto* tensorShape(Vector<T>& vector) {
+    return vector.shapeLink_.shape;
+  }
+
   template <class Container>
   static const Container* parent(const Iterator<Container>& iterator) {
     return iterator.parent_;

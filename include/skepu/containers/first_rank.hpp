@@ -50,6 +50,12 @@ void spreadFromFirstRank(const char* what, C& container) {
       container.resize(n..., unused.item[0]);
     };
     if (extents != container.size_info()) std::apply(reshape, extents);
+    // A tensor may have been listed as a Vector, or resized as one, which hides its own shape.
+    if constexpr (kRank<C> != 2) {
+      if (auto* shape = Internals::tensorShape(container)) {
+        takeFromFirstRank(what, shape, sizeof(*shape));
+      }
+    }
     adoptFirstRanksElements(what, Internals::buffer(container));
   }
 }

@@ -35,6 +35,11 @@ class Tensor<Derived, T, std::index_sequence<D...>> : public Vector<T> {
   using proxy_type = Proxy<T>;
 
   Tensor() = default;
+  Tensor(const Tensor& other) : Flat(other), shape_(other.shape_) {}
+  Tensor(Tensor&& other) noexcept : Tensor() { *this = std::move(other); }
+  Tensor& operator=(const Tensor&) = default;
+  Tensor& operator=(Tensor&&) noexcept = default;
+
   Tensor(SizeIn<D>... extents) : Tensor(extents..., Flat::defaultValue()) {}
   Tensor(SizeIn<D>... extents, const T& value)
       : Flat(checkedVolume({extents...}), value), shape_{{extents...}, this->size()} {}
@@ -135,9 +140,11 @@ class Tensor<Derived, T, std::index_sequence<D...>> : public Vector<T> {
   }
 
  private:
-  struct Shape {
-    size_type extents[kDimensions];
-    size_type size;
+  using Shape = TensorShape;
+
+  /// Sets the link in every constructor.
+  struct Linked {
+    explicit Linked(Tensor& tensor) { tensor.shapeLink_.shape = &tensor.shape_; }
   };
 
   static Shape shapeOf(SizeIn<D>... extents) { return {{extents...}, checkedVolume({extents...})}; }
@@ -185,6 +192,7 @@ class Tensor<Derived, T, std::index_sequence<D...>> : public Vector<T> {
   }
 
   Shape shape_ = {};
+  Linked linked_{*this};
 };
 
 }  // namespace detail

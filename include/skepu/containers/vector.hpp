@@ -12,6 +12,25 @@
 #include "skepu/containers/text_file.hpp"
 
 namespace skepu {
+namespace detail {
+
+struct TensorShape {
+  std::size_t extents[4];
+  std::size_t size;
+};
+
+/// Leads from a Vector to the shape of the tensor whose base it is, if any. It stays with the
+/// object when the elements are copied or moved.
+struct ShapeLink {
+  TensorShape* shape = nullptr;
+
+  ShapeLink() = default;
+  ShapeLink(const ShapeLink&) noexcept {}
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): nothing is assigned.
+  ShapeLink& operator=(const ShapeLink&) noexcept { return *this; }
+};
+
+}  // namespace detail
 
 /// A one-dimensional array that moves its own data between the host and devices.
 ///
@@ -122,6 +141,12 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
     for (const T& value : values) os << value << ' ';
     return os;
   }
+
+ protected:
+  detail::ShapeLink shapeLink_;
+
+ private:
+  friend struct detail::Internals;
 };
 
 }  // namespace skepu
