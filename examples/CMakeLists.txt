@@ -19,6 +19,17 @@ target_compile_definitions(bad_index_checked PRIVATE SKEPU_CHECKED)
 skepu_set_warnings(bad_index_checked)
 add_dependencies(skepu_examples bad_index_checked)
 
+if(SKEPU_ENABLE_CUDA)
+  add_example(thrust_memory)
+  find_path(SKEPU_CUFFT_FOLDER cufft.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+  if(TARGET CUDA::cufft AND SKEPU_CUFFT_FOLDER)
+    add_example(low_pass)
+    target_link_libraries(low_pass PRIVATE CUDA::cufft)
+  else()
+    message(STATUS "skepu: no cuFFT in the CUDA Toolkit, so low_pass is left out")
+  endif()
+endif()
+
 find_package(CLI11 2.1 QUIET)
 if(CLI11_FOUND)
   # Nothing in it is timed, and optimising CLI11's templates takes long.

@@ -6,7 +6,7 @@ import struct
 import unittest
 
 from png_codec import GREY, decode_grey, encode
-from support import BUILD, HAS_OPENMP, ROOT, Case, needs_examples, needs_png, run
+from support import BUILD, HAS_OPENMP, ROOT, Case, needs_examples, needs_nvcc, needs_png, run, setting
 
 BIN = BUILD / "bin"
 
@@ -185,6 +185,29 @@ class MultiGpu(Case):
         done = run(BIN / "multi_gpu", "1e6")
         self.assertEqual(done.returncode, 1)
         self.assertIn('"1e6" is no whole number', done.stderr)
+
+
+@needs_examples
+@needs_nvcc
+class ThrustMemory(Case):
+    program = "thrust_memory"
+    output = "1000000 squares, sorted by Thrust, sum to 332833500000; 0 bytes were copied\n"
+
+    def test_result(self) -> None:
+        self.need_gpu()
+        self.assertEqual(self.output_of(BIN / self.program), self.output)
+
+    def test_says_that_it_needs_a_gpu(self) -> None:
+        for variables in [{"CUDA_VISIBLE_DEVICES": ""}, {"SKEPU_EMULATED_DEVICES": "1"}]:
+            done = run(BIN / self.program, cwd=BUILD, **variables)
+            self.assertEqual((done.returncode, done.stdout), (1, ""))
+            self.assertIn("needs a GPU", done.stderr)
+
+
+@unittest.skipUnless(setting("CUFFT") == "1", "the example that uses cuFFT was not built")
+class LowPass(ThrustMemory):
+    program = "low_pass"
+    output = "The hiss is gone from 65536 samples; 0 bytes were copied\n"
 
 
 @needs_examples
