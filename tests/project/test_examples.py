@@ -6,7 +6,17 @@ import struct
 import unittest
 
 from png_codec import GREY, decode_grey, encode
-from support import BUILD, HAS_OPENMP, ROOT, Case, needs_examples, needs_nvcc, needs_png, run, setting
+from support import (
+    BUILD,
+    HAS_OPENMP,
+    ROOT,
+    Case,
+    needs_examples,
+    needs_nvcc,
+    needs_png,
+    run,
+    setting,
+)
 
 BIN = BUILD / "bin"
 

@@ -100,7 +100,9 @@ class CudaDevice final : public Device {
     context();
     const CurrentDevice current(info().ordinal);
     cudaPointerAttributes found{};
-    CudaSafeCall(cudaPointerGetAttributes(&found, address));
+    const cudaError_t query = CudaTryCall(cudaPointerGetAttributes(&found, address));
+    if (query == cudaErrorInvalidValue) return "no address that CUDA knows";
+    CudaSafeCall(query);
     if (found.type == cudaMemoryTypeManaged) return {};
     if (found.type == cudaMemoryTypeHost) return "pinned host memory";
     if (found.type != cudaMemoryTypeDevice) return "host memory, or not allocated";
