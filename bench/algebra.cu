@@ -133,7 +133,7 @@ void addAll() {
   addProduct("power_law/0.6", {1.3}, 0, [] { return powerLawMatrix(0.6); });
   addSolver("band_of_25", {1.0}, 25, kSparseEntries);
   addSolver("band_of_5", {1.0}, 5, kSparseEntries);
-  addSolver("10000_unknowns", {1.0}, 5, 50'000);
+  addSolver("10000_unknowns", {0.6}, 5, 50'000);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Solves A x = b for a symmetric, positive definite A, with the same bits on every back end.
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 #include <cstddef>
 #include <functional>
@@ -12,17 +13,24 @@
 
 namespace cg {
 
-SKEPU_FUNCTION inline double squareOfNextResidual(double r, double q, double alpha) {
-  const double next = r - alpha * q;
-  return next * next;
+/// Whether there is a step to take along a direction p with this p'A p.
+SKEPU_FUNCTION inline bool allowsStep(double curvature) {
+  return curvature > 0 && curvature <= DBL_MAX;
 }
 
-/// The next x, r and p.
-SKEPU_FUNCTION inline skepu::multiple<double, double, double> advanced(double x, double r, double p,
-                                                                       double q, double stride,
-                                                                       double alpha, double beta) {
-  const double next = r - alpha * q;
-  return skepu::ret(x + stride * p, next, next + beta * p);
+SKEPU_FUNCTION inline double nextResidual(double r, double q, double rr, double curvature) {
+  const double next = r - rr / curvature * q;
+  return allowsStep(curvature) ? next : r;
+}
+
+/// The next x, r and p. This is queued before the host knows whether there is a step to take.
+SKEPU_FUNCTION inline skepu::multiple<double, double, double> advanced(double x, double nextR,
+                                                                       double p, double scale,
+                                                                       double rr, double curvature,
+                                                                       double nextRr) {
+  const double nextX = x + rr / curvature * scale * p;
+  const double nextP = nextR + nextRr / rr * p;
+  return allowsStep(curvature) ? skepu::ret(nextX, nextR, nextP) : skepu::ret(x, nextR, p);
 }
 
 /// `(b - A x) / scale`, as a residual and as the first direction.
@@ -66,17 +74,17 @@ class ConjugateGradients {
   /// no step to take: the residual is 0, A is not positive definite, or a value has overflowed.
   bool step() {
     multiply(p_);
-    curvature_ = dot(p_, q_);
-    if (!(curvature_ > 0 && std::isfinite(curvature_))) return false;
-    const double alpha = rr_ / curvature_;
+    const skepu::Future<double> curvature = dot(p_, q_);
 
     // The next residual is computed twice and stored once, so one Map can update all three vectors.
-    auto squaredNorm = skepu::MapReduce<2>(skepu::fn<cg::squareOfNextResidual>, Plus());
-    const double rr = squaredNorm(r_, q_, alpha);
-    auto advance = skepu::Map<4>(skepu::fn<cg::advanced>);
-    advance(x_, r_, p_, x_, r_, p_, q_, alpha * scale_, alpha, rr / rr_);
+    const auto next = skepu::Map<2>(skepu::fn<cg::nextResidual>).lazy(r_, q_, rr_, curvature);
+    const auto rr = skepu::MapReduce(skepu::fn<skepu::util::square<double>>, Plus()).async(next);
+    skepu::Map<3>(skepu::fn<cg::advanced>)(x_, r_, p_, x_, next, p_, scale_, rr_, curvature, rr);
 
-    rr_ = rr;
+    // The host waits only here, with the whole step queued.
+    curvature_ = curvature.get();
+    if (!cg::allowsStep(curvature_)) return false;
+    rr_ = rr.get();
     ++steps_;
     return true;
   }
@@ -107,8 +115,8 @@ class ConjugateGradients {
  private:
   using Plus = std::plus<double>;
 
-  static double dot(const Vector& u, const Vector& v) {
-    return skepu::MapReduce(std::multiplies<double>(), Plus())(u, v);
+  static skepu::Future<double> dot(const Vector& u, const Vector& v) {
+    return skepu::MapReduce(std::multiplies<double>(), Plus()).async(u, v);
   }
 
   void multiply(const Vector& v) {
@@ -120,7 +128,7 @@ class ConjugateGradients {
     auto start = skepu::Map<2>(skepu::fn<cg::started>);
     start(r_, p_, b_, q_, scale_);
     lastBackend_ = start.lastBackend();
-    rr_ = dot(r_, r_);
+    rr_ = dot(r_, r_).get();
   }
 
   const skepu::SparseMatrix<double>& a_;

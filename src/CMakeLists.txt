@@ -99,6 +99,7 @@ add_library(skepu_fast
   runtime/observe/timeline.cpp
   runtime/observe/trace.cpp
   runtime/peer_copies.cpp
+  runtime/pending_value.cpp
   runtime/pipeline.cpp
   runtime/printf.cpp
   runtime/prng.cpp
@@ -107,6 +108,7 @@ add_library(skepu_fast
   runtime/text.cpp
   runtime/threads.cpp
   runtime/timer.cpp
+  runtime/value_slots.cpp
   runtime/violation.cpp
   tune/bus.cpp
   tune/curve.cpp

@@ -104,6 +104,7 @@ add_plain_objects(skeleton_objects
 skepu_add_executable(skeleton_tests
   skeletons/call_test.cpp
   skeletons/function_kinds_test.cpp
+  skeletons/future_test.cpp
   skeletons/lazy_test.cpp
   skeletons/map_reduce_test.cpp
   skeletons/map_test.cpp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "skepu/containers/external.hpp"
+#include "skepu/containers/future.hpp"
 #include "skepu/containers/matrix.hpp"
 #include "skepu/containers/sparse_matrix.hpp"
 #include "skepu/containers/tensor.hpp"

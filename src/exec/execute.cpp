@@ -15,21 +15,25 @@ namespace {
 
 [[gnu::noinline]] void executeInParts(const Call& call, const Choice& choice,
                                       FunctionRef<void(const Share&)> compute) {
-  Execution execution(call, choice, split(call, choice));
-  execution.report();
+  Execution execution(call, choice);
   execution.run([&](const Share& share, std::size_t) { compute(share); });
 }
 
 [[gnu::noinline]] void foldInParts(const Call& call, const Choice& choice, const Combiner& combiner,
                                    FunctionRef<void(const Share&, const FoldSlots&)> fold,
-                                   void* result) {
-  Execution execution(call, choice, split(call, choice));
-  execution.report();
+                                   void* result, PendingValue* pending) {
+  Execution execution(call, choice);
   if (call.steps == 0) return;
+  if (pending != nullptr && execution.parts().size() == 1 && execution.isResident(0)) {
+    *pending = PendingValue(*execution.parts()[0].place, combiner.valueSize);
+    if (pending->isSet()) {
+      const FoldSlots slots{pending->address(), pending->mailbox(), call.steps, true};
+      execution.run([&](const Share& share, std::size_t) { fold(share, slots); });
+      return pending->noteLaunch(execution.lastLaunch(0));
+    }
+  }
   Subtrees subtrees(execution, call, combiner.valueSize);
-  execution.run(
-      [&](const Share& share, std::size_t part) { fold(share, subtrees.slotsFor(share, part)); });
-  subtrees.receive();
+  subtrees.collect(fold);
   std::memcpy(result, subtrees.merge(combiner), combiner.valueSize);
 }
 
@@ -38,8 +42,7 @@ namespace {
 [[gnu::noinline]] void scanInParts(const Call& call, const Choice& choice, const Combiner& combiner,
                                    FunctionRef<void(const Share&, const FoldSlots&)> fold,
                                    FunctionRef<void(const Share&, const ScanBlock&)> scan) {
-  Execution execution(call, choice, split(call, choice));
-  execution.report();
+  Execution execution(call, choice);
   const ScanBlock whole{0, call.steps};
   if (call.steps == 0 || execution.shareEnd(0, 0) == call.steps) {
     return execution.run([&](const Share& share, std::size_t) { scan(share, whole); });
@@ -67,12 +70,14 @@ void executeUndivided(const Call& asked, FunctionRef<void(const Share&)> compute
 }
 
 void executeFold(const Call& asked, const Combiner& combiner,
-                 FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result) {
+                 FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result,
+                 PendingValue* pending) {
   dispatch(
       asked, Form::Fold,
       [&](const Call& call, const Choice& choice) {
         const auto foldAll = [&](const Share& share) { fold(share, {result, {}, call.steps}); };
-        if (!runInPlace(call, choice, foldAll)) foldInParts(call, choice, combiner, fold, result);
+        if (!runInPlace(call, choice, foldAll))
+          foldInParts(call, choice, combiner, fold, result, pending);
       },
       [&] { foldOverRanks(asked, combiner, fold, result); });
 }

@@ -117,7 +117,8 @@ void Execution::launch(std::size_t part, std::size_t lo, std::size_t hi, Compute
                     {},
                     workspace(part),
                     device.emulator(),
-                    stream != nullptr && stream->packsBands()};
+                    stream != nullptr && stream->packsBands(),
+                    &device};
   for (;;) {
     try {
       const Launches launches(device, name_, onDevices_[part].lastLaunch);

@@ -22,6 +22,10 @@ class Execution {
  public:
   /// Moves the call's data. If that throws, no container's contents have changed.
   Execution(const Call& call, const Choice& choice, const Parts& parts);
+  /// The same with the usual split. It also tells the skeleton where it runs.
+  Execution(const Call& call, const Choice& choice) : Execution(call, choice, split(call, choice)) {
+    report();
+  }
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   ~Execution() = default;
@@ -31,6 +35,11 @@ class Execution {
   const Parts& parts() const { return parts_; }
   /// Null unless the part is on a GPU.
   Workspace* workspace(std::size_t part) const { return onDevices_[part].workspace.get(); }
+  /// Whether the part is on a device that holds all its data.
+  bool isResident(std::size_t part) const {
+    return parts_[part].place != nullptr && placement_.stream(part) == nullptr;
+  }
+  InFlight::Mark lastLaunch(std::size_t part) const { return onDevices_[part].lastLaunch; }
   /// Notes that the part's device has been seen to finish it.
   void noteDone(std::size_t part) const;
 
@@ -68,9 +77,6 @@ class Execution {
   void runShares(Compute compute, bool writes);
   void runRoundHalos(Compute compute);
   void runThroughHost(Compute compute, bool writes);
-  bool isResident(std::size_t part) const {
-    return parts_[part].place != nullptr && placement_.stream(part) == nullptr;
-  }
 
   const Call& call_;
   const CallName name_ = callNameOf(call_.settings);

@@ -34,12 +34,9 @@ void foldOverRanks(const Call& call, const Combiner& combiner,
   Bytes& trees = keptTrees();
   RankCall ranks(call, Form::Fold);
   const auto foldShare = [&](const Call& own, const Choice& choice) {
-    Execution execution(own, choice, split(own, choice));
-    execution.report();
+    Execution execution(own, choice);
     Subtrees subtrees(execution, own, combiner.valueSize);
-    execution.run(
-        [&](const Share& share, std::size_t part) { fold(share, subtrees.slotsFor(share, part)); });
-    subtrees.receive();
+    subtrees.collect(fold);
     if (!ranks.isRepeated() || seat().rank == 0) addAll(forest, trees, subtrees);
   };
   ranks.carryOut(foldShare, trees, forest);
@@ -58,8 +55,7 @@ void scanOverRanks(const Call& call, const Combiner& combiner,
   Bytes& trees = keptTrees();
   RankCall ranks(call, Form::Map);
   ranks.carryOut([&](const Call& own, const Choice& choice) {
-    Execution execution(own, choice, split(own, choice));
-    execution.report();
+    Execution execution(own, choice);
     Subtrees subtrees(execution, own, combiner.valueSize);
     subtrees.survey(fold);
     addAll(forest, trees, subtrees);

@@ -69,6 +69,11 @@ void Subtrees::receive() {
   }
 }
 
+void Subtrees::collect(FunctionRef<void(const Share&, const FoldSlots&)> fold) {
+  execution_.run([&](const Share& share, std::size_t part) { fold(share, slotsFor(share, part)); });
+  receive();
+}
+
 void Subtrees::survey(FunctionRef<void(const Share&, const FoldSlots&)> fold) {
   execution_.survey(
       [&](const Share& share, std::size_t part) { fold(share, slotsFor(share, part)); });

@@ -25,6 +25,8 @@ class Subtrees {
     return slotsAt(part, startingAt(share.lo));
   }
 
+  /// Runs the call by `fold`, and waits for the values.
+  void collect(FunctionRef<void(const Share&, const FoldSlots&)> fold);
   /// Waits for the devices' values.
   void receive();
   /// Then returns where the fold of all lies, which uses them up.

@@ -33,6 +33,7 @@ RIGHT_CALLS = """
   external(read(fixed, m), [] {}, write(v, t));
   Reduce(fn<add>)(v, m);
   Scan(fn<add>)(v, Map<1>(fn<add>).lazy(Map(fn<twice>).lazy(m), 3));
+  Map<1>(fn<add>)(v, v, MapReduce<1>(fn<add>, fn<add>).async(v, Reduce(fn<add>, fn<add>).async(m)));
   Scan(fn<add>)(m.begin(), m.end(), fixed);
   Reduce(fn<add>, fn<add>)(m);
   MapReduce(fn<twice>, fn<add>)(v.begin(), v.end());
@@ -101,6 +102,13 @@ WRONG_CALLS = {
     "Reduce(fn<add>, fn<add>)(Map(fn<twice>).lazy(m))": "folded only of a Matrix",
     "MapOverlap([](Region1D<int> r) { return 1; })(v, Map(fn<twice>).lazy(v))": "of the region",
     "MapPairs(fn<add>)(m, v, Map(fn<twice>).lazy(v))": "begins with a Matrix for each result",
+    "auto f = Reduce(fn<add>).async(v, m)": "async is for a fold into one value",
+    "auto f = MapReduce(fn<add>, fn<add>).async(v, m, v)": "async is for a fold into one value",
+    "auto f = MapReduce(fn<add>, fn<add>).async(v)": "wrong number of arguments",
+    "int sum = Reduce(fn<twice>).async(v).get()": "a fold's operator takes two values",
+    "Map(fn<add>)(v, v, Reduce(fn<add>).async(v))": "state the arity",
+    "Map<1>(fn<add>)(v, v, Future<Point>())": "a Future<T> arrives as a T",
+    "auto e = Map<1>(fn<add>).lazy(v, Future<Point>())": "a Future<T> arrives as a T",
     "Reduce(fn<add>)(v, v)": "a call takes one container",
     "Reduce(fn<add>)(points)": "the elements do not convert to the operator's type",
     "Reduce(fn<add>)(points, m)": "does not convert to the output's element type",

@@ -23,6 +23,11 @@ SKEPU_DETAIL_INLINE const T& argumentAt(const Borrowed<T>& leaf, const Site&) {
   return *leaf.value;
 }
 
+template <class T, class Value, class Site>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE Value argumentAt(const Awaited<T, Value>& leaf, const Site&) {
+  return leaf.read();
+}
+
 template <class Make, bool Flat, class Site>
 SKEPU_FUNCTION SKEPU_DETAIL_INLINE typename Make::Value argumentAt(const Located<Make, Flat>& leaf,
                                                                    const Site& site) {

@@ -35,6 +35,18 @@ struct Borrowed {
   const T* value;
 };
 
+/// Likewise, for a Future: the T that an earlier kernel leaves at `pending`, or `known` if that is
+/// null. The host's loops first `settle` their copy of the leaf, and then read only `known`.
+template <class T, class Value>
+struct Awaited {
+  const T* pending;
+  Pack<Value, 1> known;
+
+  SKEPU_FUNCTION Value read() const {
+    return pending != nullptr ? static_cast<Value>(*pending) : known.item[0];
+  }
+};
+
 /// A value that depends on where the step lies: `make(row, column)` for position `offset + step` in
 /// rows of `columns`. A flat index space passes the position as both.
 template <class Make, bool Flat>

@@ -71,6 +71,20 @@ struct Fetched<N, Constant<T>> {
   SKEPU_DETAIL_DEVICE const T& value(const Constant<T>& leaf, int) const { return leaf.value; }
 };
 
+template <int N, class T, class Value>
+struct Fetched<N, Awaited<T, Value>> {
+  Pack<Value, 1> pack;
+
+  template <Shape S>
+  SKEPU_DETAIL_DEVICE void fetch(const Awaited<T, Value>& leaf, std::size_t, int) {
+    const Value read = leaf.read();
+    memcpy(static_cast<void*>(pack.item), &read, sizeof(Value));  // It may lack an assignment.
+  }
+  SKEPU_DETAIL_DEVICE const Value& value(const Awaited<T, Value>&, int) const {
+    return pack.item[0];
+  }
+};
+
 template <int N, class Make, bool Flat>
 struct Fetched<N, Located<Make, Flat>> {
   Pack<typename Make::Value, N> pack;

@@ -195,16 +195,17 @@ void foldLongRows(Workspace& workspace, const RowSources<T, E, Term>& source, co
                 (hi - lo) * blocksInRow, blocksInRow > 1);
 }
 
-/// Posts the folds of the largest subtrees of a range, which is not empty, to `mailbox`.
-template <class T, class Source, class Op>
+/// Delivers the folds of the largest subtrees of a range, which is not empty, to `results`: a
+/// Mailbox or AsyncResults.
+template <class T, class Source, class Op, class Results>
 void fold(Workspace& workspace, const Source& source, const Op& op, FoldRange range,
-          const Mailbox& mailbox) {
+          const Results& results) {
   const int span = spanFor<FoldTile<T, Source>>(1, range.hi - range.lo);
   std::size_t blocks = 0;
   range.forEachSubtree([&](std::size_t, std::size_t length) {
     blocks += divideUp(length, std::size_t{kWarpsInBlock} * span);
   });
-  launchFold<T>(workspace, source, op, mailbox, SubtreeSegments{range}, span, blocks, blocks > 1);
+  launchFold<T>(workspace, source, op, results, SubtreeSegments{range}, span, blocks, blocks > 1);
 }
 
 }  // namespace skepu::detail::gpu

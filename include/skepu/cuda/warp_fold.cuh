@@ -8,6 +8,7 @@
 #include "skepu/cuda/evaluate.cuh"
 #include "skepu/cuda/launch.cuh"
 #include "skepu/cuda/rows.cuh"
+#include "skepu/runtime/pending_value.hpp"
 
 namespace skepu::detail::gpu {
 
@@ -193,6 +194,15 @@ SKEPU_DETAIL_DEVICE void deliver(const Mailbox& mailbox, const Op&, std::size_t 
     *static_cast<volatile std::uint64_t*>(mailbox.words + index * kWords + w) =
         std::uint64_t{mailbox.ticket} << 32 | words[w];
   }
+}
+
+template <class T, class Op>
+SKEPU_DETAIL_DEVICE void deliver(const AsyncResults<T>& results, const Op& op, std::size_t index,
+                                 const T& fold) {
+  const T value =
+      results.isWhole && results.start.isSet ? gpu::combine(op, results.start.get(), fold) : fold;
+  if (results.isWhole) *results.values = value;
+  gpu::deliver(results.mailbox, op, index, value);
 }
 
 }  // namespace skepu::detail::gpu

@@ -30,6 +30,7 @@ enum class ArgumentFault {
   ProxyKind,
   ProxyType,
   UniformType,
+  FutureType,
   ViewType,
   IndexRank,
   FixedIndexRank,
@@ -65,6 +66,8 @@ struct Arguments {
   using Parameter = typename Params::template ForArgument<Slot - Outputs>;
   template <std::size_t Slot>
   using Value = std::remove_cvref_t<Parameter<Slot>>;
+  template <std::size_t Slot>
+  using Uniform = typename KeptUniform<std::remove_cvref_t<Arg<Slot>>, Value<Slot>>::Type;
 
   /// The dimensions of the index space.
   static constexpr int rank() {
@@ -122,6 +125,11 @@ struct Arguments {
         return Fault::ProxyType;
       }
       return roleOf(Proxy::kKind) != Role::Whole && rank() > 2 ? Fault::LineInVolume : Fault::None;
+    } else if constexpr (kIsFuture<std::remove_cvref_t<Arg<Slot>>>) {
+      // A kernel makes the conversion, and could not call a constructor of the host's.
+      using T = typename std::remove_cvref_t<Arg<Slot>>::value_type;
+      const bool areNumbers = std::is_arithmetic_v<T> && std::is_arithmetic_v<Value<Slot>>;
+      return areNumbers || std::is_same_v<T, Value<Slot>> ? Fault::None : Fault::FutureType;
     } else {
       return std::is_convertible_v<Arg<Slot>&, Value<Slot>> ? Fault::None : Fault::UniformType;
     }
@@ -197,6 +205,9 @@ constexpr bool checkArguments() {
   static_assert(Fault != ArgumentFault::UniformType,
                 "skepu: a uniform argument does not convert to the function's parameter. To pass a "
                 "container whole, take it as const skepu::Vec<T>&.");
+  static_assert(Fault != ArgumentFault::FutureType,
+                "skepu: a Future<T> arrives as a T, and converts only from number to number. Take "
+                "a T in the function, or pass the future's get().");
   static_assert(
       Fault != ArgumentFault::IndexRank,
       "skepu: the index must have the dimensions of the call's first container: Index1D "

@@ -29,7 +29,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   template <std::size_t Slot>
   using Element = ElementOf<typename Matched::template Arg<Slot>>;
   template <std::size_t I>
-  using Uniform = typename Matched::template Value<kOperands + I>;
+  using Uniform = typename Matched::template Uniform<kOperands + I>;
 
   template <std::size_t Slot>
   using Arg = std::remove_cvref_t<typename Matched::template Arg<Slot>>;
@@ -160,7 +160,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     } else if constexpr (kSlot < kOperands) {
       return proxyLeaf<Value, Matched::rank() == 1>(share, operands_, placesOf(kSlot), call_.grid);
     } else {
-      return uniformLeaf<OnGpu>(field<kSlot - kOperands>(uniforms_));
+      return uniformLeaf<OnGpu>(share, field<kSlot - kOperands>(uniforms_));
     }
   }
 

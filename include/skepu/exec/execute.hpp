@@ -9,6 +9,7 @@
 #include "skepu/core/tree.hpp"
 #include "skepu/exec/call.hpp"
 #include "skepu/runtime/emulator.hpp"
+#include "skepu/runtime/pending_value.hpp"
 #include "skepu/runtime/threads.hpp"
 #include "skepu/runtime/workspace.hpp"
 
@@ -22,6 +23,7 @@ struct Share {
   Workspace* gpu = nullptr;      ///< Set on a GPU.
   Emulator* emulator = nullptr;  ///< Set on an emulated device.
   bool packsBands = false;       ///< Whether a band's rows lie `hi - lo` apart, not at their pitch.
+  Device* device = nullptr;      ///< Set on either kind.
 };
 
 /// Where a primitive leaves the folds of a share's largest subtrees, in order: at `values`, or in
@@ -29,7 +31,8 @@ struct Share {
 struct FoldSlots {
   void* values;
   Mailbox mailbox;
-  std::size_t total;  ///< The steps of the whole fold, which shape its tree.
+  std::size_t total;       ///< The steps of the whole fold, which shape its tree.
+  bool isPending = false;  ///< Whether the share is a whole fold that no call will wait for.
 };
 
 /// What a primitive folds for a share of a row or column fold. A tall matrix takes two stages: the
@@ -53,9 +56,11 @@ void execute(const Call& asked, FunctionRef<void(const Share&)> compute);
 void executeUndivided(const Call& asked, FunctionRef<void(const Share&)> compute);
 
 /// Folds a call's steps into `result`, which stays untouched if there are none. Only subtrees of
-/// the whole are ever combined, so the result does not depend on the split.
+/// the whole are ever combined, so the result does not depend on the split. If `pending` is
+/// given and one launch on a device can make the fold, sets that instead, and does not wait.
 void executeFold(const Call& asked, const Combiner& combiner,
-                 FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result);
+                 FunctionRef<void(const Share&, const FoldSlots&)> fold, void* result,
+                 PendingValue* pending = nullptr);
 
 /// Has `scan` store the prefixes of blocks that make up the call's steps. If there are several
 /// shares, `fold` first reads each, and the call waits for that.

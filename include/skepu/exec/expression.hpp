@@ -106,12 +106,12 @@ class Expression<F, Params, std::tuple<Held...>, std::index_sequence<I...>,
     const auto function = functionFor<OnGpu>(share, function_);
     if constexpr (Params::kIndices == 0) {
       return applied<value_type>(function, leaf<OnGpu, I>(share, operands, at, grid)...,
-                                 uniformLeaf<OnGpu>(std::get<kInputs + U>(held_))...);
+                                 uniformLeaf<OnGpu>(share, std::get<kInputs + U>(held_))...);
     } else {
       using Index = std::remove_cvref_t<typename Params::Sig::template Parameter<0>>;
       return applied<value_type>(function, indexLeaf<Index>(grid),
                                  leaf<OnGpu, I>(share, operands, at, grid)...,
-                                 uniformLeaf<OnGpu>(std::get<kInputs + U>(held_))...);
+                                 uniformLeaf<OnGpu>(share, std::get<kInputs + U>(held_))...);
     }
   }
 
@@ -148,7 +148,7 @@ auto makeExpression(const F& function, std::index_sequence<Slot...>, Args&&... a
   constexpr std::size_t kInputs = Params::kElementwise + Params::kProxies;
   using Held = std::tuple<
       std::conditional_t<(Slot < kInputs), Kept<Args>,
-                         std::remove_cvref_t<typename Params::template ForArgument<Slot>>>...>;
+                         typename Arguments<Params, 0, Args...>::template Uniform<Slot>>...>;
   return Expression<F, Params, Held, std::make_index_sequence<kInputs>,
                     std::make_index_sequence<Params::kUniforms>>(function,
                                                                  std::forward<Args>(args)...);

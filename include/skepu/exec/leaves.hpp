@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "skepu/containers/dense.hpp"
+#include "skepu/containers/future.hpp"
 #include "skepu/containers/index.hpp"
 #include "skepu/containers/proxies.hpp"
 #include "skepu/core/source.hpp"
@@ -75,8 +76,23 @@ constexpr Demands demandsOf() {
   }
 }
 
+/// What a call keeps of the uniform `Arg`, for a parameter of type Value.
+template <class Arg, class Value>
+struct KeptUniform {
+  using Type = Value;
+};
+template <class T, class Value>
+struct KeptUniform<Future<T>, Value> {
+  using Type = FutureUniform<T, Value>;
+};
+
+template <class Uniform>
+inline constexpr bool kReachesAGpu = Plain<Uniform>;
+template <class T, class Value>
+inline constexpr bool kReachesAGpu<FutureUniform<T, Value>> = true;
+
 template <class... Uniforms>
-inline constexpr GpuSupport kUniformSupport = (Plain<Uniforms> && ...)
+inline constexpr GpuSupport kUniformSupport = (kReachesAGpu<Uniforms> && ...)
                                                   ? GpuSupport::Ready
                                                   : GpuSupport::UniformNotPlain;
 
@@ -171,12 +187,18 @@ auto inputLeaf([[maybe_unused]] const Arg* arg, const Share& share, const Operan
 }
 
 template <bool OnGpu, class Value>
-auto uniformLeaf(const Value& value) {
+auto uniformLeaf(const Share&, const Value& value) {
   if constexpr (OnGpu || kIsCheapToCopy<Value>) {
     return Constant<Value>{value};
   } else {
     return Borrowed<Value>{&value};
   }
+}
+
+/// A Future is no operand: it has no say in where a call runs, and follows each share there.
+template <bool OnGpu, class T, class Value>
+auto uniformLeaf(const Share& share, const FutureUniform<T, Value>& uniform) {
+  return uniform.leafOn(share.device);
 }
 
 template <class Result, class Function, class... Leaves>

@@ -118,10 +118,41 @@ void foldOnHost(const Share& share, Source source, Op op, std::size_t total, voi
   });
 }
 
+template <GpuSupport Support, class T, class Source, class Op>
+void foldOnHost(const Share& share, Source source, Op op, std::size_t total,
+                const AsyncResults<T>& results) {
+  runOnHost<Support, Source, Op>(share, [=, lo = share.lo, hi = share.hi](const Team& team) {
+    host::foldSubtrees<T>(team, source, op, {lo, hi, total}, results.values);
+    if (!results.isWhole) return;
+    if (results.start.isSet) {
+      construct<T>(results.values, host::combine(op, results.start.get(), *results.values));
+    }
+    post(results.mailbox, results.values, sizeof(T));
+  });
+}
+
+/// Whether a fold's caller gets the value, or a Future of it.
+enum class Timing { Now, Async };
+
+template <Timing When, class T>
+using FoldResult = std::conditional_t<When == Timing::Async, Future<T>, T>;
+
+/// Where a primitive is to leave its folds: in an ordinary call, at `usual`.
+template <Timing When, class Usual, class T>
+auto resultsFor([[maybe_unused]] Usual usual, [[maybe_unused]] const FoldSlots& slots,
+                [[maybe_unused]] const Maybe<T>& start) {
+  if constexpr (When == Timing::Async) {
+    return AsyncResults<T>{static_cast<T*>(slots.values), slots.mailbox, slots.isPending, start};
+  } else {
+    return usual;
+  }
+}
+
 /// Folds the results of `function` by `op`, after `start` if that is set.
-template <class Params, class T, class F, class Op, class... Args>
-T runFold(const Settings& settings, const F& function, const Op& op, const Maybe<T>& start,
-          const int* strides, const std::size_t* extents, Args&... args) {
+template <class Params, Timing When = Timing::Now, class T, class F, class Op, class... Args>
+FoldResult<When, T> runFold(const Settings& settings, const F& function, const Op& op,
+                            const Maybe<T>& start, const int* strides, const std::size_t* extents,
+                            Args&... args) {
   using Bound = Binding<Params, 0, Args...>;
   constexpr bool kMaps = !std::is_same_v<F, NoFunction>;
   constexpr GpuSupport kSupport =
@@ -135,29 +166,38 @@ T runFold(const Settings& settings, const F& function, const Op& op, const Maybe
     if constexpr (kSupport == GpuSupport::Ready) {
       if (share.gpu != nullptr) {
         const auto deviceOp = operatorFor<T, Op>(deviceOperator(share, op));
+        const auto results = resultsFor<When>(slots.mailbox, slots, start);
         if constexpr (kMaps) {
           return gpu::fold<T>(*share.gpu,
                               bound.template source<true>(share, deviceFunction(share, function)),
-                              deviceOp, {share.lo, share.hi, total}, slots.mailbox);
+                              deviceOp, {share.lo, share.hi, total}, results);
         } else {
           return gpu::fold<T>(*share.gpu, bound.template input<true>(share), deviceOp,
-                              {share.lo, share.hi, total}, slots.mailbox);
+                              {share.lo, share.hi, total}, results);
         }
       }
     }
 #endif
+    const auto values = resultsFor<When>(slots.values, slots, start);
     if constexpr (kMaps) {
       foldOnHost<kSupport, T>(share, bound.template source<false>(share, hostFunction(function)),
-                              hostOp, total, slots.values);
+                              hostOp, total, values);
     } else {
-      foldOnHost<kSupport, T>(share, bound.template input<false>(share), hostOp, total,
-                              slots.values);
+      foldOnHost<kSupport, T>(share, bound.template input<false>(share), hostOp, total, values);
     }
   };
   Pack<T, 1> result;
-  executeFold(bound.call(), {sizeof(T), host::erasedCombine<T>(hostOp)}, foldShare, result.item);
-  if (bound.call().steps == 0) return emptyFold(settings, start);
-  return start.isSet ? host::combine(hostOp, start.get(), result.item[0]) : result.item[0];
+  const auto combine = host::erasedCombine<T>(hostOp);
+  if constexpr (When == Timing::Async) {
+    PendingValue pending;
+    executeFold(bound.call(), {sizeof(T), combine}, foldShare, result.item, &pending);
+    if (pending.isSet()) return Future<T>(pending);
+  } else {
+    executeFold(bound.call(), {sizeof(T), combine}, foldShare, result.item);
+  }
+  if (bound.call().steps == 0) return FoldResult<When, T>(emptyFold(settings, start));
+  return FoldResult<When, T>(start.isSet ? host::combine(hostOp, start.get(), result.item[0])
+                                         : result.item[0]);
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER

@@ -31,6 +31,11 @@ SKEPU_DETAIL_INLINE const T& at(const Borrowed<T>& leaf, std::size_t) {
   return *leaf.value;
 }
 
+template <bool Dense, class T, class Value>
+SKEPU_DETAIL_INLINE const Value& at(const Awaited<T, Value>& leaf, std::size_t) {
+  return leaf.known.item[0];
+}
+
 template <bool Dense, class Make, bool Flat>
 SKEPU_DETAIL_INLINE typename Make::Value at(const Located<Make, Flat>& leaf, std::size_t step) {
   const std::size_t position = leaf.offset + step;
@@ -64,7 +69,18 @@ at(Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& nod
 }
 
 template <class Leaf>
-SKEPU_DETAIL_INLINE void seek(Leaf&, std::size_t, std::size_t&) {}
+SKEPU_DETAIL_INLINE void settle(Leaf&) {}
+
+/// Comes before a loop, which would not vectorise if it read through the pointer.
+template <class T, class Value>
+SKEPU_DETAIL_INLINE void settle(Awaited<T, Value>& leaf) {
+  if (leaf.pending != nullptr) construct<Value>(leaf.known.item, *leaf.pending);
+}
+
+template <class Leaf>
+SKEPU_DETAIL_INLINE void seek(Leaf& leaf, std::size_t, std::size_t&) {
+  host::settle(leaf);
+}
 
 /// Moves the leaf to the row of `step`, and lowers `run` to the steps that are left in that row.
 template <class Make>

@@ -50,6 +50,11 @@ SKEPU_DETAIL_INLINE Value argumentAt(Drawn<Value>& leaf, const Site& site) {
   host::seek(leaf, site.ordinal(), run);
   return host::at<true>(leaf, site.ordinal());
 }
+
+template <class T, class Value, class Site>
+SKEPU_DETAIL_INLINE const Value& argumentAt(Awaited<T, Value>& leaf, const Site&) {
+  return leaf.known.item[0];
+}
 using detail::argumentAt;
 
 template <class Site, class Result, class Function, std::size_t... I, class... Leaves>
@@ -65,6 +70,7 @@ template <Path P, std::size_t... I, class Source, class Input, class... Ts>
 [[gnu::noinline, gnu::flatten]] void fillStrip(std::index_sequence<I...>, Source source,
                                                const Input& __restrict input, const Strip& strip,
                                                Stretch part, Ts* __restrict... results) {
+  forEachLeaf(source, [](auto& leaf) { host::settle(leaf); });
   Position<Input::kRank> first;
   for (int d = 0; d < Input::kRank; ++d) first.x[d] = strip.first.x[d];
   const std::ptrdiff_t spacing = P == Path::Inner || P == Path::NearEdge ? strip.spacing : 1;

@@ -127,6 +127,20 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
     }
   }
 
+  /// The fold as a Future, which holds several results as a `multiple`. If the call runs on one
+  /// device, it returns once it is queued.
+  template <class... Args>
+  [[nodiscard]] Future<Running> async(Args&&... args) const {
+    if constexpr (!checkAsync<kIsProduct<Params, Args...>>()) {
+      __builtin_unreachable();
+    } else if constexpr (!checkArguments<Arguments<Params, 0, Args...>::fault()>()) {
+      __builtin_unreachable();
+    } else {
+      return runFold<Params, Timing::Async>(this->settings(), function_, op_, start_,
+                                            strides_.data(), extents_, args...);
+    }
+  }
+
  private:
   friend Skeleton<MapReduceSkeleton>;
   void callOnSamples(std::size_t size) const {

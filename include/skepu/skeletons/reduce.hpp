@@ -40,6 +40,20 @@ constexpr bool checkFoldInput() {
   return kFault == ArgumentFault::None;
 }
 
+/// Fails with one message if `async` is given a call whose results go to a Vector.
+template <bool HasOutput>
+constexpr bool checkAsync() {
+  static_assert(!HasOutput,
+                "skepu: async is for a fold into one value. A call that writes a Vector does not "
+                "wait anyway, so make it as usual.");
+  return !HasOutput;
+}
+
+template <class... Args>
+inline constexpr bool kFoldsLines = false;
+template <class Out, class E>
+inline constexpr bool kFoldsLines<Vector<Out>, Matrix<E>> = true;
+
 /// The settings of both kinds of Reduce, whose result is a T.
 template <class Derived, class T>
 class ReduceBase : public Skeleton<Derived> {
@@ -77,9 +91,14 @@ class ReduceSkeleton : public ReduceBase<ReduceSkeleton<Op>, typename Signature<
   /// The fold of a container, or of the range between two iterators.
   template <class... Args>
   T operator()(const Args&... args) const {
-    if constexpr (checkFoldInput<T, Args...>()) {
-      return runFold<FoldParameters<T>>(this->settings(), NoFunction{}, op_, this->start_,
-                                        &this->kUnitStride, nullptr, args...);
+    return fold<Timing::Now>(args...);
+  }
+
+  /// The same as a Future. If the call runs on one device, it returns once it is queued.
+  template <class... Args>
+  [[nodiscard]] Future<T> async(const Args&... args) const {
+    if constexpr (checkAsync<kFoldsLines<Args...>>()) {
+      return fold<Timing::Async>(args...);
     } else {
       __builtin_unreachable();
     }
@@ -102,6 +121,16 @@ class ReduceSkeleton : public ReduceBase<ReduceSkeleton<Op>, typename Signature<
   friend Skeleton<ReduceSkeleton>;
   void callOnSamples(std::size_t size) const { (*this)(Vector<T>(size, sampleValue<T>())); }
 
+  template <Timing When, class... Args>
+  FoldResult<When, T> fold(const Args&... args) const {
+    if constexpr (checkFoldInput<T, Args...>()) {
+      return runFold<FoldParameters<T>, When>(this->settings(), NoFunction{}, op_, this->start_,
+                                              &this->kUnitStride, nullptr, args...);
+    } else {
+      __builtin_unreachable();
+    }
+  }
+
   Op op_;
 };
 
@@ -120,6 +149,29 @@ class Reduce2DSkeleton
   /// The first operator folds each row or column, and the second folds those results.
   template <class E>
   T operator()(const Matrix<E>& matrix) const {
+    return foldMatrix<Timing::Now>(matrix);
+  }
+
+  /// A Vector, or a range, is folded by the first operator alone.
+  template <class... Args>
+  requires(!(sizeof...(Args) == 1 && ((kRank<Args> == 2) && ...))) Line operator()(
+      const Args&... args) const {
+    return foldFlat<Timing::Now>(args...);
+  }
+
+  /// Either call as a Future. If it runs on one device, it returns once it is queued.
+  template <class... Args>
+  [[nodiscard]] auto async(const Args&... args) const {
+    if constexpr (sizeof...(Args) == 1 && ((kRank<Args> == 2) && ...)) {
+      return foldMatrix<Timing::Async>(args...);
+    } else {
+      return foldFlat<Timing::Async>(args...);
+    }
+  }
+
+ private:
+  template <Timing When, class E>
+  FoldResult<When, T> foldMatrix(const Matrix<E>& matrix) const {
     if constexpr (checkFoldInput<Line, Matrix<E>>()) {
       const std::size_t count =
           this->line_ == Role::Row ? matrix.total_rows() : matrix.total_cols();
@@ -130,8 +182,8 @@ class Reduce2DSkeleton
       runFoldLines<Outer>(this->settings(), NoFunction{}, inner_, Maybe<Line>{}, this->line_, lines,
                           matrix);
       const LastRun ofMatrix = this->settings().lastRun;  // Which is what a person asks about.
-      const T result = runFold<FoldParameters<T>>(this->settings(), NoFunction{}, outer_,
-                                                  this->start_, &this->kUnitStride, nullptr, lines);
+      const auto result = runFold<FoldParameters<T>, When>(
+          this->settings(), NoFunction{}, outer_, this->start_, &this->kUnitStride, nullptr, lines);
       this->settings().lastRun.restore(ofMatrix);
       return result;
     } else {
@@ -139,24 +191,21 @@ class Reduce2DSkeleton
     }
   }
 
-  /// A Vector, or a range, is folded by the first operator alone.
-  template <class... Args>
-  requires(!(sizeof...(Args) == 1 && ((kRank<Args> == 2) && ...))) Line operator()(
-      const Args&... args) const {
+  template <Timing When, class... Args>
+  FoldResult<When, Line> foldFlat(const Args&... args) const {
     static_assert(!((Lazy<Args> && Referent<Args>::kDimensions == 2) || ...),
                   "skepu::Reduce: rows and columns are folded only of a Matrix. Store the "
                   "expression's values first.");
     if constexpr (checkFoldInput<Line, Args...>()) {
       Maybe<Line> start;
       if (this->start_.isSet) start.set(static_cast<Line>(this->start_.get()));
-      return runFold<FoldParameters<Line>>(this->settings(), NoFunction{}, inner_, start,
-                                           &this->kUnitStride, nullptr, args...);
+      return runFold<FoldParameters<Line>, When>(this->settings(), NoFunction{}, inner_, start,
+                                                 &this->kUnitStride, nullptr, args...);
     } else {
       __builtin_unreachable();
     }
   }
 
- private:
   friend Skeleton<Reduce2DSkeleton>;
   void callOnSamples(std::size_t size) const {
     (*this)(Matrix<Line>(sideFor(size), sideFor(size), sampleValue<Line>()));

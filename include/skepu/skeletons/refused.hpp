@@ -38,6 +38,9 @@ struct Refused {
   const Refused& tuneOn(Args&&...) const;
   template <class... Args>
   Refused lazy(Args&&...) const;
+  template <class... Args>
+  Refused async(Args&&...) const;
+  Refused get() const;
   const char* explain() const;
   BackendSpec lastBackend() const;
   friend std::ostream& operator<<(std::ostream& os, const Refused&) { return os; }

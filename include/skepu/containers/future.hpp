@@ -1,0 +1,81 @@
+#pragma once
+
+#include <type_traits>
+
+#include "skepu/core/source.hpp"
+#include "skepu/core/values.hpp"
+#include "skepu/runtime/pending_value.hpp"
+
+namespace skepu {
+namespace detail {
+
+template <class T, class Value>
+struct FutureUniform;
+
+}  // namespace detail
+
+/// The result of `async`: a value that a device may still be computing.
+///
+///     skepu::Future<float> total = sum.async(v);
+///     divide(shares, v, total);  // The function gets a float, and the host does not wait.
+///
+/// Its value never changes. Copies are cheap and share it, and any of them may end while calls that
+/// take it are queued. Several threads may read one Future at once.
+template <class T>
+class Future {
+  static_assert(detail::Plain<T>,
+                "skepu::Future: the value is copied as bytes, so it must be a number or a plain "
+                "struct.");
+
+ public:
+  using value_type = T;
+
+  /// One that has its value already, as the first of a loop needs.
+  explicit Future(const T& value = T()) { detail::construct<T>(known_.item, value); }
+  explicit Future(const detail::PendingValue& pending) : pending_(pending) {
+    __builtin_memset(static_cast<void*>(known_.item), 0, sizeof(T));
+  }
+
+  /// Waits for the value. Throws DeviceError if its kernel, or an earlier one, has faulted.
+  T get() const {
+    if (!pending_.isSet()) return known_.item[0];
+    detail::Pack<T, 1> received;
+    pending_.receive(received.item);
+    return received.item[0];
+  }
+
+ private:
+  template <class, class>
+  friend struct detail::FutureUniform;
+
+  detail::Pack<T, 1> known_;  // Unless it is pending.
+  detail::PendingValue pending_;
+};
+
+namespace detail {
+
+template <class Arg>
+inline constexpr bool kIsFuture = false;
+template <class T>
+inline constexpr bool kIsFuture<Future<T>> = true;
+
+/// A Future that is passed for a parameter of type Value.
+template <class T, class Value>
+struct FutureUniform {
+  explicit FutureUniform(const Future<T>& given) : future(given) {}
+
+  /// For a share on `device`, or on the host if that is null.
+  Awaited<T, Value> leafOn(Device* device) const {
+    const bool mayStay = device != nullptr && future.pending_.isSet();
+    Awaited<T, Value> leaf{
+        mayStay ? static_cast<const T*>(future.pending_.addressOn(*device)) : nullptr, {}};
+    __builtin_memset(static_cast<void*>(leaf.known.item), 0, sizeof(Value));
+    if (leaf.pending == nullptr) construct<Value>(leaf.known.item, future.get());
+    return leaf;
+  }
+
+  Future<T> future;
+};
+
+}  // namespace detail
+}  // namespace skepu
