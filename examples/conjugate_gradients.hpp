@@ -19,8 +19,7 @@ SKEPU_FUNCTION inline bool allowsStep(double curvature) {
 }
 
 SKEPU_FUNCTION inline double nextResidual(double r, double q, double rr, double curvature) {
-  const double next = r - rr / curvature * q;
-  return allowsStep(curvature) ? next : r;
+  return r - rr / curvature * q;
 }
 
 /// The next x, r and p. This is queued before the host knows whether there is a step to take.
@@ -29,8 +28,7 @@ SKEPU_FUNCTION inline skepu::multiple<double, double, double> advanced(double x,
                                                                        double rr, double curvature,
                                                                        double nextRr) {
   const double nextX = x + rr / curvature * scale * p;
-  const double nextP = nextR + nextRr / rr * p;
-  return allowsStep(curvature) ? skepu::ret(nextX, nextR, nextP) : skepu::ret(x, nextR, p);
+  return skepu::ret(allowsStep(curvature) ? nextX : x, nextR, nextR + nextRr / rr * p);
 }
 
 /// `(b - A x) / scale`, as a residual and as the first direction.
@@ -83,7 +81,10 @@ class ConjugateGradients {
 
     // The host waits only here, with the whole step queued.
     curvature_ = curvature.get();
-    if (!cg::allowsStep(curvature_)) return false;
+    if (!cg::allowsStep(curvature_)) {
+      restart();  // Only x has been spared.
+      return false;
+    }
     rr_ = rr.get();
     ++steps_;
     return true;

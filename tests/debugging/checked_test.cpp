@@ -70,6 +70,16 @@ TEST_P(CheckedTest, LowestOfManyFailingStepsIsReported) {
   }
 }
 
+TEST_P(CheckedTest, AsyncThrowsItselfAndItsFutureServesACheckedCall) {
+  const Vector<int> table{10, 11, 12};
+  auto sum = skepu::MapReduce(ElementAt(), std::plus<int>()).setBackend(spec()).setStartValue(100);
+  EXPECT_ERROR(ShapeError, sum.async(Vector<int>{0, 3}, table), "step 1: index 3");
+  const skepu::Future<int> total = sum.async(Vector<int>{0, 2}, table);
+  Vector<int> out(3);
+  EXPECT_TRUE(holds(run(skepu::Map<1>(std::plus<int>()), out, table, total), {132, 133, 134}));
+  EXPECT_EQ(total.get(), 122);
+}
+
 TEST_P(CheckedTest, ExtentOfAVecFromAnIteratorIsWhatIsLeft) {
   const Vector<int> table{1, 2, 3, 4, 5}, none, in{0, 2};
   Vector<int> out(2);

@@ -221,18 +221,21 @@ TEST_F(DeviceFutureTest, HostDoesNotWaitBeforeGet) {
   auto slowSum = skepu::MapReduce(future::Slow(), std::plus<int>()).setBackend(one_);
   auto add = future::addOn(one_);
   Vector<int> v{5, 0, 2}, out(3);
-  add(out, v, slowSum.async(v));
+  const auto queueAll = [&] {
+    const Future<int> total = slowSum.async(v);
+    add(out, v, total);
+    return future::sumOn(one_).async(add.lazy(out, total));
+  };
+  queueAll();  // The first launch of a kernel may wait.
   skepu::wait();
 
   using Clock = std::chrono::steady_clock;
   future::isHeld = true;
   const auto begin = Clock::now();
-  const Future<int> total = slowSum.async(v);
-  add(out, out, total);
-  const Future<int> last = future::sumOn(one_).async(add.lazy(out, total));
+  const Future<int> last = queueAll();
   EXPECT_LT(Clock::now() - begin, std::chrono::milliseconds(100));
   future::isHeld = false;
-  EXPECT_EQ(last.get(), 7 + 9 * 7);
+  EXPECT_EQ(last.get(), 7 + 6 * 7);
 }
 
 TEST_F(DeviceFutureTest, FaultReachesGetAndAHostCall) {

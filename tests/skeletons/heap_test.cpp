@@ -51,5 +51,15 @@ TEST_P(HeapTest, WarmCallsAllocateNothing) {
   }
 }
 
+TEST_P(HeapTest, WarmFuturesAllocateNothing) {
+  const skepu::Vector<int> in(100, 1);
+  foldTwiceAsync(spec(), in);
+  const std::size_t whenWarm = allocations;
+  int total = 0;
+  for (int round = 0; round < 300; ++round) total += foldTwiceAsync(spec(), in);
+  EXPECT_EQ(allocations.load(), whenWarm);
+  EXPECT_EQ(total, 300 * 100 * 101);
+}
+
 }  // namespace
 }  // namespace support

@@ -200,4 +200,9 @@ void numberRows(const skepu::BackendSpec& spec, skepu::Matrix<int>& out,
   runOn(spec, skepu::Map(skepu::fn<addNumber>), out, written);
 }
 
+int foldTwiceAsync(const skepu::BackendSpec& spec, const skepu::Vector<int>& in) {
+  const auto sum = skepu::MapReduce<1>(std::plus<int>(), std::plus<int>()).setBackend(spec);
+  return sum.async(in, sum.async(in, skepu::Future<int>(0))).get();
+}
+
 }  // namespace support

@@ -39,6 +39,9 @@ Folded<E> fold(const skepu::BackendSpec& spec, const skepu::Vector<E>& in) {
   return Fold<E>::range(spec, in.begin(), in.end());
 }
 
+/// The sum of `in`, each with that of all added, through two futures.
+int foldTwiceAsync(const skepu::BackendSpec& spec, const skepu::Vector<int>& in);
+
 enum class Mode { Inclusive, Exclusive };
 
 /// Scan for `float`, `uint8_t` and Span, with the operators of Fold.
