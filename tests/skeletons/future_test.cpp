@@ -6,6 +6,7 @@
 #include <numeric>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "skepu/skepu.hpp"
@@ -76,7 +77,7 @@ class FutureTest : public BackendTest {
  protected:
   template <class Skeleton, class... Args>
   static auto start(Skeleton&& skeleton, const Args&... args) {
-    const auto result = skeleton.setBackend(spec()).async(args...);
+    auto result = skeleton.setBackend(spec()).async(args...);
     noteRun(spec(), skeleton.lastBackend());
     return result;
   }
@@ -194,6 +195,15 @@ TEST_P(FutureTest, ManyLiveAtOnceAndAnyMayEndEarly) {
   EXPECT_TRUE(holds(totals, std::vector<int>(2, 3 * kCount * (kCount + 1) / 2)));
   int expected = 0;
   for (const Future<int>& sum : kept) EXPECT_EQ(sum.get(), expected += 3);
+}
+
+TEST(FutureOnTheHostTest, MayBeAssignedThoughItsValueHasItsOwnAssignment) {
+  using Pair = std::pair<int, int>;
+  const auto ends = skepu::Reduce([](Pair a, Pair b) { return Pair(a.first, b.second); });
+  Future<Pair> both;
+  EXPECT_EQ(both.get(), Pair(0, 0));
+  both = ends.async(Vector<Pair>{{1, 2}, {3, 4}});
+  EXPECT_EQ(both.get(), Pair(1, 4));
 }
 
 class DeviceFutureTest : public DeviceTest {

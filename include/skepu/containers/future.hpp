@@ -31,24 +31,25 @@ class Future {
   using value_type = T;
 
   /// One that has its value already, as the first of a loop needs.
-  explicit Future(const T& value = T()) { detail::construct<T>(known_.item, value); }
-  explicit Future(const detail::PendingValue& pending) : pending_(pending) {
-    __builtin_memset(static_cast<void*>(known_.item), 0, sizeof(T));
-  }
+  explicit Future(const T& value = T()) { __builtin_memcpy(known_, &value, sizeof(T)); }
+  explicit Future(const detail::PendingValue& pending) : pending_(pending) {}
 
   /// Waits for the value. Throws DeviceError if its kernel, or an earlier one, has faulted.
   T get() const {
-    if (!pending_.isSet()) return known_.item[0];
-    detail::Pack<T, 1> received;
-    pending_.receive(received.item);
-    return received.item[0];
+    detail::Pack<T, 1> value;
+    if (pending_.isSet()) {
+      pending_.receive(value.item);
+    } else {
+      __builtin_memcpy(static_cast<void*>(value.item), known_, sizeof(T));
+    }
+    return value.item[0];
   }
 
  private:
   template <class, class>
   friend struct detail::FutureUniform;
 
-  detail::Pack<T, 1> known_;  // Unless it is pending.
+  unsigned char known_[sizeof(T)] = {};  // Unless it is pending. T may lack an assignment.
   detail::PendingValue pending_;
 };
 
