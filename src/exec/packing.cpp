@@ -101,13 +101,11 @@ class Packing {
 
  private:
   void packShares(const Call& call, const Choice& choice) {
-    Execution execution(call, choice, split(call, choice));
-    execution.report();
+    Execution execution(call, choice);
     Subtrees counts(execution, call, sizeof(std::size_t), Subtrees::Unit::Share);
-    execution.run([&](const Share& share, std::size_t part) {
-      pack_(share, share.origins + inputs_, counts.slotsFor(share, part));
+    counts.collect([&](const Share& share, const FoldSlots& count) {
+      pack_(share, share.origins + inputs_, count);
     });
-    counts.receive();
     pieces_.clear();
     sizeHere_ = 0;
     for (std::size_t share = 0; share < counts.size(); ++share) {

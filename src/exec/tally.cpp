@@ -127,15 +127,11 @@ void executeTally(const Call& asked, const Counts& counts,
   static_assert(std::endian::native == std::endian::little, "a narrow count is its first bytes");
   const std::size_t bins = counts.buffer->size();
   Tallies tallies(bins, std::max<std::uint64_t>(asked.steps, counts.most) > UINT32_MAX ? 8 : 4);
+  const auto addShare = [&](const Share& share) { add(share, tallies.in(share.device)); };
   const auto count = [&](const Call& call, const Choice& choice) {
     tallies.clear();
-    if (runInPlace(call, choice, [&](const Share& share) { add(share, tallies.in(nullptr)); }))
-      return;
-    Execution execution(call, choice, split(call, choice));
-    execution.report();
-    execution.run([&](const Share& share, std::size_t part) {
-      add(share, tallies.in(execution.parts()[part].place));
-    });
+    if (runInPlace(call, choice, addShare)) return;
+    Execution(call, choice).run([&](const Share& share, std::size_t) { addShare(share); });
   };
   Sums sums;
   bool isOnAllRanks = false;

@@ -100,6 +100,13 @@ TEST_P(FilterTest, TakesARangeAProxyAnIndexAndAnExpression) {
       holds(out, below(tabulate(9000, [&](size_t k) { return values[k] - others[k]; }), 17)));
 }
 
+TEST_P(FilterTest, TakesAFutureAsItsUniform) {
+  const auto values = randomValues<int>(9000);
+  const auto limit = skepu::Reduce(std::plus<int>()).setBackend(spec()).async(Vector<int>(40, 2));
+  Vector<int> out;
+  EXPECT_TRUE(holds(run(keepBelow(), out, Vector<int>(values), limit), below(values, 80)));
+}
+
 TEST_P(FilterTest, MovesStructsWhole) {
   const auto particles = tabulate(
       20'001, [](size_t i) { return filters::Particle(static_cast<int>(i), randomValue<int>(i)); });
@@ -164,6 +171,15 @@ TEST_F(SeveralFilterTest, EachDeviceKeepsWhatItHasSelected) {
 }
 
 using DeviceFilterTest = DeviceTest;
+
+TEST_F(DeviceFilterTest, WrappedMemoryGetsAResultOfItsSize) {
+  Vector<int> owner(2);
+  {
+    auto out = Vector<int>::wrapDevice(owner.deviceWrite(), 2);
+    runOn(onAllDevices(), keepBelow(), out, Vector<int>{5, -1, 7, -2}, 0);
+  }
+  EXPECT_TRUE(holds(owner, {-1, -2}));
+}
 
 TEST_F(DeviceFilterTest, AFewResultsGiveTheRestOfTheRoomBack) {
   const Vector<int> in(countingFrom(0, 100'000));
