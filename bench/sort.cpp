@@ -14,7 +14,7 @@
 namespace bench {
 namespace {
 
-constexpr std::size_t kKeys = std::size_t{1} << 26;
+constexpr std::size_t kKeys = std::size_t{1} << 24;
 
 struct Record {
   double key;

@@ -13,8 +13,8 @@ from typing import NamedTuple
 TOOLS = {
     # Some tests make CUDA calls fail on purpose, and the library checks every status itself.
     "memcheck": ["--report-api-errors", "no", "--track-stream-ordered-races", "all"],
-    # It checks shared memory, which only the folds and the scan use.
-    "racecheck": ["--kernel-name", "kns=fold", "--kernel-name", "kns=scan"],
+    # It checks shared memory, which only these kernels use.
+    "racecheck": [f"--kernel-name=kns={name}" for name in ("fold", "scan", "histogram")],
 }
 
 # A launch takes about a millisecond under these tools, so the tests that repeat the same kernels
@@ -25,6 +25,8 @@ CAPPED = {**ONE, "SKEPU_DEVICE_MEMORY": "1M"}
 SLOW = "*LargeTest*:*Property*:*EveryPairOfCuts*:*AnySmallCall*"
 # The sanitizer allocates on the heap as it works, which these tests would count.
 HEAP = "*HeapTest*"
+LARGE = "*.Large*"
+RUNS_AND_BINS = "*/ByKeyTest.TheOperator*/CUDA:*/HistogramTest.Takes*/CUDA"
 FOLDS = "*/ReduceTest.*/CUDA:*/OrderTest.Float*SumsHave*/CUDA"
 
 
@@ -46,6 +48,8 @@ RUNS = [
     Run("memcheck.products", "product_tests", "*/CUDA:*/CUDAAll:Several*", SEVERAL),
     Run("memcheck.blas", "blas_tests", f"*/CUDA-{HEAP}", ONE),
     Run("memcheck.library", "library_tests", "*/CUDA", ONE),
+    Run("memcheck.algorithms", "algorithm_tests", f"*/CUDA:*/CUDAAll:Several*-{LARGE}", SEVERAL),
+    Run("racecheck.algorithms", "algorithm_tests", RUNS_AND_BINS, ONE),
     Run("racecheck.products", "product_tests", "*/ProductTest.Sparse*/CUDA", ONE),
     Run("racecheck.debug", "device_debug_tests", "*/FoldTest.*/CUDA", ONE),
     Run("racecheck.skeletons", "skeleton_tests", FOLDS, ONE),

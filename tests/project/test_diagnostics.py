@@ -5,7 +5,7 @@ import re
 from support import CXX, HOST_COMMAND, NVCC_COMMAND, ROOT, Case, needs_nvcc, run
 
 PROGRAM = """
-#include <skepu/skepu.hpp>
+#include <%s>
 using namespace skepu;
 
 struct Point { int x, y; };
@@ -41,6 +41,10 @@ RIGHT_CALLS = """
   MapPool([](const Pool3D<int>& p) { return p(0, 0, 0); }).setPoolSize(1, 2, 3).tune()(t, t);
   MapPairs<0, 2>(fn<add>)(m, v, fixed);
   MapPairsReduce<1, 0>(fn<add>, fn<add>)(floats, v, 3);
+  Filter([](int a, int limit) { return a < limit; }).tune()(v, m.begin(), m.end(), 3);
+  Sort(std::less<int>()).tune()(m, points);
+  Histogram(fn<add>).tune()(m, v, Map(fn<twice>).lazy(v));
+  ReduceByKey(fn<add>).tune()(floats, v, floats, m);
   Vector<Tagged> tagged(3, Tagged(1))
 """
 
@@ -113,6 +117,26 @@ WRONG_CALLS = {
     "Reduce(fn<add>)(points)": "the elements do not convert to the operator's type",
     "Reduce(fn<add>)(points, m)": "does not convert to the output's element type",
     "Scan(fn<twice>).setScanMode(ScanMode::Exclusive)(v, v)": "takes two values of one type",
+    "Filter([](int a) { return Point{}; })(v, v)": "whether to keep the element",
+    "Filter(fn<twice>)(v)": "takes an output, and then the input",
+    "Filter(fn<twice>)(floats, v)": "a Vector of the input's element type",
+    "Filter(fn<twice>)(fixed, v)": "that is not const",
+    "Filter(fn<add>)(v, v)": "wrong number of arguments",
+    "Sort(fn<twice>)(v)": "takes two keys",
+    "Sort(std::less_equal<int>())(v)": "For equal keys that is false",
+    "Sort(std::less<>())(v)": "needs one fixed signature",
+    "Sort(std::less<int>())(floats)": "exactly the keys' type",
+    "Sort(std::less<int>())(fixed)": "neither may be const",
+    "Sort(std::less<int>())(v.begin(), v.end())": "an iterator or an expression",
+    "Histogram([](float x) { return x; })(v, floats)": "as an integer",
+    "Histogram(fn<first>)(v, v)": "needs an element-wise input",
+    "Histogram(fn<twice>)(floats, v)": "a container of integers",
+    "Histogram(fn<twice>)(3, v)": "a container of integers",
+    "Histogram(fn<twice>)(v)": "wrong number of arguments",
+    "ReduceByKey(fn<twice>)(v, v, v, v)": "takes two values of one type",
+    "ReduceByKey(fn<add>)(v, floats, v, v)": "a Vector of the operator's",
+    "ReduceByKey(fn<add>)(v, v, 3, v)": "the keys are a skepu container",
+    "ReduceByKey(fn<add>)(points, v, points, v)": "need an operator==",
     "Scan(fn<add>)(v)": "a call takes an output",
     "Scan(fn<add>)(v, 3)": "a call takes an output",
     "Scan(fn<add>)(fixed, v)": "the outputs come first",
@@ -175,10 +199,11 @@ HOST_CODE_ON_THE_HOST = """
 
 class DiagnosticsCase(Case):
     command: tuple[str, ...]
+    header = "skepu/skepu.hpp"
 
     def errors(self, statement: str, declarations: str = "") -> list[str]:
         source = self.scratch() / "program.cpp"
-        source.write_text(PROGRAM % (declarations, statement))
+        source.write_text(PROGRAM % (self.header, declarations, statement))
         done = run(*self.command, source, cwd=source.parent)
         found = re.findall(
             r"^\S.*\berror(?: #[\w-]+)?: .*", done.stdout + done.stderr, re.MULTILINE
@@ -195,16 +220,17 @@ class DiagnosticsCase(Case):
 
 class UnderHostCompiler(DiagnosticsCase):
     command: tuple[str, ...] = (*HOST_COMMAND, "-fsyntax-only")
+    header = "skepu/algorithms.hpp"
 
     def test_right_calls_compile(self) -> None:
         self.assertEqual(self.errors(RIGHT_CALLS), [])
 
     def test_each_wrong_call_gets_one_error(self) -> None:
         # GCC takes a precompiled header from an earlier folder of the path, which saves most time.
-        header = self.scratch() / "skepu/skepu.hpp.gch"
+        header = self.scratch() / f"{self.header}.gch"
         header.parent.mkdir()
         self.output_of(
-            *HOST_COMMAND, "-x", "c++-header", ROOT / "include/skepu/skepu.hpp", "-o", header
+            *HOST_COMMAND, "-x", "c++-header", ROOT / "include" / self.header, "-o", header
         )
         self.command = (CXX, f"-I{header.parents[1]}", *self.command[1:])
         for statement, text in WRONG_CALLS.items():

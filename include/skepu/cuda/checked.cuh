@@ -81,18 +81,6 @@ __device__ __forceinline__ bool mustGiveUp(const CheckedOperator<Op>& op) {
   return true;
 }
 
-/// An operator of the library's own, which gives up when `op` does.
-template <class Own, class Unchecked>
-__device__ __forceinline__ Own withChecksOf(const Unchecked&, const Own& own) {
-  return own;
-}
-
-template <class Own, class Op>
-__device__ __forceinline__ CheckedOperator<Own> withChecksOf(const CheckedOperator<Op>& op,
-                                                             const Own& own) {
-  return {own, op.record};
-}
-
 /// Every thread of every kernel calls this before it touches global memory or returns. `function`
 /// is the kernel's operator if it has one, and otherwise its source.
 template <class F>

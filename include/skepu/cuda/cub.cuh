@@ -31,17 +31,26 @@ SKEPU_DETAIL_DEVICE const T& uncarried(const Pack<T, 1>& value) {
   return value.item[0];
 }
 
-/// Runs `algorithm(memory, bytes, stream)` as CUB wants it: first to ask for the bytes. It counts
-/// as one launch.
+/// What an algorithm of CUB's takes, and `spare` bytes for its caller.
+struct CubRoom {
+  void* memory;
+  std::size_t bytes;
+  std::byte* spare;
+  cudaStream_t stream;
+};
+
+/// Runs `algorithm(room)` as CUB wants it: first with no memory, to ask for the bytes. It counts as
+/// one launch.
 template <class Algorithm>
-void runCub(Workspace& workspace, const Algorithm& algorithm) {
-  const auto stream = static_cast<cudaStream_t>(workspace.stream());
+void runCub(Workspace& workspace, std::size_t spare, const Algorithm& algorithm) {
+  CubRoom room{nullptr, 0, nullptr, static_cast<cudaStream_t>(workspace.stream())};
   clearLeftoverCudaError();
-  std::size_t bytes = 0;
-  CudaSafeCall(algorithm(nullptr, bytes, stream));
-  const DeviceTemporary memory(workspace, bytes + 1);
+  CudaSafeCall(algorithm(room));
+  const DeviceTemporary memory(workspace, spare + room.bytes + 1);
+  room.spare = static_cast<std::byte*>(memory.data());
+  room.memory = room.spare + spare;
   countLaunch();  // First, since it may fail between two kernels.
-  CudaSafeCall(algorithm(memory.data(), bytes, stream));
+  CudaSafeCall(algorithm(room));
   CudaCheckError();
 }
 

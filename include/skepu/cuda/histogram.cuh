@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
+#include <type_traits>
 
 #include "skepu/core/tally.hpp"
 #include "skepu/cuda/warp_fold.cuh"
@@ -53,74 +53,72 @@ SKEPU_DETAIL_DEVICE void addToTally(const Tally& tally, std::size_t bin, unsigne
   }
 }
 
-/// With `copies` counters for each bin in shared memory, which the lanes take in turn; or with
-/// none.
+/// For bins that do not fit shared memory. A thread adds equal neighbours at once, and so in the
+/// end does a warp, or they would all queue for one counter.
+template <class Source>
+SKEPU_DETAIL_DEVICE void countInTally(const Source& source, const Tally& tally, std::size_t begin,
+                                      int length) {
+  std::size_t last = 0;
+  unsigned repeats = 0;
+  forEachBin(source, begin, length, [&](auto found) {
+    const auto bin = static_cast<std::size_t>(static_cast<long long>(found));
+    if (bin >= tally.bins) return;
+    if (bin != last) addToTally(tally, last, repeats);
+    repeats = bin != last ? 1 : repeats + 1;
+    last = bin;
+  });
+  if (__all_sync(~0U, last == __shfl_sync(~0U, last, 0))) {
+    for (int gap = kWarp / 2; gap > 0; gap /= 2) repeats += __shfl_xor_sync(~0U, repeats, gap);
+    if (laneIndex() != 0) return;
+  }
+  addToTally(tally, last, repeats);
+}
+
+/// The hardware joins a warp's increments of one counter, so one bin is no slower than many.
+template <class Source>
+SKEPU_DETAIL_DEVICE void countInBlock(const Source& source, const Tally& tally, std::size_t begin,
+                                      int length) {
+  extern __shared__ unsigned blockCounters[];
+  const auto bins = static_cast<unsigned>(tally.bins);
+  for (unsigned bin = threadIdx.x; bin < bins; bin += kBlock) blockCounters[bin] = 0;
+  __syncthreads();
+  forEachBin(source, begin, length, [&](auto found) {
+    // A negative bin becomes huge. One more counter takes all such, which spares a branch.
+    using Bin = std::conditional_t<sizeof(found) <= 4, unsigned, std::size_t>;
+    atomicAdd(blockCounters + static_cast<unsigned>(smaller<Bin>(static_cast<Bin>(found), bins)),
+              1);
+  });
+  __syncthreads();
+  for (unsigned bin = threadIdx.x; bin < bins; bin += kBlock)
+    addToTally(tally, bin, blockCounters[bin]);
+}
+
+/// With the state of the checks, that is within the 48 KiB that a block may have.
+inline constexpr std::size_t kMostBinsInBlock = 11 * 1024;
+
 template <class Source>
 __global__ void __launch_bounds__(kBlock)
     histogramKernel(const __grid_constant__ Source source, const Tally tally, std::size_t lo,
-                    std::size_t hi, int span, unsigned copies) {
-  extern __shared__ unsigned skepuHistogramCounters[];
-  unsigned* const counters = skepuHistogramCounters;
+                    std::size_t hi, int span) {
   const std::size_t begin = lo + std::size_t{blockIdx.x} * span;
   const auto length = static_cast<int>(smaller<std::size_t>(hi - begin, span));
   beginKernel(source);
-
-  if (copies == 0) {
-    // A thread adds equal neighbours at once, or they would all queue for one counter.
-    std::size_t last = 0;
-    unsigned repeats = 0;
-    forEachBin(source, begin, length, [&](auto found) {
-      const auto bin = static_cast<std::size_t>(static_cast<long long>(found));
-      if (bin >= tally.bins) return;
-      if (bin != last) addToTally(tally, last, repeats);
-      repeats = bin != last ? 1 : repeats + 1;
-      last = bin;
-    });
-    return addToTally(tally, last, repeats);
-  }
-
-  const auto bins = static_cast<unsigned>(tally.bins);
-  for (unsigned i = threadIdx.x; i < bins * copies; i += kBlock) counters[i] = 0;
-  __syncthreads();
-  unsigned* const own = counters + (threadIdx.x & (copies - 1));
-  forEachBin(source, begin, length, [&](auto found) {
-    // A negative one becomes huge.
-    const auto bin =
-        static_cast<std::conditional_t<sizeof(found) <= 4, unsigned, std::size_t>>(found);
-    if (bin < bins) atomicAdd(own + static_cast<unsigned>(bin) * copies, 1);
-  });
-  __syncthreads();
-  for (unsigned bin = threadIdx.x; bin < bins; bin += kBlock) {
-    unsigned sum = 0;
-    for (unsigned k = 0; k < copies; ++k)
-      sum += counters[bin * copies + ((bin + k) & (copies - 1))];
-    addToTally(tally, bin, sum);
-  }
-}
-
-inline std::size_t knob(const char* name, std::size_t usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::strtoul(text, nullptr, 10) : usual;
+  tally.bins <= kMostBinsInBlock ? countInBlock(source, tally, begin, length)
+                                 : countInTally(source, tally, begin, length);
 }
 
 /// Adds 1 to the bin that `source` gives for each step, if there is such a bin.
 template <class Source>
 void histogram(Workspace& workspace, const Source& source, const Tally& tally, std::size_t lo,
                std::size_t hi) {
-  using Tile = HistogramTile<Source>;
-  constexpr std::size_t kMostCounters = 11 * 1024;  // With the checks' state, that makes 48 KiB.
-  const std::size_t bins = larger<std::size_t>(tally.bins, 1);
-  const std::size_t copies =
-      bins > kMostCounters
-          ? 0
-          : smaller<std::size_t>(floorPowerOfTwo(knob("H_COUNTERS", 1024) / bins), kWarp);
   // A block should count much more than it has to clear and to add, but the GPU must be full.
-  const std::size_t wanted = larger(knob("H_SPAN", 32768), knob("H_FACTOR", 32) * bins * copies);
-  const std::size_t span =
-      larger<std::size_t>(floorPowerOfTwo(smaller(wanted, (hi - lo) / 512)), Tile::kSteps);
-  launch(histogramKernel<Source>, workspace,
-         {divideUp(hi - lo, span), bins * copies * sizeof(unsigned)}, source, tally, lo, hi,
-         static_cast<int>(span), static_cast<unsigned>(copies));
+  constexpr std::size_t kEnoughBlocks = 512;
+  const std::size_t wanted = tally.bins <= 1024 ? 1 << 16 : 1 << 17;
+  const std::size_t span = larger<std::size_t>(
+      floorPowerOfTwo(smaller(wanted, (hi - lo) / kEnoughBlocks)), HistogramTile<Source>::kSteps);
+  const std::size_t counters = tally.bins <= kMostBinsInBlock ? tally.bins + 1 : 0;
+  launch(histogramKernel<Source>, workspace, {divideUp(hi - lo, span), counters * sizeof(unsigned)},
+         source, tally, lo, hi, static_cast<int>(span));
 }
 
 }  // namespace skepu::detail::gpu

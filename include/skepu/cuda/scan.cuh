@@ -133,6 +133,38 @@ SKEPU_DETAIL_DEVICE void storePrefixes(const Elements<Out>& out, std::size_t ste
   store<N, Shape::Any>(Elements<Out>{out.data, 1}, step, count, results);
 }
 
+/// Has the L2 cache load a later tile. A block that waits for earlier ones issues no loads, so
+/// without this the memory would idle.
+template <class E>
+SKEPU_DETAIL_DEVICE void prefetchTile(const Elements<const E>& leaf, std::size_t step, int steps,
+                                      std::size_t end) {
+  // 6 % quicker than none on an H100. 8 MiB ahead gains little, and 16 MiB loses.
+  constexpr std::size_t kBytesAhead = 2 << 20;
+  step += kBytesAhead / sizeof(E);
+  if (step + steps >= end) return;
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(leaf.address(step)) / 16 * 16;
+  const auto bytes = static_cast<unsigned>(steps * sizeof(E));
+#if __CUDA_ARCH__ >= 900
+  if (threadIdx.x == 0) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
+  }
+#else
+  for (unsigned byte = threadIdx.x * 128; byte < bytes; byte += kBlock * 128) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(first + byte));
+  }
+#endif
+}
+
+template <class Leaf>
+SKEPU_DETAIL_DEVICE void prefetchTile(const Leaf&, std::size_t, int, std::size_t) {}
+
+template <class Result, class Function, std::size_t... I, class... Arguments>
+SKEPU_DETAIL_DEVICE void prefetchTile(
+    const Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node,
+    std::size_t step, int steps, std::size_t end) {
+  (gpu::prefetchTile(field<I>(node.arguments), step, steps, end), ...);
+}
+
 template <class T, class Source, class Out, class Op>
 __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks)
     scanKernel(const __grid_constant__ Source source, const Elements<Out> out,

@@ -22,52 +22,56 @@ using RadixKey = std::conditional_t<
     std::conditional_t<std::is_signed_v<K>, std::make_signed_t<Unsigned<sizeof(K)>>,
                        Unsigned<sizeof(K)>>>;
 
-/// One of CUB's two buffers is the data, and the other a temporary.
+/// Brings the result back to `data`, after an odd number of passes.
 template <class T>
-class TwoBuffers {
- public:
-  TwoBuffers(Workspace& workspace, T* data, std::size_t bytes)
-      : spare_(workspace, bytes),
-        data_(data),
-        bytes_(bytes),
-        both(data, static_cast<T*>(spare_.data())) {}
+void settle(T* data, cub::DoubleBuffer<T>& both, std::size_t count, cudaStream_t stream) {
+  if (both.Current() == data) return;
+  CudaSafeCall(
+      cudaMemcpyAsync(data, both.Current(), count * sizeof(T), cudaMemcpyDeviceToDevice, stream));
+}
 
-  /// Brings the result back, after an odd number of passes.
-  void settle(Workspace& workspace) {
-    if (bytes_ == 0 || both.Current() == data_) return;
-    CudaSafeCall(cudaMemcpyAsync(data_, both.Current(), bytes_, cudaMemcpyDeviceToDevice,
-                                 static_cast<cudaStream_t>(workspace.stream())));
-  }
-
- private:
-  DeviceTemporary spare_;
-  T* data_;
-  std::size_t bytes_;
-
- public:
-  cub::DoubleBuffer<T> both;
-};
+template <bool Descends, class K, class V, class Count>
+void radixSortAs(Workspace& workspace, K* keys, V* values, Count count, std::size_t valueBytes) {
+  using Sort = cub::DeviceRadixSort;
+  constexpr int kBits = 8 * sizeof(K);
+  const std::size_t keyRoom = divideUp(count * sizeof(K), kMaxAlignment) * kMaxAlignment;
+  runCub(workspace, keyRoom + count * valueBytes, [&](CubRoom& room) {
+    auto& [memory, bytes, spare, stream] = room;
+    cub::DoubleBuffer<K> k(keys, reinterpret_cast<K*>(spare));
+    cudaError_t status = cudaSuccess;
+    if constexpr (std::is_same_v<V, Carried<NoValue>>) {
+      if constexpr (Descends) {
+        status = Sort::SortKeysDescending(memory, bytes, k, count, 0, kBits, stream);
+      } else {
+        status = Sort::SortKeys(memory, bytes, k, count, 0, kBits, stream);
+      }
+    } else {
+      cub::DoubleBuffer<V> v(values,
+                             spare != nullptr ? reinterpret_cast<V*>(spare + keyRoom) : nullptr);
+      if constexpr (Descends) {
+        status = Sort::SortPairsDescending(memory, bytes, k, v, count, 0, kBits, stream);
+      } else {
+        status = Sort::SortPairs(memory, bytes, k, v, count, 0, kBits, stream);
+      }
+      if (status == cudaSuccess) settle(values, v, count, stream);
+    }
+    if (status == cudaSuccess) settle(keys, k, count, stream);
+    return status;
+  });
+}
 
 template <bool Descends, class K, class V>
 void radixSort(Workspace& workspace, Items<K, V> items, std::size_t count) {
-  using Sort = cub::DeviceRadixSort;
-  TwoBuffers keys(workspace, reinterpret_cast<RadixKey<K>*>(items.keys), count * sizeof(K));
-  TwoBuffers values(workspace, carried(items.values), count * kValueBytes<V>);
-  runCub(workspace, [&](void* memory, std::size_t& bytes, cudaStream_t stream) {
-    constexpr int kBits = 8 * sizeof(K);
-    if constexpr (kValueBytes<V> == 0 && Descends) {
-      return Sort::SortKeysDescending(memory, bytes, keys.both, count, 0, kBits, stream);
-    } else if constexpr (kValueBytes<V> == 0) {
-      return Sort::SortKeys(memory, bytes, keys.both, count, 0, kBits, stream);
-    } else if constexpr (Descends) {
-      return Sort::SortPairsDescending(memory, bytes, keys.both, values.both, count, 0, kBits,
-                                       stream);
-    } else {
-      return Sort::SortPairs(memory, bytes, keys.both, values.both, count, 0, kBits, stream);
-    }
-  });
-  keys.settle(workspace);
-  values.settle(workspace);
+  const auto sort = [&](auto typedCount) {
+    radixSortAs<Descends>(workspace, reinterpret_cast<RadixKey<K>*>(items.keys),
+                          carried(items.values), typedCount, kValueBytes<V>);
+  };
+  // CUB is tuned for each type of count. On an H100, 64 bits are 13 % quicker for keys of 4 bytes,
+  // and 8 % slower for pairs.
+  if constexpr (kValueBytes<V> != 0) {
+    if (count <= UINT32_MAX) return sort(static_cast<std::uint32_t>(count));
+  }
+  sort(count);
 }
 
 template <class Less>
@@ -83,13 +87,14 @@ struct LessOfCarried {
 template <class K, class V, class Less>
 void mergeSort(Workspace& workspace, Items<K, V> items, std::size_t count, const Less& less) {
   using Sort = cub::DeviceMergeSort;
-  runCub(workspace, [&](void* memory, std::size_t& bytes, cudaStream_t stream) {
+  runCub(workspace, 0, [&](CubRoom& room) {
     if constexpr (kValueBytes<V> == 0) {
-      return Sort::StableSortKeys(memory, bytes, carried(items.keys), count,
-                                  LessOfCarried<Less>{less}, stream);
+      return Sort::StableSortKeys(room.memory, room.bytes, carried(items.keys), count,
+                                  LessOfCarried<Less>{less}, room.stream);
     } else {
-      return Sort::StableSortPairs(memory, bytes, carried(items.keys), carried(items.values), count,
-                                   LessOfCarried<Less>{less}, stream);
+      return Sort::StableSortPairs(room.memory, room.bytes, carried(items.keys),
+                                   carried(items.values), count, LessOfCarried<Less>{less},
+                                   room.stream);
     }
   });
 }

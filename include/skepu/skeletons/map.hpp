@@ -44,8 +44,8 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
     checkArguments<Fault>();
   }
 
-  /// An *expression*: this call with no output, which another Map, a Reduce, a MapReduce or a Scan
-  /// takes as an element-wise input, and computes step by step in its own pass.
+  /// An *expression*: this call with no output, which another call takes as an element-wise
+  /// input, and computes step by step in its own pass.
   ///
   ///     float error = sum(square.lazy(minus.lazy(a, b)));
   ///
