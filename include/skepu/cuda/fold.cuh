@@ -176,8 +176,8 @@ int spanFor(std::size_t rows, std::size_t length) {
 
 template <class T, class Source, class Op, class Results, class Segments>
 void launchFold(Workspace& workspace, const Source& source, const Op& op, const Results& results,
-                const Segments& segments, int span, std::size_t blocks, bool climbs) {
-  const std::size_t climbing = climbs ? blocks : 0;
+                const Segments& segments, int span, Blocks blocks, bool climbs) {
+  const std::size_t climbing = climbs ? blocks.count : 0;
   const FoldPlan plan{span, __builtin_ctz(static_cast<unsigned>(kWarpsInBlock * span)),
                       workspace.scratch(2 * climbing * sizeof(T)), workspace.counters(climbing)};
   launch(foldKernel<T, Source, Op, Results, Segments>, workspace, blocks, source, op, results,
@@ -190,9 +190,11 @@ void foldLongRows(Workspace& workspace, const RowSources<T, E, Term>& source, co
                   const Results& results, std::size_t length, std::size_t lo, std::size_t hi) {
   const int span = spanFor<FoldTile<T, typename RowSources<T, E, Term>::Line>>(hi - lo, length);
   const std::size_t blocksInRow = divideUp(length, std::size_t{kWarpsInBlock} * span);
+  // Idle warps would take the registers of other blocks.
+  const auto warps = static_cast<int>(smaller<std::size_t>(divideUp(length, span), kWarpsInBlock));
   launchFold<T>(workspace, source, op, results,
                 RowSegments{lo, length, static_cast<unsigned>(blocksInRow)}, span,
-                (hi - lo) * blocksInRow, blocksInRow > 1);
+                {(hi - lo) * blocksInRow, warps}, blocksInRow > 1);
 }
 
 /// Delivers the folds of the largest subtrees of a range, which is not empty, to `results`: a

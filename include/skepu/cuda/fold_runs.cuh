@@ -20,6 +20,10 @@ template <class K, class T>
 inline constexpr int kChunkLength = static_cast<int>(smaller<std::size_t>(
     floorPowerOfTwo(larger<std::size_t>(128 / larger(sizeof(K), sizeof(T)), 2)), 16));
 
+/// For each multiprocessor. On an H200, 4 and 6 measured up to 10 % slower.
+template <class K, class T>
+inline constexpr int kLeastRunBlocks = larger(sizeof(K), sizeof(T)) <= 4 ? 5 : 1;
+
 /// Folds each chunk into its first value. Bit N + k of `starts` says that one begins at this lane's
 /// step k, and a lower bit where the one before those does. Called by the whole warp.
 template <class T, int N, class Op>
@@ -56,7 +60,7 @@ template <int N, class K, class Keys>
 SKEPU_DETAIL_DEVICE void storeKeys(K* out, const Keys& keys, std::size_t begin,
                                    const std::uint16_t* offsets, int count) {
   // The compiler would not move a load before an earlier store, so several come first.
-  constexpr int kBatch = sizeof(K) <= 4 ? N / 2 : larger(N / 4, 1);
+  constexpr int kBatch = larger(N / 4, 1);
 #pragma unroll 1
   for (int first = laneIndex(); first < count; first += kBatch * kWarp) {
     Pack<K, kBatch> batch;
@@ -73,7 +77,7 @@ SKEPU_DETAIL_DEVICE void storeKeys(K* out, const Keys& keys, std::size_t begin,
 }
 
 template <class K, class T, int N, class Keys, class Values, class Op>
-__global__ void __launch_bounds__(kBlock)
+__global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
     foldRunsKernel(const __grid_constant__ Keys keys, const __grid_constant__ Values source,
                    const __grid_constant__ Op op, std::size_t steps, const Heads heads, K* outKeys,
                    T* outValues, const Chunks<T> later, const Mailbox total) {

@@ -117,8 +117,9 @@ void histogram(Workspace& workspace, const Source& source, const Tally& tally, s
   const std::size_t span = larger<std::size_t>(
       floorPowerOfTwo(smaller(wanted, (hi - lo) / kEnoughBlocks)), HistogramTile<Source>::kSteps);
   const std::size_t counters = tally.bins <= kMostBinsInBlock ? tally.bins + 1 : 0;
-  launch(histogramKernel<Source>, workspace, {divideUp(hi - lo, span), counters * sizeof(unsigned)},
-         source, tally, lo, hi, static_cast<int>(span));
+  launch(histogramKernel<Source>, workspace,
+         {divideUp(hi - lo, span), kWarpsInBlock, counters * sizeof(unsigned)}, source, tally, lo,
+         hi, static_cast<int>(span));
 }
 
 }  // namespace skepu::detail::gpu

@@ -27,11 +27,12 @@ __device__ __forceinline__ void awaitEarlierKernels() {
 #endif
 }
 
-/// So many blocks, more than 0, of kBlock threads.
 struct Blocks {
-  Blocks(std::size_t blocks, std::size_t shared = 0) : count(blocks), sharedBytes(shared) {}
+  Blocks(std::size_t blocks, int warpsInEach = kWarpsInBlock, std::size_t shared = 0)
+      : count(blocks), warps(warpsInEach), sharedBytes(shared) {}
 
-  std::size_t count;
+  std::size_t count;        ///< More than 0.
+  int warps;                ///< At most kWarpsInBlock.
   std::size_t sharedBytes;  ///< For each, beyond what the kernel declares.
 };
 
@@ -47,7 +48,7 @@ void launch(void (*kernel)(Parameters...), Workspace& workspace, Blocks blocks,
   config.gridDim =
       dim3(blocks.count > 0x7fffffff ? 0xffffffff : static_cast<unsigned>(blocks.count));
   config.dynamicSmemBytes = blocks.sharedBytes;
-  config.blockDim = dim3(kBlock);
+  config.blockDim = dim3(blocks.warps * kWarp);
   config.stream = static_cast<cudaStream_t>(workspace.stream());
   config.attrs = &early;
   config.numAttrs = StartsEarly ? 1 : 0;
