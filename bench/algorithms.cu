@@ -1,4 +1,5 @@
 // Filter, Sort, Histogram and ReduceByKey on a GPU, beside CUB on the same containers' memory.
+// CUB gets its pointers once, outside the timing. They stay good, since nothing here is evicted.
 #include <functional>
 #include <memory>
 #include <skepu/algorithms.hpp>
@@ -65,7 +66,9 @@ void addSort(const std::string& name, const char* peerName, size_t n, Fill fill,
     const auto make = [=] { return std::make_shared<Side>(Side{Vector<K>(n), noiseVector(n, 2)}); };
     const auto a = make(), b = make();
     return Contest{[=] { ours(a->keys, a->values); },
-                   [=] { peer(b->keys.deviceWrite(), b->values.deviceWrite(), n); },
+                   [=, keys = b->keys.deviceWrite(), values = b->values.deviceWrite()] {
+                     peer(keys, values, n);
+                   },
                    [=] {
                      return a->keys(0) < a->keys(n - 1) && agree(a->keys, b->keys) &&
                             agree(a->values, b->values);

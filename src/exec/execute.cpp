@@ -61,11 +61,25 @@ void execute(const Call& asked, FunctionRef<void(const Share&)> compute) {
   });
 }
 
-void executeUndivided(const Call& asked, FunctionRef<void(const Share&)> compute) {
-  dispatch(asked, Form::Map, [&](const Call& call, const Choice& chosen) {
-    runWhereScratchFits(call, chosen, [&](const Choice& choice) {
-      if (!runInPlace(call, choice, compute)) executeInParts(call, choice, compute);
+void executeUndivided(Call call, FunctionRef<void(const Share&, FunctionRef<void()>)> compute) {
+  bool hasBegun = false;
+  CollectiveStep* step = nullptr;
+  call.hasBegunWriting = &hasBegun;
+  const auto computeShare = [&](const Share& share) {
+    compute(share, [&] {
+      if (step != nullptr) step->agree();
+      hasBegun = true;
     });
+  };
+  const auto run = [&](const Call& own, const Choice& chosen) {
+    runWhereScratchFits(own, chosen, [&](const Choice& choice) {
+      if (!runInPlace(own, choice, computeShare)) executeInParts(own, choice, computeShare);
+    });
+  };
+  dispatch(call, Form::Map, run, [&] {
+    RankCall ranks(call, Form::Map);
+    step = &ranks.step();
+    ranks.carryOut(run);
   });
 }
 

@@ -27,7 +27,8 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
           : concat(" (", byteSize(shortage.total), " with the call's other arguments)");
   const char* mend =
       shortage.total <= info.memory
-          ? "Other programs may hold the rest: check nvidia-smi, or use a host back end."
+          ? "Device pointers that are in use, or other programs, may hold the rest: check "
+            "nvidia-smi, or use a host back end."
       : call.settings.whyUndivided != nullptr
           ? "This skeleton needs all of its data in one place. Use a host back end, or Auto."
       : shortage.operand->role == Role::Side
@@ -272,6 +273,7 @@ void runWhereScratchFits(const Call& call, const Choice& choice,
 }
 
 void markOutputsLost(const Call& call) noexcept {
+  if (call.hasBegunWriting != nullptr && !*call.hasBegunWriting) return;
   if (call.isShared()) *call.rankShare.hasSpoiltOutputs = true;
   std::string cause;
   try {

@@ -92,7 +92,7 @@ class Execution {
   std::size_t rounds_ = 1;  // The most chunks of any stream.
 };
 
-/// For a primitive that borrows about as much memory as its data has: calls `run(choice)`, and if a
+/// For a primitive that needs much memory besides its operands: calls `run(choice)`, and if a
 /// device lacks that, calls it again for the host, where `Auto` allows.
 void runWhereScratchFits(const Call& call, const Choice& choice,
                          FunctionRef<void(const Choice&)> run);

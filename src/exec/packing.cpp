@@ -46,7 +46,6 @@ class Packing {
 
   void run() {
     const auto runHere = [&](const Call& call, const Choice& chosen) {
-      if (call.settings.whyUndivided == nullptr) return packShares(call, chosen);
       runWhereScratchFits(call, chosen, [&](const Choice& choice) { packShares(call, choice); });
     };
     dispatch(call_, Form::Map, runHere, [&] {
@@ -145,9 +144,12 @@ void executePacking(const Call& asked, std::span<const PackedOutput> outputs, Pa
     if (!keepsStorage(*outputs[i].buffer))
       results[i] = packing.takeResult(i, outputs[i].elementSize);
   }
+  // What can fail comes first.
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    Buffer& buffer = *outputs[i].buffer;
-    keepsStorage(buffer) ? packing.copyResult(i, buffer) : buffer.swap(results[i]);
+    if (keepsStorage(*outputs[i].buffer)) packing.copyResult(i, *outputs[i].buffer);
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!keepsStorage(*outputs[i].buffer)) outputs[i].buffer->swap(results[i]);
   }
 }
 

@@ -119,7 +119,9 @@ void RankCall::followFirstRank(const Call& own, Choice& choice) {
   if (theirs.devices > limits.devices) return;
   theirs.threads =
       static_cast<std::uint16_t>(std::min<std::size_t>(theirs.threads, limits.threads));
+  const std::uint16_t fallbackThreads = choice.fallbackThreads;
   choice = choiceFor(own, call_.settings.spec(), theirs);
+  choice.fallbackThreads = fallbackThreads;
   grounds.reason = Reason::AsFirstRank;
   grounds.estimates = 0;
   record.setGrounds(grounds, record.size());

@@ -128,10 +128,12 @@ void executeTally(const Call& asked, const Counts& counts,
   const std::size_t bins = counts.buffer->size();
   Tallies tallies(bins, std::max<std::uint64_t>(asked.steps, counts.most) > UINT32_MAX ? 8 : 4);
   const auto addShare = [&](const Share& share) { add(share, tallies.in(share.device)); };
-  const auto count = [&](const Call& call, const Choice& choice) {
-    tallies.clear();
-    if (runInPlace(call, choice, addShare)) return;
-    Execution(call, choice).run([&](const Share& share, std::size_t) { addShare(share); });
+  const auto count = [&](const Call& call, const Choice& chosen) {
+    runWhereScratchFits(call, chosen, [&](const Choice& choice) {
+      tallies.clear();
+      if (runInPlace(call, choice, addShare)) return;
+      Execution(call, choice).run([&](const Share& share, std::size_t) { addShare(share); });
+    });
   };
   Sums sums;
   bool isOnAllRanks = false;

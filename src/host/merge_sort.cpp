@@ -3,6 +3,7 @@
 
 #include "host/blocks.hpp"
 #include "skepu/host/sort.hpp"
+#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail::host {
 namespace {

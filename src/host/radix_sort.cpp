@@ -9,6 +9,7 @@
 
 #include "host/blocks.hpp"
 #include "skepu/host/sort.hpp"
+#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail::host {
 namespace {
@@ -46,6 +47,10 @@ Bits keyAt(const std::byte* keys, std::size_t i) {
 
 using RawItems = Items<std::byte, std::byte>;
 
+RawItems rawItemsOf(Items<void, void> items) {
+  return {static_cast<std::byte*>(items.keys), static_cast<std::byte*>(items.values)};
+}
+
 /// `valueBytes` is a number, or a constant for the usual ones.
 template <class Bits, class Size>
 void scatter(RawItems from, RawItems to, Size valueBytes, RadixOrder<Bits> order, std::size_t shift,
@@ -76,11 +81,9 @@ template <class Bits, class Size>
 void sortByBits(const Team& team, const RadixItems& items, Size valueBytes, std::size_t size) {
   const RadixOrder<Bits> order(items);
   const EvenBlocks blocks(team, size, 4096);
-  const HostTemporary keys(size * sizeof(Bits)), values(size * valueBytes);
   const HostScratch memory(blocks.count() * sizeof(DigitCounts));
   const std::span counts(reinterpret_cast<DigitCounts*>(memory.data()), blocks.count());
-  RawItems from{static_cast<std::byte*>(items.keys), static_cast<std::byte*>(items.values)};
-  RawItems to{static_cast<std::byte*>(keys.data()), static_cast<std::byte*>(values.data())};
+  RawItems from = rawItemsOf(items.own), to = rawItemsOf(items.spare);
 
   for (std::size_t shift = 0; shift < 8 * sizeof(Bits); shift += 8) {
     blocks.forEach([&](std::size_t block, std::size_t lo, std::size_t hi) {
@@ -94,7 +97,7 @@ void sortByBits(const Team& team, const RadixItems& items, Size valueBytes, std:
     });
     std::swap(from, to);
   }
-  if (from.keys == items.keys) return;
+  if (from.keys == items.own.keys) return;
   blocks.forEach([&](std::size_t, std::size_t lo, std::size_t hi) {
     std::copy(from.keys + lo * sizeof(Bits), from.keys + hi * sizeof(Bits),
               to.keys + lo * sizeof(Bits));

@@ -18,7 +18,8 @@ void BufferState::publish() {
   if (host == nullptr && copies_.hostStorage().data() != nullptr) host = copies_.host();
   const Interval all = copies_.all();
   HostAccess access = HostAccess::None;
-  if (copies_.isOnHost(all)) {
+  // The next access must take the lock, which ends a loan.
+  if (copies_.isOnHost(all) && loans_.empty()) {
     access = copies_.isOnlyOnHost(all) ? HostAccess::Write : HostAccess::Read;
   }
   heldAccess_.store(access, std::memory_order_release);

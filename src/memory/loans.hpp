@@ -28,6 +28,8 @@ class Loans {
   /// Has the library's later work wait for what the program has queued on the windows.
   void awaitBorrower() const;
 
+  bool empty() const { return windows_.empty(); }
+
   /// Does that, and ends the loans.
   void noteUse() noexcept {
     if (!windows_.empty()) [[unlikely]] {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <numeric>
+#include <new>
 #include <vector>
 
 #include "skepu/algorithms.hpp"
@@ -109,6 +109,23 @@ TEST_P(SortTest, AMatrixIsSortedFlatAndExplainSaysThatItIsNotSplit) {
   auto sort = skepu::Sort(std::less<int>());
   EXPECT_TRUE(holds(run(sort, keys), {1, 2, 3, 4}));
   EXPECT_TRUE(mentions(sort.explain(), {"may move anywhere", "neither split nor streamed"}));
+}
+
+TEST_P(SortTest, NothingIsLostIfAnyRankCannotGetItsSpare) {
+  using namespace skepu::detail;
+  Vector<int> keys{3, 1, 2};
+  Settings settings("Sort", SKEPU_DETAIL_FILE_OPTIONS, "It is a test");
+  settings.ownSpec = spec();
+  settings.hasOwnSpec = true;
+  Operand operands[] = {operandOf(keys, Role::Element, true, 1)};
+  Call call{settings, GpuSupport::Ready, operands};
+  layOutSort(call);
+  const auto askForSpare = [](const Share&, FunctionRef<void()> begin) {
+    if (skepu::cluster::mpi_rank() == 0) throw std::bad_alloc();
+    begin();
+  };
+  EXPECT_ERROR(std::bad_alloc, executeUndivided(call, askForSpare));
+  EXPECT_TRUE(holds(keys, {3, 1, 2}));
 }
 
 TEST_P(SortTest, LargeInputsHaveMoreThanFourBillionKeys) {

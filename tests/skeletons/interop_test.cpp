@@ -407,6 +407,15 @@ TEST_F(CappedInteropTest, SecondPointerIsRefusedUntilTheFirstIsDoneWith) {
   EXPECT_EQ(fold(kCpu, first), by(first.size() + 4));
 }
 
+TEST_F(CappedInteropTest, AReadOrACallOnTheHostEndsAPointer) {
+  const Vector<int> first(countingFrom(0, percent(60))), second(countingFrom(5, percent(60)));
+  first.deviceRead();
+  EXPECT_EQ(first(1), 1);
+  EXPECT_EQ(peek(second.deviceRead(), 2), (std::vector{5, 6}));
+  EXPECT_GT(fold(kCpu, second), 0);
+  EXPECT_EQ(peek(first.deviceRead(), 2), (std::vector{0, 1}));
+}
+
 TEST_F(CappedInteropTest, ContainerLargerThanTheDeviceIsRefusedAndHarmsNothing) {
   Vector<int> older(100, 1), large(countingFrom(0, percent(200)));
   add(kCuda, older, older, 1);

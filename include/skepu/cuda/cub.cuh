@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "skepu/core/function_ref.hpp"
 #include "skepu/cuda/access.cuh"
 #include "skepu/cuda/launch.cuh"
 
@@ -40,15 +41,17 @@ struct CubRoom {
 };
 
 /// Runs `algorithm(room)` as CUB wants it: first with no memory, to ask for the bytes. It counts as
-/// one launch.
+/// one launch, before which it calls `begin`.
 template <class Algorithm>
-void runCub(Workspace& workspace, std::size_t spare, const Algorithm& algorithm) {
+void runCub(Workspace& workspace, std::size_t spare, FunctionRef<void()> begin,
+            const Algorithm& algorithm) {
   CubRoom room{nullptr, 0, nullptr, static_cast<cudaStream_t>(workspace.stream())};
   clearLeftoverCudaError();
   CudaSafeCall(algorithm(room));
   const DeviceTemporary memory(workspace, spare + room.bytes + 1);
   room.spare = static_cast<std::byte*>(memory.data());
   room.memory = room.spare + spare;
+  begin();
   countLaunch();  // First, since it may fail between two kernels.
   CudaSafeCall(algorithm(room));
   CudaCheckError();

@@ -86,16 +86,21 @@ void select(Workspace& workspace, const Values& values, const Test& test, T* out
 #endif
   auto* const count = static_cast<std::size_t*>(workspace.scratch(sizeof(std::size_t)));
   const auto selectFlagged = [&](auto from, auto flags) {
-    runCub(workspace, 0, [&](CubRoom& room) {
-      return cub::DeviceSelect::Flagged(room.memory, room.bytes, from, flags, carried(out), count,
-                                        steps, room.stream);
-    });
+    runCub(
+        workspace, 0, [] {},
+        [&](CubRoom& room) {
+          return cub::DeviceSelect::Flagged(room.memory, room.bytes, from, flags, carried(out),
+                                            count, steps, room.stream);
+        });
   };
   if constexpr (Kind == TestKind::OfValue) {
-    runCub(workspace, 0, [&](CubRoom& room) {
-      return cub::DeviceSelect::If(room.memory, room.bytes, iteratorAt<T>(values, lo), carried(out),
-                                   count, steps, TestOfValue<Test>{test}, room.stream);
-    });
+    runCub(
+        workspace, 0, [] {},
+        [&](CubRoom& room) {
+          return cub::DeviceSelect::If(room.memory, room.bytes, iteratorAt<T>(values, lo),
+                                       carried(out), count, steps, TestOfValue<Test>{test},
+                                       room.stream);
+        });
   } else if constexpr (Kind == TestKind::OfStep) {
     selectFlagged(iteratorAt<T>(values, lo), iteratorAt<bool>(test, lo));
   } else {

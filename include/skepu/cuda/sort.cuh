@@ -31,11 +31,12 @@ void settle(T* data, cub::DoubleBuffer<T>& both, std::size_t count, cudaStream_t
 }
 
 template <bool Descends, class K, class V, class Count>
-void radixSortAs(Workspace& workspace, K* keys, V* values, Count count, std::size_t valueBytes) {
+void radixSortAs(Workspace& workspace, K* keys, V* values, Count count, std::size_t valueBytes,
+                 FunctionRef<void()> begin) {
   using Sort = cub::DeviceRadixSort;
   constexpr int kBits = 8 * sizeof(K);
   const std::size_t keyRoom = divideUp(count * sizeof(K), kMaxAlignment) * kMaxAlignment;
-  runCub(workspace, keyRoom + count * valueBytes, [&](CubRoom& room) {
+  runCub(workspace, keyRoom + count * valueBytes, begin, [&](CubRoom& room) {
     auto& [memory, bytes, spare, stream] = room;
     cub::DoubleBuffer<K> k(keys, reinterpret_cast<K*>(spare));
     cudaError_t status = cudaSuccess;
@@ -61,10 +62,11 @@ void radixSortAs(Workspace& workspace, K* keys, V* values, Count count, std::siz
 }
 
 template <bool Descends, class K, class V>
-void radixSort(Workspace& workspace, Items<K, V> items, std::size_t count) {
+void radixSort(Workspace& workspace, Items<K, V> items, std::size_t count,
+               FunctionRef<void()> begin) {
   const auto sort = [&](auto typedCount) {
     radixSortAs<Descends>(workspace, reinterpret_cast<RadixKey<K>*>(items.keys),
-                          carried(items.values), typedCount, kValueBytes<V>);
+                          carried(items.values), typedCount, kValueBytes<V>, begin);
   };
   // CUB is tuned for each type of count. On an H100, 64 bits are 13 % quicker for keys of 4 bytes,
   // and 8 % slower for pairs.
@@ -85,9 +87,10 @@ struct LessOfCarried {
 };
 
 template <class K, class V, class Less>
-void mergeSort(Workspace& workspace, Items<K, V> items, std::size_t count, const Less& less) {
+void mergeSort(Workspace& workspace, Items<K, V> items, std::size_t count, const Less& less,
+               FunctionRef<void()> begin) {
   using Sort = cub::DeviceMergeSort;
-  runCub(workspace, 0, [&](CubRoom& room) {
+  runCub(workspace, 0, begin, [&](CubRoom& room) {
     if constexpr (kValueBytes<V> == 0) {
       return Sort::StableSortKeys(room.memory, room.bytes, carried(items.keys), count,
                                   LessOfCarried<Less>{less}, room.stream);

@@ -117,6 +117,8 @@ struct Call {
   std::size_t readsInCall = 0;  ///< Of a region or a pool.
   const RandomOrigin* random = nullptr;
   RankShare rankShare = {};
+  /// If set, a failure leaves the outputs as they are until this says that writing has begun.
+  const bool* hasBegunWriting = nullptr;
 };
 
 // Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes

@@ -52,8 +52,11 @@ struct Lines {
 /// Returns once the host's shares are done and the devices' are queued.
 void execute(const Call& asked, FunctionRef<void(const Share&)> compute);
 
-/// The same for a skeleton whose steps cannot be parted, and that borrows room for all of them.
-void executeUndivided(const Call& asked, FunctionRef<void(const Share&)> compute);
+/// The same for a skeleton whose steps cannot be parted, and that updates its operands with the
+/// help of a spare copy. `compute` calls `begin` once it has that. Until then a failure, on any
+/// rank, loses nothing.
+void executeUndivided(Call call,
+                      FunctionRef<void(const Share&, FunctionRef<void()> begin)> compute);
 
 /// Folds a call's steps into `result`, which stays untouched if there are none. Only subtrees of
 /// the whole are ever combined, so the result does not depend on the split. If `pending` is

@@ -19,7 +19,7 @@ void runSort(const Settings& settings, const Less& less, std::span<Operand> oper
   Call call{settings, kSupport, operands};
   layOutSort(call);
 
-  executeUndivided(call, [&](const Share& share) {
+  executeUndivided(call, [&](const Share& share, FunctionRef<void()> begin) {
     const Items<K, V> items{static_cast<K*>(share.origins[0]),
                             kValueBytes<V> != 0 ? static_cast<V*>(share.origins[1]) : nullptr};
     const std::size_t count = share.hi;
@@ -27,23 +27,24 @@ void runSort(const Settings& settings, const Less& less, std::span<Operand> oper
     if constexpr (kSupport == GpuSupport::Ready) {
       if (share.gpu != nullptr) {
         if constexpr (kByRadix) {
-          return gpu::radixSort<kDescends<K, Less>>(*share.gpu, items, count);
+          return gpu::radixSort<kDescends<K, Less>>(*share.gpu, items, count, begin);
         } else {
-          return gpu::mergeSort(*share.gpu, items, count, onDevice(less));
+          return gpu::mergeSort(*share.gpu, items, count, onDevice(less), begin);
         }
       }
     }
 #endif
-    if constexpr (kByRadix) {
-      runOnHost<kSupport>(share, [items, count](const Team& team) {
-        host::radixSort(team, items, count, kDescends<K, Less>);
-      });
-    } else {
-      auto hostLess = hostStepless(less);
-      runOnHost<kSupport, decltype(hostLess)>(share, [items, count, hostLess](const Team& team) {
-        host::mergeSort(team, items, count, hostLess);
-      });
-    }
+    const HostTemporary keys(count * sizeof(K)), values(count * kValueBytes<V>);
+    const Items<K, V> spare{static_cast<K*>(keys.data()), static_cast<V*>(values.data())};
+    begin();
+    // The spare ends with the call, so an emulated device must not queue this.
+    runOnHost<GpuSupport::HostOnly>(share, [&](const Team& team) {
+      if constexpr (kByRadix) {
+        host::radixSort(team, items, spare, count, kDescends<K, Less>);
+      } else {
+        host::mergeSort(team, items, spare, count, hostStepless(less));
+      }
+    });
   });
 }
 

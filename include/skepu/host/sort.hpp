@@ -8,14 +8,12 @@
 #include "skepu/core/function_ref.hpp"
 #include "skepu/core/sorting.hpp"
 #include "skepu/core/values.hpp"
-#include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail::host {
 
 struct RadixItems {
-  void* keys;
-  void* values;
+  Items<void, void> own, spare;
   std::size_t keyBytes, valueBytes;
   bool isSigned, isReal, descends;
 };
@@ -23,10 +21,16 @@ struct RadixItems {
 void radixSort(const Team& team, const RadixItems& items, std::size_t count);
 
 template <class K, class V>
-void radixSort(const Team& team, Items<K, V> items, std::size_t count, bool descends) {
+void radixSort(const Team& team, Items<K, V> items, Items<K, V> spare, std::size_t count,
+               bool descends) {
   radixSort(team,
-            {items.keys, items.values, sizeof(K), kValueBytes<V>, std::is_signed_v<K>,
-             std::is_floating_point_v<K>, descends},
+            {{items.keys, items.values},
+             {spare.keys, spare.values},
+             sizeof(K),
+             kValueBytes<V>,
+             std::is_signed_v<K>,
+             std::is_floating_point_v<K>,
+             descends},
             count);
 }
 
@@ -103,10 +107,9 @@ class MergeSorter {
 
 /// If `less` is no strict weak order, the result is still the same items in some order.
 template <class K, class V, class Less>
-void mergeSort(const Team& team, Items<K, V> items, std::size_t count, const Less& less) {
-  const HostTemporary keys(count * sizeof(K)), values(count * kValueBytes<V>);
-  const MergeSorter<K, V, Less> sorter(
-      items, {static_cast<K*>(keys.data()), static_cast<V*>(values.data())}, less);
+void mergeSort(const Team& team, Items<K, V> items, Items<K, V> spare, std::size_t count,
+               const Less& less) {
+  const MergeSorter<K, V, Less> sorter(items, spare, less);
   mergeInParallel(
       team,
       {[&](std::size_t lo, std::size_t hi, int into) { sorter.sort(lo, hi, into); },
