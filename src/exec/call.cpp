@@ -157,9 +157,7 @@ void layOutByOperand(Call& call, const Operand* last, const int* strides) {
   const Operand& driver = call.operands.front();
   call.steps = last != nullptr ? rangeLength(call, driver, *last) : available(call, driver);
   if (strides[0] != 1) call.steps /= magnitude(strides[0]);
-  call.grid.extents[0] = driver.rows;
-  call.grid.extents[1] = driver.cols;
-  call.grid.offset = static_cast<std::size_t>(driver.offset);
+  call.grid = gridOf(driver, call.grid.rank);
   for (Operand& operand : call.operands) {
     if (operand.role != Role::Element) {
       layOutProxy(call, operand);

@@ -66,10 +66,6 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
       call_.random = &randomOrigin_;
     }
     call_.grid.rank = Matched::rank();
-    if constexpr (Matched::kStrided > 0 && Matched::rank() > 2) {
-      call_.grid.extents[2] = operands_[0].further[0];
-      call_.grid.extents[3] = operands_[0].further[1];
-    }
   }
 
   /// Lays out a call that goes element by element. `strides` has a value for each output and

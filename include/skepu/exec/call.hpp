@@ -77,6 +77,13 @@ struct Grid {
   std::size_t columns() const { return extents[rank - 1]; }
 };
 
+/// The index space of a call that `driver` drives with stride 1.
+inline Grid gridOf(const Operand& driver, int rank) {
+  return {rank,
+          {driver.rows, driver.cols, driver.further[0], driver.further[1]},
+          static_cast<std::size_t>(driver.offset)};
+}
+
 struct Call;
 
 /// Where a call's draws begin. Its first share reserves them, so a call that is refused takes none.

@@ -212,13 +212,6 @@ auto applied(const Function& function, const Leaves&... leaves) {
   }
 }
 
-/// The index space of a call that `driver` drives with stride 1.
-inline Grid gridOf(const Operand& driver, int rank) {
-  return {rank,
-          {driver.rows, driver.cols, driver.further[0], driver.further[1]},
-          static_cast<std::size_t>(driver.offset)};
-}
-
 template <class Index>
 struct MakeIndex {
   using Value = Index;
