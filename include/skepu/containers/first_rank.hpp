@@ -8,6 +8,7 @@
 
 #include "skepu/containers/dense.hpp"
 #include "skepu/containers/traits.hpp"
+#include "skepu/core/values.hpp"
 #include "skepu/runtime/cluster.hpp"
 
 namespace skepu::detail {
@@ -44,8 +45,7 @@ void spreadFromFirstRank(const char* what, C& container) {
     auto extents = container.size_info();
     takeFromFirstRank(what, &extents, sizeof(extents));
     const auto reshape = [&](auto... n) {
-      Pack<typename C::value_type, 1> unused;
-      __builtin_memset(static_cast<void*>(unused.item), 0, sizeof(unused));
+      const auto unused = placeholder<typename C::value_type>();
       if ((n * ...) != container.size()) container.resize(0 * n..., unused.item[0]);
       container.resize(n..., unused.item[0]);
     };

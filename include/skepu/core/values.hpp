@@ -50,6 +50,14 @@ union Pack {
   T item[N];
 };
 
+/// A value for where one must be given but is never read. T needs no default constructor.
+template <class T>
+Pack<T, 1> placeholder() {
+  Pack<T, 1> zeros;
+  __builtin_memset(static_cast<void*>(zeros.item), 0, sizeof(T));
+  return zeros;
+}
+
 /// Puts `value`, as a T, into raw memory on the host. nvcc 13.0 fails on the bare placement `new`
 /// of a struct inside a generic lambda.
 template <class T, class Value>

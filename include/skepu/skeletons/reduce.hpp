@@ -176,8 +176,7 @@ class Reduce2DSkeleton
       const std::size_t count =
           this->line_ == Role::Row ? matrix.total_rows() : matrix.total_cols();
       // The fill value is never applied, since the first fold overwrites every element.
-      Pack<Line, 1> unused;
-      __builtin_memset(static_cast<void*>(unused.item), 0, sizeof(Line));
+      const auto unused = placeholder<Line>();
       Vector<Line> lines(count, unused.item[0]);
       runFoldLines<Outer>(this->settings(), NoFunction{}, inner_, Maybe<Line>{}, this->line_, lines,
                           matrix);
