@@ -15,6 +15,7 @@ add_library(skepu_fast
   containers/sparse_pattern.cpp
   containers/text_file.cpp
   cuda/stencil_plan.cpp
+  exec/aliasing.cpp
   exec/automatic.cpp
   exec/call.cpp
   exec/call_trial.cpp

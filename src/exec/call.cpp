@@ -1,10 +1,10 @@
-// Checking a call's operands against each other, and giving each its footprint.
+// Checking the sizes of a call's operands, and giving each its footprint.
 #include "skepu/exec/call.hpp"
 
 #include <array>
 #include <climits>
-#include <numeric>
 
+#include "exec/aliasing.hpp"
 #include "exec/footprint.hpp"
 #include "exec/layout.hpp"
 
@@ -99,39 +99,6 @@ void layOutProxy(const Call& call, Operand& operand) {
   if (operand.role != Role::Whole) return layOutLine(call, operand);
   const std::size_t size = available(call, operand);
   operand.footprint = {static_cast<std::size_t>(operand.offset), 0, size};
-}
-
-/// Whether a step of `a` and a different step of `b` may touch one element.
-bool crosses(const Call& call, const Footprint& a, const Footprint& b) {
-  if (call.steps <= 1 || (a.first == b.first && a.stride == b.stride)) return false;
-  if (overlap(touched(a, 0, call.steps), touched(b, 0, call.steps)).empty()) return false;
-  const auto distance = static_cast<std::ptrdiff_t>(a.first - b.first);
-  return distance % std::gcd(a.stride, b.stride) == 0;  // If not, they interleave.
-}
-
-/// Steps run in any order, so no step may write what another one reads or writes.
-[[gnu::noinline]] void checkSharing(const Call& call, const Operand& out, const Operand& other) {
-  if (other.role != Role::Element || call.steps == 0) return;
-  const bool crossing = crosses(call, out.footprint, other.footprint);
-  if (other.writes && (crossing || other.footprint.first == out.footprint.first)) {
-    refuse(call.settings, nameOf(out), " and ", nameOf(other),
-           " are outputs that share elements. Give each result elements of its own.");
-  }
-  if (crossing) {
-    refuse(call.settings, nameOf(out), " overwrites elements that ", nameOf(other),
-           " reads at other steps (they start at positions ", out.footprint.first, " and ",
-           other.footprint.first, ", with strides ", out.footprint.stride, " and ",
-           other.footprint.stride, "). Read from a copy of the container.");
-  }
-}
-
-void checkAliasing(const Call& call) {
-  const std::span<const Operand> operands = call.operands;
-  for (std::size_t i = 0; i < operands.size() && operands[i].writes; ++i) {
-    for (const Operand& other : operands.subspan(i + 1)) {
-      if (other.buffer == operands[i].buffer) checkSharing(call, operands[i], other);
-    }
-  }
 }
 
 /// Checks that `vector` has an element for each row of `matrix`, or for each column.
@@ -262,26 +229,6 @@ void checkProduct(const Call& call, const Operand& out, const Operand& matrix,
 void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand) {
   const Call own{call.settings, call.gpu, {}, grid, call.steps};
   operand.role == Role::Element ? layOutElements(own, operand, 1) : layOutProxy(own, operand);
-}
-
-void checkFused(const Call& call) {
-  for (const Operand& fused : call.operands) {
-    if (!fused.isFused || call.steps == 0) continue;
-    if (fused.role == Role::Element && fused.footprint.stride != 1) {
-      refuse(call.settings, "argument ", fused.argument, " is an expression, but has stride ",
-             fused.footprint.stride, ". Give it stride 1, or store its values first.");
-    }
-    for (const Operand& out : call.operands) {
-      if (!out.writes || out.buffer != fused.buffer) continue;
-      const bool areBothElementwise = out.role == Role::Element && fused.role == Role::Element;
-      if (areBothElementwise || overlap(touchedInAll(call, out), touchedInAll(call, fused)).empty())
-        continue;
-      refuse(call.settings, nameOf(out), " overwrites ", nameOf(fused),
-             ", which other steps may still have to read. Write to another container, or store the "
-             "expression's values first.");
-    }
-  }
-  checkAliasing(call);
 }
 
 void throwStridedExpression(const Settings& settings) {
