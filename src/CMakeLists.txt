@@ -55,6 +55,7 @@ add_library(skepu_fast
   host/scan.cpp
   host/stencil.cpp
   lib/benchmark.cpp
+  memory/assignment.cpp
   memory/borrowed.cpp
   memory/borrowed_window.cpp
   memory/buffer.cpp

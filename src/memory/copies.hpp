@@ -106,14 +106,16 @@ class Copies {
   bool evict(const Device& device);
   /// Frees the window on `device` if nothing in it is current.
   void releaseIfUnused(const Device& device);
+  /// Forgets the elements from `size` on, and keeps their storage. No rank may lack any element.
+  void shorten(std::size_t size);
+
+  // Taking the elements of another array. See assignment.cpp.
 
   /// Takes the first `count` elements of `other`, each in a place where it is current there. These
   /// copies must be new, or hold only a pattern.
   void copyFrom(Copies& other, std::size_t count);
   /// Overwrites the elements from `to` on with `range` of `other`, where that is current.
   void takeFrom(const Copies& other, Interval range, std::size_t to);
-  /// Forgets the elements from `size` on, and keeps their storage. No rank may lack any element.
-  void shorten(std::size_t size);
   /// Takes what this rank holds of `other`, which is as long, into the host's present storage.
   void assignOnHost(Copies& other);
 
