@@ -9,8 +9,8 @@
 #include "exec/holdings.hpp"
 #include "exec/observe.hpp"
 #include "exec/violations.hpp"
+#include "memory/room.hpp"
 #include "runtime/environment.hpp"
-#include "runtime/faults/record.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
@@ -20,13 +20,12 @@ namespace {
 
 OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
   const Device& device = *shortage.device;
-  const DeviceInfo& info = device.info();
   const std::string beside =
       byteSize(shortage.total) == byteSize(shortage.bytes)
           ? ""
           : concat(" (", byteSize(shortage.total), " with the call's other arguments)");
   const char* mend =
-      shortage.total <= info.memory
+      shortage.total <= device.info().memory
           ? "Device pointers that are in use, or other programs, may hold the rest: check "
             "nvidia-smi, or use a host back end."
       : call.settings.whyUndivided != nullptr
@@ -41,13 +40,9 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
           ? "A Vec, Mat or MatCol must be whole on a device. Take the data element-wise or as a "
             "MatRow, which can be streamed, or use a host back end."
           : "Raise SKEPU_DEVICE_MEMORY if it is set, or use a host back end.";
-  ErrorInfo facts = factsOf(OutOfDeviceMemory::kCode,
-                            info.emulated ? static_cast<int>(device.index()) : info.ordinal);
-  facts.description =
-      concat(nameOf(*shortage.operand), " needs ", byteSize(shortage.bytes), " at once", beside,
-             " on ", device.name(), ", which has no room for that in its ", byteSize(info.memory));
-  facts.detectedIn = Occasion::describe();
-  return {concat(call.settings.title(), ": ", facts.description, ". ", mend), recordFault(facts)};
+  const std::string need =
+      concat(nameOf(*shortage.operand), " needs ", byteSize(shortage.bytes), " at once", beside);
+  return noRoomOn(device, call.settings.title(), need, mend);
 }
 
 }  // namespace

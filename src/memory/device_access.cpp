@@ -7,7 +7,6 @@
 #include "memory/fetch.hpp"
 #include "memory/room.hpp"
 #include "runtime/faults/failure.hpp"
-#include "runtime/faults/record.hpp"
 #include "runtime/handover.hpp"
 #include "runtime/text.hpp"
 #include "skepu/memory/buffer.hpp"
@@ -18,22 +17,17 @@ namespace skepu::detail {
 namespace {
 
 [[noreturn]] void throwNoRoom(const char* what, const Device& device, const Claim& claim) {
-  const DeviceInfo& info = device.info();
-  ErrorInfo facts = factsOf(OutOfDeviceMemory::kCode,
-                            info.emulated ? static_cast<int>(device.index()) : info.ordinal);
-  facts.description = concat("a container of ", counted(claim.range.size(), "element"), " needs ",
-                             byteSize(claim.bytes()), " at once on ", device.name(),
-                             ", which has no room for that in its ", byteSize(info.memory));
-  facts.detectedIn = Occasion::describe();
+  const std::string need = concat("a container of ", counted(claim.range.size(), "element"),
+                                  " needs ", byteSize(claim.bytes()), " at once");
   const std::string mend =
-      claim.bytes() > info.memory
+      claim.bytes() > device.info().memory
           ? "Raise SKEPU_DEVICE_MEMORY if it is set, or use smaller containers."
       : device.bytesInUse() != 0
           ? concat("Containers whose device pointers are in use hold ",
                    byteSize(device.bytesInUse()),
                    ": call flush(FlushMode::Dealloc) on those that you are done with.")
           : "Other code or other programs may hold the rest: check nvidia-smi.";
-  throw OutOfDeviceMemory(concat(what, ": ", facts.description, ". ", mend), recordFault(facts));
+  throw noRoomOn(device, what, need, mend);
 }
 
 std::shared_ptr<Window> wholeWindow(const char* what, BufferState& state, Device& device,

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "memory/eviction.hpp"
+#include "runtime/faults/failure.hpp"
+#include "runtime/faults/record.hpp"
+#include "runtime/text.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -61,6 +64,17 @@ bool makeRoom(Device& device, std::span<Claim> claims, Fit fit) {
   if (reserveAll(device, claims, claimed, false)) return true;
   for (const Claim& claim : claims) claim.buffer->lock()->releaseIfUnused(device);
   return false;
+}
+
+OutOfDeviceMemory noRoomOn(const Device& device, std::string_view title, std::string_view need,
+                           std::string_view mend) {
+  const DeviceInfo& info = device.info();
+  ErrorInfo facts = factsOf(OutOfDeviceMemory::kCode,
+                            info.emulated ? static_cast<int>(device.index()) : info.ordinal);
+  facts.description = concat(need, " on ", device.name(), ", which has no room for that in its ",
+                             byteSize(info.memory));
+  facts.detectedIn = Occasion::describe();
+  return {concat(title, ": ", facts.description, ". ", mend), recordFault(facts)};
 }
 
 }  // namespace skepu::detail

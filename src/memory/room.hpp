@@ -3,8 +3,10 @@
 
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "memory/buffer_state.hpp"
+#include "skepu/runtime/error.hpp"
 
 namespace skepu::detail {
 
@@ -26,5 +28,9 @@ enum class Fit {
 /// Gives every claim its window, evicting others as needed. If they cannot all have one, none does,
 /// and the result is false. Claims that exceed the device's memory change nothing.
 bool makeRoom(Device& device, std::span<Claim> claims, Fit fit);
+
+/// Records the fault, and gives the error "`title`: `need` on `device`, which has no room…".
+OutOfDeviceMemory noRoomOn(const Device& device, std::string_view title, std::string_view need,
+                           std::string_view mend);
 
 }  // namespace skepu::detail
