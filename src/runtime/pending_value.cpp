@@ -1,12 +1,11 @@
 #include "skepu/runtime/pending_value.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
-#include <span>
 #include <utility>
 
 #include "runtime/faults/failure.hpp"
+#include "runtime/mailbox.hpp"
 #include "runtime/peer_copies.hpp"
 #include "runtime/printf.hpp"
 #include "runtime/value_slots.hpp"
@@ -15,32 +14,13 @@
 namespace skepu::detail {
 namespace {
 
-std::uint64_t load(const std::uint64_t& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
-
-bool hasArrived(const ValueSlot& slot) {
-  return std::ranges::all_of(
-      std::span(slot.mailbox.words, Mailbox::wordsFor(slot.bytes)),
-      [&](const std::uint64_t& word) { return load(word) >> 32 == slot.mailbox.ticket; });
-}
-
-/// Quicker than a wait for the queue, and it ends before later kernels do. But a kernel that faults
-/// posts nothing, so a long wait is left to the device, which then reports the fault.
-bool watchFor(const ValueSlot& slot) {
-  using Clock = std::chrono::steady_clock;
-  constexpr auto kPatience = std::chrono::milliseconds(2);
-  for (const auto deadline = Clock::now() + kPatience; Clock::now() < deadline;) {
-    if (hasArrived(slot)) return true;
-  }
-  return false;
-}
-
 void await(const ValueSlot& slot) {
   const Occasion occasion("a wait for a Future");
   Device& device = *slot.device;
   // An emulated device dawdles until it is waited for, and CUDA prints a kernel's text only then.
   const bool mayWatch = !device.info().emulated && !kernelsMayPrint() && !devicesAreLost();
-  if (!mayWatch || !watchFor(slot)) device.wait();
-  if (!hasArrived(slot)) {
+  if (!mayWatch || !watchForMail(slot.mailbox, slot.bytes)) device.wait();
+  if (!hasMail(slot.mailbox, slot.bytes)) {
     throw Error(
         "skepu: the kernel of a Future ended without a result. Check that the user function "
         "returns on every path, and that it calls only functions marked SKEPU_FUNCTION.");
@@ -90,11 +70,7 @@ void PendingValue::receive(void* value) const {
     await(*slot_);
     slot_->wasReceived.store(true, std::memory_order_release);
   }
-  for (std::size_t offset = 0; offset < slot_->bytes; offset += 4) {
-    const auto part = static_cast<std::uint32_t>(load(slot_->mailbox.words[offset / 4]));
-    std::memcpy(static_cast<std::byte*>(value) + offset, &part,
-                std::min<std::size_t>(4, slot_->bytes - offset));
-  }
+  readMail(slot_->mailbox, value, slot_->bytes);
 }
 
 void post(const Mailbox& mailbox, const void* value, std::size_t bytes) {

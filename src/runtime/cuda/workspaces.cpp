@@ -1,11 +1,11 @@
 #include "runtime/cuda/workspaces.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <utility>
 
 #include "runtime/cuda/current_device.hpp"
+#include "runtime/mailbox.hpp"
 #include "runtime/printf.hpp"
 #include "runtime/text.hpp"
 #include "skepu/core/tree.hpp"
@@ -60,11 +60,8 @@ class WorkspacePool::Entry final : public Workspace {
       const CurrentDevice current(memory_.ordinal());
       CudaSafeCall(cudaStreamSynchronize(memory_.stream()));
     }
-    for (std::size_t offset = 0; offset < bytes; offset += 4) {
-      const std::uint32_t part = awaitWord(mailbox.words + offset / 4, mailbox.ticket);
-      std::memcpy(static_cast<std::byte*>(value) + offset, &part,
-                  std::min<std::size_t>(4, bytes - offset));
-    }
+    if (!watchForMail(mailbox, bytes)) awaitMail(mailbox, bytes);
+    readMail(mailbox, value, bytes);
   }
 
   ViolationRecord* violationRecord() override {
@@ -128,23 +125,10 @@ class WorkspacePool::Entry final : public Workspace {
     ticket_ = 0;
   }
 
-  /// Watching the word is some microseconds quicker than waiting for the stream. But a kernel that
-  /// faults never writes it, so a long wait is left to CUDA, which then reports the fault.
-  std::uint32_t awaitWord(const std::uint64_t* word, std::uint32_t ticket) const {
-    using Clock = std::chrono::steady_clock;
-    constexpr auto kPatience = std::chrono::milliseconds(2);
-    std::uint64_t seen = 0;
-    const auto arrived = [&] {
-      seen = __atomic_load_n(word, __ATOMIC_ACQUIRE);
-      return seen >> 32 == ticket;
-    };
-    if (arrived()) return static_cast<std::uint32_t>(seen);
-    for (const auto deadline = Clock::now() + kPatience; Clock::now() < deadline;) {
-      if (arrived()) return static_cast<std::uint32_t>(seen);
-    }
+  void awaitMail(const Mailbox& mailbox, std::size_t bytes) const {
     const CurrentDevice current(memory_.ordinal());
     CudaSafeCall(cudaStreamSynchronize(memory_.stream()));
-    if (arrived()) return static_cast<std::uint32_t>(seen);
+    if (hasMail(mailbox, bytes)) return;
     throw DeviceError(
         "skepu: a fold's kernel ended without a result. Check that the user function returns on "
         "every path, and that it calls only functions marked SKEPU_FUNCTION.",
