@@ -11,14 +11,8 @@ finish_test_program(algorithm_tests)
 
 add_suite(algorithms_host algorithm_tests FILTER "-*/CUDA*:Device*:Several*:Capped*:Gpu*"
           LABELS skeletons)
-foreach(kind_one_several IN ITEMS "emulated;SKEPU_EMULATED_DEVICES=1;SKEPU_EMULATED_DEVICES=3"
-                                  "gpu;SKEPU_DEVICES=0;SKEPU_DEVICES=0,0,0")
-  list(POP_FRONT kind_one_several kind one several)
-  add_suite(algorithms_${kind} algorithm_tests FILTER "*/CUDA*:Device*:Several*"
-            LABELS skeletons ${kind} ENVIRONMENT ${several})
-  add_suite(algorithms_${kind}_capped algorithm_tests
-            FILTER "*FilterTest.*/CUDA:*HistogramTest.*/CUDAHybrid:Capped*-*Large*"
-            LABELS skeletons ${kind} ENVIRONMENT ${one} SKEPU_DEVICE_MEMORY=1M)
-endforeach()
+add_suites_on_devices(algorithms algorithm_tests 3 FILTER "*/CUDA*:Device*:Several*")
+add_suites_on_devices(algorithms algorithm_tests 1 CAPPED
+                      FILTER "*FilterTest.*/CUDA:*HistogramTest.*/CUDAHybrid:Capped*-*Large*")
 add_suite(algorithms_full_gpu algorithm_tests FILTER "Gpu*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0)
 set_tests_properties(algorithms_full_gpu PROPERTIES RUN_SERIAL ON) # It fills the GPU's memory.

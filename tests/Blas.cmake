@@ -30,9 +30,4 @@ finish_test_program(blas_tests blas_objects operator_new_objects)
 
 add_suite(blas_host blas_tests FILTER "-*/CUDA*:Device*"
           LABELS skeletons ENVIRONMENT OPENBLAS_NUM_THREADS=1)
-add_suite(blas_emulated blas_tests FILTER "*/CUDA*:Device*"
-          LABELS skeletons emulated ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
-add_suite(blas_gpu blas_tests FILTER "*/CUDA*:Device*"
-          LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0,0)
-
-include(${CMAKE_CURRENT_LIST_DIR}/Level3.cmake OPTIONAL)
+add_suites_on_devices(blas blas_tests 3 FILTER "*/CUDA*:Device*")

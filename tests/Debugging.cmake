@@ -7,16 +7,9 @@ skepu_add_executable(late_fault_tests debugging/late_fault_test.cpp)
 finish_test_program(late_fault_tests test_calls)
 
 add_suite(checked_host checked_tests FILTER "-*/CUDA*:Gpu*" LABELS skeletons)
-foreach(kind_one_several IN ITEMS "emulated;SKEPU_EMULATED_DEVICES=1;SKEPU_EMULATED_DEVICES=3"
-                                  "gpu;SKEPU_DEVICES=0;SKEPU_DEVICES=0,0,0")
-  list(POP_FRONT kind_one_several kind one several)
-  add_suite(checked_${kind} checked_tests FILTER "*/CUDA*"
-            LABELS skeletons ${kind} ENVIRONMENT ${several})
-  add_suite(checked_${kind}_capped checked_tests FILTER "*/CUDA"
-            LABELS skeletons ${kind} ENVIRONMENT ${one} SKEPU_DEVICE_MEMORY=1M)
-  add_suite(late_faults_${kind} late_fault_tests FILTER "*"
-            LABELS skeletons ${kind} ENVIRONMENT ${several})
-endforeach()
+add_suites_on_devices(checked checked_tests 3 FILTER "*/CUDA*")
+add_suites_on_devices(checked checked_tests 1 CAPPED FILTER "*/CUDA")
+add_suites_on_devices(late_faults late_fault_tests 3 FILTER "*")
 if(SKEPU_ENABLE_CUDA)
   add_suite(checked_own_kernel checked_tests FILTER "Gpu*" LABELS gpu)
   # Faults of several processes at once can stall a GPU for half a minute.

@@ -5,7 +5,4 @@ skepu_add_executable(library_tests library/kernels_test.cpp library/randomize_te
 finish_test_program(library_tests library_objects)
 
 add_suite(library_host library_tests FILTER "-*/CUDA*" LABELS skeletons)
-add_suite(library_emulated library_tests FILTER "*/CUDA*"
-          LABELS skeletons emulated ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
-add_suite(library_gpu library_tests FILTER "*/CUDA*"
-          LABELS skeletons gpu ENVIRONMENT SKEPU_DEVICES=0,0,0)
+add_suites_on_devices(library library_tests 3 FILTER "*/CUDA*")

@@ -39,6 +39,23 @@ function(add_suite name program)
   endif()
 endfunction()
 
+# Adds the suites <name>_emulated and <name>_gpu, on so many emulated devices and on as many logical
+# devices of one GPU. With CAPPED each device has 1 MiB, and the names end in _capped.
+function(add_suites_on_devices name program count)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "CAPPED" "FILTER" "ENVIRONMENT")
+  set(suffix "")
+  if(arg_CAPPED)
+    set(suffix _capped)
+    list(APPEND arg_ENVIRONMENT SKEPU_DEVICE_MEMORY=1M)
+  endif()
+  math(EXPR further "${count} - 1")
+  string(REPEAT ",0" ${further} repeats)
+  add_suite(${name}_emulated${suffix} ${program} FILTER "${arg_FILTER}" LABELS skeletons emulated
+            ENVIRONMENT SKEPU_EMULATED_DEVICES=${count} ${arg_ENVIRONMENT})
+  add_suite(${name}_gpu${suffix} ${program} FILTER "${arg_FILTER}" LABELS skeletons gpu
+            ENVIRONMENT SKEPU_DEVICES=0${repeats} ${arg_ENVIRONMENT})
+endfunction()
+
 add_plain_objects(test_support
   support/backends.cpp support/checks.cpp support/failures_only.cpp support/process.cpp)
 
@@ -178,14 +195,8 @@ skepu_add_executable(tune_tests tune/tuning_test.cpp)
 finish_test_program(tune_tests tune_objects)
 
 add_suite(tune_host tune_tests FILTER "-Device*:Several*:Capped*" LABELS unit)
-foreach(kind_one_several IN ITEMS "emulated;SKEPU_EMULATED_DEVICES=1;SKEPU_EMULATED_DEVICES=3"
-                                  "gpu;SKEPU_DEVICES=0;SKEPU_DEVICES=0,0,0")
-  list(POP_FRONT kind_one_several kind one several)
-  add_suite(tune_${kind} tune_tests FILTER "Device*:Several*"
-            LABELS skeletons ${kind} ENVIRONMENT ${several})
-  add_suite(tune_${kind}_capped tune_tests FILTER "Capped*"
-            LABELS skeletons ${kind} ENVIRONMENT ${one} SKEPU_DEVICE_MEMORY=1M)
-endforeach()
+add_suites_on_devices(tune tune_tests 3 FILTER "Device*:Several*")
+add_suites_on_devices(tune tune_tests 1 CAPPED FILTER "Capped*")
 
 # The profile, the trace, NVTX and skepu::benchmark.
 
@@ -234,6 +245,7 @@ include(Blas.cmake)
 include(Debugging.cmake)
 include(Faults.cmake)
 include(Files.cmake)
+include(Level3.cmake) # After Blas.cmake, which looks for OpenBLAS.
 include(Library.cmake)
 include(Printf.cmake)
 include(Products.cmake)
