@@ -22,6 +22,7 @@ BELOW: dict[str, set[str]] = {
     "exec": _EXEC,
     "skeletons": _EXEC | {"exec"},
     "skepu.hpp": _FRONT,
+    "algorithms.hpp": _FRONT,
     "lib": _FRONT,
     "compat": _FRONT | {"lib"},
     "src": _FRONT,  # include/skepu/src/, which holds an old name for the timer.
