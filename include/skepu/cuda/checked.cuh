@@ -91,5 +91,10 @@ __device__ __forceinline__ void beginKernel(const F& function) {
 
 }  // namespace skepu::detail::gpu
 
+// nvcc 12.1 mistranslates a variable template's specialisation that has a qualified name.
+namespace skepu::detail {
+
 template <class F>
-inline constexpr bool skepu::detail::kTakesStep<skepu::detail::gpu::CheckedFunction<F>> = true;
+inline constexpr bool kTakesStep<gpu::CheckedFunction<F>> = true;
+
+}  // namespace skepu::detail

@@ -143,8 +143,8 @@ void stencil(const Team& team, const Source& source, const Input& input,
   };
   constexpr bool kIsChecked = kTakesStep<decltype(Source::function)>;
   forEachStrip(team, shape, lo, hi,
-               {isDirect ? kWholeRows : kStrip, input.origin, input.pad.item, sizeof(*input.origin),
-                isLarge, kIsChecked},
+               StripWalk{isDirect ? kWholeRows : kStrip, input.origin, input.pad.item,
+                         sizeof(*input.origin), isLarge, kIsChecked},
                compute);
 }
 

@@ -80,22 +80,23 @@ inline namespace SKEPU_DETAIL_COMPILER {
 template <class Alpha, class TX, class TY, class TA>
 void ger(size_type m, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx,
          const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type /*lda*/) {
-  outer::add({.routine = "ger", .conjugates = true}, Uplo::General, m, n, alpha, x, incx, y, incy,
-             A);
+  outer::add(outer::Kind{.routine = "ger", .conjugates = true}, Uplo::General, m, n, alpha, x, incx,
+             y, incy, A);
 }
 
 /// `A(i, j) += alpha * x[i] * y[j]`.
 template <class Alpha, class TX, class TY, class TA>
 void geru(size_type m, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx,
           const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type /*lda*/) {
-  outer::add({.routine = "geru"}, Uplo::General, m, n, alpha, x, incx, y, incy, A);
+  outer::add(outer::Kind{.routine = "geru"}, Uplo::General, m, n, alpha, x, incx, y, incy, A);
 }
 
 /// `A(i, j) += alpha * x[i] * x[j]`, in the triangle `uplo`.
 template <class Alpha, class TX, class TA>
 void syr(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx, Matrix<TA>& A,
          size_type /*lda*/) {
-  outer::add({.routine = "syr", .isTriangle = true}, uplo, n, n, alpha, x, incx, x, incx, A);
+  outer::add(outer::Kind{.routine = "syr", .isTriangle = true}, uplo, n, n, alpha, x, incx, x, incx,
+             A);
 }
 
 /// `A(i, j) += alpha * x[i] * conj(x[j])`, in the triangle `uplo`. The diagonal becomes real.
@@ -104,16 +105,16 @@ void her(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type i
          size_type /*lda*/) {
   static_assert(!kIsComplex<Alpha>,
                 "skepu::blas::her: pass a real alpha, so that A stays Hermitian.");
-  outer::add({.routine = "her", .conjugates = true, .isTriangle = true}, uplo, n, n, alpha, x, incx,
-             x, incx, A);
+  outer::add(outer::Kind{.routine = "her", .conjugates = true, .isTriangle = true}, uplo, n, n,
+             alpha, x, incx, x, incx, A);
 }
 
 /// `A(i, j) += alpha * x[i] * y[j] + alpha * x[j] * y[i]`, in the triangle `uplo`.
 template <class Alpha, class TX, class TY, class TA>
 void syr2(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx,
           const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type /*lda*/) {
-  outer::add({.routine = "syr2", .isTriangle = true, .addsMirror = true}, uplo, n, n, alpha, x,
-             incx, y, incy, A);
+  outer::add(outer::Kind{.routine = "syr2", .isTriangle = true, .addsMirror = true}, uplo, n, n,
+             alpha, x, incx, y, incy, A);
 }
 
 /// `A(i, j) += alpha * x[i] * conj(y[j]) + conj(alpha * x[j]) * y[i]`, in the triangle `uplo`. The
@@ -121,8 +122,9 @@ void syr2(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type 
 template <class Alpha, class TX, class TY, class TA>
 void her2(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx,
           const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type /*lda*/) {
-  outer::add({.routine = "her2", .conjugates = true, .isTriangle = true, .addsMirror = true}, uplo,
-             n, n, alpha, x, incx, y, incy, A);
+  outer::add(
+      outer::Kind{.routine = "her2", .conjugates = true, .isTriangle = true, .addsMirror = true},
+      uplo, n, n, alpha, x, incx, y, incy, A);
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER
