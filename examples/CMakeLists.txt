@@ -8,6 +8,7 @@ endmacro()
 
 add_example(bad_index)
 add_example(dot_product)
+add_example(k_means)
 add_example(life)
 add_example(matrix_vector)
 add_example(monte_carlo)

@@ -1,5 +1,7 @@
 """The small examples give the right values on the back end that SKEPU_BACKEND names."""
 
+import functools
+import itertools
 import math
 import re
 import struct
@@ -20,6 +22,8 @@ from support import (
 
 BIN = BUILD / "bin"
 
+Point = tuple[float, float]
+
 
 def shade(row: int, column: int) -> int:
     re, im = -2.25 + column * 3 / 1024, 1.125 - row * 3 / 1024
@@ -29,6 +33,50 @@ def shade(row: int, column: int) -> int:
             return 255 * step // (step + 16)
         x, y = x * x - y * y + re, 2 * x * y + im
     return 0
+
+
+def tree_sum(values: list[float]) -> float:
+    """In the order that the manual gives under Equal bits."""
+    if len(values) == 1:
+        return values[0]
+    half = 2 ** ((len(values) - 1).bit_length() - 1)
+    return tree_sum(values[:half]) + tree_sum(values[half:])
+
+
+def squared_distance(a: Point, b: Point) -> float:
+    return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])
+
+
+@functools.cache
+def k_means() -> str:
+    """What the example prints before the name of its back end, by plain loops."""
+    state, draws = 0, []
+    for _ in range(2 * 4000):
+        state = (state * 0x5DEECE66D + 5) % 2**48
+        draws.append(1.25 * (state / 2**48))
+    points = [(i % 4 + draws[2 * i], i // 4 % 2 + draws[2 * i + 1]) for i in range(4000)]
+    centres, last, steps = points[:8], math.inf, 0
+    while True:
+        clusters: list[list[Point]] = [[] for _ in centres]
+        errors = []
+        for point in points:
+            distances = [squared_distance(point, centre) for centre in centres]
+            errors.append(min(distances))
+            clusters[distances.index(errors[-1])].append(point)
+        points = list(itertools.chain(*clusters))
+        centres = [
+            (tree_sum([x for x, _ in own]) / len(own), tree_sum([y for _, y in own]) / len(own))
+            for own in clusters
+        ]
+        cost = tree_sum(errors)
+        if cost >= last:
+            break
+        last, steps = cost, steps + 1
+    lines = [
+        f"{len(clusters[c]):4} points around {x:.17g} {y:.17g}\n"
+        for c, (x, y) in enumerate(centres)
+    ]
+    return f"{''.join(lines)}{steps} steps"
 
 
 @needs_examples
@@ -56,6 +104,9 @@ class OnCpu(Case):
             "Black-Scholes: 8.0214\n"
             f"Monte Carlo:   8.0204 +- 0.0064 from 4194304 paths on {self.backend}\n",
         )
+
+    def test_k_means(self) -> None:
+        self.assertEqual(self.example("k_means"), f"{k_means()} on {self.backend}\n")
 
     def test_life(self) -> None:
         # A glider moves one cell down and one to the right in four generations.
