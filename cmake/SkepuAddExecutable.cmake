@@ -28,6 +28,13 @@ macro(skepu_enable_kernels)
     endif()
     enable_language(CUDA)
   endif()
+  # CMake before 3.25.2 does not know that nvcc has C++20. Where the host compiler's default is
+  # C++14, as Clang 14's is, it would put -std=c++17 after the library's flag.
+  if(_skepu_cuda AND CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA"
+     AND NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  endif()
 endmacro()
 
 function(_skepu_choose_architectures)

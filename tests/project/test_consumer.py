@@ -146,6 +146,20 @@ class Fetched(MixedConsumer):
         must(*git, "commit", "--no-gpg-sign", "--no-verify", "-m", "The library", cwd=origin)
         return [f"-DGIT_URL={origin.as_uri()}"]
 
+    @needs_nvcc
+    @unittest.skipUnless(shutil.which("clang++-14"), "Clang 14 is not installed")
+    def test_nvcc_keeps_cxx_20_where_the_host_compiler_defaults_to_14(self) -> None:
+        build = self.scratch()
+        options = [
+            "-DCMAKE_CXX_COMPILER=clang++-14",
+            f"-DCUDAToolkit_ROOT={Path(NVCC).parents[1]}",
+            f"-DGIT_URL={(self.folder / 'origin').as_uri()}",
+        ]
+        must(CMAKE, "-S", PROJECT, "-B", build, "-G", setting("GENERATOR"), *options)
+        entries = json.loads((build / "compile_commands.json").read_text())
+        (command,) = (entry["command"] for entry in entries if entry["file"].endswith("sum.cu"))
+        self.assertEqual(set(re.findall(r" -std=(\S+)", command)), {"c++20"})
+
 
 class WithoutCuda(Consumer):
     """As a subdirectory and a shared library, where no toolkit is found."""
