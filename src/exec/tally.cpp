@@ -9,6 +9,7 @@
 #include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
 #include "exec/layout.hpp"
+#include "memory/room.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -85,10 +86,9 @@ class Tallies {
     if (known != onDevices_.end()) return known->memory;
     std::byte* memory = device.allocateUncounted(bytes());
     if (memory == nullptr) {
-      throw OutOfDeviceMemory(
-          concat("skepu::Histogram: ", device.name(), " has no room for the ", byteSize(bytes()),
-                 " of ", counted(bins_, "bin"), ". Use fewer bins, or a host back end."),
-          device.info().ordinal);
+      throw noRoomOn(device, "skepu::Histogram",
+                     concat("the counts of ", counted(bins_, "bin"), " need ", byteSize(bytes())),
+                     "Use fewer bins, or a host back end.");
     }
     onDevices_.push({&device, memory});
     device.fill(memory, bytes(), std::array<std::byte, 1>{});
