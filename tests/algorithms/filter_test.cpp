@@ -28,9 +28,7 @@ struct Particle {
 SKEPU_FUNCTION bool isBelow(int x, int limit) { return x < limit; }
 SKEPU_FUNCTION bool isHeavy(const Particle& particle) { return particle.mass > 100; }
 SKEPU_FUNCTION bool isNotZero(std::uint8_t x) { return x != 0; }
-SKEPU_FUNCTION bool isListed(int x, const skepu::Vec<int>& listed) {
-  return listed(static_cast<size_t>(x + 500)) > 0;
-}
+SKEPU_FUNCTION bool isListed(int x, const skepu::Vec<int>& listed) { return listed(x + 500) > 0; }
 SKEPU_FUNCTION bool isAboveDiagonal(skepu::Index2D at, int) { return at.col > at.row; }
 
 }  // namespace filters

@@ -21,7 +21,7 @@ SKEPU_FUNCTION int itself(int x) { return x; }
 SKEPU_FUNCTION std::uint8_t level(std::uint8_t x) { return x; }
 SKEPU_FUNCTION std::int64_t shifted(int x, int shift) { return x * (std::int64_t{1} << shift); }
 SKEPU_FUNCTION size_t cell(skepu::Index1D at, int x, int y, const skepu::Vec<int>& rows) {
-  return static_cast<size_t>(4 * rows(at.i % 2) + (x < 0 ? 2 : 0) + (y < 0 ? 1 : 0));
+  return 4 * static_cast<size_t>(rows(at.i % 2)) + (x < 0 ? 2 : 0) + (y < 0 ? 1 : 0);
 }
 
 }  // namespace bins

@@ -181,7 +181,7 @@ class Reduce2DSkeleton
       runFoldLines<Outer>(this->settings(), NoFunction{}, inner_, Maybe<Line>{}, this->line_, lines,
                           matrix);
       const LastRun ofMatrix = this->settings().lastRun;  // Which is what a person asks about.
-      const auto result = runFold<FoldParameters<T>, When>(
+      auto result = runFold<FoldParameters<T>, When>(
           this->settings(), NoFunction{}, outer_, this->start_, &this->kUnitStride, nullptr, lines);
       this->settings().lastRun.restore(ofMatrix);
       return result;

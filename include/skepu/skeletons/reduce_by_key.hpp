@@ -23,7 +23,7 @@ constexpr bool checkKeyedArguments() {
   } else {
     constexpr bool kFit = std::is_same_v<std::remove_reference_t<OutKeys>, Vector<K>> &&
                           std::is_same_v<std::remove_reference_t<OutValues>, Vector<T>>;
-    constexpr bool kCompares = requires(const K& key) { !(key == key); };
+    constexpr bool kCompares = requires(const K& a, const K& b) { !(a == b); };
     static_assert(kFit,
                   "skepu::ReduceByKey: the outputs come first, and are a Vector of the keys' type "
                   "and a Vector of the operator's, neither const.");
