@@ -168,11 +168,12 @@ TEST_P(ByKeyTest, LargeRunsPassFourBillionSteps) {
   REQUIRE(needLargeRun());
   const size_t n = (size_t{1} << 32) + 1000;
   Vector<std::uint8_t> keys(n, 1), outKeys;
+  keys(0) = 3;
   keys(n - 1) = 2;
   Vector<size_t> lengths;
   run(skepu::ReduceByKey(std::plus<size_t>()), outKeys, lengths, keys, keys);
-  EXPECT_TRUE(holds(outKeys, {1, 2}));
-  EXPECT_TRUE(holds(lengths, {n - 1, 2}));
+  EXPECT_TRUE(holds(outKeys, {3, 1, 2}));
+  EXPECT_TRUE(holds(lengths, {3, n - 2, 2}));
 }
 
 TEST(ByKeyFaultTest, BadArgumentsChangeNothing) {

@@ -145,7 +145,7 @@ void foldRuns(Workspace& workspace, const Keys& keys, const Values& values, cons
               K* outKeys, T* outValues, std::size_t steps, const Mailbox& total) {
   constexpr int N = kChunkLength<K, T>;
   const std::size_t slots = divideUp(steps, N), warps = divideUp(slots, kWarp - 1);
-  const ChunkLevels<T> levels(workspace, slots);
+  const ChunkLevels<T> levels(workspace, slots, steps);
   const DeviceTemporary memory(workspace,
                                warps * sizeof(HeadCount) + slots * sizeof(std::uint16_t));
   auto* const upToWarp = static_cast<HeadCount*>(memory.data());

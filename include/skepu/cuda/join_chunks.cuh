@@ -8,21 +8,35 @@
 
 namespace skepu::detail::gpu {
 
+/// A chunk's *number* counts from its run's first, and is 0 for an empty slot. Number 1 also knows
+/// the run.
 template <class T>
 struct Chunks {
-  unsigned* numbers;  ///< Of a slot's chunk within its run, from 1; 0 if the slot is empty.
-  std::size_t* runs;  ///< Only where the number is 1.
-  T* folds;
+  /// In place of number 1, this and the run, unless there can be so many runs. That spares
+  /// scattered accesses to `runs`.
+  static constexpr unsigned kWithRun = 1U << 31;
 
-  SKEPU_DETAIL_DEVICE void setNone(std::size_t slot) const { numbers[slot] = 0; }
+  unsigned* words;
+  std::size_t* runs;
+  T* folds;
+  bool usesRuns;
+
+  SKEPU_DETAIL_DEVICE unsigned number(std::size_t slot) const {
+    const unsigned word = words[slot];
+    return !usesRuns && word >= kWithRun ? 1 : word;
+  }
+  SKEPU_DETAIL_DEVICE std::size_t run(std::size_t slot) const {
+    return usesRuns ? runs[slot] : words[slot] - kWithRun;
+  }
+  SKEPU_DETAIL_DEVICE void setNone(std::size_t slot) const { words[slot] = 0; }
   SKEPU_DETAIL_DEVICE void set(std::size_t slot, unsigned number, std::size_t run,
                                const T& fold) const {
-    numbers[slot] = number;
-    if (number == 1) runs[slot] = run;
+    words[slot] = number == 1 && !usesRuns ? kWithRun + static_cast<unsigned>(run) : number;
+    if (number == 1 && usesRuns) runs[slot] = run;
     folds[slot] = fold;
   }
   SKEPU_FUNCTION Chunks from(std::size_t slot) const {
-    return {numbers + slot, runs + slot, folds + slot};
+    return {words + slot, usesRuns ? runs + slot : nullptr, folds + slot, usesRuns};
   }
 };
 
@@ -35,7 +49,7 @@ __global__ void __launch_bounds__(kBlock)
   const std::size_t slot = std::size_t{blockIdx.x} * kBlock + threadIdx.x;
   beginKernel(op);
   if (gpu::mustGiveUp(op)) return;
-  const auto numberAt = [&](std::size_t at) { return at < slots ? chunks.numbers[at] : 0; };
+  const auto numberAt = [&](std::size_t at) { return at < slots ? chunks.number(at) : 0; };
   const unsigned number = numberAt(slot), beyond = numberAt(slot + kWarp);
   const unsigned long long follows = static_cast<unsigned long long>(__ballot_sync(~0U, beyond > 1))
                                          << kWarp |
@@ -46,7 +60,7 @@ __global__ void __launch_bounds__(kBlock)
   if (!isFirst && !isLater) return;
 
   const int count = min(__ffsll(~(follows >> (laneIndex() + 1))) + isFirst, kWarp);
-  const std::size_t run = number <= kWarp ? chunks.runs[slot + 1 - number] : 0;
+  const std::size_t run = number <= kWarp ? chunks.run(slot + 1 - number) : 0;
   const T* rest = chunks.folds + slot - isFirst;
   const T* first = isFirst ? results + run : rest;
   const auto valueAt = [&](int k) -> const T& { return k == 0 ? *first : rest[k]; };
@@ -60,16 +74,18 @@ __global__ void __launch_bounds__(kBlock)
 template <class T>
 class ChunkLevels {
  public:
-  ChunkLevels(Workspace& workspace, std::size_t slots)
+  ChunkLevels(Workspace& workspace, std::size_t slots, std::size_t mostRuns)
       : workspace_(workspace),
         slots_(slots),
         room_(divideUp(slots + slots / (kWarp - 1) + 64, kMaxAlignment) * kMaxAlignment),
-        memory_(workspace, room_ * (sizeof(unsigned) + sizeof(std::size_t) + sizeof(T))) {}
+        runRoom_(mostRuns > Chunks<T>::kWithRun ? room_ : 0),
+        memory_(workspace,
+                room_ * (sizeof(unsigned) + sizeof(T)) + runRoom_ * sizeof(std::size_t)) {}
 
   Chunks<T> first() const {
-    auto* numbers = static_cast<unsigned*>(memory_.data());
-    auto* runs = reinterpret_cast<std::size_t*>(numbers + room_);
-    return {numbers, runs, reinterpret_cast<T*>(runs + room_)};
+    auto* words = static_cast<unsigned*>(memory_.data());
+    auto* runs = reinterpret_cast<std::size_t*>(words + room_);
+    return {words, runs, reinterpret_cast<T*>(runs + runRoom_), runRoom_ != 0};
   }
 
   template <class Op>
@@ -84,7 +100,7 @@ class ChunkLevels {
 
  private:
   Workspace& workspace_;
-  std::size_t slots_, room_;
+  std::size_t slots_, room_, runRoom_;
   DeviceTemporary memory_;
 };
 
