@@ -68,7 +68,7 @@ bool Halos::start(const Call& call, const Parts& parts, const Operand& input, co
   });
   if (!lacksAny || !canCopy) return false;
 
-  copies_.emplace(devices, Lane::Up);
+  copies_.emplace(Carrier::Target, devices, Lane::Up);
   forEachMissing(parts, copies, [&](std::size_t p, std::size_t from, Interval halo) {
     copies_->copy(*parts[p].place, windowOf(p).address(halo.begin), *parts[from].place,
                   windowOf(from).address(halo.begin), copies.bytes(halo));

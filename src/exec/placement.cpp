@@ -175,7 +175,7 @@ std::optional<Shortage> Placement::fetch(std::size_t operandIndex) {
   }
   const bool needsValues = !overwrites(operand) || (call_.needsOldOutputs && !copies->isLost(all));
 
-  Fetch batch(*copies);
+  Fetch batch(*copies, parts_.size());
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     const auto [lo, hi, device] = parts_[part];
     std::shared_ptr<Window>& window = windows_[entry(part, operandIndex)];

@@ -41,21 +41,22 @@ void Fetch::takeFromPeers(DeviceCopy& target, Interval missing) {
     target.arriving.forEachGap(missing, [&](Interval gap) {
       source.current.forEachPart(gap, [&](Interval part) {
         if (!areLinked(device, source.window->device())) return;
-        peerCopies().copy(device, target.window->address(part.begin), source.window->device(),
-                          source.window->address(part.begin), copies_.bytes(part));
+        peerCopies(device).copy(device, target.window->address(part.begin), source.window->device(),
+                                source.window->address(part.begin), copies_.bytes(part));
         target.arriving.add(part);
       });
     });
   }
 }
 
-PeerCopies& Fetch::peerCopies() {
+PeerCopies& Fetch::peerCopies(const Device& target) {
   if (peerCopies_) return *peerCopies_;
+  if (isGather_) return peerCopies_.emplace(Carrier::Source, target.bit());
   std::uint64_t sources = 0;
   for (const DeviceCopy& copy : copies_.devices_) {
     if (!copy.current.empty()) sources |= copy.window->device().bit();
   }
-  return peerCopies_.emplace(sources);
+  return peerCopies_.emplace(Carrier::Target, sources);
 }
 
 void Fetch::finish() {

@@ -11,7 +11,9 @@ namespace skepu::detail {
 /// The array's lock must be held throughout.
 class Fetch {
  public:
-  explicit Fetch(Copies& copies) : copies_(copies) {}
+  /// `places` is the number of those that will be given to `add`.
+  explicit Fetch(Copies& copies, std::size_t places = 1)
+      : copies_(copies), isGather_(places == 1) {}
   Fetch(const Fetch&) = delete;
   Fetch& operator=(const Fetch&) = delete;
   ~Fetch();
@@ -24,9 +26,10 @@ class Fetch {
   using DeviceCopy = Copies::DeviceCopy;
 
   void takeFromPeers(DeviceCopy& target, Interval missing);
-  PeerCopies& peerCopies();
+  PeerCopies& peerCopies(const Device& target);
 
   Copies& copies_;
+  bool isGather_;
   std::optional<PeerCopies> peerCopies_;
 };
 

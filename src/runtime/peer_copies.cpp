@@ -53,7 +53,7 @@ void forEachDevice(std::uint64_t set, const Visit& visit) {
 
 /// Whether a copy really arrives: drivers have been known to report success and write nothing.
 /// There is no answer while either device is full.
-std::optional<bool> carriesData(Device& target, Device& source) {
+std::optional<bool> carriesData(Device& target, Device& source, Carrier carrier) {
   using Sample = std::array<std::byte, 256>;
   const auto take = [](Device& device) {
     const auto release = [&device](std::byte* memory) { device.freeUncounted(memory); };
@@ -65,26 +65,27 @@ std::optional<bool> carriesData(Device& target, Device& source) {
   if (!from || !to) return std::nullopt;
   Sample sent;
   for (std::size_t i = 0; i < sent.size(); ++i) sent.at(i) = static_cast<std::byte>(i);
+  Queue& ofTarget = target.queue(Lane::Main);
+  Queue& ofCopy = carrier == Carrier::Target ? ofTarget : source.queue(Lane::Main);
   source.stage(from.get(), sent.data(), sent.size());
+  ofTarget.fill(to.get(), std::byte{0}, sent.size());
   source.wait();
-  Queue& queue = target.queue(Lane::Main);
-  queue.fill(to.get(), std::byte{0}, sent.size());
-  queue.copyFrom(source, to.get(), from.get(), sent.size());
+  target.wait();
+  ofCopy.copyBetween(target, to.get(), source, from.get(), sent.size());
+  ofCopy.wait();
   Sample received{};
-  try {
-    target.staging(Lane::Main).download(queue, {received.data(), to.get(), received.size()});
-    target.staging(Lane::Main).finish();
-  } catch (...) {
-    queue.wait();  // The source must not free what the copy has yet to read.
-    throw;
-  }
+  target.staging(Lane::Main).download(ofTarget, {received.data(), to.get(), received.size()});
+  target.staging(Lane::Main).finish();
   return received == sent;
 }
 
 std::optional<bool> openLink(Device& a, Device& b) {
   if (!a.openTo(b) || !b.openTo(a)) return false;
-  std::optional<bool> works = carriesData(a, b);
-  if (works.value_or(false)) works = carriesData(b, a);
+  std::optional<bool> works = true;
+  for (const Carrier carrier : {Carrier::Target, Carrier::Source}) {
+    if (works.value_or(false)) works = carriesData(a, b, carrier);
+    if (works.value_or(false)) works = carriesData(b, a, carrier);
+  }
   if (!works.value_or(true)) {
     log(LogLevel::Warning,
         concat("a direct copy between ", a.name(), " and ", b.name(),
@@ -113,8 +114,9 @@ bool areLinked(Device& a, Device& b) {
 }
 
 // The marks come first, so that no copy waits for another of its batch.
-PeerCopies::PeerCopies(std::uint64_t sources, Lane lane) : lane_(lane) {
-  forEachDevice(sources, [](Device& device) { setMark(device, Lane::Main); });
+PeerCopies::PeerCopies(Carrier carrier, std::uint64_t partners, Lane lane)
+    : carrier_(carrier), lane_(lane) {
+  forEachDevice(partners, [](Device& device) { setMark(device, Lane::Main); });
 }
 
 PeerCopies::~PeerCopies() {
@@ -127,29 +129,32 @@ PeerCopies::~PeerCopies() {
 
 void PeerCopies::copy(Device& target, std::byte* to, Device& source, const std::byte* from,
                       std::size_t bytes) {
-  std::uint64_t& sources = sourcesOf_.at(target.index());
-  Queue& queue = target.queue(lane_);
-  // Beside its main lane, the target is one more device to keep in step with.
-  const std::uint64_t involved = source.bit() | (lane_ != Lane::Main ? target.bit() : 0);
-  forEachDevice(involved & ~sources, [&](Device& device) { awaitMark(queue, device, Lane::Main); });
-  sources |= involved;
+  Device& carrier = carrier_ == Carrier::Target ? target : source;
+  const Device& partner = carrier_ == Carrier::Target ? source : target;
+  std::uint64_t& partners = partnersOf_.at(carrier.index());
+  Queue& queue = carrier.queue(lane_);
+  // Beside its main lane, the carrier is one more device to keep in step with.
+  const std::uint64_t involved = partner.bit() | (lane_ != Lane::Main ? carrier.bit() : 0);
+  forEachDevice(involved & ~partners,
+                [&](Device& device) { awaitMark(queue, device, Lane::Main); });
+  partners |= involved;
   target.noteUse();
-  observeCopy(target, lane_, Route::BetweenDevices, bytes,
-              [&] { queue.copyFrom(source, to, from, bytes); });
+  observeCopy(carrier, lane_, Route::BetweenDevices, bytes,
+              [&] { queue.copyBetween(target, to, source, from, bytes); });
   countTransfer(Route::BetweenDevices, bytes);
 }
 
 void PeerCopies::end() {
   const auto& devices = deviceList().devices;
-  for (const auto& target : devices) {
-    if (sourcesOf_.at(target->index()) != 0) setMark(*target, lane_);
+  for (const auto& carrier : devices) {
+    if (partnersOf_.at(carrier->index()) != 0) setMark(*carrier, lane_);
   }
-  // A source may not overwrite or free what is still being read.
-  for (const auto& target : devices) {
-    std::uint64_t& sources = sourcesOf_.at(target->index());
-    forEachDevice(sources,
-                  [&](Device& source) { awaitMark(source.queue(Lane::Main), *target, lane_); });
-    sources = 0;
+  // A source may not overwrite what is still being read, nor a target read what has yet to arrive.
+  for (const auto& carrier : devices) {
+    std::uint64_t& partners = partnersOf_.at(carrier->index());
+    forEachDevice(partners,
+                  [&](Device& partner) { awaitMark(partner.queue(Lane::Main), *carrier, lane_); });
+    partners = 0;
   }
 }
 

@@ -14,13 +14,17 @@ namespace skepu::detail {
 /// and tries it, which waits for both.
 bool areLinked(Device& a, Device& b);
 
-/// A batch of direct copies, which all run at once. Each follows the work that its two devices had
-/// queued before the batch began, and precedes what they queue after it has ended.
+/// The end of a copy whose queue carries it out. Those in one queue take turns, and the other end
+/// stands still until the last has ended. So the sources should carry what one target gathers.
+enum class Carrier { Target, Source };
+
+/// A batch of direct copies. Each follows the work that its two devices had queued before the batch
+/// began, and precedes what they queue after it has ended.
 class PeerCopies {
  public:
-  /// `sources` has the bit of each device that may be read. On the lane `Up` the copies run beside
-  /// what the devices queue before `end`, and `sources` must have the targets too.
-  explicit PeerCopies(std::uint64_t sources, Lane lane = Lane::Main);
+  /// `partners` has the bit of each device that may be at the end that does not carry. On the lane
+  /// `Up` the copies run beside what the devices queue before `end`, and it must have all of them.
+  PeerCopies(Carrier carrier, std::uint64_t partners, Lane lane = Lane::Main);
   PeerCopies(const PeerCopies&) = delete;
   PeerCopies& operator=(const PeerCopies&) = delete;
   ~PeerCopies();
@@ -30,8 +34,9 @@ class PeerCopies {
   void end();
 
  private:
+  Carrier carrier_;
   Lane lane_;
-  std::array<std::uint64_t, kMaxDevices> sourcesOf_{};
+  std::array<std::uint64_t, kMaxDevices> partnersOf_{};
 };
 
 }  // namespace skepu::detail

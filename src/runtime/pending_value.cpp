@@ -57,7 +57,7 @@ const void* PendingValue::addressOn(Device& reader) const {
   }
   PendingValue copy(reader, slot_->bytes);
   if (!copy.isSet()) return nullptr;
-  PeerCopies batch(owner.bit());
+  PeerCopies batch(Carrier::Target, owner.bit());
   batch.copy(reader, copy.slot_->address, owner, slot_->address, slot_->bytes);
   batch.end();
   copy.slot_->next = slot_->next;

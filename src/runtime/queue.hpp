@@ -35,8 +35,9 @@ class Queue {
 
   /// Each side is this device's memory, or pinned host memory.
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
-  virtual void copyFrom(const Device& source, std::byte* to, const std::byte* from,
-                        std::size_t bytes) = 0;
+  /// One of the two is this device.
+  virtual void copyBetween(const Device& target, std::byte* to, const Device& source,
+                           const std::byte* from, std::size_t bytes) = 0;
   virtual void fill(std::byte* to, std::byte value, std::size_t bytes) = 0;
 
   /// Moves `event`, which must be this device's, to the queue's present end.

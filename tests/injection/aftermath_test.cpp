@@ -99,13 +99,26 @@ TEST_F(AftermathTest, SourceWaitsForACopyWhoseOrderingWasRefusedOnce) {
   const OnDevice source(device(0), 7), target(device(1), 0);
   stall(device(1).queue(Lane::Main));
   {
-    PeerCopies batch(device(0).bit());
+    PeerCopies batch(Carrier::Target, device(0).bit());
     batch.copy(device(1), target.memory, device(0), source.memory, sizeof(Block));
     failOperation(2);  // After the target's event, and its mark.
     EXPECT_ERROR(DeviceError, batch.end(), "refusal of an ordering");
   }
   device(0).queue(Lane::Main).fill(source.memory, std::byte{9}, sizeof(Block));
   device(0).wait();
+  EXPECT_EQ(target.value(), 7);
+}
+
+TEST_F(AftermathTest, TargetWaitsForACopyWhoseOrderingWasRefusedOnce) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=2");
+  const OnDevice source(device(0), 7), target(device(1), 0);
+  stall(device(0).queue(Lane::Main));
+  {
+    PeerCopies batch(Carrier::Source, device(1).bit());
+    batch.copy(device(1), target.memory, device(0), source.memory, sizeof(Block));
+    failOperation(2);  // After the source's event, and its mark.
+    EXPECT_ERROR(DeviceError, batch.end(), "refusal of an ordering");
+  }
   EXPECT_EQ(target.value(), 7);
 }
 

@@ -63,7 +63,10 @@ class ScriptedDevice final : public Device, Queue {
   Workspace* takeWorkspace() override { std::abort(); }
   Emulator* emulator() override { std::abort(); }
   void copy(std::byte*, const std::byte*, std::size_t) override { std::abort(); }
-  void copyFrom(const Device&, std::byte*, const std::byte*, std::size_t) override { std::abort(); }
+  void copyBetween(const Device&, std::byte*, const Device&, const std::byte*,
+                   std::size_t) override {
+    std::abort();
+  }
   void fill(std::byte*, std::byte, std::size_t) override { std::abort(); }
   void await(const Event&) override { std::abort(); }
 };

@@ -41,11 +41,12 @@ void CudaQueue::copy(std::byte* to, const std::byte* from, std::size_t bytes) {
   CudaSafeCall(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_));
 }
 
-void CudaQueue::copyFrom(const Device& source, std::byte* to, const std::byte* from,
-                         std::size_t bytes) {
+void CudaQueue::copyBetween(const Device& target, std::byte* to, const Device& source,
+                            const std::byte* from, std::size_t bytes) {
   const CurrentDevice current(ordinal_);
   // A plain copy can fail on the memory of another GPU's pool.
-  CudaSafeCall(cudaMemcpyPeerAsync(to, ordinal_, from, source.info().ordinal, bytes, stream_));
+  CudaSafeCall(
+      cudaMemcpyPeerAsync(to, target.info().ordinal, from, source.info().ordinal, bytes, stream_));
 }
 
 void CudaQueue::fill(std::byte* to, std::byte value, std::size_t bytes) {

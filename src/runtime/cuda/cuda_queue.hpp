@@ -33,8 +33,8 @@ class CudaQueue final : public Queue {
   cudaStream_t stream() const override { return stream_; }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override;
-  void copyFrom(const Device& source, std::byte* to, const std::byte* from,
-                std::size_t bytes) override;
+  void copyBetween(const Device& target, std::byte* to, const Device& source, const std::byte* from,
+                   std::size_t bytes) override;
   void fill(std::byte* to, std::byte value, std::size_t bytes) override;
   void record(Event& event) override;
   void await(const Event& event) override;

@@ -29,7 +29,8 @@ class EmulatedQueue final : public Queue, public Emulator {
   static void checkCaller();
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override;
-  void copyFrom(const Device&, std::byte* to, const std::byte* from, std::size_t bytes) override {
+  void copyBetween(const Device&, std::byte* to, const Device&, const std::byte* from,
+                   std::size_t bytes) override {
     copy(to, from, bytes);
   }
   void fill(std::byte* to, std::byte value, std::size_t bytes) override;
