@@ -252,6 +252,17 @@ void Execution::report() const {
   log(LogLevel::Debug, text);
 }
 
+bool isShareOnHost(const Call& call, const Choice& choice, const Operand& operand) {
+  BufferState& state = stateOf(operand);
+  if (!state.isSharedOut() || (state.isWatched() && !choice.isWeighed)) return false;
+  const auto copies = state.inspect();
+  const auto isThere = [&](Interval range) {
+    return operand.writes ? copies->isOnlyOnHost(range) : copies->isOnHost(range);
+  };
+  return isThere(touchedHere(call, operand)) &&
+         std::ranges::all_of(farEndsOf(operand.footprint, call.lo(), call.hi()), isThere);
+}
+
 void runWhereScratchFits(const Call& call, const Choice& choice,
                          FunctionRef<void(const Choice&)> run) {
   try {

@@ -100,8 +100,12 @@ void runWhereScratchFits(const Call& call, const Choice& choice,
 /// In a handler: records that the current exception has spoilt all that the call was writing.
 void markOutputsLost(const Call& call) noexcept;
 
-/// Runs the call at once, if it is one share on the host whose data is already there. That takes no
-/// lock, so a small call costs little more than a plain loop.
+/// For a rank, which holds only a part of the operand: whether the host can use it with no change
+/// to its records.
+bool isShareOnHost(const Call& call, const Choice& choice, const Operand& operand);
+
+/// Runs the call at once, if it is one share on the host whose data is already there. A lone
+/// process takes no lock for that, so a small call costs little more than a plain loop.
 inline bool runInPlace(const Call& call, const Choice& choice,
                        FunctionRef<void(const Share&)> compute) {
   std::array<void*, 16> origins;
@@ -116,7 +120,8 @@ inline bool runInPlace(const Call& call, const Choice& choice,
     const HostAccess access = operand.writes ? HostAccess::Write : HostAccess::Read;
     // A watch is for others. An empty buffer allows everything, so this one has a state.
     if (!header.allows(access) &&
-        !(choice.isWeighed && BufferState::of(*operand.buffer).holds(access)))
+        !(choice.isWeighed && BufferState::of(*operand.buffer).holds(access)) &&
+        !(call.isShared() && isShareOnHost(call, choice, operand)))
       return false;
     *origin++ = header.host;
   }

@@ -21,6 +21,8 @@ class Forest {
   Forest(const Combiner& combiner, std::size_t steps)
       : combiner_(combiner), steps_(steps), room_(2 * combiner.valueSize) {}
 
+  /// Aligned room for a value that is to be added.
+  void* room() const { return room_.data(); }
   /// Adds the subtree that comes after all those in `trees`.
   void add(Bytes& trees, Subtree tree, const void* value) const;
   /// As a Join.

@@ -34,10 +34,22 @@ void foldOverRanks(const Call& call, const Combiner& combiner,
   Bytes& trees = keptTrees();
   RankCall ranks(call, Form::Fold);
   const auto foldShare = [&](const Call& own, const Choice& choice) {
+    const bool counts = !ranks.isRepeated() || seat().rank == 0;
+    const auto foldInPlace = [&](const Share& share) {
+      const FoldRange range{share.lo, share.hi, call.steps};
+      range.forEachSubtree([&](std::size_t begin, std::size_t length) {
+        Share subtree = share;
+        subtree.lo = begin;
+        subtree.hi = begin + length;
+        fold(subtree, {forest.room(), {}, call.steps});
+        if (counts) forest.add(trees, {begin, length}, forest.room());
+      });
+    };
+    if (runInPlace(own, choice, foldInPlace)) return;
     Execution execution(own, choice);
     Subtrees subtrees(execution, own, combiner.valueSize);
     subtrees.collect(fold);
-    if (!ranks.isRepeated() || seat().rank == 0) addAll(forest, trees, subtrees);
+    if (counts) addAll(forest, trees, subtrees);
   };
   ranks.carryOut(foldShare, trees, forest);
   forest.forEach(trees, [&](Forest::Subtree, const void* value) {
