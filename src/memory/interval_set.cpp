@@ -9,7 +9,7 @@ std::size_t IntervalSet::firstEndingAfter(std::size_t element) const {
 }
 
 void IntervalSet::add(Interval range) {
-  if (range.empty()) return;
+  if (range.empty() || (parts_.size() == 1 && parts_.front().contains(range))) return;
   const auto first = std::partition_point(parts_.begin(), parts_.end(),
                                           [&](Interval part) { return part.end < range.begin; });
   auto last = first;

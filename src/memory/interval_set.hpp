@@ -52,7 +52,7 @@ class IntervalSet {
     if (parts_.size() > 1) return firstGap(range).empty();
     return range.empty() || (!parts_.empty() && parts_.front().contains(range));
   }
-  bool meets(Interval range) const { return !firstPart(range).empty(); }
+  bool meets(Interval range) const { return !empty() && !firstPart(range).empty(); }
   /// How many elements of `range` are in the set.
   std::size_t count(Interval range) const;
 
@@ -63,10 +63,12 @@ class IntervalSet {
   /// Calls `visit` on each such run. `visit` may change the set.
   template <class Visit>
   void forEachPart(Interval range, const Visit& visit) const {
+    if (empty()) return;
     for (Interval run; !(run = firstPart(range)).empty(); range.begin = run.end) visit(run);
   }
   template <class Visit>
   void forEachGap(Interval range, const Visit& visit) const {
+    if (parts_.size() == 1 && parts_.front().contains(range)) return;
     for (Interval run; !(run = firstGap(range)).empty(); range.begin = run.end) visit(run);
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
+#include <memory>
+#include <stdexcept>
 
 namespace skepu::detail {
 
@@ -10,16 +10,19 @@ namespace skepu::detail {
 template <class T, std::size_t N>
 class FixedList {
  public:
-  FixedList() {}  // NOLINT(modernize-use-equals-default): `{}` would then zero the items.
-  FixedList(const FixedList& other) : size_(other.size_) { std::ranges::copy(other, begin()); }
+  FixedList() {}  // NOLINT(modernize-use-equals-default): the union rules that out.
+  FixedList(const FixedList& other) { *this = other; }
   FixedList& operator=(const FixedList& other) {
-    if (this != &other) std::ranges::copy(other, begin());
+    if (this != &other) std::uninitialized_copy(other.begin(), other.end(), begin());
     size_ = other.size_;
     return *this;
   }
   ~FixedList() = default;
 
-  void push(const T& item) { items_.at(size_++) = item; }
+  void push(const T& item) {
+    if (isFull()) throw std::length_error("skepu: an internal list is full.");
+    std::construct_at(items_ + size_++, item);
+  }
   /// Drops the items from `first` on.
   void erase(const T* first) { size_ = static_cast<std::size_t>(first - begin()); }
   void clear() { size_ = 0; }
@@ -28,16 +31,18 @@ class FixedList {
   bool empty() const { return size_ == 0; }
   bool isFull() const { return size_ == N; }
 
-  T* begin() { return items_.data(); }
+  T* begin() { return items_; }
   T* end() { return begin() + size_; }
-  const T* begin() const { return items_.data(); }
+  const T* begin() const { return items_; }
   const T* end() const { return begin() + size_; }
   T& operator[](std::size_t i) { return items_[i]; }
   const T& operator[](std::size_t i) const { return items_[i]; }
   T& back() { return items_[size_ - 1]; }
 
  private:
-  std::array<T, N> items_;
+  union {  // Or the default values of T's members would be stored in all N.
+    T items_[N];
+  };
   std::size_t size_ = 0;
 };
 

@@ -28,9 +28,16 @@ const Model::Timed& Model::quickest(double work) const {
 
 void Model::findSmallCalls() {
   constexpr double kMostWork = 1e12;
+  constexpr double kTimeToWeigh = 1;  // Where the data lies, which only a device makes matter.
   oneCoreBelow = 0;
   if (loopLength != 0) return;
-  for (double work = 1; work < kMostWork && &quickest(work) == options.data();) {
+  const auto isWorthWeighing = [&](double work) {
+    const double ofOneCore = options.front().curve.at(work);
+    return std::any_of(options.begin() + 1, options.end(), [&](const Timed& rival) {
+      return rival.curve.at(work) + (rival.option.devices != 0 ? kTimeToWeigh : 0) < ofOneCore;
+    });
+  };
+  for (double work = 1; work < kMostWork && !isWorthWeighing(work);) {
     oneCoreBelow = work;
     work *= 1.1;
   }

@@ -135,7 +135,8 @@ const Tuner::Series& Tuner::winnerAt(std::size_t size, const Bus& bus, Side data
   });
 }
 
-/// Halves each gap between sizes in which the winner changes, wherever the data may lie.
+/// Halves each gap between sizes in which the winner changes, wherever the data may lie. Short runs
+/// at its ends are timed once more, since a busy moment of the machine can outlast a whole sample.
 void Tuner::refine(const Bus& bus) {
   const std::set<std::size_t> sizes(sizes_.begin(), sizes_.end());
   std::set<std::pair<std::ptrdiff_t, std::size_t>>
@@ -145,8 +146,14 @@ void Tuner::refine(const Bus& bus) {
         static_cast<std::size_t>(std::sqrt(static_cast<double>(*lo) * static_cast<double>(*hi)));
     for (const auto& [side, moves] : {std::pair{kHost, false}, {kHost, true}, {kDevices, true}}) {
       const Series* ends[] = {&winnerAt(*lo, bus, side, moves), &winnerAt(*hi, bus, side, moves)};
-      if (ends[0] == ends[1] || middle == *lo) continue;
-      for (const Series* end : ends) wanted.emplace(end - series_.data(), middle);
+      if (ends[0] == ends[1]) continue;
+      for (const Series* end : ends) {
+        const auto want = [&](std::size_t size) { wanted.emplace(end - series_.data(), size); };
+        if (middle != *lo) want(middle);
+        if (end->curve.at(trial_.loadAt(*hi).work) > kShortRun) continue;
+        want(*lo);
+        want(*hi);
+      }
     }
   }
   for (const auto& [position, size] : wanted) {
