@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
@@ -71,7 +70,7 @@ class Slabs {
       : slabRows_(slabRows),
         count_(divideUp(columns.operands[1].rows, slabRows)),
         cols_(columns.operands[1].cols),
-        partials_(count_ * cols_, valueSize, std::vector<std::byte>(valueSize).data()),
+        partials_(Buffer::zeroed(count_ * cols_, valueSize)),
         ofFirst_(withAlong(columns, {columns.operands[0], asRows(columns.operands[1])})),
         first_{columns.settings, columns.gpu, ofFirst_, {}, columns.operands[1].rows},
         second_{columns.settings, columns.gpu, ofSecond_, {}, cols_} {

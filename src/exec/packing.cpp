@@ -17,11 +17,6 @@
 namespace skepu::detail {
 namespace {
 
-/// Zeros, which take no memory until they are used.
-Buffer blankBuffer(std::size_t size, std::size_t elementSize) {
-  return {size, elementSize, std::vector<std::byte>(elementSize).data()};
-}
-
 class Packing {
  public:
   Packing(const Call& asked, std::span<const PackedOutput> outputs, PackShare pack)
@@ -29,7 +24,7 @@ class Packing {
     inputs_ = operands_.size();
     roomy_.reserve(outputs.size());
     for (const PackedOutput& output : outputs) {
-      roomy_.push_back(blankBuffer(asked.steps, output.elementSize));
+      roomy_.push_back(Buffer::zeroed(asked.steps, output.elementSize));
       operands_.push_back({&roomy_.back(),
                            output.label,
                            0,
@@ -74,7 +69,7 @@ class Packing {
       copies->shorten(state.size = sizeHere_);
       return std::move(roomy_[i]);
     }
-    Buffer result = blankBuffer(size(), elementSize);
+    Buffer result = Buffer::zeroed(size(), elementSize);
     copyResult(i, result);
     return result;
   }

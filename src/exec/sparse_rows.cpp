@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
 #include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
@@ -76,9 +75,7 @@ void executeSparseProduct(const SparseProduct& product,
   const RowTiling& tiling = product.tiling;
   const std::size_t tiles = tiling.tiles.size();
   const bool hasLongRows = !tiling.longRows.empty();
-  const Buffer partials = hasLongRows ? Buffer(tiles, product.valueSize,
-                                               std::vector<std::byte>(product.valueSize).data())
-                                      : Buffer();
+  const Buffer partials = hasLongRows ? Buffer::zeroed(tiles, product.valueSize) : Buffer();
   const auto partOfMatrix = [&](const auto& vector) {
     Operand operand = operandOf(vector, Role::Slice, false, product.matrix.argument);
     operand.label = product.matrix.label;

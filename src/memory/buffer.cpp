@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "memory/borrowed.hpp"
 #include "memory/borrowed_window.hpp"
@@ -64,6 +65,10 @@ Buffer::Buffer(std::size_t size, std::size_t elementSize, void* host, void (*rel
   }));
   if (release == nullptr) noteBorrowed(*state);
   header_ = state.release();
+}
+
+Buffer Buffer::zeroed(std::size_t size, std::size_t elementSize) {
+  return {size, elementSize, std::vector<std::byte>(elementSize).data()};
 }
 
 Buffer Buffer::uninitialised(std::size_t size, std::size_t elementSize) {

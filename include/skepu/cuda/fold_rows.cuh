@@ -38,9 +38,9 @@ struct RowStagePlan {
 /// Folds the runs of each of `rows` rows, and calls `take(row, run, value)` on the results.
 /// Neighbouring threads take the same run of neighbouring rows, so a warp's runs are equally long.
 template <class T, int Run, class E, class Term, class Op, class Take>
-SKEPU_DETAIL_DEVICE void foldRuns(const E* in, int pitch, int length, int rows,
-                                  const RowStagePlan& plan, const Term& term, const Op& op,
-                                  const Take& take) {
+SKEPU_DETAIL_DEVICE void foldRowRuns(const E* in, int pitch, int length, int rows,
+                                     const RowStagePlan& plan, const Term& term, const Op& op,
+                                     const Take& take) {
   const int tasks = (length + Run - 1) / Run * plan.rowsInBlock;
 #pragma unroll 1
   for (int task = static_cast<int>(threadIdx.x); task < tasks; task += kBlock) {
@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(kBlock)
       out[row * (runs | 1) + run] = value;
     }
   };
-  foldRuns<T, kRun>(elements, plan.length + gap, plan.length, rows, plan, term, op, take);
+  foldRowRuns<T, kRun>(elements, plan.length + gap, plan.length, rows, plan, term, op, take);
 #pragma unroll 1
   while (runs > 1) {
     __syncthreads();
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(kBlock)
     const int length = runs;
     out += Stage::kElements / 4;
     runs = (runs + kRun - 1) / kRun;
-    foldRuns<T, kRun>(in, length | 1, length, rows, plan, Unpaired{}, op, take);
+    foldRowRuns<T, kRun>(in, length | 1, length, rows, plan, Unpaired{}, op, take);
   }
 }
 

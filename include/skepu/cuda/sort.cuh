@@ -31,16 +31,16 @@ void settle(T* data, cub::DoubleBuffer<T>& both, std::size_t count, cudaStream_t
 }
 
 template <bool Descends, class K, class V, class Count>
-void radixSortAs(Workspace& workspace, K* keys, V* values, Count count, std::size_t valueBytes,
-                 FunctionRef<void()> begin) {
+void radixSortAs(Workspace& workspace, K* keys, V* values, Count count, FunctionRef<void()> begin) {
   using Sort = cub::DeviceRadixSort;
   constexpr int kBits = 8 * sizeof(K);
+  constexpr bool kHasValues = !std::is_same_v<V, Carried<NoValue>>;
   const std::size_t keyRoom = divideUp(count * sizeof(K), kMaxAlignment) * kMaxAlignment;
-  runCub(workspace, keyRoom + count * valueBytes, begin, [&](CubRoom& room) {
+  runCub(workspace, keyRoom + (kHasValues ? count * sizeof(V) : 0), begin, [&](CubRoom& room) {
     auto& [memory, bytes, spare, stream] = room;
     cub::DoubleBuffer<K> k(keys, reinterpret_cast<K*>(spare));
     cudaError_t status = cudaSuccess;
-    if constexpr (std::is_same_v<V, Carried<NoValue>>) {
+    if constexpr (!kHasValues) {
       if constexpr (Descends) {
         status = Sort::SortKeysDescending(memory, bytes, k, count, 0, kBits, stream);
       } else {
@@ -66,7 +66,7 @@ void radixSort(Workspace& workspace, Items<K, V> items, std::size_t count,
                FunctionRef<void()> begin) {
   const auto sort = [&](auto typedCount) {
     radixSortAs<Descends>(workspace, reinterpret_cast<RadixKey<K>*>(items.keys),
-                          carried(items.values), typedCount, kValueBytes<V>, begin);
+                          carried(items.values), typedCount, begin);
   };
   // CUB is tuned for each type of count. On an H100, 64 bits are 13 % quicker for keys of 4 bytes,
   // and 8 % slower for pairs.

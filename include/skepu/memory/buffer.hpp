@@ -55,6 +55,8 @@ class Buffer {
   /// Uses `host` as its host storage. If `release` is null the caller keeps it, and finds the
   /// newest data in it once the buffer is gone.
   Buffer(std::size_t size, std::size_t elementSize, void* host, void (*release)(void*));
+  /// Zero bytes, which take no memory until they are used.
+  static Buffer zeroed(std::size_t size, std::size_t elementSize);
   /// `size` elements that the caller overwrites on the host before anything reads them.
   static Buffer uninitialised(std::size_t size, std::size_t elementSize);
   /// Uses `memory`, which the caller keeps, as its storage on `devices()[device]`.

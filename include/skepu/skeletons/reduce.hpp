@@ -73,7 +73,6 @@ class ReduceBase : public Skeleton<Derived> {
  protected:
   explicit ReduceBase(FileOptions options) : Skeleton<Derived>("Reduce", options) {}
 
-  static constexpr int kUnitStride = 1;
   Maybe<T> start_;
   Role line_ = Role::Row;
 };
@@ -125,7 +124,7 @@ class ReduceSkeleton : public ReduceBase<ReduceSkeleton<Op>, typename Signature<
   FoldResult<When, T> fold(const Args&... args) const {
     if constexpr (checkFoldInput<T, Args...>()) {
       return runFold<FoldParameters<T>, When>(this->settings(), NoFunction{}, op_, this->start_,
-                                              &this->kUnitStride, nullptr, args...);
+                                              detail::unitStrides<1>(), nullptr, args...);
     } else {
       __builtin_unreachable();
     }
@@ -181,8 +180,9 @@ class Reduce2DSkeleton
       runFoldLines<Outer>(this->settings(), NoFunction{}, inner_, Maybe<Line>{}, this->line_, lines,
                           matrix);
       const LastRun ofMatrix = this->settings().lastRun;  // Which is what a person asks about.
-      auto result = runFold<FoldParameters<T>, When>(
-          this->settings(), NoFunction{}, outer_, this->start_, &this->kUnitStride, nullptr, lines);
+      auto result =
+          runFold<FoldParameters<T>, When>(this->settings(), NoFunction{}, outer_, this->start_,
+                                           detail::unitStrides<1>(), nullptr, lines);
       this->settings().lastRun.restore(ofMatrix);
       return result;
     } else {
@@ -199,7 +199,7 @@ class Reduce2DSkeleton
       Maybe<Line> start;
       if (this->start_.isSet) start.set(static_cast<Line>(this->start_.get()));
       return runFold<FoldParameters<Line>, When>(this->settings(), NoFunction{}, inner_, start,
-                                                 &this->kUnitStride, nullptr, args...);
+                                                 detail::unitStrides<1>(), nullptr, args...);
     } else {
       __builtin_unreachable();
     }
