@@ -48,8 +48,11 @@ void runCub(Workspace& workspace, std::size_t spare, FunctionRef<void()> begin,
   CubRoom room{nullptr, 0, nullptr, static_cast<cudaStream_t>(workspace.stream())};
   clearLeftoverCudaError();
   CudaSafeCall(algorithm(room));
-  const DeviceTemporary memory(workspace, spare + room.bytes + 1);
-  room.spare = static_cast<std::byte*>(memory.data());
+  // A call that needs so little would notice the 2 µs of taking it from the pool.
+  constexpr std::size_t kMostKept = 8 << 20;
+  const std::size_t bytes = spare + room.bytes + 1;
+  const DeviceTemporary large(workspace, bytes > kMostKept ? bytes : 0);
+  room.spare = static_cast<std::byte*>(bytes > kMostKept ? large.data() : workspace.scratch(bytes));
   room.memory = room.spare + spare;
   begin();
   countLaunch();  // First, since it may fail between two kernels.

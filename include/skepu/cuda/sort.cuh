@@ -68,12 +68,10 @@ void radixSort(Workspace& workspace, Items<K, V> items, std::size_t count,
     radixSortAs<Descends>(workspace, reinterpret_cast<RadixKey<K>*>(items.keys),
                           carried(items.values), typedCount, begin);
   };
-  // CUB is tuned for each type of count. On an H100, 64 bits are 13 % quicker for keys of 4 bytes,
-  // and 8 % slower for pairs.
-  if constexpr (kValueBytes<V> != 0) {
-    if (count <= UINT32_MAX) return sort(static_cast<std::uint32_t>(count));
-  }
-  sort(count);
+  // CUB is tuned for each type of count. On an H100, 64 bits are 13 % quicker for many keys of
+  // 4 bytes, and up to 8 % slower for few keys, and for pairs.
+  constexpr std::size_t kMostFor32Bits = kValueBytes<V> != 0 ? UINT32_MAX : 1 << 23;
+  count <= kMostFor32Bits ? sort(static_cast<std::uint32_t>(count)) : sort(count);
 }
 
 template <class Less>
