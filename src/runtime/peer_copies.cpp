@@ -72,7 +72,12 @@ std::optional<bool> carriesData(Device& target, Device& source, Carrier carrier)
   source.wait();
   target.wait();
   ofCopy.copyBetween(target, to.get(), source, from.get(), sent.size());
-  ofCopy.wait();
+  try {
+    ofCopy.wait();
+  } catch (...) {
+    ofCopy.wait();  // The other device must not free what the copy has yet to use.
+    throw;
+  }
   Sample received{};
   target.staging(Lane::Main).download(ofTarget, {received.data(), to.get(), received.size()});
   target.staging(Lane::Main).finish();
