@@ -107,6 +107,7 @@ add_library(skepu_fast
   runtime/prng.cpp
   runtime/seat.cpp
   runtime/staging.cpp
+  runtime/staging_copy.cpp
   runtime/text.cpp
   runtime/threads.cpp
   runtime/timer.cpp

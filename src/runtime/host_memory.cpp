@@ -111,24 +111,6 @@ void copyInParallel(void* to, const void* from, std::size_t bytes) {
   });
 }
 
-void streamInParallel(void* to, const void* from, std::size_t bytes) {
-  constexpr std::size_t kStrip = 2048;
-  constexpr std::size_t kAhead = 8192;
-  Team team = teamForBytes(bytes);
-  team = {team.threads, Backend::Scheduling::Dynamic, 64 << 10, team.isOpenMP};
-  const auto* in = static_cast<const std::byte*>(from);
-  parallelFor(team, 0, bytes, [&](std::size_t lo, std::size_t hi) {
-    for (; lo < hi; lo += kStrip) {
-      for (std::size_t line = lo + kAhead; line < std::min(lo + kAhead + kStrip, bytes);
-           line += kCacheLine) {
-        __builtin_prefetch(in + line, 0, 1);
-      }
-      streamBytes(static_cast<std::byte*>(to) + lo, in + lo, std::min(kStrip, hi - lo));
-    }
-    finishStreaming();
-  });
-}
-
 struct HostScratch::Block {
   struct alignas(kMaxAlignment) Unit {
     std::byte bytes[kMaxAlignment];

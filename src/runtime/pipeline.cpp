@@ -8,8 +8,7 @@
 namespace skepu::detail {
 namespace {
 
-// With the ordinary ring's, the two rings then stay below 64 MiB.
-constexpr std::size_t kPiece = 8 << 20;
+constexpr std::size_t kPiece = StagingRing::kLongestPiece;
 // The newest chunk may still be computing. Waiting for its results would hold up the next upload.
 constexpr std::size_t kDownloadLag = 2;
 
@@ -39,7 +38,7 @@ Pipeline::~Pipeline() {
 
 void Pipeline::queuePiece(Lane lane, std::vector<Transfer>& transfers) {
   Transfer& transfer = transfers.back();
-  transfer.bypassesCaches = transfer.run >= kPiece / 2;  // A quarter quicker, on 16 Xeon cores.
+  transfer.bypassesCaches = transfer.run >= kPiece;  // A quarter quicker, on 16 Xeon cores.
   const bool isDirect = transfer.isPinned && transfer.runs == 1 && transfer.taken == 0;
   const Transfer piece = transfer.take(isDirect ? transfer.run : kPiece);
   if (transfer.isDone()) transfers.pop_back();

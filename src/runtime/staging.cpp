@@ -1,27 +1,16 @@
 #include "runtime/staging.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "runtime/device.hpp"
+#include "runtime/staging_copy.hpp"
 #include "skepu/core/tree.hpp"
-#include "skepu/runtime/host_memory.hpp"
-#include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail {
 namespace {
 
 constexpr std::size_t kLeastSlot = 1 << 20;
-
-void copyRuns(std::byte* to, std::size_t toPitch, const std::byte* from, std::size_t fromPitch,
-              const Transfer& piece) {
-  if (piece.runs == 1)
-    return (piece.bypassesCaches ? streamInParallel : copyInParallel)(to, from, piece.run);
-  parallelFor(teamForBytes(piece.span()), 0, piece.runs, [&](std::size_t lo, std::size_t hi) {
-    for (; lo < hi; ++lo) std::memcpy(to + lo * toPitch, from + lo * fromPitch, piece.run);
-  });
-}
 
 }  // namespace
 
@@ -29,9 +18,7 @@ void StagingRing::settle(Slot& slot) {
   if (slot.unrecorded != nullptr) slot.unrecorded->wait();
   slot.unrecorded = nullptr;
   if (slot.copied) slot.copied->wait();
-  if (const std::optional<Transfer>& piece = slot.arriving) {
-    copyRuns(piece->host, piece->hostPitch, slot.memory, piece->devicePitch, *piece);
-  }
+  if (slot.arriving) drainPinned(slot.memory, *slot.arriving);
   slot.arriving.reset();
 }
 
@@ -69,7 +56,7 @@ void StagingRing::useNextSlot(Queue& queue, std::size_t bytes, const Use& use) {
 
 void StagingRing::upload(Queue& queue, const Transfer& piece) {
   useNextSlot(queue, piece.span(), [&](Slot& slot) {
-    copyRuns(slot.memory, piece.devicePitch, piece.host, piece.hostPitch, piece);
+    fillPinned(slot.memory, piece, kSlots);
     queue.copy(piece.device, slot.memory, piece.span());
   });
 }

@@ -17,8 +17,9 @@ namespace skepu::detail {
 /// of pinned memory without the cost of pinning each container.
 class StagingRing {
  public:
-  /// Each piece costs the threads a meeting: 2 MiB pieces reach half the speed of these.
-  static constexpr std::size_t kLongestPiece = 12 << 20;
+  /// Six buffers of 4 MiB upload a seventh quicker than three of 8, since a piece has longer to
+  /// leave the cores' caches.
+  static constexpr std::size_t kSlots = 6, kLongestPiece = 4 << 20;
 
   explicit StagingRing(Device& device) : device_(device) {}
 
@@ -47,7 +48,7 @@ class StagingRing {
 
   Device& device_;
   std::mutex mutex_;
-  std::array<Slot, 3> slots_;
+  std::array<Slot, kSlots> slots_;
   std::size_t next_ = 0;
 };
 

@@ -82,14 +82,15 @@ TEST_F(AftermathTest, SlotWhoseEventWasRefusedIsNotUsedBeforeItsCopyIsDone) {
   StagingRing& ring = device().staging(Lane::Main);
   Queue& main = device().queue(Lane::Main);
   Block block{};
-  for (int slot = 0; slot < 3; ++slot) ring.upload(main, {block.data(), target.memory, 1});
+  for (std::size_t slot = 0; slot < StagingRing::kSlots; ++slot)
+    ring.upload(main, {block.data(), target.memory, 1});
   device().wait();
   stall(main);
   failOperation(2);  // After the wait for the slot, and the copy.
   EXPECT_ERROR(DeviceError, ring.download(main, {block.data(), source.memory, sizeof(Block)}),
                "refusal of an ordering");
   block.fill(std::byte{9});
-  for (int slot = 0; slot < 3; ++slot)
+  for (std::size_t slot = 0; slot < StagingRing::kSlots; ++slot)
     ring.upload(main, {block.data(), target.memory, sizeof(Block)});
   EXPECT_EQ(target.value(), 9);
 }

@@ -18,9 +18,6 @@ void finishStreaming();
 /// `memcpy` on as many threads as pay off.
 void copyInParallel(void* to, const void* from, std::size_t bytes);
 
-/// The same with streaming stores, for bytes that no core will read soon.
-void streamInParallel(void* to, const void* from, std::size_t bytes);
-
 /// Memory for the length of a scope, from a pool, so that a warm call allocates nothing.
 class HostScratch {
  public:
