@@ -91,8 +91,8 @@ SKEPU_DETAIL_INLINE std::size_t unknownOne() {
   return one;
 }
 
-/// Folds at most a tile of steps. The first two levels go in short strips, each of which asks for
-/// a later one, so that the memory is kept busy while the core adds.
+/// Folds at most a tile of steps. The first levels go in short strips, each of which asks for a
+/// later one, so that the memory is kept busy while the core adds.
 template <class T, class Source, class Op>
 [[gnu::noinline]] T foldTile(const Source& source, const Op& op, std::size_t begin,
                              std::size_t length) {
@@ -100,13 +100,22 @@ template <class T, class Source, class Op>
   alignas(kCacheLine) Pack<T, kStrip> room;
   alignas(kCacheLine) Pack<T, kTile<T> / 4> quarters;
   alignas(kCacheLine) Pack<T, kTile<T> / 4 + 4> scratch;
+  const bool dense = isDense(source);
+  // Then every four strips go through two more levels at once, which leaves little for the end.
+  const bool isEven = dense && length % (4 * kStrip) == 0;
   std::size_t done = 0;
-  for (const bool dense = isDense(source); dense && done + kStrip <= length; done += kStrip) {
+  while (dense && done + kStrip <= length) {
     prefetch(source, begin + done, kStrip);
     foldFoursInline(quarters.item + done / 4,
                     materialise<true>(source, begin + done, kStrip, room.item),
                     unknownOne() * (kStrip / 4), op);
+    done += kStrip;
+    if (isEven && done % (4 * kStrip) == 0) {
+      const std::size_t first = done / 4 - kStrip;
+      foldFours(scratch.item + first / 4, quarters.item + first, kStrip / 4, op);
+    }
   }
+  if (isEven) return *foldLevels<T>(scratch.item, quarters.item, 1, length / 16, op);
   for (; done < length; done += kStrip) {
     const std::size_t count = smaller(kStrip, length - done);
     const T* values = materialise<false>(source, begin + done, count, room.item);
