@@ -87,6 +87,12 @@ class Slabs {
   const Call& first() const { return first_; }
   const Call& second() const { return second_; }
 
+  /// Gives `device` room for all the partial results, if it is free, so that its own need not move.
+  void expectGatherOn(Device& device) const {
+    const Interval all{0, partials_.size()};
+    BufferState::of(partials_).lock()->reserve(device, all, all);
+  }
+
   void runFirst(Execution& execution, LinePrimitive primitive, bool readsPartials) const {
     if (!readsPartials) execution.report();
     execution.run([&](const Share& share, std::size_t) {
@@ -197,15 +203,17 @@ class LineFold {
 
   void runInSlabs(const Parts& parts, std::size_t slabRows) const {
     const Slabs slabs(call_, slabRows, valueSize_);
+    // Gathering many partial results would take longer than another round on all the devices.
+    const bool areMany = slabs.count() >= kTall * parts.size() &&
+                         slabs.count() * matrix().cols * valueSize_ >= kMostGathered;
+    if (!areMany && parts.size() > 1 && !choice_.devices.empty() && fits(slabs.first(), parts))
+      slabs.expectGatherOn(choice_.device(0));
     Choice second = choice_;
     {
       Execution execution(slabs.first(), choice_, parts);
       slabs.runFirst(execution, primitive_, readsPartials_);
       second = execution.choice();
     }
-    // Gathering many partial results would take longer than another round on all the devices.
-    const bool areMany = slabs.count() >= kTall * parts.size() &&
-                         slabs.count() * matrix().cols * valueSize_ >= kMostGathered;
     if (!areMany && !second.devices.empty()) {
       second.devices = second.devices.first(1);
       second.cpuShare = 0;
