@@ -7,6 +7,7 @@
 #include "skepu/algorithms.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
+#include "support/device_array.hpp"
 #include "support/values.hpp"
 
 namespace support {
@@ -151,6 +152,24 @@ TEST_F(SeveralHistogramTest, OnlyCountsLeaveTheDevices) {
   runOn(onAllDevices(), byValue(), counts, in);
   EXPECT_EQ(takeMoved(), Moved{.down = count() * 10 * sizeof(int)});
   EXPECT_EQ(counts(1), 300'000);
+}
+
+using GpuHistogramTest = GpuTest;
+
+TEST_F(GpuHistogramTest, WithNoRoomForItsCountsAutoTakesTheHost) {
+#ifdef __CUDACC__
+  const auto values = countingFrom(-1000, size_t{1} << 22);
+  Vector<int> in(values.size()), counts(size_t{1} << 26);
+  runOn(skepu::BackendSpec(kCuda), skepu::Map(skepu::fn<bins::itself>), in, Vector<int>(values));
+  skepu::wait();
+  const Hoard hoard;
+  auto count = byValue();
+  EXPECT_ERROR(skepu::OutOfDeviceMemory, count.setBackend(skepu::BackendSpec(kCuda))(counts, in),
+               "fewer bins");
+  count.setBackend(skepu::BackendSpec(kAuto))(counts, in);
+  EXPECT_TRUE(mentions(count.explain(), {"no room"}));
+  EXPECT_TRUE(holds(counts, countsOf<int>(values, counts.size())));
+#endif
 }
 
 }  // namespace

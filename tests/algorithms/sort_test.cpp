@@ -10,6 +10,7 @@
 #include "skepu/algorithms.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
+#include "support/device_array.hpp"
 #include "support/values.hpp"
 
 namespace support {
@@ -185,20 +186,24 @@ TEST_F(GpuSortTest, WithNoRoomForItsSpareAutoTakesTheHost) {
   Vector<int> keys(values);
   runOn(skepu::BackendSpec(kCuda), skepu::Map(std::negate<int>()), keys, keys);
   skepu::wait();
-  std::vector<void*> hoard;
-  for (size_t bytes = size_t{1} << 36; bytes >= 16 << 20; bytes /= 2) {
-    for (void* more = nullptr; CudaTryCall(cudaMalloc(&more, bytes)) == cudaSuccess;)
-      hoard.push_back(more);
-  }
+  const Hoard hoard;
   auto sort = skepu::Sort(std::less<int>());
   EXPECT_ERROR(skepu::OutOfDeviceMemory, sort.setBackend(skepu::BackendSpec(kCuda))(keys),
                "no room");
   sort.setBackend(skepu::BackendSpec(kAuto))(keys);
   EXPECT_TRUE(mentions(sort.explain(), {"no room"}));
-  for (void* memory : hoard) CudaSafeCall(cudaFree(memory));
   EXPECT_TRUE(holds(
       keys, sorted(tabulate(values.size(), [&](size_t i) { return -values[i]; }), std::less<>())));
 #endif
+}
+
+TEST_F(GpuSortTest, KeysOnEitherSideOfTheChangeToWideCounts) {
+  for (const size_t n : {size_t{1} << 23, (size_t{1} << 23) + 1}) {
+    const auto values = randomValues<int>(n);
+    Vector<int> keys(values);
+    runOn(skepu::BackendSpec(kCuda), skepu::Sort(std::less<int>()), keys);
+    EXPECT_TRUE(holds(keys, sorted(values, std::less<>())));
+  }
 }
 
 }  // namespace

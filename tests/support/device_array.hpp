@@ -74,4 +74,25 @@ class DeviceArray {
   int* data_ = nullptr;
 };
 
+#ifdef __CUDACC__
+/// Takes all of the GPU's free memory, but for less than 16 MiB.
+class Hoard {
+ public:
+  Hoard() {
+    for (std::size_t bytes = std::size_t{1} << 36; bytes >= 16 << 20; bytes /= 2) {
+      for (void* more = nullptr; CudaTryCall(cudaMalloc(&more, bytes)) == cudaSuccess;)
+        blocks_.push_back(more);
+    }
+  }
+  Hoard(const Hoard&) = delete;
+  Hoard& operator=(const Hoard&) = delete;
+  ~Hoard() {
+    for (void* memory : blocks_) CudaCleanupCall(cudaFree(memory));
+  }
+
+ private:
+  std::vector<void*> blocks_;
+};
+#endif
+
 }  // namespace support

@@ -41,7 +41,7 @@ struct CubRoom {
 };
 
 /// Runs `algorithm(room)` as CUB wants it: first with no memory, to ask for the bytes. It counts as
-/// one launch, before which it calls `begin`.
+/// one launch, before which it calls `begin`. It may take the workspace's scratch.
 template <class Algorithm>
 void runCub(Workspace& workspace, std::size_t spare, FunctionRef<void()> begin,
             const Algorithm& algorithm) {

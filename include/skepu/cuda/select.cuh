@@ -84,23 +84,28 @@ void select(Workspace& workspace, const Values& values, const Test& test, T* out
   }
   const auto steps = static_cast<int>(hi - lo);
 #endif
-  auto* const count = static_cast<std::size_t*>(workspace.scratch(sizeof(std::size_t)));
-  const auto selectFlagged = [&](auto from, auto flags) {
+  const auto selectBy = [&](const auto& algorithm) {
     runCub(
-        workspace, 0, [] {},
+        workspace, kMaxAlignment, [] {},
         [&](CubRoom& room) {
-          return cub::DeviceSelect::Flagged(room.memory, room.bytes, from, flags, carried(out),
-                                            count, steps, room.stream);
+          auto* const count = reinterpret_cast<std::size_t*>(room.spare);
+          const cudaError_t status = algorithm(room, count);
+          if (status == cudaSuccess && count != nullptr)
+            launch(postKernel<std::size_t>, workspace, 1, count, total);
+          return status;
         });
   };
+  const auto selectFlagged = [&](auto from, auto flags) {
+    selectBy([&](CubRoom& room, std::size_t* count) {
+      return cub::DeviceSelect::Flagged(room.memory, room.bytes, from, flags, carried(out), count,
+                                        steps, room.stream);
+    });
+  };
   if constexpr (Kind == TestKind::OfValue) {
-    runCub(
-        workspace, 0, [] {},
-        [&](CubRoom& room) {
-          return cub::DeviceSelect::If(room.memory, room.bytes, iteratorAt<T>(values, lo),
-                                       carried(out), count, steps, TestOfValue<Test>{test},
-                                       room.stream);
-        });
+    selectBy([&](CubRoom& room, std::size_t* count) {
+      return cub::DeviceSelect::If(room.memory, room.bytes, iteratorAt<T>(values, lo), carried(out),
+                                   count, steps, TestOfValue<Test>{test}, room.stream);
+    });
   } else if constexpr (Kind == TestKind::OfStep) {
     selectFlagged(iteratorAt<T>(values, lo), iteratorAt<bool>(test, lo));
   } else {
@@ -115,7 +120,6 @@ void select(Workspace& workspace, const Values& values, const Test& test, T* out
     selectFlagged(store(values, static_cast<T*>(stored.data())),
                   store(test, static_cast<bool*>(flags.data())));
   }
-  launch(postKernel<std::size_t>, workspace, 1, count, total);
 }
 
 }  // namespace skepu::detail::gpu
