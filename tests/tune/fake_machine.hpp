@@ -26,8 +26,9 @@ class FakeMachine : public skepu::detail::Trial {
   std::size_t lanes = 1;              ///< A device takes as long for fewer steps as for so many.
   double cachedSteps = HUGE_VAL;      ///< Beyond these, the cores take ten times as long.
   double proxyLength = 0;
-  double preparation = 0;  ///< Before every run, unless 0.
-  int interruptEvery = 0;  ///< Clock readings.
+  double preparation = 0;             ///< Before every run, unless 0.
+  int interruptEvery = 0;             ///< Clock readings.
+  std::size_t busySample = SIZE_MAX;  ///< The one whose runs all take three times as long.
 
   struct Sample {
     Option option;
@@ -86,7 +87,8 @@ class FakeMachine : public skepu::detail::Trial {
     return true;
   }
   void run() override {
-    now_ += timeOf(samples.back().option, static_cast<double>(samples.back().size));
+    now_ += timeOf(samples.back().option, static_cast<double>(samples.back().size)) *
+            (samples.size() - 1 == busySample ? 3 : 1);
   }
   bool usesUpItsData() const override { return preparation != 0; }
   void setSpeeds(std::span<const float> speeds) override {

@@ -62,6 +62,24 @@ TEST(TunerTest, InterruptionsChangeNothing) {
   EXPECT_LT(worstLoss(machine, machine.tune(), usualOptions()), 1.1);
 }
 
+TEST(TunerTest, NoSingleSlowSampleMovesACrossover) {
+  FakeMachine quiet;
+  quiet.tune();
+  for (std::size_t sample = 0; sample < quiet.samples.size(); ++sample) {
+    FakeMachine machine;
+    machine.busySample = sample;
+    EXPECT_LT(worstLoss(machine, machine.tune(), usualOptions()), 1.1) << "sample " << sample;
+  }
+}
+
+TEST(TunerTest, OneCoreKeepsTheCallsThatADeviceWinsByLessThanWeighingTakes) {
+  FakeMachine machine;
+  machine.threads = 1;
+  const Model model = machine.tune();
+  EXPECT_EQ(model.quickest(5'400).option, Option::onDevices(1));
+  EXPECT_NEAR(model.oneCoreBelow, 5'800, 300);  // A microsecond beyond the crossover is 6,060.
+}
+
 TEST(TunerTest, DataThatIsDearToRestoreGetsFewerSamples) {
   FakeMachine machine;
   machine.preparation = 30e3;
