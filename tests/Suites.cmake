@@ -85,6 +85,7 @@ add_plain_objects(unit_objects
   unit/prng_test.cpp
   unit/ranks_test.cpp
   unit/sparse_matrix_test.cpp
+  unit/staging_copy_test.cpp
   unit/stencil_plan_test.cpp
   unit/tensor_test.cpp
   unit/text_file_test.cpp
