@@ -95,16 +95,20 @@ TEST_F(AftermathTest, SlotWhoseEventWasRefusedIsNotUsedBeforeItsCopyIsDone) {
   EXPECT_EQ(target.value(), 9);
 }
 
+/// The copy is held up, and the first attempt to have the other device wait for it is refused.
+void copyWithRefusedOrdering(Carrier carrier, const OnDevice& target, const OnDevice& source) {
+  const bool targetCarries = carrier == Carrier::Target;
+  stall((targetCarries ? target : source).device.queue(Lane::Main));
+  PeerCopies batch(carrier, (targetCarries ? source : target).device.bit());
+  batch.copy(target.device, target.memory, source.device, source.memory, sizeof(Block));
+  failOperation(2);  // After the carrier's event, and its mark.
+  EXPECT_ERROR(DeviceError, batch.end(), "refusal of an ordering");
+}
+
 TEST_F(AftermathTest, SourceWaitsForACopyWhoseOrderingWasRefusedOnce) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=2");
   const OnDevice source(device(0), 7), target(device(1), 0);
-  stall(device(1).queue(Lane::Main));
-  {
-    PeerCopies batch(Carrier::Target, device(0).bit());
-    batch.copy(device(1), target.memory, device(0), source.memory, sizeof(Block));
-    failOperation(2);  // After the target's event, and its mark.
-    EXPECT_ERROR(DeviceError, batch.end(), "refusal of an ordering");
-  }
+  copyWithRefusedOrdering(Carrier::Target, target, source);
   device(0).queue(Lane::Main).fill(source.memory, std::byte{9}, sizeof(Block));
   device(0).wait();
   EXPECT_EQ(target.value(), 7);
@@ -113,13 +117,7 @@ TEST_F(AftermathTest, SourceWaitsForACopyWhoseOrderingWasRefusedOnce) {
 TEST_F(AftermathTest, TargetWaitsForACopyWhoseOrderingWasRefusedOnce) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=2");
   const OnDevice source(device(0), 7), target(device(1), 0);
-  stall(device(0).queue(Lane::Main));
-  {
-    PeerCopies batch(Carrier::Source, device(1).bit());
-    batch.copy(device(1), target.memory, device(0), source.memory, sizeof(Block));
-    failOperation(2);  // After the source's event, and its mark.
-    EXPECT_ERROR(DeviceError, batch.end(), "refusal of an ordering");
-  }
+  copyWithRefusedOrdering(Carrier::Source, target, source);
   EXPECT_EQ(target.value(), 7);
 }
 
