@@ -71,7 +71,7 @@ struct Model {
   double workPerSize = 1;  ///< A call's size is what `ExecPlan::find` takes.
   /// Unless 0, each step loops over a container, which had this length.
   double loopLength = 0;
-  double oneCoreBelow = 0;  ///< With less work than this, no other option can win.
+  double oneCoreBelow = 0;  ///< With less work than this, no other option repays weighing.
 };
 
 /// How much a call has to do.
