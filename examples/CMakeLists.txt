@@ -56,8 +56,7 @@ endif()
 
 # No skeleton is called in these, so the host compiler builds them.
 add_library(example_images STATIC image.cpp png_file.cpp)
-set_target_properties(example_images PROPERTIES CXX_STANDARD 20)
-target_link_libraries(example_images PRIVATE PNG::PNG)
+target_link_libraries(example_images PRIVATE skepu::skepu PNG::PNG)
 skepu_set_warnings(example_images)
 
 foreach(name edges heat mandelbrot psnr summed_area)

@@ -1,17 +1,18 @@
 #include "png_file.hpp"
 
 #include <png.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
-#include <filesystem>
 #include <memory>
 #include <new>
+#include <ostream>
 #include <stdexcept>
+
+#include "skepu/runtime/files.hpp"
 
 namespace {
 
@@ -28,16 +29,15 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-/// `path` is what a message calls the file at `place`.
-File openFile(const std::string& path, const std::string& place, const char* mode) {
-  File file(std::fopen(place.c_str(), mode));
+File openFile(const std::string& path) {
+  File file(std::fopen(path.c_str(), "rb"));
   if (!file) fail(path, std::string("cannot open it: ") + std::strerror(errno));
   return file;
 }
 
 class Reader {
  public:
-  explicit Reader(const std::string& path) : path_(path), file_(openFile(path, path, "rb")) {
+  explicit Reader(const std::string& path) : path_(path), file_(openFile(path)) {
     std::array<png_byte, kSignatureBytes> signature{};
     const std::size_t count = std::fread(signature.data(), 1, signature.size(), file_.get());
     checkStream();
@@ -171,38 +171,19 @@ class Reader {
 
 void writePng(const std::string& path, std::size_t width, std::size_t height, png_uint_32 format,
               const std::uint8_t* samples) {
-  namespace fs = std::filesystem;
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = static_cast<png_uint_32>(width);
   image.height = static_cast<png_uint_32>(height);
   image.format = format;
 
-  const auto writeTo = [&](const fs::path& place) {
-    File file = openFile(path, place, "wb");
-    const bool encoded = png_image_write_to_stdio(&image, file.get(), 0, samples, 0, nullptr) != 0;
-    if (std::ferror(file.get()) != 0 || std::fclose(file.release()) != 0) {
-      fail(path, std::string("cannot write it: ") + std::strerror(errno));
-    }
-    if (!encoded) fail(path, std::string("cannot write it: ") + image.message);
-  };
-
-  std::error_code error;
-  const fs::file_status old = fs::status(path, error);
-  // A pipe or a device must be written, not replaced.
-  if (fs::exists(old) && !fs::is_regular_file(old)) return writeTo(path);
-
-  const fs::path target = fs::exists(old) ? fs::canonical(path) : fs::path(path);
-  const fs::path draft = target.parent_path() / (".png-draft-" + std::to_string(getpid()));
-  try {
-    writeTo(draft);
-    if (fs::exists(old)) fs::permissions(draft, old.permissions(), error);
-    fs::rename(draft, target, error);
-    if (error) fail(path, "cannot write it: " + error.message());
-  } catch (...) {
-    fs::remove(draft, error);
-    throw;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  const auto bytes = std::make_unique_for_overwrite<char[]>(size);
+  if (png_image_write_to_memory(&image, bytes.get(), &size, 0, samples, 0, nullptr) == 0) {
+    fail(path, std::string("cannot encode it: ") + image.message);
   }
+  skepu::detail::writeFile(
+      path, [&](std::ostream& os) { os.write(bytes.get(), static_cast<std::streamsize>(size)); });
 }
 
 }  // namespace

@@ -74,6 +74,7 @@ add_library(skepu_fast
   runtime/backend.cpp
   runtime/busy_clock.cpp
   runtime/cuda_check.cpp
+  runtime/descriptors.cpp
   runtime/device.cpp
   runtime/emulated/emulated_device.cpp
   runtime/emulated/emulated_queue.cpp
@@ -90,6 +91,7 @@ add_library(skepu_fast
   runtime/faults/record.cpp
   runtime/faults/report.cpp
   runtime/faults/watch.cpp
+  runtime/file_writing.cpp
   runtime/files.cpp
   runtime/handover.cpp
   runtime/host_memory.cpp

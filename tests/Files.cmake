@@ -1,7 +1,12 @@
 # skepu::io, and .npy and .mtx files. All of it runs on the host.
 
 add_plain_objects(file_objects
-  files/io_test.cpp files/mtx_test.cpp files/npy_test.cpp files/samples_test.cpp)
+  files/io_test.cpp
+  files/mtx_test.cpp
+  files/npy_test.cpp
+  files/samples_test.cpp
+  files/saving_test.cpp
+  files/stored_test.cpp)
 target_compile_definitions(file_objects PRIVATE SKEPU_TEST_ROOT="${PROJECT_SOURCE_DIR}")
 add_executable(file_tests)
 finish_test_program(file_tests file_objects)

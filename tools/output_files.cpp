@@ -2,19 +2,21 @@
 
 #include <unistd.h>
 
-#include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <functional>
 #include <map>
+#include <ostream>
 #include <system_error>
 
 #include "formats.hpp"
+#include "skepu/runtime/error.hpp"
+#include "skepu/runtime/files.hpp"
 #include "text.hpp"
 
 namespace tool {
 namespace {
 
+namespace files = skepu::detail;
 namespace fs = std::filesystem;
 
 struct Output {
@@ -45,62 +47,10 @@ std::vector<Output> outputsOf(const Options& options) {
   return outputs;
 }
 
-[[noreturn]] void throwLastError() {
-  throw std::system_error(errno != 0 ? errno : EIO, std::generic_category());
-}
-
-/// A pipe or a device must be written, not replaced.
-bool isSpecial(const fs::path& path) { return fs::is_other(path); }
-
-/// The file that `path` leads to, even if it does not exist yet.
-fs::path behindLinks(fs::path path) {
-  // A loop of links never gets here: isSpecial throws for it.
-  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
-  return fs::weakly_canonical(fs::absolute(path));
-}
-
-void write(const fs::path& path, const std::string& contents) {
-  errno = 0;
-  std::ofstream file(path, std::ios::binary);
-  file << contents;
-  file.close();
-  if (!file) throwLastError();
-}
-
-/// A file beside its target, which is gone at the end of the scope.
-class Draft {
- public:
-  explicit Draft(const fs::path& target)
-      : path_(target.parent_path() / (".skepu-bench-" + std::to_string(getpid()))) {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { unlink(path_.c_str()); }
-
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
-
-void replace(const fs::path& path, const std::string& contents) {
-  if (isSpecial(path)) return write(path, contents);
-  const fs::path target = behindLinks(path);
-  const Draft draft(target);
-  write(draft.path(), contents);
-  if (fs::exists(target)) fs::permissions(draft.path(), fs::status(target).permissions());
-  fs::rename(draft.path(), target);
-}
-
-void probe(const fs::path& path) {
-  if (fs::is_directory(path) || !path.has_filename()) {
-    throw std::system_error(std::make_error_code(std::errc::is_a_directory));
-  }
-  if (fs::exists(path) && access(path.c_str(), W_OK) != 0) throwLastError();
-  if (!isSpecial(path)) write(Draft(behindLinks(path)).path(), "\n");
-}
-
-std::string failure(const std::string& flag, const fs::path& path, const std::system_error& error) {
-  return flag + ": cannot write " + inQuotes(path.string()) + ": " + error.code().message() + ".";
+/// The library's message, under the flag's name instead of the library's.
+std::string failure(const Output& output, const skepu::IoError& error) {
+  const std::string message = error.what();
+  return output.flag + message.substr(message.find(':'));
 }
 
 /// The folder for the plots, which is made if it is missing, and then removed again if it is empty.
@@ -128,16 +78,16 @@ void checkOutputFiles(const Options& options) {
   std::map<fs::path, std::string> flagOfFile;
   for (const Output& output : outputsOf(options)) {
     try {
-      probe(output.path);
-      if (isSpecial(output.path)) continue;
-      const auto [earlier, isNew] = flagOfFile.emplace(behindLinks(output.path), output.flag);
+      files::checkCanWrite(output.path);
+      if (files::isWrittenInPlace(output.path)) continue;
+      const auto [earlier, isNew] =
+          flagOfFile.emplace(files::fileSavedBy(output.path), output.flag);
       if (!isNew) {
         throw UsageError(output.flag + ": " + inQuotes(output.path.string()) +
                          " is also the file of " + earlier->second + ". Give each its own.");
       }
-    } catch (const std::system_error& error) {
-      throw UsageError(failure(output.flag, output.path, error) +
-                       " Choose a path in a folder that exists and that you may write.");
+    } catch (const skepu::IoError& error) {
+      throw UsageError(failure(output, error));
     }
   }
 }
@@ -147,9 +97,10 @@ std::vector<std::string> writeOutputFiles(const Report& report, const Summary& s
   std::vector<std::string> failures;
   for (const Output& output : outputsOf(report.options)) {
     try {
-      replace(output.path, output.contents(report, summary));
-    } catch (const std::system_error& error) {
-      failures.push_back(failure(output.flag, output.path, error));
+      files::writeFile(output.path,
+                       [&](std::ostream& os) { os << output.contents(report, summary); });
+    } catch (const skepu::IoError& error) {
+      failures.push_back(failure(output, error));
     }
   }
   return failures;

@@ -57,8 +57,9 @@ std::optional<StoredPlan> findStoredPlan(const std::string& path, const std::str
 
 void storePlan(const std::string& path, const StoredPlan& stored) {
   std::error_code error;
-  if (std::filesystem::is_other(path, error)) {
-    throwFileError("save", path, "it is a pipe or a device. Name an ordinary file");
+  if (isWrittenInPlace(path) && !std::filesystem::is_directory(path, error)) {
+    throwFileError("save", path,
+                   "it is a pipe or a device, or names an open descriptor. Name an ordinary file");
   }
   const FileLock lock(path);
   std::vector<StoredPlan> plans = readPlans(path);
@@ -72,7 +73,7 @@ void storePlan(const std::string& path, const StoredPlan& stored) {
                    concat("it would grow beyond the limit of ", byteSize(kMostFileBytes),
                           ". Use another file"));
   }
-  writeTextFile(path, [&](std::ostream& os) { os << text; });
+  writeFile(path, [&](std::ostream& os) { os << text; });
 }
 
 }  // namespace detail

@@ -15,7 +15,7 @@ mkdir -p "$work/corpus"
 sources=("$root"/src/containers/files/{input_file,numbers}.cpp "$root/src/containers/files/$format"*.cpp)
 "${CXX:-clang++-14}" -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   -I"$root/include" -I"$root/src" "$root/tests/fuzz/${format}_fuzz.cpp" "${sources[@]}" \
-  "$root"/src/runtime/{files,text}.cpp -o "$work/fuzzer"
+  "$root"/src/runtime/{descriptors,file_writing,files,text}.cpp -o "$work/fuzzer"
 
 # A seed for each kind of header.
 if [[ $format == npy ]]; then

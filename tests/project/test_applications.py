@@ -354,7 +354,7 @@ class ImagePipeline(ApplicationCase):
         limited = 'trap "" XFSZ; ulimit -f 1; exec "$@"'
         done = run("sh", "-c", limited, "sh", BIN / "image_pipeline", "--save", saved)
         self.assertEqual(done.returncode, 1)
-        self.assertIn(f"{saved}: cannot write it: File too large", done.stderr)
+        self.assertIn(f'cannot save "{saved}": File too large', done.stderr)
         self.assertEqual([path.read_text() for path in saved.parent.iterdir()], ["old"])
 
     def test_failures(self) -> None:

@@ -179,6 +179,13 @@ class Files(Tool):
         self.assertTrue(link.is_symlink())
         self.assertIn("sum,resident,100,400,cpu,measured", link.with_name("real.csv").read_text())
 
+    def test_the_standard_output_is_added_to(self) -> None:
+        log = self.scratch() / "log"
+        log.write_text("before\n")
+        done = run("sh", "-c", '"$@" >> "$0"', log, TOOL, *TINY, "--csv", "/dev/stdout")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(log.read_text(), r"(?s)\Abefore\n.*sum,resident,100,400,cpu,measured")
+
     def test_a_failed_write_spares_the_other_files(self) -> None:
         file = self.scratch() / "r.csv"
         done = run(TOOL, *TINY, "--json", "/dev/full", "--csv", file)
@@ -204,9 +211,9 @@ class Requests(Tool):
             ("--step", "1", "--step: 1 is out of range"),
             ("--call-limit", "nan", "--call-limit: nan"),
             ("--csv", "", "--csv: the value is empty"),
-            ("--csv", "absent/r.csv", 'cannot write "absent/r.csv"'),
+            ("--csv", "absent/r.csv", 'cannot save "absent/r.csv"'),
             ("--svg", "plots", "--html", ".", "Is a directory"),
-            ("--svg", "old.json", "--svg: cannot write"),
+            ("--svg", "old.json", "--svg: cannot save"),
             ("--csv", "./old.json", "is also the file of --json"),
             ("info", "info takes no flags"),
         ]:

@@ -297,4 +297,4 @@ class Failures(Case):
         path = self.scratch() / "no folder" / "set.png"
         done = run(BIN / "mandelbrot", path)
         self.assertEqual(done.returncode, 1)
-        self.assertIn(f"{path}: cannot open it: No such file", done.stderr)
+        self.assertIn(f'cannot save "{path}": No such file', done.stderr)

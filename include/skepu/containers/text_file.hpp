@@ -53,7 +53,7 @@ void writeElement(std::ostream& os, const T& value) {
 template <class T>
 void saveText(const std::string& path, const Buffer& elements, const std::string& delimiter) {
   elements.readOnFirstRank("the saving of a text file", [&](const void* values) {
-    writeTextFile(path, [&](std::ostream& os) {
+    writeFile(path, [&](std::ostream& os) {
       for (std::size_t i = 0; i < elements.size(); ++i) {
         writeElement(os, static_cast<const T*>(values)[i]);
         os << delimiter;

@@ -1,4 +1,4 @@
-// Reading and replacing whole text files. Every failure is an IoError that names the file.
+// Reading and writing whole files. Every failure is an IoError that names the file.
 #pragma once
 
 #include <cstddef>
@@ -10,16 +10,27 @@
 
 namespace skepu::detail {
 
-/// Replaces the file with what `write` gives, in one step. On failure the old file stays whole.
-/// The stream is in the classic locale, and changes no byte, so it suits binary data too.
-void writeTextFile(const std::string& path, FunctionRef<void(std::ostream&)> write);
+/// Saves what `write` gives. An ordinary file is replaced in one step, and stays whole on failure.
+/// The stream is in the classic locale and changes no byte, so it suits text and binary data.
+void writeFile(const std::string& path, FunctionRef<void(std::ostream&)> write);
 
-/// Such a file must be written, not replaced.
-bool isPipeOrDevice(const std::string& path);
-/// Replaces any other with the one that `write` makes under the name that it is given.
+/// Throws the IoError that `writeFile` would throw before its first byte. It changes nothing.
+void checkCanWrite(const std::string& path);
+
+/// Whether `path` is a pipe, a device, or the name of an open descriptor, as /dev/stdout is. Such a
+/// file is written where it is, after what it already holds, and is never replaced.
+bool isWrittenInPlace(const std::string& path);
+
+/// Replaces any other file. `write` fills a new, empty file beside it, whose name it is given.
 void replaceFile(const std::string& path, FunctionRef<void(const std::string& draft)> write);
 
-/// Without a byte-order mark. Refuses a binary file, and one of more than `mostBytes`.
+/// The absolute name of the file that a save to `path` makes or replaces, behind all links.
+std::string fileSavedBy(const std::string& path);
+
+/// Refuses a file of more than `mostBytes`. Of the standard input it gives what is still unread.
+std::string readFile(const std::string& path, std::size_t mostBytes = SIZE_MAX);
+
+/// The same without a byte-order mark. Refuses a binary file.
 std::string readTextFile(const std::string& path, std::size_t mostBytes = SIZE_MAX);
 
 /// Throws "cannot `action` `path`: `cause`."

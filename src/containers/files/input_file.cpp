@@ -14,14 +14,17 @@
 
 namespace skepu::detail {
 
-InputFile::Descriptor::~Descriptor() {
-  if (number >= 0) close(number);
-}
-
 InputFile::InputFile(std::string path)
-    : path_(std::move(path)), descriptor_{open(path_.c_str(), O_RDONLY | O_CLOEXEC)} {
+    : path_(std::move(path)),
+      isStandardInput_(isStandardInput(path_)),
+      descriptor_(isStandardInput_ ? -1 : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (isStandardInput_) {
+    piped_ = readFile(path_);
+    size_ = piped_.size();
+    return;
+  }
   struct stat status = {};
-  if (descriptor_.number < 0 || fstat(descriptor_.number, &status) != 0) {
+  if (!descriptor_.isOpen() || fstat(descriptor_.number(), &status) != 0) {
     fail(std::generic_category().message(errno));
   }
   if (S_ISREG(status.st_mode)) {
@@ -36,11 +39,12 @@ InputFile::InputFile(std::string path)
     piped_.append(block.data(), got);
   }
   size_ = piped_.size();
+  descriptor_.close();
 }
 
 std::size_t InputFile::readSome(void* to, std::size_t bytes) const {
   for (;;) {
-    const ssize_t got = ::read(descriptor_.number, to, bytes);
+    const ssize_t got = ::read(descriptor_.number(), to, bytes);
     if (got >= 0) return static_cast<std::size_t>(got);
     if (errno != EINTR) failAtByte(position_, std::generic_category().message(errno));
   }
@@ -49,7 +53,7 @@ std::size_t InputFile::readSome(void* to, std::size_t bytes) const {
 void InputFile::read(void* to, std::size_t bytes) {
   for (auto* out = static_cast<char*>(to); bytes != 0;) {
     const std::size_t got =
-        piped_.empty() ? readSome(out, bytes) : piped_.copy(out, bytes, position_);
+        descriptor_.isOpen() ? readSome(out, bytes) : piped_.copy(out, bytes, position_);
     if (got == 0) failAtByte(position_, "the file ends too early. It may have been cut");
     out += got;
     position_ += got;
@@ -58,8 +62,8 @@ void InputFile::read(void* to, std::size_t bytes) {
 }
 
 void InputFile::skip(std::size_t bytes) {
-  if (bytes != 0 && piped_.empty() &&
-      lseek(descriptor_.number, static_cast<off_t>(bytes), SEEK_CUR) < 0) {
+  if (bytes != 0 && descriptor_.isOpen() &&
+      lseek(descriptor_.number(), static_cast<off_t>(bytes), SEEK_CUR) < 0) {
     failAtByte(position_, std::generic_category().message(errno));
   }
   position_ += bytes;

@@ -4,10 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/descriptors.hpp"
+
 namespace skepu::detail {
 
 /// A file that is read from front to back. Its size is known first, so that a reader can check what
-/// a header claims before it allocates. For that, a pipe is read whole into memory.
+/// a header claims before it allocates. For that, a pipe or the standard input is read whole
+/// into memory.
 class InputFile {
  public:
   explicit InputFile(std::string path);
@@ -27,16 +30,12 @@ class InputFile {
   [[noreturn]] void failAtByte(std::size_t byte, const std::string& cause) const;
 
  private:
-  struct Descriptor {
-    int number;
-    ~Descriptor();
-  };
-
   /// 0 at the end.
   std::size_t readSome(void* to, std::size_t bytes) const;
 
   std::string path_;
-  Descriptor descriptor_;
+  bool isStandardInput_;
+  Descriptor descriptor_;  ///< Closed if the file is in `piped_`.
   std::size_t size_ = 0;
   std::size_t position_ = 0;
   std::string piped_;

@@ -61,7 +61,7 @@ void writeDenseMtx(const std::string& path, const DenseView& array) {
   const std::size_t rows = array.extents[0];
   const std::size_t cols = array.extents.size() == 2 ? array.extents[1] : 1;
   checkExtents(path, rows, cols);
-  writeTextFile(path, [&](std::ostream& os) {
+  writeFile(path, [&](std::ostream& os) {
     MtxWriter writer(os, "array", array.type, array.values);
     os << rows << ' ' << cols << '\n';
     for (std::size_t col = 0; col < cols && rows != 0 && os; ++col) {
@@ -72,7 +72,7 @@ void writeDenseMtx(const std::string& path, const DenseView& array) {
 
 void writeSparseMtx(const std::string& path, const SparseView& matrix) {
   checkExtents(path, matrix.rows, matrix.cols);
-  writeTextFile(path, [&](std::ostream& os) {
+  writeFile(path, [&](std::ostream& os) {
     MtxWriter writer(os, "coordinate", matrix.type, matrix.values);
     const std::size_t* pointers = matrix.rowPointers;
     os << matrix.rows << ' ' << matrix.cols << ' ' << (matrix.rows == 0 ? 0 : pointers[matrix.rows])

@@ -58,7 +58,7 @@ void readNpy(const std::string& path, NumberType type, std::size_t rank, MakeDen
 void writeNpy(const std::string& path, const DenseView& array) {
   std::size_t bytes = array.type.size();
   for (const std::size_t extent : array.extents) bytes *= extent;
-  writeTextFile(path, [&](std::ostream& os) {
+  writeFile(path, [&](std::ostream& os) {
     os << npyHeaderOf(array.type, array.extents);
     os.write(static_cast<const char*>(array.values), static_cast<std::streamsize>(bytes));
   });

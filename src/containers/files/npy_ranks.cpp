@@ -1,8 +1,10 @@
 // A .npy file of which each rank reads or writes its own part.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <system_error>
 #include <vector>
 
@@ -11,6 +13,7 @@
 #include "containers/files/npy_convert.hpp"
 #include "containers/files/npy_header.hpp"
 #include "memory/buffer_state.hpp"
+#include "runtime/descriptors.hpp"
 #include "runtime/seat.hpp"
 #include "runtime/text.hpp"
 #include "skepu/containers/file_formats.hpp"
@@ -34,40 +37,46 @@ Interval partToRead(const NpyHeader& header, std::size_t rank) {
 }
 
 /// The file that will replace `path`, while all ranks write into it.
+///
+/// The parts of two ranks may share a page. An NFS client writes back a whole page, with stale
+/// bytes of the other part, if it has read that page. It writes only the changed bytes of a file
+/// that is open for writing alone and has a lock on a range.
 class SharedDraft {
  public:
-  SharedDraft(const std::string& path, const std::string& draft) : path_(path) {
-    errno = 0;
-    file_.open(draft, std::ios::binary | std::ios::in | std::ios::out);
-    check(". The folder must be one that all ranks share");
+  SharedDraft(const std::string& path, const std::string& draft)
+      : path_(path), file_(open(draft.c_str(), O_WRONLY | O_CLOEXEC)) {
+    check(file_.isOpen(), ". The folder must be one that all ranks share");
   }
 
+  /// `bytes` is not 0.
   void write(std::size_t position, const void* data, std::size_t bytes) {
-    file_.seekp(static_cast<std::streamoff>(position));
-    file_.write(static_cast<const char*>(data), static_cast<std::streamsize>(bytes));
-    check("");
+    struct flock range = {};
+    range.l_type = F_WRLCK;
+    range.l_whence = SEEK_SET;
+    range.l_start = static_cast<off_t>(position);
+    range.l_len = static_cast<off_t>(bytes);
+    // No two ranks want the same bytes, so this fails only on a file system without locks, as
+    // Lustre may be. The save must work there too. Closing the file releases the locks.
+    fcntl(file_.number(), F_SETLK, &range);
+    check(lseek(file_.number(), range.l_start, SEEK_SET) >= 0 &&
+          file_.write({static_cast<const char*>(data), bytes}));
   }
 
-  void close() {
-    file_.close();
-    check("");
-  }
+  /// Each node must flush its own cache before rank 0 renames the file.
+  void close() { check(file_.sync() && file_.close()); }
 
  private:
-  void check(const char* mend) const {
-    if (file_) return;
-    throwFileError("save", path_, std::generic_category().message(errno != 0 ? errno : EIO) + mend);
+  void check(bool succeeded, const char* fix = "") const {
+    if (!succeeded) throwFileError("save", path_, std::generic_category().message(errno) + fix);
   }
 
   const std::string& path_;
-  std::fstream file_;
+  Descriptor file_;
 };
 
 /// It has its full length first, or a network file system might pad one rank's part over the next.
-void makeDraft(const std::string& path, const std::string& draft, std::size_t bytes) {
+void sizeDraft(const std::string& path, const std::string& draft, std::size_t bytes) {
   std::error_code error;
-  errno = 0;
-  if (!std::ofstream(draft)) throwFileError("save", path, std::generic_category().message(errno));
   std::filesystem::resize_file(draft, bytes, error);
   if (error) throwFileError("save", path, error.message());
 }
@@ -129,7 +138,7 @@ void writeNpyOverRanks(const std::string& path, NumberType type, Extents extents
       describe,
       Digest().add(path, elements.size(),
                    isSharedOut ? BufferState::of(elements).inspect()->directory().digest() : 0));
-  Bytes staysWhole(seat().rank == 0 && (!isSharedOut || isPipeOrDevice(path)) ? 1 : 0);
+  Bytes staysWhole(seat().rank == 0 && (!isSharedOut || isWrittenInPlace(path)) ? 1 : 0);
   step.agree(staysWhole, kConcatenate);
   if (!staysWhole.empty()) {
     return elements.readOnFirstRank("the saving of a .npy file", [&](const void* values) {
@@ -140,7 +149,7 @@ void writeNpyOverRanks(const std::string& path, NumberType type, Extents extents
   const auto fillDraft = [&](const std::string& onFirstRank) {
     const std::string header = npyHeaderOf(type, extents);
     if (seat().rank == 0)
-      makeDraft(path, onFirstRank, header.size() + elements.size() * type.size());
+      sizeDraft(path, onFirstRank, header.size() + elements.size() * type.size());
     Bytes name = bytesOfText(onFirstRank);
     step.agree(name, kConcatenate);
     SharedDraft draft(path, textOfBytes(name));
