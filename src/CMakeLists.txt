@@ -14,6 +14,7 @@ add_library(skepu_fast
   containers/sparse_matrix.cpp
   containers/sparse_pattern.cpp
   containers/text_file.cpp
+  containers/text_lines.cpp
   cuda/stencil_plan.cpp
   exec/aliasing.cpp
   exec/automatic.cpp

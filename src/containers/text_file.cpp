@@ -8,7 +8,10 @@
 #include <sstream>
 
 #include "containers/files/numbers.hpp"
+#include "containers/text_lines.hpp"
+#include "runtime/descriptors.hpp"
 #include "runtime/text.hpp"
+#include "skepu/runtime/cluster.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -16,13 +19,14 @@ namespace {
 constexpr std::string_view kSpaces = " \t\r\n";
 constexpr std::string_view kDelimiters = " \t\r\n,;|";
 
-[[noreturn]] void failAt(const std::string& path, std::string_view text, std::size_t offset,
-                         const std::string& cause) {
-  std::size_t line = 1;
-  for (std::size_t i = 0; i < offset; ++i) {
-    if (text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"))) ++line;
-  }
-  throwFileError("load", path, concat("line ", line, ": ", cause));
+/// Only rank 0 has a standard input, so it reads that for all.
+std::string readOnEveryRank(const std::string& path) {
+  if (!isCollective() || !isStandardInput(path)) return readTextFile(path);
+  constexpr const char* kWhat = "the loading of a text file";
+  std::string text;
+  runOnFirstRank(kWhat, [&] { text = readTextFile(path); });
+  takeFromFirstRank(kWhat, text);
+  return text;
 }
 
 template <class T>
@@ -56,44 +60,72 @@ bool parseNumber(std::string_view text, long double& value) { return parse(text,
 bool parseNumber(std::string_view text, long long& value) { return parse(text, value); }
 bool parseNumber(std::string_view text, unsigned long long& value) { return parse(text, value); }
 
-void readNumbers(const std::string& path, std::size_t limit,
-                 FunctionRef<bool(std::string_view)> take) {
-  const std::string contents = readTextFile(path);
-  const std::string_view text = contents;
-  const auto orEnd = [&](std::size_t offset) { return std::min(offset, text.size()); };
-  // One delimiter must follow every value, the last too, or "1,5" could be one number or two. So
-  // the whole file is checked, also beyond `limit`.
-  std::optional<std::string_view> delimiter;
-  for (std::size_t at = orEnd(text.find_first_not_of(kSpaces)), count = 0; at < text.size();) {
-    const std::size_t end = orEnd(text.find_first_of(kDelimiters, at));
-    const std::size_t next = orEnd(text.find_first_not_of(kDelimiters, end));
-    const std::string_view value = text.substr(at, end - at);
-    const std::string_view mark = trimmed(text.substr(end, next - end));
-    if (mark.size() > 1 || mark != delimiter.value_or(mark)) {
-      failAt(path, text, at,
-             concat("the delimiter after ", quoteWord(value),
-                    " is doubled or differs from the first. Put white space, or one comma, "
-                    "semicolon or bar, after every value, and write decimals with a point"));
-    }
-    delimiter = mark;
-    if ((limit == 0 || count++ < limit) && !take(value)) {
-      failAt(path, text, at,
-             concat(quoteWord(value), " is not a number that the element type can hold"));
-    }
-    at = next;
-  }
+void checkDelimiter(const std::string& path, const std::string& delimiter) {
+  if (delimiter.find_first_not_of("0123456789") != std::string::npos) return;
+  throwFileError("save", path,
+                 concat("with the delimiter ", quote(delimiter),
+                        ", the numbers would run together. Pass one such as \" \" or \"\\n\""));
 }
 
-void readObjects(const std::string& path, std::size_t limit,
+void readNumbers(const std::string& path, std::size_t cols, std::size_t limit,
+                 FunctionRef<bool(std::string_view)> take) {
+  const std::string contents = readOnEveryRank(path);
+  const std::string_view text = contents;
+  const auto orEnd = [&](std::size_t offset) { return std::min(offset, text.size()); };
+  const std::size_t start = orEnd(text.find_first_not_of(kSpaces));
+  const auto forEachValue = [&](const auto& visit) {
+    for (std::size_t at = start, next = 0; at < text.size(); at = next) {
+      const std::size_t end = orEnd(text.find_first_of(kDelimiters, at));
+      next = orEnd(text.find_first_not_of(kDelimiters, end));
+      visit(at, text.substr(at, end - at), text.substr(end, next - end));
+    }
+  };
+
+  // One delimiter must follow every value, the last too, or "1,5" could be one number or two. So
+  // the whole file is checked, also beyond `limit`.
+  std::optional<std::string_view> firstGap;
+  bool isAsSaved = start == 0;  // Then the same text follows every value, whatever tabs it has.
+  std::size_t count = 0;
+  std::size_t endOfWanted = 0;
+  forEachValue([&](std::size_t at, std::string_view value, std::string_view gap) {
+    if (!firstGap) firstGap = gap;
+    const std::string_view mark = trimmed(gap);
+    if (mark.size() > 1 || mark != trimmed(*firstGap)) {
+      failAtLine(path, text, at,
+                 concat("the delimiter after ", quoteWord(value),
+                        " is doubled or differs from the first. Put white space, or one comma, "
+                        "semicolon or bar, after every value, and write decimals with a point"));
+    }
+    isAsSaved = isAsSaved && gap == *firstGap;
+    if (limit != 0 && count++ >= limit) return;
+    endOfWanted = at + value.size();
+    if (!take(value)) {
+      failAtLine(path, text, at,
+                 concat(quoteWord(value), " is not a number that the element type can hold"));
+    }
+  });
+  if (isAsSaved) return;
+
+  checkNoCellIsEmpty(path, text, endOfWanted);
+  if (cols == 0) return;
+  RowCheck rows(path, text, cols, limit);
+  forEachValue([&](std::size_t at, std::string_view, std::string_view) { rows.add(at); });
+  rows.finish();
+}
+
+void readObjects(const std::string& path, std::size_t cols, std::size_t limit,
                  FunctionRef<void(std::istream&)> take) {
-  const std::string text = readTextFile(path);
+  const std::string text = readOnEveryRank(path);
   std::istringstream is(text);
   is.imbue(std::locale::classic());
-  for (std::size_t count = 0; (limit == 0 || count < limit) && !(is >> std::ws).eof(); ++count) {
+  RowCheck rows(path, text, cols, limit);
+  for (std::size_t count = 0; !is.eof() && !(is >> std::ws).eof(); ++count) {
     const auto at = static_cast<std::size_t>(is.tellg());
+    if (!rows.add(at)) break;
     take(is);
-    if (is.fail()) failAt(path, text, at, concat("operator>> cannot read element ", count));
+    if (is.fail()) failAtLine(path, text, at, concat("operator>> cannot read element ", count));
   }
+  rows.finish();
 }
 
 void checkValueCount(const std::string& path, std::size_t found, std::size_t rows,

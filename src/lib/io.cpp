@@ -1,6 +1,8 @@
 #include "skepu/lib/io.hpp"
 
+#include <algorithm>
 #include <filesystem>
+#include <locale>
 
 #include "cluster/job.hpp"
 #include "runtime/immortal.hpp"
@@ -48,10 +50,38 @@ Format formatOf(const char* action, const std::string& path, bool takesNpy, bool
 }
 
 void throwUnfilled(const std::istream& is, std::size_t read, std::size_t wanted) {
-  throw IoError(detail::concat("skepu::io: the container has ", detail::counted(wanted, "element"),
-                               ", but after ", detail::counted(read, "value"), " the stream ",
-                               is.eof() ? "ends" : "has nothing that the element type can read",
-                               '.'));
+  throw IoError(detail::concat(
+      "skepu::io: the container has ", detail::counted(wanted, "element"), ", but after ",
+      detail::counted(read, "value"), " the stream ", is.eof() ? "ends with" : "goes on with",
+      " no further value that the element type can hold. Give it one for each "
+      "element, with white space between them."));
+}
+
+void readInRange(std::istream& is, long long& value, long long least, long long most) {
+  is >> value;
+  if (value < least || value > most) is.setstate(std::ios::failbit);
+  value = std::clamp(value, least, most);
+}
+
+void readInRange(std::istream& is, unsigned long long& value, unsigned long long least,
+                 unsigned long long most) {
+  const bool isNegative = is.peek() == '-';
+  is >> value;
+  if (value > (isNegative ? 0 : most)) is.setstate(std::ios::failbit);
+  value = isNegative ? least : std::min(value, most);
+}
+
+void checkNumberEnds(std::istream& is) {
+  if (!is.good()) return;
+  std::streambuf& input = *is.rdbuf();
+  const auto next = static_cast<char>(input.sgetc());
+  bool goesOn =
+      std::isalnum(next, std::locale::classic()) || next == '.' || next == '+' || next == '-';
+  if (next == ',') {  // It may be a decimal comma.
+    goesOn = std::isdigit(static_cast<char>(input.snextc()), std::locale::classic());
+    input.sputbackc(',');
+  }
+  if (goesOn) is.setstate(std::ios::failbit);
 }
 
 std::ostream& onFirstRank(std::ostream& stream) {

@@ -123,5 +123,73 @@ TEST(StreamTest, ShortOrBadInputThrowsAndChangesNothing) {
   EXPECT_TRUE(holds(v, {7, 8, 9}));
 }
 
+template <class T>
+Vector<T> readFrom(const std::string& input, std::size_t count) {
+  std::istringstream text(input);
+  Vector<T> v(count);
+  io::istream(text) >> v;
+  return v;
+}
+
+TEST(StreamTest, ElementsOfOneByteAreNumbers) {
+  EXPECT_TRUE(holds(readFrom<std::uint8_t>("10 200 30", 3), {10, 200, 30}));
+  EXPECT_TRUE(holds(readFrom<std::int8_t>("-128 +127", 2), {-128, 127}));
+  EXPECT_TRUE(holds(readFrom<char>("10 32", 2), {'\n', ' '}));
+  EXPECT_TRUE(readFrom<bool>("1 0", 2) == (Vector<bool>{true, false}));
+
+  const Matrix<std::int8_t> m(1, 2, std::vector<std::int8_t>{-3, 32});
+  std::ostringstream text;
+  text << Vector<std::uint8_t>{10, 200} << Vector<char>{'0'} << m
+       << skepu::Tensor3<std::uint8_t>(1, 1, 1, 65) << SparseMatrix<std::int8_t>::from_dense(m);
+  EXPECT_TRUE(
+      text.str().starts_with("2.... 10 200 1.... 48 Matrix: (1 X 2)\n-3 32 \n\n"
+                             "Tensor3: (1 x 1 x 1)\n   65 "))
+      << text.str();
+  EXPECT_TRUE(text.str().ends_with(" 32\n\n")) << text.str();
+}
+
+TEST(StreamTest, ElementOutOfRangeIsRefused) {
+  EXPECT_ERROR(IoError, readFrom<unsigned>("1 -1 1", 3), "after 1 value", "element type");
+  EXPECT_ERROR(IoError, readFrom<std::uint64_t>("-1", 1), "after 0 values");
+  EXPECT_ERROR(IoError, readFrom<std::uint64_t>("18446744073709551616", 1), "after 0 values");
+  EXPECT_ERROR(IoError, readFrom<std::uint16_t>(" -65535", 1), "after 0 values");
+  EXPECT_ERROR(IoError, readFrom<std::uint8_t>("256", 1), "after 0 values");
+  EXPECT_ERROR(IoError, readFrom<std::int8_t>("-129", 1), "after 0 values");
+  EXPECT_ERROR(IoError, readFrom<bool>("2", 1), "after 0 values");
+  EXPECT_ERROR(IoError, readFrom<float>("1e39", 1), "after 0 values");
+  EXPECT_TRUE(holds(readFrom<std::uint64_t>("-0 18446744073709551615", 2), {0, UINT64_MAX}));
+}
+
+TEST(StreamTest, HalfANumberIsRefused) {
+  for (const char* input : {"1 3.7", "1 2e3", "1 0x10", "1-2", "1 2,5"}) {
+    EXPECT_ERROR(IoError, readFrom<int>(input, 2), "element type");
+  }
+  EXPECT_ERROR(IoError, readFrom<double>("1.5.2", 2), "after 0 values");
+  EXPECT_ERROR(IoError, readFrom<double>("1.5D+02", 1), "after 0 values");
+
+  std::istringstream text("1 2, x");
+  Vector<int> v(2);
+  std::string rest;
+  io::istream(text) >> v >> rest;
+  EXPECT_TRUE(holds(v, {1, 2}));
+  EXPECT_EQ(rest, ",");
+}
+
+TEST(StreamTest, SingleIntegersAreNumbersInRangeAndACharIsACharacter) {
+  std::stringstream text;
+  io::ostream(text) << std::uint8_t{200} << ' ' << std::int8_t{-5} << ' ' << 'y' << " -1";
+  EXPECT_EQ(text.str(), "200 -5 y -1");
+  std::uint8_t byte = 0;
+  std::int8_t small = 0;
+  char letter = 0;
+  unsigned count = 0;
+  EXPECT_TRUE(io::istream(text) >> byte >> small >> letter);
+  EXPECT_EQ(byte, 200);
+  EXPECT_EQ(small, -5);
+  EXPECT_EQ(letter, 'y');
+  EXPECT_FALSE(io::istream(text) >> count);
+  EXPECT_EQ(count, 0U);
+}
+
 }  // namespace
 }  // namespace support

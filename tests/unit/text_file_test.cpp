@@ -1,6 +1,7 @@
 // save and load.
 #include <unistd.h>
 
+#include <complex>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -117,6 +118,60 @@ TEST_F(TextFileTest, BadFileIsNamedWithTheCauseAndChangesNothing) {
   EXPECT_TRUE(m == Matrix<float>(1, 1, 7.f));
 }
 
+TEST_F(TextFileTest, LinesMustBeTheRowsOfAMatrix) {
+  Matrix<int> m;
+  for (const char* text :
+       {"1 2 3\n4 5 6\n", "\n1\t2\t3\t\r\n\r\n4\t5\t6\t", "1,2,3,\r4,5,6,", "\t1\t2\t3\n\t4\t5\t6",
+        "1 2 3\n\t4 5 6", "1\n2\n3\n\n4\n5\n6", "\n1 2 3  4 5 6\n\n"}) {
+    m.load(fileWith(text), 3);
+    EXPECT_TRUE(m == Matrix<int>(2, 3, countingFrom(1, 6))) << text;
+  }
+  EXPECT_ERROR(IoError, m.load(fileWith("1 2 3\n4 5\n6 7 8 9\n"), 3), "line 2", "2 values",
+               "cols is 3");
+  EXPECT_ERROR(IoError, m.load(fileWith("1 2 3\n4 5 6\n"), 2), "line 1", "3 values", "cols is 2");
+  EXPECT_ERROR(IoError, m.load(file_, 2, 1), "line 1", "3 values");
+  EXPECT_ERROR(IoError, m.load(file_, 6), "line 1", "3 values");
+  EXPECT_ERROR(IoError, m.load(file_, 1), "line 1", "3 values");
+  EXPECT_ERROR(IoError, m.load(fileWith("1 2\n3\n4\n"), 2), "line 2", "1 value");
+  EXPECT_ERROR(IoError, m.load(fileWith("2\n2\n1 2\n3 4\n"), 2), "line 1", "1 value");
+  EXPECT_ERROR(IoError, m.load(fileWith("1,2,3,\n4,\n5,6,"), 3), "line 2");
+  EXPECT_TRUE(m == Matrix<int>(2, 3, countingFrom(1, 6)));
+
+  m.load(fileWith("1 2\n3 4\nend"), 2, 2);
+  EXPECT_TRUE(m == Matrix<int>(2, 2, countingFrom(1, 4)));
+  Vector<int> v;
+  v.load(fileWith("1\t2\t3\n4\t5\n"));
+  EXPECT_TRUE(holds(v, countingFrom(1, 5)));
+}
+
+TEST_F(TextFileTest, EmptyCellIsRefused) {
+  Vector<int> v;
+  Matrix<int> m;
+  for (const char* text : {"1\t2\t3\n4\t\t6\n", "1\t2\t3\n\t5\t6\n", "1\t2\t3\n4\t5\t\n",
+                           "1\t2\t\n\t5\t6\n", "\t2\t3\n4\t5\t\n", "\n1\t \t3", "1\t\n\t2\n"}) {
+    SCOPED_TRACE(text);
+    EXPECT_ERROR(IoError, v.load(fileWith(text)), "line 2", "cell empty");
+    EXPECT_ERROR(IoError, m.load(file_, 2), "line 2", "cell empty");
+  }
+  EXPECT_ERROR(IoError, m.load(fileWith("1,2,3,\n4,,6,\n"), 3), "line 2");
+  EXPECT_ERROR(IoError, m.load(fileWith(",2,3,\n"), 2), "line 1");
+}
+
+TEST_F(TextFileTest, DelimiterThatJoinsNumbersIsRefused) {
+  const Vector<int> v{1, 23};
+  EXPECT_ERROR(IoError, v.save(fileWith("old"), ""), "run together");
+  EXPECT_ERROR(IoError, v.save(file_, "0"), "\"0\"");
+  EXPECT_EQ(contents(), "old");
+}
+
+TEST_F(TextFileTest, RealsInsideAnElementKeepTheirDigits) {
+  const std::vector<std::complex<double>> values{{1.0 / 3, 0.1 + 0.2}, {-1e-300, 123456789.125}};
+  Vector<std::complex<double>>(values).save(file_);
+  Vector<std::complex<double>> loaded;
+  loaded.load(file_);
+  EXPECT_TRUE(holds(loaded, values));
+}
+
 struct Pair {
   int first, second;
 };
@@ -134,6 +189,13 @@ TEST_F(TextFileTest, StructsUseTheirOwnOperators) {
   v.load(file_);
   EXPECT_TRUE(holds(v, {{1, 2}, {3, 4}}));
   EXPECT_ERROR(IoError, v.load(fileWith("1 2\n3")), "line 2");
+
+  Matrix<Pair> m;
+  m.load(fileWith("1 2  3 4\n5 6  7 8\n"), 2, 1);
+  EXPECT_TRUE(holds(m, {{1, 2}, {3, 4}}));
+  EXPECT_ERROR(IoError, m.load(file_, 1, 1), "line 1", "2 values", "cols is 1");
+  m.load(fileWith("1 2 3 4 5 6 "), 2, 1);
+  EXPECT_TRUE(holds(m, {{1, 2}, {3, 4}}));
 }
 
 TEST_F(TextFileTest, FailedSaveKeepsTheOldFile) {

@@ -8,6 +8,7 @@
 
 #include "skepu/containers/dense.hpp"
 #include "skepu/containers/index.hpp"
+#include "skepu/containers/printed.hpp"
 #include "skepu/containers/proxies.hpp"
 #include "skepu/containers/text_file.hpp"
 #include "skepu/runtime/backend.hpp"
@@ -213,9 +214,10 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
   /// Writes every element followed by a space. Throws IoError.
   void save(const std::string& file) const { detail::saveText<T>(file, this->buffer_, " "); }
 
-  /// Takes the first `rows` rows of `cols` from such a file, or all for 0. Throws IoError.
+  /// Takes the first `rows` rows of `cols` from such a file, or all for 0. Throws IoError, also if
+  /// the file's lines are rows of another length.
   void load(const std::string& file, size_type cols, size_type rows = 0) {
-    const std::vector<T> values = detail::loadText<T>(file, detail::checkedArea(rows, cols));
+    const std::vector<T> values = detail::loadText<T>(file, cols, detail::checkedArea(rows, cols));
     detail::checkValueCount(file, values.size(), rows, cols);
     this->assign(Base::copied(values.begin(), values.end()));
     setShape(cols == 0 ? rows : values.size() / cols, cols);
@@ -225,7 +227,7 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
     const T* value = matrix.data();
     os << "Matrix: (" << matrix.rows_ << " X " << matrix.cols_ << ")\n";
     for (size_type row = 0; row < matrix.rows_; ++row) {
-      for (size_type col = 0; col < matrix.cols_; ++col) os << *value++ << ' ';
+      for (size_type col = 0; col < matrix.cols_; ++col) os << detail::printed(*value++) << ' ';
       os << '\n';
     }
     return os << '\n';

@@ -7,6 +7,7 @@
 #include <ostream>
 #include <type_traits>
 
+#include "skepu/containers/printed.hpp"
 #include "skepu/core/neighbours.hpp"
 #include "skepu/runtime/check.hpp"
 
@@ -62,7 +63,7 @@ class View {
     for (std::ptrdiff_t x = offsetsOn(axis).lo; x < offsetsOn(axis).hi; ++x) {
       offset.x[axis] = x;
       axis + 1 < Rank ? print(os, offset, axis + 1)
-                      : void(os << *neighbours_.address(offset) << ' ');
+                      : void(os << printed(*neighbours_.address(offset)) << ' ');
     }
     os << '\n';
   }

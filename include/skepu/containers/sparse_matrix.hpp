@@ -10,6 +10,7 @@
 
 #include "skepu/containers/matrix.hpp"
 #include "skepu/containers/matrix_market.hpp"
+#include "skepu/containers/printed.hpp"
 #include "skepu/containers/proxies.hpp"
 #include "skepu/containers/sparse_cache.hpp"
 #include "skepu/containers/sparse_pattern.hpp"
@@ -236,7 +237,7 @@ class SparseMatrix {
   void printMatrixInDenseFormat() const {
     std::ostream& os = detail::errorStream();
     for (size_type row = 0; row < total_rows(); ++row) {
-      for (size_type col = 0; col < total_cols(); ++col) os << at(row, col) << ' ';
+      for (size_type col = 0; col < total_cols(); ++col) os << detail::printed(at(row, col)) << ' ';
       os << '\n';
     }
   }
@@ -245,7 +246,7 @@ class SparseMatrix {
     const detail::SparsePattern& pattern = matrix.checkedPattern();
     const auto field = [&](const char* name, int width, const auto& value) {
       (os << name).width(width);
-      os << value;
+      os << detail::printed(value);
     };
     os << "Matrix rows=" << pattern.rows() << ", cols=" << pattern.cols << ", nnz=" << matrix.nnz()
        << '\n';

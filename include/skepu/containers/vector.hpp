@@ -8,6 +8,7 @@
 
 #include "skepu/containers/dense.hpp"
 #include "skepu/containers/index.hpp"
+#include "skepu/containers/printed.hpp"
 #include "skepu/containers/proxies.hpp"
 #include "skepu/containers/text_file.hpp"
 
@@ -130,7 +131,7 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
 
   /// Takes the first `count` elements of such a file, or all for 0. Throws IoError.
   void load(const std::string& file, size_type count = 0) {
-    const std::vector<T> values = detail::loadText<T>(file, count);
+    const std::vector<T> values = detail::loadText<T>(file, 0, count);
     detail::checkValueCount(file, values.size(), count, 1);
     this->assign(Base::copied(values.begin(), values.end()));
   }
@@ -138,7 +139,7 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
   friend std::ostream& operator<<(std::ostream& os, const Vector& vector) {
     const auto values = vector.read();
     os << values.size() << ".... ";
-    for (const T& value : values) os << value << ' ';
+    for (const T& value : values) os << detail::printed(value) << ' ';
     return os;
   }
 

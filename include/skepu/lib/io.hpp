@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <iostream>
+#include <limits>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -21,6 +22,32 @@ enum class Format { Npy, Mtx };
 Format formatOf(const char* action, const std::string& path, bool takesNpy, bool takesMtx);
 
 [[noreturn]] void throwUnfilled(const std::istream& is, std::size_t read, std::size_t wanted);
+
+/// `std::int8_t` and `std::uint8_t`, which a standard stream takes for characters.
+template <class T>
+concept Byte = std::is_same_v<T, signed char> || std::is_same_v<T, unsigned char>;
+
+// These set `failbit` for a number outside the range. A stream would turn -1 into the largest
+// unsigned number.
+void readInRange(std::istream& is, long long& value, long long least, long long most);
+void readInRange(std::istream& is, unsigned long long& value, unsigned long long least,
+                 unsigned long long most);
+
+/// Reads an integer of any size as a number, and any other type as the stream does.
+template <class T>
+void readChecked(std::istream& is, T& value) {
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    std::conditional_t<std::is_signed_v<T>, long long, unsigned long long> wide = 0;
+    if (!std::istream::sentry(is)) return;  // Skips white space, and fails at the end.
+    readInRange(is, wide, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+    value = static_cast<T>(wide);
+  } else {
+    is >> value;
+  }
+}
+
+/// Sets `failbit` if the number that was just read is only the start of a word, as 3 is of "3.7".
+void checkNumberEnds(std::istream& is);
 
 /// `stream` on rank 0, and on the others one that takes anything and keeps nothing.
 std::ostream& onFirstRank(std::ostream& stream);
@@ -70,14 +97,19 @@ void save(const std::string& path, const C& container) {
 }
 
 /// Passes values, containers and manipulators on to a standard stream. Under MPI only rank 0
-/// writes, but all ranks take part, since a container must be gathered.
+/// writes, but all ranks take part, since a container must be gathered. A `std::int8_t` or
+/// `std::uint8_t` is written as a number.
 class ostream {
  public:
   constexpr ostream(std::ostream& stream) : stream_(&stream) {}
 
   template <class T>
   const ostream& operator<<(T&& value) const {
-    internal::onFirstRank(*stream_) << std::forward<T>(value);
+    if constexpr (internal::Byte<std::remove_cvref_t<T>>) {
+      internal::onFirstRank(*stream_) << +value;
+    } else {
+      internal::onFirstRank(*stream_) << std::forward<T>(value);
+    }
     return *this;
   }
 
@@ -100,8 +132,8 @@ class istream {
   constexpr istream(std::istream& stream) : stream_(&stream) {}
 
   /// A dense container gets a value for each element that it has, in storage order. If the stream
-  /// lacks one, this throws IoError and leaves the container as it was. Any other value is read as
-  /// the stream reads it, so test the result.
+  /// lacks one, this throws IoError and leaves the container as it was. For any other value, test
+  /// the result. An integer must be in its type's range, and only a single `char` is a character.
   template <class T>
   const istream& operator>>(T&& target) const {
     if constexpr (is_skepu_container<T>::value) {
@@ -126,7 +158,13 @@ class istream {
  private:
   template <class Value>
   void readValue(Value& target) const {
-    const auto read = [&] { *stream_ >> target; };
+    const auto read = [&] {
+      if constexpr (std::is_same_v<Value, char>) {
+        *stream_ >> target;
+      } else {
+        internal::readChecked(*stream_, target);
+      }
+    };
     if constexpr (std::is_same_v<Value, std::string>) {
       internal::readForAll(*stream_, read, target);
     } else if constexpr (std::is_trivially_copyable_v<Value>) {
@@ -144,7 +182,9 @@ class istream {
     const auto values = std::make_unique<Value[]>(count);
     const auto read = [&] {
       for (std::size_t i = 0; i < count; ++i) {
-        if (!(*stream_ >> values[i])) internal::throwUnfilled(*stream_, i, count);
+        internal::readChecked(*stream_, values[i]);
+        if constexpr (std::is_arithmetic_v<Value>) internal::checkNumberEnds(*stream_);
+        if (stream_->fail()) internal::throwUnfilled(*stream_, i, count);
       }
     };
     internal::readForAll(*stream_, read, values.get(), count * sizeof(Value));
