@@ -1,6 +1,6 @@
 # What gemm needs to reach cuBLAS and a CBLAS. Both are loaded at run time, so neither is linked.
 
-target_sources(skepu_fast PRIVATE exec/foreign.cpp lib/blas/cblas.cpp lib/blas/gemm_version.cpp)
+target_sources(skepu_fast PRIVATE exec/foreign.cpp lib/blas/cblas.cpp lib/blas/gemm_version.cpp lib/blas/operands.cpp)
 
 if(SKEPU_ENABLE_CUDA)
   target_sources(skepu_fast PRIVATE lib/blas/cublas.cpp)

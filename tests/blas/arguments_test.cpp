@@ -60,6 +60,49 @@ TEST(BlasArgumentsTest, ASmallMatrixIsRefused) {
                 {"A is 3 x 6, but the call needs 4 x 4"});
 }
 
+TEST(BlasArgumentsTest, ALeadingDimensionThatSelectsOtherElementsIsRefused) {
+  for (const std::size_t lda : {4, 5, 7, 10}) {
+    const auto spoil = [&](auto& p) {
+      p.a = Matrix<double>(6, 6, 1.0);
+      p.lda = lda;
+    };
+    expectRefusal(Routine::Ger, Routine::Trsv, spoil,
+                  {"lda is " + std::to_string(lda), "A is 6 x 6", "Pass 6", "leading 4 x 4"});
+  }
+}
+
+TEST(BlasArgumentsTest, AnyOtherLeadingDimensionGivesTheLeadingPart) {
+  for (const std::size_t lda : {0, 1, 3, 8}) {
+    Problem<double> problem{{Routine::Ger, 2}, {1, 2}, {1, 10}, Matrix<double>(3, 3)};
+    problem.alpha = 1;
+    problem.lda = lda;
+    perform(problem);
+    EXPECT_TRUE(holds(problem.a, {1, 10, 0, 2, 20, 0, 0, 0, 0})) << lda;
+    problem.m = 1;  // A single row is the same for every leading dimension.
+    problem.lda = 2;
+    perform(problem);
+    EXPECT_TRUE(holds(problem.a, {2, 20, 0, 2, 20, 0, 0, 0, 0}));
+  }
+}
+
+TEST(BlasArgumentsTest, VectorsThatWrapOneArrayAreReadBeforeTheyAreWritten) {
+  const auto after = [](Routine routine, int incy) {
+    std::vector<double> array{1, 2, 3, 4, 5, 6};
+    {
+      Problem<double> problem{{routine, 3, 1, incy},
+                              Vector<double>(array.data(), 3, skepu::no_dealloc),
+                              Vector<double>(array.data() + 1, 5, skepu::no_dealloc)};
+      problem.alpha = 10;
+      problem.beta = -1;
+      perform(problem);
+    }
+    return array;
+  };
+  EXPECT_EQ(after(Routine::Copy, 1), (std::vector<double>{1, 1, 2, 3, 5, 6}));
+  EXPECT_EQ(after(Routine::Axpy, 2), (std::vector<double>{1, 12, 3, 24, 5, 36}));
+  EXPECT_EQ(after(Routine::Axpby, 1), (std::vector<double>{1, 8, 17, 26, 5, 6}));
+}
+
 TEST(BlasArgumentsTest, AnUnknownOptionIsRefused) {
   expectRefusal(Routine::Syr, Routine::Trsv, [](auto& p) { p.uplo = blas::Uplo::General; },
                 {"uplo is 'G'", "Uplo::Upper"});
@@ -99,7 +142,7 @@ TEST(BlasTypesTest, ScalarsMayDifferFromTheElements) {
   EXPECT_TRUE(holds(y, {{2, 9}, {16, -13}}));
   blas::rot(2, x, 1, y, 1, 0, FComplex(0, 1));
   EXPECT_EQ(x(0), FComplex(-9, 2));
-  EXPECT_EQ(y(0), FComplex(4, -2));
+  EXPECT_EQ(y(0), FComplex(-4, 2));
 }
 
 TEST(BlasTypesTest, ContainersOfDifferentTypesMeetInTheWiderOne) {

@@ -7,7 +7,6 @@ namespace blas_test {
 
 template <class T>
 void perform(Problem<T>& p) {
-  constexpr std::size_t kIgnored = 1;
   // In double, whatever T is.
   const auto scalar = [](DComplex value) {
     if constexpr (blas::kIsComplex<T>) {
@@ -47,25 +46,25 @@ void perform(Problem<T>& p) {
     case Routine::Iamin:
       return give(blas::iamin(p.n, p.x, p.incx));
     case Routine::Ger:
-      return blas::ger(p.m, p.n, alpha, p.x, p.incx, p.y, p.incy, p.a, kIgnored);
+      return blas::ger(p.m, p.n, alpha, p.x, p.incx, p.y, p.incy, p.a, p.lda);
     case Routine::Geru:
-      return blas::geru(p.m, p.n, alpha, p.x, p.incx, p.y, p.incy, p.a, kIgnored);
+      return blas::geru(p.m, p.n, alpha, p.x, p.incx, p.y, p.incy, p.a, p.lda);
     case Routine::Syr:
-      return blas::syr(p.uplo, p.n, alpha, p.x, p.incx, p.a, kIgnored);
+      return blas::syr(p.uplo, p.n, alpha, p.x, p.incx, p.a, p.lda);
     case Routine::Her:
-      return blas::her(p.uplo, p.n, p.alpha.re, p.x, p.incx, p.a, kIgnored);
+      return blas::her(p.uplo, p.n, p.alpha.re, p.x, p.incx, p.a, p.lda);
     case Routine::Syr2:
-      return blas::syr2(p.uplo, p.n, alpha, p.x, p.incx, p.y, p.incy, p.a, kIgnored);
+      return blas::syr2(p.uplo, p.n, alpha, p.x, p.incx, p.y, p.incy, p.a, p.lda);
     case Routine::Her2:
-      return blas::her2(p.uplo, p.n, alpha, p.x, p.incx, p.y, p.incy, p.a, kIgnored);
+      return blas::her2(p.uplo, p.n, alpha, p.x, p.incx, p.y, p.incy, p.a, p.lda);
     case Routine::Symv:
-      return blas::symv(p.uplo, p.n, alpha, p.a, kIgnored, p.x, p.incx, beta, p.y, p.incy);
+      return blas::symv(p.uplo, p.n, alpha, p.a, p.lda, p.x, p.incx, beta, p.y, p.incy);
     case Routine::Hemv:
-      return blas::hemv(p.uplo, p.n, alpha, p.a, kIgnored, p.x, p.incx, beta, p.y, p.incy);
+      return blas::hemv(p.uplo, p.n, alpha, p.a, p.lda, p.x, p.incx, beta, p.y, p.incy);
     case Routine::Trmv:
-      return blas::trmv(p.uplo, p.op, p.diag, p.n, p.a, kIgnored, p.x, p.incx);
+      return blas::trmv(p.uplo, p.op, p.diag, p.n, p.a, p.lda, p.x, p.incx);
     case Routine::Trsv:
-      return blas::trsv(p.uplo, p.op, p.diag, p.n, p.a, kIgnored, p.x, p.incx);
+      return blas::trsv(p.uplo, p.op, p.diag, p.n, p.a, p.lda, p.x, p.incx);
   }
 }
 

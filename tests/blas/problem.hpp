@@ -30,6 +30,7 @@ struct Arguments {
   std::size_t n;
   int incx = 1, incy = 1;
   std::size_t m = n;  ///< The length of x. Only ger and geru have one that differs from n.
+  std::size_t lda = 0;
   blas::Uplo uplo = blas::Uplo::Upper;
   blas::Op op = blas::Op::NoTrans;
   blas::Diag diag = blas::Diag::NonUnit;

@@ -10,29 +10,27 @@ namespace {
 
 namespace blas = skepu::blas;
 
-constexpr std::size_t kAnyLd = 12345;  // Leading dimensions are ignored.
-
 template <class T>
 void callBeyondGemm(const Problem& p, const Matrix<T>& a, const Matrix<T>& b, Matrix<T>& c) {
   const T alpha = scalarAs<T>(p.alpha);
   const T beta = scalarAs<T>(p.beta);
   switch (p.routine) {
     case Routine::Symm:
-      return blas::symm(p.side, p.uplo, p.m, p.n, alpha, a, kAnyLd, b, kAnyLd, beta, c, kAnyLd);
+      return blas::symm(p.side, p.uplo, p.m, p.n, alpha, a, p.lda, b, p.ldb, beta, c, p.ldc);
     case Routine::Hemm:
-      return blas::hemm(p.side, p.uplo, p.m, p.n, alpha, a, kAnyLd, b, kAnyLd, beta, c, kAnyLd);
+      return blas::hemm(p.side, p.uplo, p.m, p.n, alpha, a, p.lda, b, p.ldb, beta, c, p.ldc);
     case Routine::Syrk:
-      return blas::syrk(p.uplo, p.opA, p.n, p.k, alpha, a, kAnyLd, beta, c, kAnyLd);
+      return blas::syrk(p.uplo, p.opA, p.n, p.k, alpha, a, p.lda, beta, c, p.ldc);
     case Routine::Herk:
-      return blas::herk(p.uplo, p.opA, p.n, p.k, p.alpha.re, a, kAnyLd, p.beta.re, c, kAnyLd);
+      return blas::herk(p.uplo, p.opA, p.n, p.k, p.alpha.re, a, p.lda, p.beta.re, c, p.ldc);
     case Routine::Syr2k:
-      return blas::syr2k(p.uplo, p.opA, p.n, p.k, alpha, a, kAnyLd, b, kAnyLd, beta, c, kAnyLd);
+      return blas::syr2k(p.uplo, p.opA, p.n, p.k, alpha, a, p.lda, b, p.ldb, beta, c, p.ldc);
     case Routine::Her2k:
-      return blas::her2k(p.uplo, p.opA, p.n, p.k, alpha, a, 0, b, 0, p.beta.re, c, 0);
+      return blas::her2k(p.uplo, p.opA, p.n, p.k, alpha, a, p.lda, b, p.ldb, p.beta.re, c, p.ldc);
     case Routine::Trmm:
-      return blas::trmm(p.side, p.uplo, p.opA, p.diag, p.m, p.n, alpha, a, kAnyLd, c, kAnyLd);
+      return blas::trmm(p.side, p.uplo, p.opA, p.diag, p.m, p.n, alpha, a, p.lda, c, p.ldc);
     default:
-      return blas::trsm(p.side, p.uplo, p.opA, p.diag, p.m, p.n, alpha, a, kAnyLd, c, kAnyLd);
+      return blas::trsm(p.side, p.uplo, p.opA, p.diag, p.m, p.n, alpha, a, p.lda, c, p.ldc);
   }
 }
 
@@ -41,8 +39,8 @@ void callBeyondGemm(const Problem& p, const Matrix<T>& a, const Matrix<T>& b, Ma
 template <class T>
 GemmVersion call(const Problem& p, const Matrix<T>& a, const Matrix<T>& b, Matrix<T>& c) {
   if (p.routine == Routine::Gemm) {
-    return blas::gemm(p.opA, p.opB, p.m, p.n, p.k, scalarAs<T>(p.alpha), a, kAnyLd, b, 0,
-                      scalarAs<T>(p.beta), c, 1);
+    return blas::gemm(p.opA, p.opB, p.m, p.n, p.k, scalarAs<T>(p.alpha), a, p.lda, b, p.ldb,
+                      scalarAs<T>(p.beta), c, p.ldc);
   }
   if constexpr (std::is_same_v<T, double> || std::is_same_v<T, FComplex>) {
     callBeyondGemm(p, a, b, c);

@@ -42,6 +42,7 @@ struct Problem {
   Diag diag = Diag::NonUnit;
   DComplex alpha{0.75, -0.5}, beta{-1.25, 0.25};  ///< The real part, where it must be real.
   Layout layout = Layout::Exact;
+  std::size_t lda = 12345, ldb = 0, ldc = 0;  ///< These select no elements, and so are ignored.
 
   bool updatesRank() const { return routine >= Routine::Syrk && routine <= Routine::Her2k; }
   bool isTriangular() const { return routine >= Routine::Trmm; }

@@ -117,6 +117,44 @@ TEST(Level3, RefusesOptionsThatMeanNothing) {
   EXPECT_TRUE(refused({.routine = Routine::Trsm, .diag = Diag{'X'}}, "trsm: diag is 'X'"));
 }
 
+TEST(Level3LeadingDimensionTest, IsTheMatrixsOwnOrIsRefused) {
+  for (const Routine routine : kRoutines) {
+    // The matrices are 6 x 7.
+    Problem problem{.routine = routine, .m = 4, .n = 4, .k = 4, .layout = Layout::Leading};
+    problem.lda = problem.ldb = problem.ldc = 7;
+    expectRight<double>(problem);
+
+    const auto refuses = [&](std::size_t Problem::*ld, const std::string& name) {
+      Problem spoilt = problem;
+      spoilt.*ld = 4;
+      const Matrix<double> ones(6, 7, 1.0);
+      Matrix<double> c = ones;
+      EXPECT_ERROR(ShapeError, call(spoilt, ones, ones, c), name + " is 4", "6 x 7", "Pass 7");
+      EXPECT_TRUE(c == ones);
+    };
+    refuses(&Problem::lda, "lda");
+    refuses(&Problem::ldc, problem.isTriangular() ? "ldb" : "ldc");
+    if (!problem.isTriangular() && routine != Routine::Syrk && routine != Routine::Herk) {
+      refuses(&Problem::ldb, "ldb");
+    }
+  }
+}
+
+TEST(Level3OverlapTest, TheOutputMayWrapTheArrayOfAnInput) {
+  for (const Routine routine : kRoutines) {
+    const Using library(kOneCore, GemmChoice::Library);
+    const Problem problem{.routine = routine, .m = 18, .n = 18, .k = 18};
+    const Stored<double> start = operandsFor<double>({.m = 18, .n = 18}).c;
+    std::vector<double> array = start.values;
+    {
+      const Matrix<double> in(array.data(), 18, 18, skepu::no_dealloc);
+      Matrix<double> out(array.data(), 18, 18, skepu::no_dealloc);
+      call(problem, in, in, out);
+    }
+    EXPECT_TRUE(agree(problem, array, byOurs<double>(problem, {start, start, start})));
+  }
+}
+
 class Level3Backends : public support::BackendTest {
  protected:
   /// With a sample of the options, which all take the same kernels.

@@ -148,10 +148,32 @@ TEST_P(BlasProductTest, WhatAZeroMultipliesIsNotRead) {
 TEST_P(BlasProductTest, AMatrixWithTheRightCountIsReadAsPacked) {
   const Matrix<double> a(3, 2, std::vector<double>{1, 2, 3, 4, 5, 6});
   Vector<double> y(2);
-  gemv(Op::NoTrans, 2, 3, 1.0, a, {1, 10, 100}, 1, 0, y, 1);
+  gemv(Op::NoTrans, 2, 3, 1.0, a, {1, 10, 100}, 1, 0, y, 1, 3);
   EXPECT_TRUE(support::holds(y, {321, 654}));
   gemv(Op::NoTrans, 2, 0, 1.0, a, {}, 1, 2, y, 1);  // A sum of nothing is 0.
   EXPECT_TRUE(support::holds(y, {642, 1308}));
+}
+
+TEST_P(BlasProductTest, OneVectorMayBeBothXAndY) {
+  const Matrix<double> a(2, 2, std::vector<double>{0, 1, 3, 0});
+  Vector<double> v{1, 2};
+  gemv(Op::NoTrans, 2, 2, 1.0, a, v, 1, 0, v, 1, 2);
+  EXPECT_TRUE(support::holds(v, {2, 3}));
+  gemv(Op::Trans, 2, 2, 1.0, a, v, -1, 10, v, 1, 2);
+  EXPECT_TRUE(support::holds(v, {26, 33}));
+  csrmv(Op::NoTrans, 1.0, SparseMatrix<double>::from_dense(a), v, 0, v);
+  EXPECT_TRUE(support::holds(v, {33, 78}));
+}
+
+TEST(BlasProductArgumentsTest, YMayWrapTheArrayOfAnInput) {
+  Matrix<double> a(2, 2, std::vector<double>{0, 1, 3, 0});
+  Vector<double> x{1, 2};
+  Vector<double> alsoX(x.data(), 2, skepu::no_dealloc);
+  gemv(Op::NoTrans, 2, 2, 1.0, a, x, 1, 0, alsoX, 1);
+  EXPECT_TRUE(support::holds(alsoX, {2, 3}));
+  Vector<double> lastRow(a.data() + 2, 2, skepu::no_dealloc);
+  gemv(Op::NoTrans, 2, 2, 1.0, a, {10, 100}, 1, 0, lastRow, 1);
+  EXPECT_TRUE(support::holds(lastRow, {100, 30}));
 }
 
 TEST(BlasProductArgumentsTest, AreRefusedBeforeAnythingChanges) {
@@ -163,7 +185,10 @@ TEST(BlasProductArgumentsTest, AreRefusedBeforeAnythingChanges) {
   EXPECT_ERROR(ShapeError, gemv(Op::Trans, 2, 3, 1.0, a, x, 1, 0, y, 1), "gemv",
                "y has 2 elements");
   EXPECT_ERROR(ShapeError, gemv(Op::NoTrans, 3, 3, 1.0, a, x, 1, 0, y, 1), "A is 2 x 3");
-  EXPECT_ERROR(ShapeError, gemv(Op::NoTrans, 2, 2, 1.0, a, y, 1, 0, y, 1), "one container");
+  EXPECT_ERROR(ShapeError, gemv(Op::NoTrans, 2, 2, 1.0, a, x, 1, 0, y, 1, 2), "lda is 2",
+               "A is 2 x 3", "Pass 3");
+  EXPECT_ERROR(ShapeError, gemv(Op::NoTrans, 2, 3, 1.0, Matrix<double>(3, 2), x, 1, 0, y, 1, 2),
+               "A is 3 x 2 and lda is 2", "needs 2 x 3");
   EXPECT_ERROR(ShapeError, csrmv(Op::Trans, 1.0, sparse, x, 0, y), "csrmv", "op(A) is 3 x 2",
                "x has 3");
   EXPECT_ERROR(ShapeError, csrmv(static_cast<Op>('X'), 1.0, sparse, x, 0, y), "'X'");

@@ -46,8 +46,8 @@ void multiplyByProxies(const skepu::BackendSpec& spec, Vector<float>& y, SparseM
 
 template <class T>
 void gemv(Op op, std::size_t m, std::size_t n, T alpha, const Matrix<T>& a, const Vector<T>& x,
-          int incx, double beta, Vector<T>& y, int incy) {
-  skepu::blas::gemv(op, m, n, alpha, a, 0, x, incx, beta, y, incy);
+          int incx, double beta, Vector<T>& y, int incy, std::size_t lda) {
+  skepu::blas::gemv(op, m, n, alpha, a, lda, x, incx, beta, y, incy);
 }
 
 template <class T>
@@ -62,7 +62,7 @@ void csrmv(Op op, T alpha, const SparseMatrix<T>& a, const Vector<T>& x, double 
                      const Vector<X>&, std::optional<T>)
 #define INSTANTIATE_BLAS(T)                                                                    \
   template void gemv(Op, std::size_t, std::size_t, T, const Matrix<T>&, const Vector<T>&, int, \
-                     double, Vector<T>&, int);                                                 \
+                     double, Vector<T>&, int, std::size_t);                                    \
   template void csrmv(Op, T, const SparseMatrix<T>&, const Vector<T>&, double, Vector<T>&)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -32,7 +32,7 @@ void multiplyByProxies(const skepu::BackendSpec& spec, Vector<float>& y, SparseM
 
 template <class T>
 void gemv(Op op, std::size_t m, std::size_t n, T alpha, const Matrix<T>& a, const Vector<T>& x,
-          int incx, double beta, Vector<T>& y, int incy);
+          int incx, double beta, Vector<T>& y, int incy, std::size_t lda = 0);
 template <class T>
 void csrmv(Op op, T alpha, const SparseMatrix<T>& a, const Vector<T>& x, double beta, Vector<T>& y);
 

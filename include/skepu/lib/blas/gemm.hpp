@@ -15,9 +15,10 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// Checks that `op(a)` can be `rows` x `cols`, and gives it.
 template <class T>
 Operand<T> general(const char* routine, const char* name, Op op, size_type rows, size_type cols,
-                   const Matrix<T>& a) {
-  const size_type pitch = op == Op::NoTrans ? operands::checkMatrix(routine, name, rows, cols, a)
-                                            : operands::checkMatrix(routine, name, cols, rows, a);
+                   const Matrix<T>& a, size_type ld) {
+  const size_type pitch = op == Op::NoTrans
+                              ? operands::checkMatrix(routine, name, rows, cols, a, ld)
+                              : operands::checkMatrix(routine, name, cols, rows, a, ld);
   return {a, Factor{pitch}.with(op)};
 }
 
@@ -33,7 +34,10 @@ GemmVersion offer(Op opA, Op opB, size_type k, const tiled::Operand<T>& a,
                   const tiled::Operand<T>& b, Matrix<T>& c, const tiled::Update<T>& how) {
   // Libraries differ in what they read when there is nothing to multiply.
   const bool hasTerms = how.rows != 0 && how.cols != 0 && k != 0 && how.alpha != T(0);
-  if (gemmChoice() == GemmChoice::Skeleton || !hasTerms || &c == &a.data || &c == &b.data) {
+  const auto isOutput = [&](const Matrix<T>& x) {
+    return &x == &c || operands::wrapSameMemory(x, c);
+  };
+  if (gemmChoice() == GemmChoice::Skeleton || !hasTerms || isOutput(a.data) || isOutput(b.data)) {
     return GemmVersion::Skeleton;
   }
   prepare();
@@ -63,21 +67,21 @@ inline namespace SKEPU_DETAIL_COMPILER {
 ///
 /// By default that is cuBLAS on a GPU and a CBLAS on the host, where they are installed. Their bits
 /// differ between back ends; `setGemmChoice(GemmChoice::Skeleton)` gives equal bits everywhere.
-/// The leading dimensions are ignored. If `beta` is 0 the old values of C are not used, and if
-/// `alpha` is 0 neither are A and B.
+/// If `beta` is 0 the old values of C are not used, and if `alpha` is 0 neither are A and B.
 ///
-/// Throws ShapeError, and changes nothing, if a matrix does not fit its extents.
+/// Throws ShapeError, and changes nothing, if a matrix does not fit its extents, or if its
+/// leading dimension selects other elements than its own rows do.
 template <class Alpha, class TA, class TB, class Beta, class TC>
 GemmVersion gemm(Op opA, Op opB, size_type m, size_type n, size_type k, Alpha alpha,
-                 const Matrix<TA>& A, size_type /*lda*/, const Matrix<TB>& B, size_type /*ldb*/,
-                 Beta beta, Matrix<TC>& C, size_type /*ldc*/) {
+                 const Matrix<TA>& A, size_type lda, const Matrix<TB>& B, size_type ldb, Beta beta,
+                 Matrix<TC>& C, size_type ldc) {
   using S = scalar_type<TA, TB, TC>;
   operands::checkOutput<TC, TA, TB, Alpha, Beta>();
   operands::checkOption("gemm", "opA", opA);
   operands::checkOption("gemm", "opB", opB);
-  const auto a = tiled::general("gemm", "A", opA, m, k, A);
-  const auto b = tiled::general("gemm", "B", opB, k, n, B);
-  const tiled::Update<S> how{m, n, operands::checkMatrix("gemm", "C", m, n, C),
+  const auto a = tiled::general("gemm", "A", opA, m, k, A, lda);
+  const auto b = tiled::general("gemm", "B", opB, k, n, B, ldb);
+  const tiled::Update<S> how{m, n, operands::checkMatrix("gemm", "C", m, n, C, ldc),
                              static_cast<S>(alpha), static_cast<S>(beta)};
   if constexpr (std::is_same_v<TA, TC> && std::is_same_v<TB, TC> &&
                 libraries::kKind<TC> != libraries::Kind::None) {

@@ -21,15 +21,14 @@ inline namespace SKEPU_DETAIL_COMPILER {
 ///
 ///     blas::gemv(blas::Op::NoTrans, m, n, 1, a, n, x, 1, 0, y, 1);
 ///
-/// A Matrix of another shape is first copied into that one.
+/// A Matrix of another shape is first copied into that one. x and y may be one vector.
 template <class Alpha, class TA, class TX, class Beta, class TY>
-void gemv(Op op, size_type m, size_type n, Alpha alpha, const Matrix<TA>& a, size_type /*lda*/,
+void gemv(Op op, size_type m, size_type n, Alpha alpha, const Matrix<TA>& a, size_type lda,
           const Vector<TX>& x, stride_type incx, Beta beta, Vector<TY>& y, stride_type incy) {
   operands::checkOption("gemv", "op", op);
-  const size_type pitch = operands::checkMatrix("gemv", "A", m, n, a);
+  const size_type pitch = operands::checkMatrix("gemv", "A", m, n, a, lda);
   const auto xs = strided::view("gemv", "x", op == Op::NoTrans ? n : m, x, incx);
   const auto ys = strided::view("gemv", "y", op == Op::NoTrans ? m : n, y, incy);
-  operands::checkDistinct("gemv", "y", y, "x", x);
   if (a.total_rows() == m && a.total_cols() == n) {
     return products::multiply("gemv", op, alpha, a, xs, beta, ys);
   }

@@ -99,24 +99,81 @@ Walk checkVector(const char* routine, const char* name, size_type n, const Vecto
                       "many elements, or correct the extents.");
 }
 
+/// "lda" for "A".
+inline std::string leadingDimensionOf(const std::string& name) {
+  return std::string("ld") + static_cast<char>(name[0] - 'A' + 'a');
+}
+
+[[noreturn, gnu::cold]] inline void refuseLeadingDimension(const char* routine,
+                                                           const std::string& name, size_type rows,
+                                                           size_type cols, size_type ld,
+                                                           size_type actualRows,
+                                                           size_type actualCols) {
+  using std::to_string;
+  refuse(routine, leadingDimensionOf(name) + " is " + to_string(ld) + ", but " + name + " is " +
+                      to_string(actualRows) + " x " + to_string(actualCols) + ", so its rows are " +
+                      to_string(actualCols) + " apart. Pass " + to_string(actualCols) +
+                      " to use its leading " + to_string(rows) + " x " + to_string(cols) +
+                      " part, or pass a matrix with " + to_string(ld) + " columns.");
+}
+
+/// For a `cols` x `rows` matrix whose leading dimension says that it is not to be read as packed.
+[[noreturn, gnu::cold]] inline void refuseSwappedExtents(const char* routine,
+                                                         const std::string& name, size_type rows,
+                                                         size_type cols) {
+  using std::to_string;
+  refuse(routine, name + " is " + to_string(cols) + " x " + to_string(rows) + " and " +
+                      leadingDimensionOf(name) + " is " + to_string(rows) +
+                      ", but the call needs " + to_string(rows) + " x " + to_string(cols) +
+                      ". Correct the extents or the Op, or pass " + to_string(cols) +
+                      " to read the elements as packed in that shape.");
+}
+
 /// Checks that `a` can serve as a `rows` x `cols` matrix, and gives the pitch of its rows: element
 /// (i, j) is at position `i * pitch + j`. A matrix that covers the shape gives its leading part.
 /// Any other must have exactly `rows * cols` elements, which are read as packed in that shape.
+///
+/// The leading dimension `ld` is refused if CBLAS would use other elements of `a` with it, or if it
+/// shows that `rows` and `cols` were swapped. Any other is ignored, such as one that is less than
+/// `cols` or that would put the last row beyond the end.
 template <class T>
 size_type checkMatrix(const char* routine, const char* name, size_type rows, size_type cols,
-                      const Matrix<T>& a) {
+                      const Matrix<T>& a, size_type ld) {
   checkElements<T>();
-  if (a.total_rows() >= rows && a.total_cols() >= cols) return a.total_cols();
+  if (a.total_rows() >= rows && a.total_cols() >= cols) {
+    const bool selectsRows =
+        rows > 1 && cols != 0 && ld >= cols && ld <= (a.size() - cols) / (rows - 1);
+    if (selectsRows && ld != a.total_cols()) {
+      refuseLeadingDimension(routine, name, rows, cols, ld, a.total_rows(), a.total_cols());
+    }
+    return a.total_cols();
+  }
   size_type count = 0;
   if (__builtin_mul_overflow(rows, cols, &count) || count != a.size()) {
     refuseMatrix(routine, name, rows, cols, a.total_rows(), a.total_cols());
   }
+  if (rows > 1 && cols > 1 && a.total_rows() == cols && ld == a.total_cols()) {
+    refuseSwappedExtents(routine, name, rows, cols);
+  }
   return cols;
 }
+
+/// Whether the host storage of two buffers overlaps. Their elements have these sizes.
+bool overlap(const detail::Buffer& a, std::size_t sizeInA, const detail::Buffer& b,
+             std::size_t sizeInB);
 
 template <class A, class B>
 bool isSameContainer(const A& a, const B& b) {
   return static_cast<const void*>(&a) == static_cast<const void*>(&b);
+}
+
+/// Whether two different containers have elements at the same addresses, because one of them wraps
+/// an array that the other uses too.
+template <class A, class B>
+bool wrapSameMemory(const A& a, const B& b) {
+  return !isSameContainer(a, b) &&
+         overlap(detail::Internals::buffer(a), sizeof(typename A::value_type),
+                 detail::Internals::buffer(b), sizeof(typename B::value_type));
 }
 
 /// For a routine that writes `output` while it still reads other positions of `input`.

@@ -20,6 +20,15 @@ struct Term {
   }
 };
 
+/// Whether writing y would change an operand that the product has yet to read.
+template <class Y, class M, class X>
+bool isAlsoRead(const Y& y, const M& a, const X& x) {
+  if constexpr (is_skepu_matrix<M>::value) {
+    if (operands::wrapSameMemory(y, a)) return true;
+  }
+  return operands::isSameContainer(y, x) || operands::wrapSameMemory(y, x);
+}
+
 /// `y = alpha * op(a) * x + beta * y`, for the whole of a Matrix or a SparseMatrix.
 template <class Alpha, class M, class TX, class Beta, class TY>
 void multiply(const char* routine, Op op, Alpha alpha, const M& a,
@@ -40,7 +49,8 @@ void multiply(const char* routine, Op op, Alpha alpha, const M& a,
   };
 
   if constexpr (std::is_same_v<Sum, TY>) {
-    if (alpha == Alpha(1) && beta == Beta(0) && isWhole(y)) return foldInto(y.data);
+    const bool isPlain = alpha == Alpha(1) && beta == Beta(0) && isWhole(y);
+    if (isPlain && !isAlsoRead(y.data, a, x.data)) return foldInto(y.data);
   }
   Vector<Sum> sums(y.n);
   if (ofProduct != decltype(ofProduct)(0)) foldInto(sums);

@@ -56,12 +56,12 @@ struct AddProducts {
 
 template <class Alpha, class TX, class TY, class TA>
 void add(const Kind& kind, Uplo part, size_type m, size_type n, Alpha alpha, const Vector<TX>& x,
-         stride_type incx, const Vector<TY>& y, stride_type incy, Matrix<TA>& A) {
+         stride_type incx, const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type lda) {
   operands::checkOutput<TA, TX, TY, Alpha>();
   if (kind.isTriangle) operands::checkOption(kind.routine, "uplo", part);
   const operands::Walk inX = operands::checkVector(kind.routine, "x", m, x, incx);
   const operands::Walk inY = operands::checkVector(kind.routine, "y", n, y, incy);
-  const size_type pitch = operands::checkMatrix(kind.routine, "A", m, n, A);
+  const size_type pitch = operands::checkMatrix(kind.routine, "A", m, n, A, lda);
   if (m == 0 || n == 0 || alpha == Alpha(0)) return;
 
   auto factor = operands::inPrecision<real_type<TA, TX, TY>>(alpha);
@@ -79,52 +79,52 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// `A(i, j) += alpha * x[i] * conj(y[j])`, where A is m x n.
 template <class Alpha, class TX, class TY, class TA>
 void ger(size_type m, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx,
-         const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type /*lda*/) {
+         const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type lda) {
   outer::add(outer::Kind{.routine = "ger", .conjugates = true}, Uplo::General, m, n, alpha, x, incx,
-             y, incy, A);
+             y, incy, A, lda);
 }
 
 /// `A(i, j) += alpha * x[i] * y[j]`.
 template <class Alpha, class TX, class TY, class TA>
 void geru(size_type m, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx,
-          const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type /*lda*/) {
-  outer::add(outer::Kind{.routine = "geru"}, Uplo::General, m, n, alpha, x, incx, y, incy, A);
+          const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type lda) {
+  outer::add(outer::Kind{.routine = "geru"}, Uplo::General, m, n, alpha, x, incx, y, incy, A, lda);
 }
 
 /// `A(i, j) += alpha * x[i] * x[j]`, in the triangle `uplo`.
 template <class Alpha, class TX, class TA>
 void syr(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx, Matrix<TA>& A,
-         size_type /*lda*/) {
+         size_type lda) {
   outer::add(outer::Kind{.routine = "syr", .isTriangle = true}, uplo, n, n, alpha, x, incx, x, incx,
-             A);
+             A, lda);
 }
 
 /// `A(i, j) += alpha * x[i] * conj(x[j])`, in the triangle `uplo`. The diagonal becomes real.
 template <class Alpha, class TX, class TA>
 void her(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx, Matrix<TA>& A,
-         size_type /*lda*/) {
+         size_type lda) {
   static_assert(!kIsComplex<Alpha>,
                 "skepu::blas::her: pass a real alpha, so that A stays Hermitian.");
   outer::add(outer::Kind{.routine = "her", .conjugates = true, .isTriangle = true}, uplo, n, n,
-             alpha, x, incx, x, incx, A);
+             alpha, x, incx, x, incx, A, lda);
 }
 
 /// `A(i, j) += alpha * x[i] * y[j] + alpha * x[j] * y[i]`, in the triangle `uplo`.
 template <class Alpha, class TX, class TY, class TA>
 void syr2(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx,
-          const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type /*lda*/) {
+          const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type lda) {
   outer::add(outer::Kind{.routine = "syr2", .isTriangle = true, .addsMirror = true}, uplo, n, n,
-             alpha, x, incx, y, incy, A);
+             alpha, x, incx, y, incy, A, lda);
 }
 
 /// `A(i, j) += alpha * x[i] * conj(y[j]) + conj(alpha * x[j]) * y[i]`, in the triangle `uplo`. The
 /// diagonal becomes real.
 template <class Alpha, class TX, class TY, class TA>
 void her2(Uplo uplo, size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx,
-          const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type /*lda*/) {
+          const Vector<TY>& y, stride_type incy, Matrix<TA>& A, size_type lda) {
   outer::add(
       outer::Kind{.routine = "her2", .conjugates = true, .isTriangle = true, .addsMirror = true},
-      uplo, n, n, alpha, x, incx, y, incy, A);
+      uplo, n, n, alpha, x, incx, y, incy, A, lda);
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER

@@ -85,7 +85,7 @@ void rotg(T* a, T* b, T* c, T* s) {
   *b = leadsWithA ? *s : *c != 0 ? 1 / *c : 1;
 }
 
-/// `(x, y) = (c * x + s * y, c * y - s * x)`.
+/// `(x, y) = (c * x + s * y, c * y - conj(s) * x)`, as in LAPACK's zrot.
 template <class TX, class TY, class C, class S>
 void rot(size_type n, Vector<TX>& x, stride_type incx, Vector<TY>& y, stride_type incy, C c, S s) {
   using H = operands::InPrecision<real_type<TX, TY>, scalar_type<C, S>>;
@@ -93,7 +93,7 @@ void rot(size_type n, Vector<TX>& x, stride_type incx, Vector<TY>& y, stride_typ
   const auto ys = strided::view("rot", "y", n, y, incy);
   const auto cosine = static_cast<H>(c);
   const auto sine = static_cast<H>(s);
-  rotations::turn("rot", rotations::Plane<H>{cosine, sine, -sine, cosine}, xs, ys);
+  rotations::turn("rot", rotations::Plane<H>{cosine, sine, -conj(sine), cosine}, xs, ys);
 }
 
 /// Finds the H with which `rotm` turns `(x1, y1)`, whose squares have the weights `d1` and `d2`,

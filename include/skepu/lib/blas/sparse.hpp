@@ -13,7 +13,8 @@ inline namespace SKEPU_DETAIL_COMPILER {
 ///
 ///     blas::sparse::csrmv(blas::Op::NoTrans, 1, a, x, 0, y);
 ///
-/// Throws ShapeError, and changes nothing, unless x and y are two vectors with the extents of A.
+/// Throws ShapeError, and changes nothing, unless x and y have the extents of A. They may be one
+/// vector.
 template <class Alpha, class TA, class TX, class Beta, class TY>
 void csrmv(Op op, Alpha alpha, const SparseMatrix<TA>& a, const Vector<TX>& x, Beta beta,
            Vector<TY>& y) {
@@ -29,7 +30,6 @@ void csrmv(Op op, Alpha alpha, const SparseMatrix<TA>& a, const Vector<TX>& x, B
                                 to_string(y.size()) +
                                 ". Give x one for each column, and y one for each row.");
   }
-  operands::checkDistinct(kName, "y", y, "x", x);
   products::multiply(kName, op, alpha, a, strided::View<const Vector<TX>>{x, cols}, beta,
                      strided::View<Vector<TY>>{y, rows});
 }

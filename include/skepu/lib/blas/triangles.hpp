@@ -20,18 +20,19 @@ using tiled::Form;
 
 /// Checks that A can be n x n, and tells how to read it.
 template <class TA>
-Factor square(const char* routine, Form form, Uplo uplo, size_type n, const Matrix<TA>& A) {
+Factor square(const char* routine, Form form, Uplo uplo, size_type n, const Matrix<TA>& A,
+              size_type lda) {
   operands::checkOption(routine, "uplo", uplo);
-  return {operands::checkMatrix(routine, "A", n, n, A), form, uplo};
+  return {operands::checkMatrix(routine, "A", n, n, A, lda), form, uplo};
 }
 
 template <class TA>
-Factor triangle(const char* routine, Uplo uplo, Op op, Diag diag, size_type n,
-                const Matrix<TA>& A) {
+Factor triangle(const char* routine, Uplo uplo, Op op, Diag diag, size_type n, const Matrix<TA>& A,
+                size_type lda) {
   operands::checkOption(routine, "op", op);
   operands::checkOption(routine, "diag", diag);
   const Form form = diag == Diag::Unit ? Form::UnitTriangular : Form::Triangular;
-  return square(routine, form, uplo, n, A).with(op);
+  return square(routine, form, uplo, n, A, lda).with(op);
 }
 
 template <class S, class TA, class TX>
@@ -65,12 +66,12 @@ Vector<S> product(const char* routine, const Factor& factor, const Matrix<TA>& A
 /// symv and hemv.
 template <class Alpha, class TA, class TX, class Beta, class TY>
 void addProduct(const char* routine, Form form, Uplo uplo, size_type n, Alpha alpha,
-                const Matrix<TA>& A, const Vector<TX>& x, stride_type incx, Beta beta,
-                Vector<TY>& y, stride_type incy) {
+                const Matrix<TA>& A, size_type lda, const Vector<TX>& x, stride_type incx,
+                Beta beta, Vector<TY>& y, stride_type incy) {
   using Real = real_type<TA, TX, TY>;
   using S = InPrecision<Real, scalar_type<TA, TX>>;
   operands::checkOutput<TY, TA, TX, Alpha, Beta>();
-  const Factor factor = square(routine, form, uplo, n, A);
+  const Factor factor = square(routine, form, uplo, n, A, lda);
   const auto xs = strided::view(routine, "x", n, x, incx);
   const auto ys = strided::view(routine, "y", n, y, incy);
   const Vector<S> sums = alpha == Alpha(0) ? Vector<S>() : product<S>(routine, factor, A, xs);
@@ -153,26 +154,28 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// `y = alpha * A * x + beta * y`. A is symmetric and n x n, and only its triangle `uplo` is read.
 /// What a zero scalar multiplies is not read.
 template <class Alpha, class TA, class TX, class Beta, class TY>
-void symv(Uplo uplo, size_type n, Alpha alpha, const Matrix<TA>& A, size_type /*lda*/,
+void symv(Uplo uplo, size_type n, Alpha alpha, const Matrix<TA>& A, size_type lda,
           const Vector<TX>& x, stride_type incx, Beta beta, Vector<TY>& y, stride_type incy) {
-  triangles::addProduct("symv", tiled::Form::Symmetric, uplo, n, alpha, A, x, incx, beta, y, incy);
+  triangles::addProduct("symv", tiled::Form::Symmetric, uplo, n, alpha, A, lda, x, incx, beta, y,
+                        incy);
 }
 
 /// As symv for a Hermitian A, whose diagonal counts as real.
 template <class Alpha, class TA, class TX, class Beta, class TY>
-void hemv(Uplo uplo, size_type n, Alpha alpha, const Matrix<TA>& A, size_type /*lda*/,
+void hemv(Uplo uplo, size_type n, Alpha alpha, const Matrix<TA>& A, size_type lda,
           const Vector<TX>& x, stride_type incx, Beta beta, Vector<TY>& y, stride_type incy) {
-  triangles::addProduct("hemv", tiled::Form::Hermitian, uplo, n, alpha, A, x, incx, beta, y, incy);
+  triangles::addProduct("hemv", tiled::Form::Hermitian, uplo, n, alpha, A, lda, x, incx, beta, y,
+                        incy);
 }
 
 /// `x = op(A) * x`. A is the triangle `uplo` of its matrix; with `Diag::Unit` its diagonal is 1,
 /// and is not read.
 template <class TA, class TX>
-void trmv(Uplo uplo, Op op, Diag diag, size_type n, const Matrix<TA>& A, size_type /*lda*/,
+void trmv(Uplo uplo, Op op, Diag diag, size_type n, const Matrix<TA>& A, size_type lda,
           Vector<TX>& x, stride_type incx) {
   using S = scalar_type<TA, TX>;
   operands::checkOutput<TX, TA>();
-  const auto factor = triangles::triangle("trmv", uplo, op, diag, n, A);
+  const auto factor = triangles::triangle("trmv", uplo, op, diag, n, A, lda);
   const auto xs = strided::view("trmv", "x", n, x, incx);
   const Vector<S> sums = triangles::product<S>("trmv", factor, A, xs);
   strided::copy("trmv", strided::View<const Vector<S>>{sums, n}, xs);
@@ -181,11 +184,11 @@ void trmv(Uplo uplo, Op op, Diag diag, size_type n, const Matrix<TA>& A, size_ty
 /// Replaces x by the z that solves `op(A) * z = x`, with A as for trmv. As in any BLAS, a zero on
 /// the diagonal gives infinities or NaN, and no error.
 template <class TA, class TX>
-void trsv(Uplo uplo, Op op, Diag diag, size_type n, const Matrix<TA>& A, size_type /*lda*/,
+void trsv(Uplo uplo, Op op, Diag diag, size_type n, const Matrix<TA>& A, size_type lda,
           Vector<TX>& x, stride_type incx) {
   using S = scalar_type<TA, TX>;
   operands::checkOutput<TX, TA>();
-  const auto factor = triangles::triangle("trsv", uplo, op, diag, n, A);
+  const auto factor = triangles::triangle("trsv", uplo, op, diag, n, A, lda);
   const auto xs = strided::view("trsv", "x", n, x, incx);
   Vector<S> sides = strided::gathered<S>("trsv", xs);
   triangles::solve("trsv", factor, A, sides);

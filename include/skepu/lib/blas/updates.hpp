@@ -91,6 +91,7 @@ void copy(size_type n, const Vector<TX>& x, stride_type incx, Vector<TY>& y, str
   const auto xs = strided::view("copy", "x", n, x, incx);
   const auto ys = strided::view("copy", "y", n, y, incy);
   strided::checkOverlap("copy", xs, ys);
+  if (operands::wrapSameMemory(x, y)) return blas::copy(n, Vector<TX>(x), incx, y, incy);
   strided::copy("copy", xs, ys);
 }
 
@@ -114,6 +115,7 @@ void axpy(size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx, Vecto
   const auto ys = strided::view("axpy", "y", n, y, incy);
   strided::checkOverlap("axpy", xs, ys);
   if (alpha == Alpha(0)) return;
+  if (operands::wrapSameMemory(x, y)) return axpy(n, alpha, Vector<TX>(x), incx, y, incy);
   auto factor = operands::inPrecision<real_type<TX, TY>>(alpha);
   strided::map("axpy", updates::AddScaled<decltype(factor), TX, TY>{factor}, ys, xs, ys);
 }
@@ -127,6 +129,7 @@ void axpby(size_type n, Alpha alpha, const Vector<TX>& x, stride_type incx, Beta
   const auto xs = strided::view("axpby", "x", n, x, incx);
   const auto ys = strided::view("axpby", "y", n, y, incy);
   strided::checkOverlap("axpby", xs, ys);
+  if (operands::wrapSameMemory(x, y)) return axpby(n, alpha, Vector<TX>(x), incx, beta, y, incy);
   updates::combine("axpby", operands::inPrecision<Real>(alpha), xs,
                    operands::inPrecision<Real>(beta), ys);
 }
