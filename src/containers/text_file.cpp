@@ -61,7 +61,7 @@ bool parseNumber(std::string_view text, long long& value) { return parse(text, v
 bool parseNumber(std::string_view text, unsigned long long& value) { return parse(text, value); }
 
 void checkDelimiter(const std::string& path, const std::string& delimiter) {
-  if (delimiter.find_first_not_of("0123456789") != std::string::npos) return;
+  if (!delimiter.empty() && (delimiter[0] < '0' || delimiter[0] > '9')) return;
   throwFileError("save", path,
                  concat("with the delimiter ", quote(delimiter),
                         ", the numbers would run together. Pass one such as \" \" or \"\\n\""));

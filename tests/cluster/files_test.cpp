@@ -1,4 +1,8 @@
 // Files, which all ranks load and save together.
+#include <fcntl.h>
+
+#include <sstream>
+
 #include "cluster/ranks.hpp"
 #include "files/fixture.hpp"
 
@@ -107,6 +111,28 @@ TEST_F(RankFileTest, EverySaveWaitsForAllRanks) {
     isLastRank() ? Vector<int>(5).save(pathOf("never.txt")) : skepu::cluster::barrier();
   };
   EXPECT_ERROR(skepu::ClusterError, saveOnOneRank(), "the saving of a text file");
+}
+
+TEST_F(RankFileTest, EveryRankGetsTheTextOnTheFirstRanksInput) {
+  std::istringstream input(skepu::cluster::mpi_rank() == 0 ? "1 2 3" : "");
+  std::streambuf* old = std::cin.rdbuf(input.rdbuf());
+  Vector<int> v;
+  EXPECT_NO_THROW(v.load("/dev/stdin"));
+  std::cin.rdbuf(old);
+  EXPECT_TRUE(holds(v, {1, 2, 3}));
+}
+
+TEST_F(RankFileTest, SharedOutArrayIsAddedToAnOpenDescriptor) {
+  const Vector<int> v = sharedOut(100);
+  io::save(pathOf("v.npy"), v);
+  skepu::external([&] { std::ofstream(pathOf("log")) << "before"; });
+  constexpr int kDescriptor = 200;  // All ranks must give the same name.
+  const int log = open(pathOf("log").c_str(), O_WRONLY | O_APPEND);
+  EXPECT_EQ(dup2(log, kDescriptor), kDescriptor);
+  skepu::saveNpy("/dev/fd/" + std::to_string(kDescriptor), v);
+  close(kDescriptor);
+  close(log);
+  EXPECT_TRUE(bytesIn(pathOf("log")) == "before" + bytesIn(pathOf("v.npy")));
 }
 
 TEST_F(RankFileTest, FailedSaveLeavesTheOldFile) {

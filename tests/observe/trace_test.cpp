@@ -148,6 +148,16 @@ TEST(TraceTest, AFileThatAnotherProcessIsWritingIsLeftToIt) {
   EXPECT_EQ(readTrace(file.path() + ".mine").threads.at(0).at(0).name, "Reduce \"mine\"");
 }
 
+TEST(TraceTest, AnOpenDescriptorIsAddedTo) {
+  const auto errors = stderrOfFreshProcess({"SKEPU_TRACE=/dev/stderr"}, [] {
+    std::cerr << "before\n";
+    sum("mine", kCpu, Vector<int>(8));
+  });
+  if (!errors) return;
+  EXPECT_TRUE(errors->starts_with("before\n[\n")) << *errors;
+  EXPECT_TRUE(errors->ends_with("\n]\n")) << *errors;
+}
+
 class DeviceTraceTest : public DeviceTest {};
 
 TEST_F(DeviceTraceTest, KernelsAndTransfersHaveTracksAndFollowTheirCauses) {

@@ -160,7 +160,7 @@ TEST_F(TextFileTest, EmptyCellIsRefused) {
 TEST_F(TextFileTest, DelimiterThatJoinsNumbersIsRefused) {
   const Vector<int> v{1, 23};
   EXPECT_ERROR(IoError, v.save(fileWith("old"), ""), "run together");
-  EXPECT_ERROR(IoError, v.save(file_, "0"), "\"0\"");
+  EXPECT_ERROR(IoError, v.save(file_, "0 "), "\"0 \"");
   EXPECT_EQ(contents(), "old");
 }
 

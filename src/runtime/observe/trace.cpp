@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,9 +11,11 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "runtime/descriptors.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
+#include "skepu/runtime/files.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -41,14 +42,15 @@ int openToWrite(const std::string& path) {
   return ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 }
 
-bool isRegular(int descriptor) {
-  struct stat status {};
-  return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 /// Locks the file for as long as it is open, unless another process has done so.
 bool isTaken(int descriptor) {
-  return isRegular(descriptor) && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  return flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+/// Whether the program's own output goes to the file that it has just opened as `descriptor`.
+bool holdsOutput(int descriptor, const std::string& path) {
+  return descriptor > STDERR_FILENO &&
+         (isOpenOn(STDOUT_FILENO, path) || isOpenOn(STDERR_FILENO, path));
 }
 
 }  // namespace
@@ -64,16 +66,21 @@ void Trace::open(const std::string& path) {
   process_ = std::to_string(getpid());
   origin_ = hostTime();
   unwritten_ = "[\n" + nameEvent("process_name", 0, program_invocation_short_name);
-  descriptor_ = openToWrite(path_);
-  // The programs that this one starts inherit the variable.
-  if (descriptor_ >= 0 && isTaken(descriptor_)) {
-    disown();
-    path_ += '.' + process_;
+  isInPlace_ = isWrittenInPlace(path);
+  if (isInPlace_) {
+    descriptor_ = openInPlace(path);
+  } else {
     descriptor_ = openToWrite(path_);
+    // The programs that this one starts inherit the variable. In another container one may even
+    // have the same process id.
+    while (descriptor_ >= 0 && (isTaken(descriptor_) || holdsOutput(descriptor_, path_))) {
+      disown();
+      path_ += '.' + process_;
+      descriptor_ = openToWrite(path_);
+    }
+    if (descriptor_ >= 0 && ftruncate(descriptor_, 0) != 0) disown();
   }
-  if (descriptor_ >= 0 && (!isRegular(descriptor_) || ftruncate(descriptor_, 0) == 0) && flush()) {
-    return;
-  }
+  if (descriptor_ >= 0 && flush()) return;
   const std::string cause = lastCause();
   disown();
   throw IoError(concat("skepu: cannot write ", quote(path_), ", which SKEPU_TRACE names: ", cause,
@@ -83,6 +90,7 @@ void Trace::open(const std::string& path) {
 void Trace::close() {
   const std::lock_guard lock(mutex_);
   if (descriptor_ < 0) return;
+  if (isInPlace_) flushStandardStreams();
   unwritten_ += "\n]\n";
   if (!flush() || ::close(descriptor_.exchange(-1)) != 0) giveUp();
 }

@@ -52,6 +52,7 @@ class Trace {
 
   std::string path_, process_;
   Nanoseconds origin_ = 0;
+  bool isInPlace_ = false;
   std::atomic<int> descriptor_ = -1;
   std::mutex mutex_;  // For all below, and for writing.
   std::string unwritten_;
