@@ -12,7 +12,12 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 work=${SKEPU_FUZZ_FOLDER:-$root/build/fuzz}/$format
 mkdir -p "$work/corpus"
 
-sources=("$root"/src/containers/files/{input_file,numbers}.cpp "$root/src/containers/files/$format"*.cpp)
+sources=("$root"/src/containers/files/{input_file,numbers}.cpp)
+if [[ $format == npy ]]; then
+  sources+=("$root"/src/containers/files/npy{,_convert,_header}.cpp)
+else
+  sources+=("$root"/src/containers/files/mtx*.cpp)
+fi
 "${CXX:-clang++-14}" -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   -I"$root/include" -I"$root/src" "$root/tests/fuzz/${format}_fuzz.cpp" "${sources[@]}" \
   "$root"/src/runtime/{descriptors,file_writing,files,text}.cpp -o "$work/fuzzer"
