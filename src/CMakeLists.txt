@@ -16,6 +16,7 @@ add_library(skepu_fast
   containers/text_file.cpp
   containers/text_lines.cpp
   cuda/stencil_plan.cpp
+  exec/addresses.cpp
   exec/aliasing.cpp
   exec/automatic.cpp
   exec/call.cpp
@@ -69,7 +70,10 @@ add_library(skepu_fast
   memory/fetch.cpp
   memory/host_storage.cpp
   memory/interval_set.cpp
+  memory/kept_pointers.cpp
   memory/loans.cpp
+  memory/page_faults.cpp
+  memory/page_guard.cpp
   memory/room.cpp
   memory/round_trips.cpp
   runtime/backend.cpp
@@ -96,6 +100,7 @@ add_library(skepu_fast
   runtime/files.cpp
   runtime/handover.cpp
   runtime/host_memory.cpp
+  runtime/lifeline.cpp
   runtime/log.cpp
   runtime/observe/activity.cpp
   runtime/observe/nvtx.cpp

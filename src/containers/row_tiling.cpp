@@ -25,7 +25,7 @@ RowTile tileOfRows(std::span<const std::size_t> rowPointers, std::size_t first,
 }
 
 void cutIntoTiles(RowTiling& tiling, std::span<const std::size_t> rowPointers) {
-  const std::span<std::uint16_t> rowEnds = tiling.rowEnds.write();
+  const std::span<std::uint16_t> rowEnds = Internals::write(tiling.rowEnds);
   std::vector<RowTile> tiles;
   std::vector<LongRow> longRows;
   const auto add = [&](const RowTile& tile, std::size_t firstOwnRow) {
@@ -59,7 +59,7 @@ void cutIntoTiles(RowTiling& tiling, std::span<const std::size_t> rowPointers) {
 /// Also finds the columns that each tile spans, and widens those spans until they only rise.
 void narrowColumns(RowTiling& tiling, std::span<const std::size_t> wide) {
   const std::size_t count = tiling.tiles.size();
-  const std::span<std::uint32_t> narrow = tiling.columns.write();
+  const std::span<std::uint32_t> narrow = Internals::write(tiling.columns);
   std::vector<std::size_t>& begins = tiling.columnBegins;
   std::vector<std::size_t>& ends = tiling.columnEnds;
   begins.resize(count);

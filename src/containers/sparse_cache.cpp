@@ -1,8 +1,10 @@
 #include "skepu/containers/sparse_cache.hpp"
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "runtime/text.hpp"
 #include "skepu/containers/row_tiling.hpp"
@@ -13,7 +15,9 @@ namespace skepu::detail {
 
 struct SparseCache::State {
   std::mutex mutex;
-  bool isSuspect = false;  ///< Whether the program may have written the indices.
+  bool isSuspect = false;                    ///< Whether the program may have written the indices.
+  std::array<std::uint64_t, 2> ofPattern{};  ///< The fingerprints that were seen last.
+  std::uint64_t ofValues = 0;
   std::optional<RowTiling> tiling;
   Transpose transpose;
 };
@@ -41,12 +45,30 @@ void SparseCache::noteNewPattern() {
   kept.isSuspect = true;
 }
 
+void SparseCache::noticeWrites(const SparsePattern& pattern) const {
+  State& kept = state();
+  const std::lock_guard lock(kept.mutex);
+  const std::array now{Internals::buffer(pattern.rowPointers).fingerprint(),
+                       Internals::buffer(pattern.columns).fingerprint()};
+  if (std::exchange(kept.ofPattern, now) == now) return;
+  noteNewValues();
+  kept.tiling.reset();
+  kept.isSuspect = true;
+}
+
+void SparseCache::noticeWrites(const Buffer& values) const {
+  State& kept = state();
+  const std::lock_guard lock(kept.mutex);
+  const std::uint64_t now = values.fingerprint();
+  if (std::exchange(kept.ofValues, now) != now) noteNewValues();
+}
+
 void SparseCache::check(const SparsePattern& pattern) const {
   State& kept = state();
   const std::lock_guard lock(kept.mutex);
   if (kept.isSuspect && !pattern.rowPointers.empty()) {
     SparsePattern::check(pattern.rows(), pattern.cols, pattern.columns.size(),
-                         pattern.rowPointers.read(), pattern.columns.read());
+                         Internals::read(pattern.rowPointers), Internals::read(pattern.columns));
   }
   kept.isSuspect = false;
 }
@@ -61,7 +83,7 @@ const RowTiling& SparseCache::tiling(const SparsePattern& pattern) const {
   check(pattern);
   const std::lock_guard lock(state().mutex);
   std::optional<RowTiling>& kept = state().tiling;
-  if (!kept) kept.emplace(pattern.rowPointers.read(), pattern.columns.read());
+  if (!kept) kept.emplace(Internals::read(pattern.rowPointers), Internals::read(pattern.columns));
   return *kept;
 }
 

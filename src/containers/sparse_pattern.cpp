@@ -115,7 +115,7 @@ SparsePattern SparsePattern::fromCoordinates(std::size_t rows, std::size_t cols,
   for (std::size_t i = 0; i < count; ++i) order[next[rowIndices[i]]++] = {colIndices[i], i};
 
   SparsePattern pattern{cols, Vector<std::size_t>(rows + 1), {}};
-  const std::span<std::size_t> pointers = pattern.rowPointers.write();
+  const std::span<std::size_t> pointers = Internals::write(pattern.rowPointers);
   std::vector<std::size_t> kept;
   kept.reserve(count);
   for (std::size_t row = 0, begin = 0; row < rows; begin = next[row++]) {
@@ -142,8 +142,8 @@ SparsePattern SparsePattern::random(std::size_t rows, std::size_t cols, std::siz
                  "row and at most half of all.");
   }
   SparsePattern pattern{cols, Vector<std::size_t>(rows + 1), Vector<std::size_t>(nnz)};
-  const std::span<std::size_t> pointers = pattern.rowPointers.write();
-  const std::span<std::size_t> all = pattern.columns.write();
+  const std::span<std::size_t> pointers = Internals::write(pattern.rowPointers);
+  const std::span<std::size_t> all = Internals::write(pattern.columns);
   std::mt19937_64 engine = fixedEngine();
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t length = nnz / rows + (row < nnz % rows ? 1 : 0);
@@ -156,11 +156,11 @@ SparsePattern SparsePattern::random(std::size_t rows, std::size_t cols, std::siz
 }
 
 SparsePattern SparsePattern::transposed(FunctionRef<void(std::size_t, std::size_t)> move) const {
-  const Indices pointers = rowPointers.read();
-  const Indices old = columns.read();
+  const Indices pointers = Internals::read(rowPointers);
+  const Indices old = Internals::read(columns);
   std::vector<std::size_t> next = bucketsFor(old, cols);
   SparsePattern result{rows(), Vector<std::size_t>(next), Vector<std::size_t>(old.size())};
-  const std::span<std::size_t> fresh = result.columns.write();
+  const std::span<std::size_t> fresh = Internals::write(result.columns);
   for (std::size_t row = 0; row < rows(); ++row) {
     for (std::size_t from = pointers[row]; from < pointers[row + 1]; ++from) {
       const std::size_t to = next[old[from]]++;
@@ -183,7 +183,7 @@ std::size_t SparsePattern::lengthOf(std::size_t row) const {
 std::size_t SparsePattern::find(std::size_t row, std::size_t col) const {
   const std::size_t length = lengthOf(row);
   checkIndex("column", col, cols);
-  const Indices line = columns.read().subspan(offsetOf(row), length);
+  const Indices line = Internals::read(columns).subspan(offsetOf(row), length);
   const auto place = static_cast<std::size_t>(std::ranges::find(line, col) - line.begin());
   return place != length ? offsetOf(row) + place : columns.size();
 }

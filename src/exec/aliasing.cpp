@@ -1,5 +1,6 @@
 #include "exec/aliasing.hpp"
 
+#include <cstdint>
 #include <numeric>
 
 #include "exec/footprint.hpp"
@@ -8,49 +9,125 @@
 namespace skepu::detail {
 namespace {
 
-/// Whether a step of `a` and a different step of `b` may touch one element.
-bool crosses(const Call& call, const Footprint& a, const Footprint& b) {
-  if (call.steps <= 1 || (a.first == b.first && a.stride == b.stride)) return false;
-  if (overlap(touched(a, 0, call.steps), touched(b, 0, call.steps)).empty()) return false;
-  const auto distance = static_cast<std::ptrdiff_t>(a.first - b.first);
-  return distance % std::gcd(a.stride, b.stride) == 0;  // If not, they interleave.
+/// Where an operand lies, in bytes, on a line that it shares with the operand it is compared to.
+struct InBytes {
+  Interval extent;
+  std::size_t first, elementSize;
+  std::ptrdiff_t stride;
+};
+
+InBytes inBytes(const Call& call, const Operand& operand, bool isSameBuffer) {
+  const Interval range = touchedInAll(call, operand);
+  if (range.empty()) return {};
+  const BufferState& state = stateOf(operand);
+  const void* memory =
+      state.wrapped != nullptr ? state.wrapped : __atomic_load_n(&state.host, __ATOMIC_RELAXED);
+  if (!isSameBuffer && memory == nullptr) return {};
+  const std::size_t base = isSameBuffer ? 0 : reinterpret_cast<std::uintptr_t>(memory);
+  const std::size_t size = state.elementSize();
+  return {{base + range.begin * size, base + range.end * size},
+          base + operand.footprint.first * size,
+          size,
+          operand.footprint.stride * static_cast<std::ptrdiff_t>(size)};
+}
+
+/// For two element-wise operands that overlap: whether no element of one meets any of the other.
+bool interleave(const InBytes& a, const InBytes& b) {
+  const std::ptrdiff_t period = std::gcd(a.stride, b.stride);
+  const auto distance = static_cast<std::ptrdiff_t>(b.first - a.first);
+  const auto ahead = static_cast<std::size_t>((distance % period + period) % period);
+  return ahead >= a.elementSize && ahead + b.elementSize <= static_cast<std::size_t>(period);
+}
+
+bool isOutput(const Operand& operand) { return operand.writes && operand.role == Role::Element; }
+
+bool coversItsContainer(const Call& call, const Operand& output) {
+  return magnitude(output.footprint.stride) == 1 && call.steps == output.buffer->size();
 }
 
 }  // namespace
 
-void checkSharing(const Call& call, const Operand& out, const Operand& other) {
-  if (other.role != Role::Element || call.steps == 0) return;
-  const bool crossing = crosses(call, out.footprint, other.footprint);
-  if (other.writes && (crossing || other.footprint.first == out.footprint.first)) {
-    refuse(call.settings, nameOf(out), " and ", nameOf(other),
+void separate(const Call& call, Operand& written, Operand& other) {
+  const bool isSameBuffer = written.buffer == other.buffer;
+  const bool areElementwise = written.role == Role::Element && other.role == Role::Element &&
+                              written.footprint.bounds == nullptr;
+  const bool isInPlace = areElementwise && isSameBuffer && written.footprint == other.footprint;
+  if (isInPlace && !other.writes) return;
+  const InBytes a = inBytes(call, written, isSameBuffer);
+  const InBytes b = inBytes(call, other, isSameBuffer);
+  if (overlap(a.extent, b.extent).empty() || (areElementwise && interleave(a, b))) return;
+
+  if (!other.writes) {
+    const bool keepInStep = areElementwise && a.first == b.first && a.stride == b.stride &&
+                            a.elementSize == b.elementSize;
+    // The one iteration of a Call reads and writes in the program's own order.
+    const bool isSerial =
+        isSameBuffer && call.steps == 1 && written.role == Role::Whole && other.role == Role::Whole;
+    other.needsCopy |= !keepInStep && !isSerial;
+  } else if (isOutput(other)) {
+    refuse(call.settings, nameOf(written), " and ", nameOf(other),
            " are outputs that share elements. Give each result elements of its own.");
-  }
-  if (crossing) {
-    refuse(call.settings, nameOf(out), " overwrites elements that ", nameOf(other),
-           " reads at other steps (they start at positions ", out.footprint.first, " and ",
-           other.footprint.first, ", with strides ", out.footprint.stride, " and ",
-           other.footprint.stride, "). Read from a copy of the container.");
+  } else if (isOutput(written)) {
+    // What the function stores through the proxy must stay, unless the results replace all of it.
+    (isSameBuffer && coversItsContainer(call, written) ? other : written).needsCopy = true;
+  } else if (!isSameBuffer) {
+    refuse(call.settings, nameOf(written), " and ", nameOf(other),
+           " wrap arrays that overlap, and the function may write both. Take one that it only "
+           "reads by const reference, as in const skepu::Vec<T>&.");
   }
 }
 
-void checkFused(const Call& call) {
-  for (const Operand& fused : call.operands) {
-    if (!fused.isFused || call.steps == 0) continue;
-    if (fused.role == Role::Element && fused.footprint.stride != 1) {
-      refuse(call.settings, "argument ", fused.argument, " is an expression, but has stride ",
-             fused.footprint.stride, ". Give it stride 1, or store its values first.");
-    }
-    for (const Operand& out : call.operands) {
-      if (!out.writes || out.buffer != fused.buffer) continue;
-      const bool areBothElementwise = out.role == Role::Element && fused.role == Role::Element;
-      if (areBothElementwise || overlap(touchedInAll(call, out), touchedInAll(call, fused)).empty())
-        continue;
-      refuse(call.settings, nameOf(out), " overwrites ", nameOf(fused),
-             ", which other steps may still have to read. Write to another container, or store the "
-             "expression's values first.");
+AliasCopies::Copy::Copy(const Call& call, const Operand& original)
+    : operand(original),
+      buffer(Buffer::withoutValues(original.buffer->size(), stateOf(original).elementSize())) {
+  BufferState& state = stateOf(operand);
+  const auto source = state.lock();
+  const auto copies = BufferState::of(buffer).lock();
+  if (state.spareStorage) copies->swapHostStorage(state.spareStorage);
+  state.spareStorage.reset();
+  if (!overwrites(operand)) copies->copyFrom(*source, touchedHere(call, operand));
+}
+
+/// Large storage is kept for the next call, whose pages would otherwise have to be cleared again.
+AliasCopies::Copy::~Copy() {
+  BufferState& state = stateOf(operand);
+  std::unique_ptr<HostStorage> storage = BufferState::of(buffer).releaseHostStorage();
+  if (!storage->isLarge()) return;
+  const auto copies = state.inspect();
+  state.spareStorage.swap(storage);
+}
+
+AliasCopies::AliasCopies(const Call& call) : original_(call) {
+  if (std::ranges::none_of(call.operands, &Operand::needsCopy)) return;
+  operands_.assign(call.operands.begin(), call.operands.end());
+  changed_.emplace(call).operands = operands_;
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    const Operand& operand = call.operands[i];
+    if (!operand.needsCopy || touchedHere(call, operand).empty()) continue;
+    const auto same = std::ranges::find_if(copies_, [&](const Copy& copy) {
+      return coincide(copy.operand, operand) && !copy.operand.writes && !operand.writes;
+    });
+    operands_[i].buffer =
+        &(same != copies_.end() ? *same : copies_.emplace_back(call, operand)).buffer;
+  }
+}
+
+void AliasCopies::putOutputsBack() const {
+  for (const Copy& copy : copies_) {
+    if (!isOutput(copy.operand)) continue;
+    const Interval range = touchedHere(original_, copy.operand);
+    const auto results = BufferState::of(copy.buffer).lock();
+    const auto copies = stateOf(copy.operand).lockFor(range);
+    if (hasGaps(copy.operand)) {
+      results->fetchToHost(range);
+      copies->fetchToHost(range);
+      copies->overwriteEvery(magnitude(copy.operand.footprint.stride), range,
+                             results->host() + results->bytes({0, range.begin}));
+      copies->returnToProgram(range);
+    } else {
+      copies->takeFrom(*results, range, range.begin);
     }
   }
-  checkAliasing(call);
 }
 
 }  // namespace skepu::detail

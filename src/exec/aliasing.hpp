@@ -1,25 +1,62 @@
-// Which elements the operands of a call may share. Steps run in any order, so no step may write
-// what another one reads or writes.
+// Operands of one call that share elements. Iterations run in any order, but a call must give what
+// it would if all its reads came before all its writes. Where that could differ, one of the two
+// operands works on a copy.
 #pragma once
 
 #include <cstddef>
-#include <span>
+#include <list>
+#include <optional>
+#include <vector>
 
 #include "skepu/exec/call.hpp"
 
 namespace skepu::detail {
 
-/// Throws ShapeError if the steps would race. The two operands have one buffer.
-void checkSharing(const Call& call, const Operand& out, const Operand& other);
+/// Sets `needsCopy` for one of the two if that is needed. Throws ShapeError if both write the same
+/// elements.
+void separate(const Call& call, Operand& written, Operand& other);
 
 /// The same for all operands of a call that is laid out.
-inline void checkAliasing(const Call& call) {
-  const std::span<const Operand> operands = call.operands;
-  for (std::size_t i = 0; i < operands.size() && operands[i].writes; ++i) {
-    for (const Operand& other : operands.subspan(i + 1)) {
-      if (other.buffer == operands[i].buffer) checkSharing(call, operands[i], other);
+inline void separateOperands(const Call& call) {
+  for (Operand& written : call.operands) {
+    if (!written.writes) continue;
+    const bool isWrapped = written.buffer->header()->wrapped != nullptr;
+    for (Operand& other : call.operands) {
+      const bool mayShare =
+          other.buffer == written.buffer || isWrapped || other.buffer->header()->wrapped != nullptr;
+      // Each pair of written operands comes once, with the output first.
+      if (mayShare && (!other.writes || &other > &written)) separate(call, written, other);
     }
   }
 }
+
+/// The copies for the operands of one call that need them. Each is made where the data lies, and
+/// holds only what the call touches.
+class AliasCopies {
+ public:
+  explicit AliasCopies(const Call& call);
+
+  /// The call, with the copies as its operands.
+  const Call& call() const { return changed_ ? *changed_ : original_; }
+  /// After the call: stores the outputs that were written to a copy.
+  void putOutputsBack() const;
+
+ private:
+  class Copy {
+   public:
+    Copy(const Call& call, const Operand& operand);
+    Copy(const Copy&) = delete;
+    Copy& operator=(const Copy&) = delete;
+    ~Copy();
+
+    const Operand& operand;
+    Buffer buffer;
+  };
+
+  const Call& original_;
+  std::optional<Call> changed_;
+  std::vector<Operand> operands_;
+  std::list<Copy> copies_;
+};
 
 }  // namespace skepu::detail

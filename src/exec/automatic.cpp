@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 
 #include "exec/holdings.hpp"
 #include "exec/load.hpp"
@@ -126,6 +127,11 @@ class Weighing {
   bool awaitsStart_ = false, isWeighed_ = false, hasTransfers_ = false;
 };
 
+/// A GPU always rounds to the nearest.
+bool mayUseDevices(const Call& call) {
+  return isFitForDevices(call.gpu) && std::fegetround() == FE_TONEAREST;
+}
+
 Limits hostLimitsOf(const Call& call, const BackendSpec& spec) {
   return {kHasOpenMP ? spec.CPUThreads() : 1, 0, spec.hasDeviceList(),
           undividedArgument(call) == 0};
@@ -135,7 +141,7 @@ Limits hostLimitsOf(const Call& call, const BackendSpec& spec) {
 
 Limits limitsOf(const Call& call, const BackendSpec& spec) {
   Limits limits = hostLimitsOf(call, spec);
-  if (isFitForDevices(call.gpu) && !devicesAreLost() && !deviceList().devices.empty())
+  if (mayUseDevices(call) && !devicesAreLost() && !deviceList().devices.empty())
     limits.devices = checkedDevices(call, spec).size();
   return limits;
 }
@@ -144,7 +150,7 @@ Choice weigh(const Call& call, Form form, const BackendSpec& spec, const Model* 
              Grounds grounds) {
   Weighing weighing(call, form, spec, model);
   bool isDecided = false;
-  if (model == nullptr && !hasLookedForDevices() && isFitForDevices(call.gpu)) {
+  if (model == nullptr && !hasLookedForDevices() && mayUseDevices(call)) {
     Limits withOneGpu = hostLimitsOf(call, spec);
     withOneGpu.devices = 1;
     isDecided = weighing.decideWithin(withOneGpu, true);

@@ -1,6 +1,7 @@
 // Checking the sizes of a call's operands, and giving each its footprint.
 #include "skepu/exec/call.hpp"
 
+#include <algorithm>
 #include <array>
 #include <climits>
 
@@ -101,6 +102,35 @@ void layOutProxy(const Call& call, Operand& operand) {
   operand.footprint = {static_cast<std::size_t>(operand.offset), 0, size};
 }
 
+std::string shapeOf(const Operand& operand) {
+  std::string text = concat(operand.rows, " x ", operand.cols);
+  for (int d = 2; d < operand.rank; ++d) text += concat(" x ", operand.further[d - 2]);
+  return text;
+}
+
+/// Element-wise operands are paired in storage order. Between whole containers that is a mistake if
+/// the first has no elements, or if their rows differ in length.
+[[gnu::noinline]] void checkShapes(const Call& call) {
+  const auto isWhole = [](const Operand& any) {
+    return any.role == Role::Element && any.rank != 0;
+  };
+  for (const Operand& a : call.operands) {
+    if (!isWhole(a)) continue;
+    for (const Operand& b : call.operands) {
+      if (&b <= &a || !isWhole(b) || b.buffer->size() == 0) continue;
+      if (&a == call.operands.data() && a.buffer->size() == 0) refuseEmptyOutput(call, a, b);
+      if (a.rank == 1 || a.rank != b.rank || call.steps == 0 ||
+          magnitude(a.footprint.stride) != magnitude(b.footprint.stride) ||
+          (a.cols == b.cols && std::ranges::equal(a.further, b.further))) {
+        continue;
+      }
+      refuse(call.settings, nameOf(a), " is ", shapeOf(a), " but ", nameOf(b), " is ", shapeOf(b),
+             ", so their rows would be shifted against each other. Give them the same extents "
+             "after the first, or pass begin() to pair the elements in storage order.");
+    }
+  }
+}
+
 /// Checks that `vector` has an element for each row of `matrix`, or for each column.
 void checkLineCount(const Call& call, const Operand& vector, const Operand& matrix, bool ofRows) {
   const std::size_t lines = ofRows ? matrix.rows : matrix.cols;
@@ -123,8 +153,9 @@ std::uint64_t RandomOrigin::get(const Call& call) const {
 void layOutByOperand(Call& call, const Operand* last, const int* strides) {
   const Operand& driver = call.operands.front();
   call.steps = last != nullptr ? rangeLength(call, driver, *last) : available(call, driver);
-  if (strides[0] != 1) call.steps /= magnitude(strides[0]);
+  if (strides[0] != 1) call.steps = divideUp(call.steps, magnitude(strides[0]));
   call.grid = gridOf(driver, call.grid.rank);
+  bool hasRows = false;
   for (Operand& operand : call.operands) {
     if (operand.role != Role::Element) {
       layOutProxy(call, operand);
@@ -132,8 +163,10 @@ void layOutByOperand(Call& call, const Operand* last, const int* strides) {
     }
     if (*strides != 1) call.grid.offset = 0;  // With strides the index is the step's number.
     layOutElements(call, operand, *strides++);
+    hasRows |= operand.rank > 1;
   }
-  checkAliasing(call);
+  if (call.steps == 0 || hasRows) checkShapes(call);
+  separateOperands(call);
 }
 
 void checkLines(const Call& call, const Operand& matrix, std::size_t needed) {
@@ -157,17 +190,27 @@ void layOutSteps(Call& call, FunctionRef<void(Operand&)> layOutLine) {
       layOutLine(operand);
     }
   }
-  checkAliasing(call);
+  separateOperands(call);
 }
 
 void layOutSteps(Call& call) {
   layOutSteps(call, [&](Operand& matrix) { layOutLine(call, matrix); });
 }
 
-void layOutByGrid(Call& call) {
+void layOutByGrid(Call& call, const std::size_t* extents) {
+  for (int d = 0; d < 4; ++d) {
+    const bool isGiven = extents[d] != kUnsetExtent;
+    if (d < call.grid.rank ? isGiven : !isGiven || extents[d] <= 1) continue;
+    const auto given =
+        static_cast<std::size_t>(std::find(extents, extents + 4, kUnsetExtent) - extents);
+    refuse(call.settings, "the function has no element-wise input and iterates over ",
+           counted(static_cast<std::size_t>(call.grid.rank), "dimension"), ", but setDefaultSize ",
+           given == 0 ? "has not been called" : concat("was given ", counted(given, "extent")),
+           ". Pass it one extent for each dimension of the index.");
+  }
   std::ptrdiff_t steps = 1;
   for (int d = 0; d < call.grid.rank; ++d) {
-    const std::size_t extent = call.grid.extents[d];
+    const std::size_t extent = call.grid.extents[d] = extents[d];
     if (__builtin_mul_overflow(steps, extent, &steps)) {
       refuse(call.settings, "extent ", d + 1, " of setDefaultSize is ",
              static_cast<std::ptrdiff_t>(extent),
@@ -176,6 +219,7 @@ void layOutByGrid(Call& call) {
   }
   call.steps = static_cast<std::size_t>(steps);
   for (Operand& operand : call.operands) layOutProxy(call, operand);
+  separateOperands(call);
 }
 
 void layOutLines(Call& call) {
@@ -189,10 +233,12 @@ void layOutLines(Call& call) {
   // Unlike a MatCol, a primitive can take its columns packed.
   if (!byRows && matrix.buffer->size() != 0)
     matrix.footprint = columnsFrom(0, matrix.rows, matrix.cols);
+  separate(call, out, matrix);
   if (call.operands.size() == 2) return;
   Operand& along = call.operands[2];
   checkProduct(call, out, matrix, along);
   if (call.steps != 0) along.footprint = {0, 0, along.buffer->size()};
+  separate(call, out, along);
 }
 
 void layOutSort(Call& call) {
@@ -219,16 +265,35 @@ void checkProduct(const Call& call, const Operand& out, const Operand& matrix,
   const bool byRows = matrix.role == Role::Row;
   checkLineCount(call, out, matrix, byRows);
   checkLineCount(call, along, matrix, !byRows);
-  if (out.buffer == along.buffer) {
-    refuse(call.settings, nameOf(out), " overwrites ", nameOf(along), ", which every ",
-           byRows ? "row" : "column",
-           " reads. Write to another Vector, and swap the two afterwards.");
-  }
 }
 
 void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand) {
   const Call own{call.settings, call.gpu, {}, grid, call.steps};
   operand.role == Role::Element ? layOutElements(own, operand, 1) : layOutProxy(own, operand);
+}
+
+void finishFused(const Call& call) {
+  for (const Operand& fused : call.operands) {
+    if (fused.isFused && call.steps != 0 && fused.role == Role::Element &&
+        fused.footprint.stride != 1) {
+      refuse(call.settings, "argument ", fused.argument, " is an expression, but has stride ",
+             fused.footprint.stride, ". Give it stride 1, or store its values first.");
+    }
+  }
+  checkShapes(call);
+  separateOperands(call);
+}
+
+void throwEndedInput(const Settings& settings, int argument) {
+  throw Error(concat(settings.title(), ": argument ", argument,
+                     " is an expression that refers to a container which has ended. Keep the "
+                     "container for as long as the expression, or give it to lazy by std::move."));
+}
+
+void refuseEmptyOutput(const Call& call, const Operand& output, const Operand& input) {
+  refuse(call.settings, nameOf(output), " is empty, but ", nameOf(input), " has ",
+         counted(input.buffer->size(), "element"),
+         ", so the call would do nothing. A call never resizes it: give it a size first.");
 }
 
 void throwStridedExpression(const Settings& settings) {

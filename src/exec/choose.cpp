@@ -25,7 +25,7 @@ bool isEmulating() { return environment().emulatedDevices > 0; }
     throwSinceDevicesAreLost(concat(call.settings.title(), ": the call asks for ", type),
                              "Use a host back end, or Auto.");
   }
-  const bool needsGpu = usesDevices(type) && !isEmulating();
+  const bool needsGpu = usesDevices(type) && !mayBeSentToDevices(call.gpu);
   const std::string ofCall = needsGpu ? whyNotOnGpu(call.gpu) : "";
   const std::string ofProcess = Backend::whyUnavailable(type);
   throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
@@ -156,7 +156,8 @@ bool isFitForDevices(GpuSupport support) {
 }
 
 bool mayBeSentToDevices(GpuSupport support) {
-  return support == GpuSupport::Ready || isEmulating();
+  if (support == GpuSupport::HostPointer) return false;
+  return support == GpuSupport::Ready || support == GpuSupport::PointersInElements || isEmulating();
 }
 
 std::string whyNotOnGpu(GpuSupport support) {
@@ -187,6 +188,12 @@ std::string whyNotOnGpu(GpuSupport support) {
     case GpuSupport::HostOnly:
       return "a function in skepu::hostOnly or std::function runs on the host only; pass one that "
              "is marked SKEPU_FUNCTION, or use a host back end";
+    case GpuSupport::PointersInElements:
+      return "an input's elements point to host memory; store indices in their place, or if the "
+             "function does not follow those pointers, ask for CUDA";
+    case GpuSupport::HostPointer:
+      return "the function or a uniform holds a pointer to host memory, or has captured `this`; "
+             "pass the data in a container, as a proxy, and capture copies of the members";
   }
   return {};
 }

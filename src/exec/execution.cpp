@@ -48,7 +48,7 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
 }  // namespace
 
 Execution::Execution(const Call& call, const Choice& choice, const Parts& parts)
-    : call_(call), choice_(choice), parts_(parts) {
+    : asked_(call), choice_(choice), parts_(parts) {
   for (const Part& part : parts) {
     if (part.place != nullptr && !tenancy_) tenancy_.emplace();
   }
@@ -215,11 +215,15 @@ void Execution::run(Compute compute) {
   try {
     runShares(compute, true);
     placement_.recordWrites();
+    aliasCopies_.putOutputsBack();
   } catch (...) {
     placement_.closeStreams();
     // A first launch that was refused, if only for an earlier kernel's fault, has changed nothing.
     const auto hasLaunched = [](const OnDevice& part) { return part.lastLaunch != 0; };
-    if (hostHasBegun_ || std::ranges::any_of(onDevices_, hasLaunched)) markOutputsLost(call_);
+    if (hostHasBegun_ || std::ranges::any_of(onDevices_, hasLaunched)) {
+      placement_.recordFailure();
+      markOutputsLost(asked_);
+    }
     throw;
   }
 }
@@ -254,7 +258,8 @@ void Execution::report() const {
 
 bool isShareOnHost(const Call& call, const Choice& choice, const Operand& operand) {
   BufferState& state = stateOf(operand);
-  if (!state.isSharedOut() || (state.isWatched() && !choice.isWeighed)) return false;
+  if (!state.isSharedOut() || state.isGuarded() || (state.isWatched() && !choice.isWeighed))
+    return false;
   const auto copies = state.inspect();
   const auto isThere = [&](Interval range) {
     return operand.writes ? copies->isOnlyOnHost(range) : copies->isOnHost(range);
@@ -289,7 +294,8 @@ void markOutputsLost(const Call& call) noexcept {
   }
   for (const Operand& operand : call.operands) {
     const Interval range = touchedHere(call, operand);
-    if (operand.writes && !range.empty()) stateOf(operand).lockFor(range)->markLost(range, cause);
+    if (isSpoilt(operand) && !range.empty())
+      stateOf(operand).lockFor(range)->markLost(range, cause);
   }
 }
 

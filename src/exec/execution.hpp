@@ -7,6 +7,8 @@
 #include <optional>
 #include <vector>
 
+#include "exec/aliasing.hpp"
+#include "exec/call_turns.hpp"
 #include "exec/placement.hpp"
 #include "exec/record.hpp"
 #include "exec/split.hpp"
@@ -51,7 +53,7 @@ class Execution {
   void report() const;
 
   /// Calls `compute` for each share, in its place, and records what was written. If one throws
-  /// after any has begun, all that the call was writing is marked as lost.
+  /// after any has begun, the call's outputs are marked as lost.
   void run(FunctionRef<void(const Share&, std::size_t part)> compute);
 
   /// The same for a pass before that, which only reads.
@@ -78,14 +80,18 @@ class Execution {
   void runRoundHalos(Compute compute);
   void runThroughHost(Compute compute, bool writes);
 
-  const Call& call_;
-  const CallName name_ = callNameOf(call_.settings);
+  const Call& asked_;
+  const CallName name_ = callNameOf(asked_.settings);
   const Occasion occasion_{name_};
+  alignas(std::max_align_t) std::array<std::byte, 6144> arena_;
+  std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
+  const CallTurns turns_{asked_, memory_};
+  const InsideCall inside_;
+  const AliasCopies aliasCopies_{asked_};
+  const Call& call_ = aliasCopies_.call();
   Choice choice_;
   Parts parts_;
   std::optional<Tenancy> tenancy_;
-  alignas(std::max_align_t) std::array<std::byte, 6144> arena_;
-  std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
   Placement placement_{call_, parts_, memory_};
   std::pmr::vector<OnDevice> onDevices_{&memory_};
   bool lackedRoom_ = false, hostHasBegun_ = false;
@@ -97,7 +103,7 @@ class Execution {
 void runWhereScratchFits(const Call& call, const Choice& choice,
                          FunctionRef<void(const Choice&)> run);
 
-/// In a handler: records that the current exception has spoilt all that the call was writing.
+/// In a handler: records that the current exception has spoilt the call's outputs; see `isSpoilt`.
 void markOutputsLost(const Call& call) noexcept;
 
 /// For a rank, which holds only a part of the operand: whether the host can use it with no change
@@ -105,28 +111,40 @@ void markOutputsLost(const Call& call) noexcept;
 bool isShareOnHost(const Call& call, const Choice& choice, const Operand& operand);
 
 /// Runs the call at once, if it is one share on the host whose data is already there. A lone
-/// process takes no lock for that, so a small call costs little more than a plain loop.
+/// process waits for no lock for that, so a small call costs little more than a plain loop.
 inline bool runInPlace(const Call& call, const Choice& choice,
                        FunctionRef<void(const Share&)> compute) {
-  std::array<void*, 16> origins;
-  if (!choice.devices.empty() || call.lo() == call.hi() || call.operands.size() > origins.size() ||
+  constexpr std::size_t kMostOperands = 16;
+  if (!choice.devices.empty() || call.lo() == call.hi() || call.operands.size() > kMostOperands ||
       call.settings.options.debugLevel > 0 || call.settings.options.isChecked ||
       ForcedSplit::current() != nullptr) {
     return false;
   }
+  struct Writing {
+    ~Writing() {
+      for (Turns* turns : entered) turns->leave(Use::Write);
+    }
+    FixedList<Turns*, kMostOperands> entered;
+  } writing;
+  std::array<void*, kMostOperands> origins;
   void** origin = origins.data();
   for (const Operand& operand : call.operands) {
     const BufferHeader& header = *operand.buffer->header();
+    if (operand.needsCopy || header.mirrorsDeviceMemory()) return false;
+    if (operand.writes && header.size != 0) {  // First, so that the data stays where it is found.
+      if (!stateOf(operand).turns.tryEnter(Use::Write)) return false;
+      writing.entered.push(&stateOf(operand).turns);
+    }
     const HostAccess access = operand.writes ? HostAccess::Write : HostAccess::Read;
     // A watch is for others. An empty buffer allows everything, so this one has a state.
-    if (!header.allows(access) &&
-        !(choice.isWeighed && BufferState::of(*operand.buffer).holds(access)) &&
+    if (!header.allows(access) && !(choice.isWeighed && stateOf(operand).holds(access)) &&
         !(call.isShared() && isShareOnHost(call, choice, operand)))
       return false;
     *origin++ = header.host;
   }
   CallRecord(call.settings).setOutcome({{choice.type, choice.team.threads, 0, 1}});
   try {
+    const InsideCall inside;
     compute({call.lo(), call.hi(), origins.data(), choice.team});
   } catch (...) {
     markOutputsLost(call);

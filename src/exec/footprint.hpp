@@ -114,6 +114,12 @@ inline bool isProxy(const Operand& operand) {
   return operand.role == Role::Whole || operand.role == Role::Row || operand.role == Role::Column;
 }
 
+/// Whether the operand has a stride that leaves out elements between its own.
+inline bool hasGaps(const Operand& operand) {
+  return operand.role == Role::Element &&
+         magnitude(operand.footprint.stride) > operand.footprint.width;
+}
+
 /// Whether a share needs only a band of the operand's columns.
 inline bool isBanded(const Operand& operand) { return operand.footprint.pitch != 0; }
 
@@ -143,6 +149,12 @@ inline bool overwrites(const Operand& operand) {
 /// Whether the results depend on what the call itself writes over.
 inline bool isUpdated(const Operand& operand) {
   return operand.writes && (operand.role != Role::Element || operand.oldValues == OldValues::Read);
+}
+
+/// Whether a call that fails half-way leaves the operand without values. A proxy, and an output
+/// with gaps, hold elements that the call never meant to write, so they keep whatever they have.
+inline bool isSpoilt(const Operand& operand) {
+  return operand.writes && operand.role == Role::Element && !hasGaps(operand);
 }
 
 /// For an operand that is not empty.

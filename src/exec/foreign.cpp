@@ -46,8 +46,8 @@ void runForeignShare(const Share& share, ForeignFunction function) {
 void runForeign(const Settings& settings, std::span<Operand> operands, std::size_t work,
                 ForeignFunction function) {
   // The function runs on the host in any case, so it need not have met nvcc.
-  Call call{settings, GpuSupport::Ready, operands, {.extents = {1}}};
-  layOutByGrid(call);
+  Call call{settings, GpuSupport::Ready, operands};
+  layOutByGrid(call, kOneStep);
   std::size_t elements = 0;
   for (const Operand& operand : operands) elements += operand.footprint.width;
   constexpr std::size_t kMostWork = std::size_t{1} << 60;

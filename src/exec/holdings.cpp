@@ -41,6 +41,13 @@ Holdings::Holdings(const Call& call) {
     for (const Side side : {kHost, kDevices})
       holding.expected[side] = habits[side].expected(latestNeed(holding, side));
   }
+  for (std::size_t i = 0; i < holdings_.size(); ++i) {
+    if (!states_[i]->isMirrored()) continue;
+    // Every call takes it from the program's memory, and leaves it there.
+    const Side home = states_[i]->mirrorsDeviceMemory() ? kDevices : kHost;
+    holdings_[i].history.written[home] = holdings_[i].bytes;
+    holdings_[i].expected[home] = {1, 1};
+  }
 }
 
 void Holdings::add(const Operand& operand, Interval range) {

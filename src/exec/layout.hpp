@@ -20,6 +20,9 @@ void layOutSteps(Call& call);
 /// The same, with `layOutLine` for each MatRow and MatCol.
 void layOutSteps(Call& call, FunctionRef<void(Operand&)> layOutLine);
 
+/// For an output that the program has forgotten to give a size.
+[[noreturn]] void refuseEmptyOutput(const Call& call, const Operand& output, const Operand& input);
+
 /// Throws ShapeError unless the matrix of a MatRow, or a MatCol, has so many rows, or columns.
 void checkLines(const Call& call, const Operand& matrix, std::size_t needed);
 

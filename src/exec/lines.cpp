@@ -74,6 +74,7 @@ class Slabs {
         ofFirst_(withAlong(columns, {columns.operands[0], asRows(columns.operands[1])})),
         first_{columns.settings, columns.gpu, ofFirst_, {}, columns.operands[1].rows},
         second_{columns.settings, columns.gpu, ofSecond_, {}, cols_} {
+    for (Operand& operand : ofFirst_) operand.needsCopy = false;  // Only the second stage writes.
     ofFirst_[0].buffer = &partials_;
     ofFirst_[0].footprint = {0, static_cast<std::ptrdiff_t>(cols_), cols_, slabRows};
     ofSecond_[0] = columns.operands[0];

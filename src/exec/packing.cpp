@@ -12,6 +12,7 @@
 #include "exec/execution.hpp"
 #include "exec/layout.hpp"
 #include "exec/subtrees.hpp"
+#include "memory/borrowed.hpp"
 #include "runtime/seat.hpp"
 
 namespace skepu::detail {
@@ -144,7 +145,9 @@ void executePacking(const Call& asked, std::span<const PackedOutput> outputs, Pa
     if (keepsStorage(*outputs[i].buffer)) packing.copyResult(i, *outputs[i].buffer);
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (!keepsStorage(*outputs[i].buffer)) outputs[i].buffer->swap(results[i]);
+    Buffer& output = *outputs[i].buffer;
+    if (!keepsStorage(output)) output.assignKeepingPointers(results[i]);
+    if (output.size() != 0) returnToProgram(BufferState::of(output));
   }
 }
 

@@ -73,6 +73,10 @@ class Corner {
 
 std::size_t extentOf(const Call& call, const Inputs& side, std::size_t byDefault) {
   if (!side.operands.empty()) return side.operands[0].buffer->size();
+  if (byDefault == kUnsetExtent) {
+    refuse(call.settings, "the function has no ", side.kind, " input, so the number of ", side.line,
+           "s is unknown. Call setDefaultSize(rows, cols) first.");
+  }
   // As signed, since a huge extent is a negative one that was converted.
   if (const auto given = static_cast<std::ptrdiff_t>(byDefault); given < 0) {
     refuse(call.settings, "setDefaultSize was given ", given, ' ', side.line,
@@ -103,6 +107,14 @@ void executePairs(Call& call, const PairOperands& counts, bool adds,
   const std::size_t rows = call.grid.extents[0] = first.rows;
   const std::size_t cols = call.grid.extents[1] = first.cols;
   call.steps = rows * cols;
+  const auto inputs = call.operands.subspan(counts.outputs, counts.vertical + counts.horizontal);
+  const auto isEmpty = [](const Operand& input) { return input.buffer->size() == 0; };
+  // A side with no input may well have no extent.
+  const bool lacksExtent =
+      (rows == 0 && counts.vertical != 0) || (cols == 0 && counts.horizontal != 0);
+  if (lacksExtent && std::ranges::none_of(inputs, isEmpty)) {
+    refuseEmptyOutput(call, first, inputs.front());
+  }
   for (Operand& output : call.operands.first(counts.outputs)) {
     if (output.rows < rows || output.cols < cols) {
       refuse(call.settings, nameOf(output), " has ",
@@ -143,11 +155,6 @@ void layOutPairFolds(Call& call, const PairOperands& counts, bool byRows,
       refuse(call.settings, nameOf(output), " has ", counted(output.buffer->size(), "element"),
              " but the pairs have ", counted(lines, kept.line),
              ". Give it one element for each, or choose the other axis with setReduceMode.");
-    }
-    const auto same = std::ranges::find(folded.operands, output.buffer, &Operand::buffer);
-    if (same != folded.operands.end() && lines > 1) {
-      refuse(call.settings, nameOf(output), " overwrites ", nameOf(*same), ", which every ",
-             kept.line, " reads. Write to another Vector, and swap the two afterwards.");
     }
   }
   if (!kept.operands.empty()) layOutSide(call, kept, lines, kept.operands[0], Role::Element, {});

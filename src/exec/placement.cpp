@@ -4,6 +4,8 @@
 
 #include "exec/footprint.hpp"
 #include "memory/fetch.hpp"
+#include "runtime/faults/failure.hpp"
+#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -24,6 +26,8 @@ bool writeTogether(const Part& part, const Operand& a, const Operand& b) {
 void Placement::reset() {
   halos_.abandon();
   streams_.clear();
+  for (const auto& [state, hold] : holds_) state->lock()->endHold(hold);
+  holds_.clear();
   std::ranges::fill(origins_, nullptr);
   std::ranges::fill(windows_, nullptr);
 }
@@ -194,7 +198,24 @@ std::optional<Shortage> Placement::fetch(std::size_t operandIndex) {
                [&](Interval run) { batch.add(place, run); });
   }
   batch.finish();
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    if (!windows_[entry(part, operandIndex)]) holdOnHost(parts_[part], operand, *copies);
+  }
   return std::nullopt;
+}
+
+void Placement::holdOnHost(const Part& part, const Operand& operand, Copies& copies) {
+  const HostHold hold{touchedBy(part, operand),
+                      operand.writes ? HostAccess::Write : HostAccess::Read};
+  // Only a stream cannot take a fault, if the first pointer is handed out while it runs.
+  if (hold.range.empty() || (!copies.isGuarded() && part.place == nullptr)) return;
+  const auto writer = std::ranges::find_if(call_.operands, [&](const Operand& use) {
+    return use.buffer == operand.buffer && isSpoilt(use);
+  });
+  holds_.reserve(holds_.size() + 1);
+  copies.holdOnHost(hold,
+                    writer != call_.operands.end() ? touchedHere(call_, *writer) : Interval{});
+  holds_.emplace_back(&stateOf(operand), hold);
 }
 
 bool Placement::startHalos(std::size_t operand, const Copies& copies) {
@@ -208,29 +229,59 @@ void Placement::endHalos() {
   halos_.end(parts_, windowsOf(static_cast<std::size_t>(halos_.input() - call_.operands.data())));
 }
 
-template <class Visit>
-void Placement::forEachWrite(const Visit& visit) {
+void Placement::beginHostWrites() {
   for (std::size_t i = 0; i < call_.operands.size(); ++i) {
     const Operand& operand = call_.operands[i];
     if (!operand.writes || operand.footprint.width == 0) continue;
     const auto copies = stateOf(operand).lockFor(touchedHere(call_, operand));
     for (std::size_t part = 0; part < parts_.size(); ++part) {
       const Interval range = touchedBy(parts_[part], operand);
-      if (!range.empty()) visit(*copies, range, windows_[entry(part, i)].get());
+      if (!range.empty() && !windows_[entry(part, i)]) copies->beginOverwriting(range);
     }
   }
 }
 
-void Placement::beginHostWrites() {
-  forEachWrite([](Copies& copies, Interval range, const Window* window) {
-    if (window == nullptr) copies.beginOverwriting(range);
+void Placement::record(std::size_t i) {
+  const Operand& operand = call_.operands[i];
+  const Interval all = touchedHere(call_, operand);
+  if (all.empty() || (!operand.writes && !stateOf(operand).isMirrored())) return;
+  const auto copies = stateOf(operand).lockFor(
+      stateOf(operand).isMirrored() ? Interval{0, operand.buffer->size()} : all);
+  for (std::size_t part = 0; part < parts_.size() && operand.writes; ++part) {
+    const Interval range = touchedBy(parts_[part], operand);
+    const Window* window = windows_[entry(part, i)].get();
+    if (range.empty()) continue;
+    if (window != nullptr && hasGaps(operand) && copies->isMirroredOnHost()) {
+      // The program may have written the gaps in the meantime.
+      const HostTemporary results(copies->bytes(range));
+      auto* values = static_cast<std::byte*>(results.data());
+      window->device().download(values, window->address(range.begin), copies->bytes(range));
+      copies->overwriteEvery(magnitude(operand.footprint.stride), range, values);
+    } else {
+      copies->markWritten(range, window);
+    }
+  }
+  // The call's own holds must not count as another thread's.
+  std::erase_if(holds_, [&](const auto& held) {
+    if (held.first == &stateOf(operand)) copies->endHold(held.second);
+    return held.first == &stateOf(operand);
   });
+  copies->returnToProgram(all);
 }
 
 void Placement::recordWrites() {
-  forEachWrite([](Copies& copies, Interval range, const Window* window) {
-    copies.markWritten(range, window);
-  });
+  for (std::size_t i = 0; i < call_.operands.size(); ++i) record(i);
+}
+
+void Placement::recordFailure() noexcept {
+  for (std::size_t i = 0; i < call_.operands.size(); ++i) {
+    try {
+      // After a fault nothing can be had from a device, so the older values stay.
+      if (!isSpoilt(call_.operands[i]) && !devicesAreLost()) record(i);
+    } catch (const std::exception&) {
+      // The same holds then, and the call's own exception is on its way.
+    }
+  }
 }
 
 }  // namespace skepu::detail

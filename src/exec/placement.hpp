@@ -32,7 +32,11 @@ class Placement {
         parts_(parts),
         memory_(memory),
         origins_(entry(parts.size(), 0), nullptr, &memory),
-        windows_(origins_.size(), &memory) {}
+        windows_(origins_.size(), &memory),
+        holds_(&memory) {}
+  Placement(const Placement&) = delete;
+  Placement& operator=(const Placement&) = delete;
+  ~Placement() { reset(); }
 
   /// Whether every part is on a device that has all of its operands already, as in a loop of calls.
   /// Then nothing more is needed.
@@ -56,6 +60,8 @@ class Placement {
   /// Before, and after, the parts write.
   void beginHostWrites();
   void recordWrites();
+  /// In place of that, where they have failed: records the operands that keep their values.
+  void recordFailure() noexcept;
 
  private:
   /// Which operands get windows. Those that do not are streamed.
@@ -73,8 +79,8 @@ class Placement {
     return [=, this](std::size_t part) -> const Window& { return *windows_[entry(part, operand)]; };
   }
   std::shared_ptr<Window> readyWindow(const Part& part, const Operand& operand) const;
-  template <class Visit>
-  void forEachWrite(const Visit& visit);
+  void holdOnHost(const Part& part, const Operand& operand, Copies& copies);
+  void record(std::size_t operand);
 
   std::size_t entry(std::size_t part, std::size_t operand) const {
     return part * call_.operands.size() + operand;
@@ -86,6 +92,7 @@ class Placement {
   // For each part, one entry for each operand.
   std::pmr::vector<void*> origins_;
   std::pmr::vector<std::shared_ptr<Window>> windows_;
+  std::pmr::vector<std::pair<BufferState*, HostHold>> holds_;
   std::vector<std::unique_ptr<Stream>> streams_;  // Empty, or one for each part.
   Halos halos_;  // Last, so that its copies end before the windows go.
 };

@@ -137,6 +137,7 @@ std::optional<Interval> RankCall::interiorOf(Interval own, const Exchange& excha
   const auto input = std::ranges::find_if(call_.operands, hasHalo);
   if (input == call_.operands.end() || isRepeated_ || workOf(shareOf(own)) < kWorkToHideMessages ||
       std::ranges::count(call_.operands, input->buffer, &Operand::buffer) != 1 ||
+      std::ranges::any_of(call_.operands, &Operand::needsCopy) ||
       std::ranges::any_of(call_.operands, isInTheWay)) {
     return std::nullopt;
   }
@@ -187,10 +188,10 @@ void RankCall::compute(Run run, const Choice& choice, Exchange& exchange) {
   }
 }
 
-void RankCall::recordWrites() const {
+void RankCall::recordWrites(bool hasFailed) const {
   for (const Operand& operand : call_.operands) {
     const Interval all = touchedInAll(call_, operand);
-    if (!operand.writes || all.empty()) continue;
+    if (!operand.writes || all.empty() || (hasFailed && isSpoilt(operand))) continue;
     const auto copies = stateOf(operand).lockFor({0, operand.buffer->size()});
     if (isRepeated_) {
       copies->directory().noteWrittenByAll(all);
@@ -206,7 +207,14 @@ void RankCall::carryOut(Run run) {
   carryOut(run, none, kConcatenate);
 }
 
-void RankCall::carryOut(Run run, Bytes& results, Join join) try {
+void RankCall::carryOut(Run run, Bytes& results, Join join) {
+  runSharesAndRecord(run, results, join);
+  for (const Operand& operand : call_.operands) {
+    if (operand.writes && operand.footprint.width != 0) returnToProgram(stateOf(operand));
+  }
+}
+
+void RankCall::runSharesAndRecord(Run run, Bytes& results, Join join) try {
   step_.run([&] {
     const Call own = shareOf(stepsOf(seat().rank));
     Choice choice = choose(own, form_);
@@ -232,11 +240,12 @@ void RankCall::carryOut(Run run, Bytes& results, Join join) try {
   });
   // A rank with no steps must keep up with the others' random stream.
   if (call_.random != nullptr && call_.steps != 0) call_.random->get(call_);
-  recordWrites();
+  recordWrites(false);
 } catch (...) {
   if (!step_.hasAnyWritten()) throw;
   if (call_.random != nullptr) call_.random->get(call_);
   markOutputsLost(call_);
+  recordWrites(true);
   throw;
 }
 

@@ -43,7 +43,8 @@ class RankCall {
   void followFirstRank(const Call& own, Choice& choice);
   std::optional<Interval> interiorOf(Interval own, const Exchange& exchange);
   void compute(Run run, const Choice& choice, Exchange& exchange);
-  void recordWrites() const;
+  void runSharesAndRecord(Run run, Bytes& results, Join join);
+  void recordWrites(bool hasFailed) const;
 
   const Call& call_;
   Form form_;

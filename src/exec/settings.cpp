@@ -39,7 +39,7 @@ BackendSpec Settings::lastBackend() const {
 }
 
 std::uint64_t Settings::reserveDraws(std::uint64_t draws) const {
-  return (prng != nullptr ? *prng : getGlobalPRNG()).reserve(tuning != nullptr ? 0 : draws);
+  return prng.reserve(tuning != nullptr ? 0 : draws);
 }
 
 std::string Settings::title() const {

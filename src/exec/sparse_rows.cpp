@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "exec/aliasing.hpp"
 #include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
 #include "exec/footprint.hpp"
@@ -95,6 +96,7 @@ void executeSparseProduct(const SparseProduct& product,
   Call asked{product.settings,     product.gpu, operands,
              {.extents = {tiles}}, tiles,       product.needsOldOutputs};
   checkProduct(asked, product.out, product.matrix, product.along);
+  separateOperands(asked);
   asked.readsInCall =
       (tiling.columns.size() + tiling.rowEnds.size()) / std::max<std::size_t>(tiles, 1);
 
@@ -113,7 +115,8 @@ void executeSparseProduct(const SparseProduct& product,
     // The tuner runs only the first tiles, and those may end within a row.
     if (call.operands.data() != operands.data()) return;
     finishLongRows(call, execution.choice(), execution.parts(),
-                   readWhole(partOfMatrix(tiling.longRows)), tiling.longRows.read(), foldLongRows);
+                   readWhole(partOfMatrix(tiling.longRows)), Internals::read(tiling.longRows),
+                   foldLongRows);
   });
 }
 

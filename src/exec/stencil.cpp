@@ -1,6 +1,6 @@
 // Running a stencil. Its input is an operand like any other, whose footprint has a halo, but for
-// two things that depend on how the call is split: an input that the call also writes, and one that
-// wraps round to an end which another place holds.
+// one thing that depends on how the call is split: it may wrap round to an end which another place
+// holds.
 #include "skepu/exec/stencil.hpp"
 
 #include <algorithm>
@@ -24,11 +24,9 @@ class Pass {
       : call_(call), choice_(choice), input_(input), shape_(shape), compute_(compute) {}
 
   void run() {
-    // On the host, a pass of one colour can work in place, and a cyclic input is at hand.
+    // On the host, a cyclic input is at hand.
     const auto compute = [&](const Share& share) { compute_(share, shape_); };
-    if ((shape_.colour != Stencil::kNoColour || !isInPlace()) &&
-        runInPlace(call_, choice_, compute))
-      return;
+    if (runInPlace(call_, choice_, compute)) return;
     operands_.reserve(call_.operands.size() + 1);
     operands_.assign(call_.operands.begin(), call_.operands.end());
     call_.operands = operands_;
@@ -46,19 +44,7 @@ class Pass {
  private:
   Operand& input() const { return call_.operands[input_]; }
 
-  bool isInPlace() const {
-    return std::ranges::count(call_.operands.first(input_), input().buffer, &Operand::buffer) != 0;
-  }
-
   void prepareInput(const Parts& parts) {
-    const bool isHeld = fits(call_, parts);
-    // The host, and the streams that it feeds, would store a halo while another part reads it.
-    const bool sharesHostStorage =
-        !isHeld || (parts.size() > 1 && std::ranges::count(parts, nullptr, &Part::place) != 0);
-    if (isInPlace() && (shape_.colour == Stencil::kNoColour || sharesHostStorage)) {
-      oldInput_ = *input().buffer;
-      input().buffer = &oldInput_;
-    }
     const auto [last, first] = farEndsOf(input().footprint, call_.lo(), call_.hi());
     if (shape_.axes[0].edge != Edge::Cyclic || (last.empty() && first.empty())) return;
 
@@ -87,6 +73,7 @@ class Pass {
     Operand seam = input();
     seam.buffer = &seam_;
     seam.role = Role::Side;
+    seam.needsCopy = false;
     seam.footprint = {0, 0, seam_.size()};
     operands_.push_back(seam);
     call_.operands = operands_;
@@ -97,7 +84,7 @@ class Pass {
   std::size_t input_;
   Stencil shape_;
   StencilCall::Compute compute_;
-  Buffer oldInput_, seam_;
+  Buffer seam_;
   alignas(Operand) std::array<std::byte, 16 * sizeof(Operand)> arena_;
   std::pmr::monotonic_buffer_resource memory_{arena_.data(), arena_.size()};
   std::pmr::vector<Operand> operands_{&memory_};

@@ -5,6 +5,7 @@
 #include <ostream>
 #include <string>
 
+#include "exec/aliasing.hpp"
 #include "exec/footprint.hpp"
 #include "exec/layout.hpp"
 #include "skepu/exec/stencil.hpp"
@@ -53,6 +54,16 @@ class AxisLayout {
     if (extentOf(operand, d) == extentOf(out, d)) return;
     refuse(call_.settings, nameOf(operand), " has ", describe(operand, d), " but needs ",
            extentOf(out, d), ", as ", nameOf(out), " has. ", why);
+  }
+
+  /// Whether the input has a whole window in every dimension.
+  bool hasRoomForAnOutput(int rank) const {
+    for (int d = 0; d < rank; ++d) {
+      const int own = d - along_;
+      const std::size_t least = own >= 0 && own < settings_.rank ? settings_.inputFor(own, 1) : 1;
+      if (static_cast<std::size_t>(extentOf(input_, d)) < least) return false;
+    }
+    return true;
   }
 
   Axis axis(int d) const {
@@ -178,6 +189,9 @@ StencilCall::StencilCall(Call& call, std::size_t outputs, const StencilSettings&
   call.steps = call.operands[0].buffer->size();
 
   const AxisLayout layout(call, input, settings, shape_.along);
+  if (call.steps == 0 && layout.hasRoomForAnOutput(rank)) {
+    refuseEmptyOutput(call, call.operands[0], input);
+  }
   bool skipsOutputs = update_ != UpdateMode::Normal;
   std::size_t reads = 1;
   for (int d = 0; d < rank; ++d) {
@@ -220,6 +234,7 @@ StencilCall::StencilCall(Call& call, std::size_t outputs, const StencilSettings&
       .width = static_cast<std::size_t>(std::min(halo_.count, outer.in)) * halo_.slab,
       .period = static_cast<std::size_t>(outer.outPitch),
       .halo = &halo_};
+  for (Operand& output : call.operands.first(outputs)) separate(call, output, input);
 }
 
 }  // namespace detail

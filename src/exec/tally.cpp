@@ -9,6 +9,7 @@
 #include "exec/dispatch.hpp"
 #include "exec/execution.hpp"
 #include "exec/layout.hpp"
+#include "memory/borrowed.hpp"
 #include "memory/room.hpp"
 
 namespace skepu::detail {
@@ -100,6 +101,10 @@ class Tallies {
   std::vector<std::byte> onHost_;
 };
 
+Operand operandOf(const Counts& counts) {
+  return {counts.buffer, counts.label, 0, 0, 0, Role::Whole, true, 1};
+}
+
 void storeSums(const Call& call, const Counts& counts, const Sums& sums, bool isOnAllRanks) {
   const std::size_t bins = counts.buffer->size();
   for (std::size_t bin = 0; bin < bins; ++bin) {
@@ -107,11 +112,10 @@ void storeSums(const Call& call, const Counts& counts, const Sums& sums, bool is
     std::memcpy(&sum, &sums[bin * sizeof(sum)], sizeof(sum));
     if (sum <= counts.most) continue;
     refuse(call.settings, "bin ", bin, " has a count of ", sum, ", but an element of ",
-           nameOf({counts.buffer, counts.label, 0, 0, 0, Role::Whole, true, 1}), " holds at most ",
-           counts.most, ". Give it a wider type.");
+           nameOf(operandOf(counts)), " holds at most ", counts.most, ". Give it a wider type.");
   }
   const auto copies = BufferState::of(*counts.buffer).lockFor({0, bins});
-  std::byte* host = copies->hostFor(copies->all());
+  std::byte* host = copies->openForOverwriting(copies->all());
   const std::size_t width = copies->elementSize();
   copies->markWritten(copies->all(), nullptr);
   for (std::size_t bin = 0; bin < bins; ++bin) {
@@ -126,6 +130,9 @@ void executeTally(const Call& asked, const Counts& counts,
                   FunctionRef<void(const Share&, const Tally&)> add) {
   static_assert(std::endian::native == std::endian::little, "a narrow count is its first bytes");
   const std::size_t bins = counts.buffer->size();
+  if (bins == 0 && asked.steps != 0) {
+    refuseEmptyOutput(asked, operandOf(counts), asked.operands.front());
+  }
   Tallies tallies(bins, std::max<std::uint64_t>(asked.steps, counts.most) > UINT32_MAX ? 8 : 4);
   const auto addShare = [&](const Share& share) { add(share, tallies.in(share.device)); };
   const auto count = [&](const Call& call, const Choice& chosen) {
@@ -153,14 +160,12 @@ void executeTally(const Call& asked, const Counts& counts,
     });
   });
   if (bins == 0) return;
-  if (!isOnAllRanks) {
-    const bool mayOverflow = asked.steps > counts.most;
-    if (!mayOverflow &&
-        tallies.copyWithinDevice(*BufferState::of(*counts.buffer).lockFor({0, bins})))
-      return;
-    sums = tallies.sum();
+  BufferState& state = BufferState::of(*counts.buffer);
+  const bool mayStay = !isOnAllRanks && asked.steps <= counts.most;  // They cannot overflow.
+  if (!mayStay || !tallies.copyWithinDevice(*state.lockFor({0, bins}))) {
+    storeSums(asked, counts, isOnAllRanks ? sums : tallies.sum(), isOnAllRanks);
   }
-  storeSums(asked, counts, sums, isOnAllRanks);
+  returnToProgram(state);
 }
 
 }  // namespace skepu::detail

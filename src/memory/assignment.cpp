@@ -1,14 +1,30 @@
 // The members of Copies that take the elements of another array.
+#include <cstring>
+
 #include "memory/copies.hpp"
 #include "runtime/faults/failure.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
 
-void Copies::copyFrom(Copies& other, std::size_t count) {
-  const Interval range{0, count};
+void Copies::copyHostFrom(const Copies& other, Interval range) {
+  other.readHost(range, [&](const std::byte* from, Interval piece) {
+    const std::size_t first = bytesOf(range).begin + piece.begin;
+    hostFor(range);
+    hostStorage_->reach({first, first + piece.size()}, true, [&](std::byte* to, Interval part) {
+      const std::byte* source = from + (part.begin - first);
+      // Two containers may wrap overlapping arrays.
+      const bool overlaps = to < source + part.size() && source < to + part.size();
+      overlaps ? void(std::memmove(to, source, part.size()))
+               : copyInParallel(to, source, part.size());
+    });
+  });
+  markWritten(range, nullptr);
+}
+
+void Copies::copyFrom(Copies& other, Interval range) {
   other.directory_.forEachHeld(range, [&](Interval part) { other.checkNotLost(part); });
-  if (count == size_ && count == other.size_) spread_ = other.spread_;
+  if (size_ == other.size_) spread_ = other.spread_;
   IntervalSet done;
   other.directory_.forEachElsewhere(range, [&](Interval gap) { done.add(gap); });
   if (pattern_.empty() && !other.pattern_.empty()) setPattern(other.pattern_.data());
@@ -33,11 +49,9 @@ void Copies::copyFrom(Copies& other, std::size_t count) {
   }
   done.forEachGap(range, [&](Interval gap) {
     other.fetchToHost(gap);
-    const std::size_t offset = gap.begin * elementSize_;
-    copyInParallel(hostFor(gap) + offset, other.host() + offset, bytes(gap));
-    markWritten(gap, nullptr);
+    copyHostFrom(other, gap);
   });
-  directory_.copyFrom(other.directory_, count);
+  directory_.copyFrom(other.directory_, std::min(size_, other.size_));
   dropWhatIsElsewhere();
 }
 
@@ -48,9 +62,10 @@ void Copies::takeFrom(const Copies& other, Interval range, std::size_t to) {
   if (window) {
     window->device().copy(window->address(to), source->address(range.begin), bytes(range));
   } else {
-    other.readInto(hostFor(target) + bytes({0, to}), range);
+    other.readInto(openForOverwriting(target), range);
   }
   markWritten(target, window.get());
+  returnToProgram(target);
 }
 
 void Copies::assignOnHost(Copies& other) {
@@ -58,14 +73,30 @@ void Copies::assignOnHost(Copies& other) {
     other.checkNotLost(part);
     other.fetchToHost(part);
   });
-  other.directory_.forEachHeld(all(), [&](Interval part) {
-    const std::size_t offset = bytes({0, part.begin});
-    markWritten(part, nullptr);
-    if (host() == other.host()) return;
-    copyInParallel(hostFor(part) + offset, other.host() + offset, bytes(part));
-  });
+  other.directory_.forEachHeld(all(), [&](Interval part) { copyHostFrom(other, part); });
   directory_.copyFrom(other.directory_, size_);
   dropWhatIsElsewhere();
+}
+
+void Copies::takeOver(Copies& other) {
+  std::vector<DeviceCopy> taken;
+  for (const DeviceCopy& copy : other.devices_) {
+    taken.push_back(
+        {copy.window, std::make_unique<Residence>(owner_, copy.window->device()), copy.current});
+  }
+  IntervalSet rest;
+  other.directory_.forEachHeld(all(), [&](Interval part) {
+    other.forEachGapOnDevices(part, nullptr, [&](Interval gap) { rest.add(gap); });
+  });
+  for (const Interval part : rest.parts()) other.fetchToHost(part);
+  host();
+  moveTo(nullptr, all());
+  devices_ = std::move(taken);
+  spread_ = other.spread_;
+  for (const Interval part : rest.parts()) copyHostFrom(other, part);
+  directory_.copyFrom(other.directory_, size_);
+  other.abandonDevices();
+  returnToProgram(all());
 }
 
 }  // namespace skepu::detail

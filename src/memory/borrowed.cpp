@@ -64,6 +64,19 @@ void writeAllBack() noexcept {
 
 }  // namespace
 
+void takeFromProgram(BufferState& state) {
+  if (state.mirrorsDeviceMemory()) state.lockFor({0, state.size})->takeFromProgram();
+}
+
+void returnToProgram(BufferState& state) {
+  const Interval all{0, state.size};
+  const bool isGathered = state.isSharedOut() && state.inspect()->isGatheredAfterCalls();
+  if (isGathered && isCollective()) {
+    gather("the update of the array that a container wraps", state, all, GatherTo::EveryRank);
+  }
+  if (state.isMirrored()) state.lockFor(all)->returnToProgram(all);
+}
+
 void noteBorrowed(BufferState& state) {
   setLastDeviceWork(writeAllBack);
   setLastCollectiveWork(gatherAllBack);

@@ -58,31 +58,33 @@ bool Copies::assignInBorrowedWindow(const Copies& other) {
   return true;
 }
 
-/// What only other devices have gives way to the borrowed window's older values.
 void Copies::releaseAllButBorrowed() {
-  DeviceCopy& kept = *find(&borrowed_->device());
+  Fetch batch(*this);
   for (const DeviceCopy& copy : devices_) {
-    if (&copy == &kept) continue;
+    if (copy.window == borrowed_ || devicesAreLost()) continue;
     copy.current.forEachPart(all(), [&](Interval part) {
-      onHost_.forEachGap(part, [&](Interval notOnHost) {
-        inPattern_.forEachGap(notOnHost, [&](Interval gap) { kept.current.add(gap); });
-      });
+      onHost_.forEachGap(part, [&](Interval gap) { batch.add(&borrowed_->device(), gap); });
     });
   }
+  batch.finish();
   std::erase_if(devices_, [&](const DeviceCopy& copy) { return copy.window != borrowed_; });
+}
+
+void Copies::fetchToBorrowedWindow() {
+  Fetch batch(*this);
+  for (std::size_t from = 0; from < size_;) {
+    const Interval lost = firstLost({from, size_});
+    batch.add(&borrowed_->device(), {from, lost.empty() ? size_ : lost.begin});
+    from = lost.empty() ? size_ : lost.end;
+  }
+  batch.finish();
 }
 
 bool Copies::returnBorrowedWindow() {
   Device& device = borrowed_->device();
   if (!device.isReachable()) return !devicesAreLost() && readyWindow(device, all()) != nullptr;
   const Occasion occasion("the end of a container that wraps device memory");
-  Fetch batch(*this);
-  for (std::size_t from = 0; from < size_;) {
-    const Interval lost = firstLost({from, size_});
-    batch.add(&device, {from, lost.empty() ? size_ : lost.begin});
-    from = lost.empty() ? size_ : lost.end;
-  }
-  batch.finish();
+  fetchToBorrowedWindow();
   device.wait();  // The owner may now free the memory, or use it in any stream.
   return !isLost(all());
 }

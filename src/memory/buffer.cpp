@@ -10,6 +10,7 @@
 #include "memory/borrowed_window.hpp"
 #include "memory/buffer_state.hpp"
 #include "memory/exchange.hpp"
+#include "memory/page_faults.hpp"
 #include "runtime/handover.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/cluster.hpp"
@@ -34,15 +35,29 @@ BufferState* makeState(std::size_t size, std::size_t elementSize, const SetUp& s
   return state.release();
 }
 
-/// Whether the program may hold a pointer into the host's storage.
+/// Whether new values had best go straight into the host's storage.
 bool hostIsInUse(Copies& copies) {
-  if (copies.hostStorage().isBorrowed()) return true;
-  return copies.directory().isSharedOut() ? copies.wasWholeOnHost() : copies.isPartlyOnHost();
+  if (copies.hostStorage().isBorrowed() || copies.isMirroredOnHost()) return true;
+  if (copies.directory().isSharedOut()) return copies.wasWholeOnHost();
+  return copies.isPartlyOnHost() ||
+         (copies.exposure() != HostAccess::None && !copies.isOnAnyDevice(copies.all()));
+}
+
+/// The wrapped array may be another container's storage. No device can be given pages that fault,
+/// so that container is then mirrored too.
+void noteView(BufferState& view) {
+  BufferState* owner = ownerOfPage(view.wrapped);
+  if (owner == nullptr) return;
+  owner->lockFor({0, owner->size})->addView();
+  view.viewed = owner;
+  returnToProgram(*owner);
 }
 
 }  // namespace
 
-constinit BufferHeader Buffer::empty_{.wholeAccess = static_cast<std::uint8_t>(HostAccess::Write)};
+constinit BufferHeader Buffer::empty_{
+    .wholeAccess = static_cast<std::uint8_t>(HostAccess::Write),
+    .exposedAccess = static_cast<std::uint8_t>(HostAccess::Write)};
 
 Buffer::Buffer(std::size_t size, std::size_t elementSize, const void* value) {
   if (size == 0) return;
@@ -62,8 +77,13 @@ Buffer::Buffer(std::size_t size, std::size_t elementSize, void* host, void (*rel
   std::unique_ptr<BufferState> state(makeState(size, elementSize, [&](Copies& copies) {
     copies.markWritten(copies.all(), nullptr);
     copies.hostStorage().adopt(host, release);
+    copies.expose(HostAccess::Write);
   }));
-  if (release == nullptr) noteBorrowed(*state);
+  state->wrapped = host;
+  if (release == nullptr) {
+    noteView(*state);
+    noteBorrowed(*state);
+  }
   header_ = state.release();
 }
 
@@ -71,10 +91,15 @@ Buffer Buffer::zeroed(std::size_t size, std::size_t elementSize) {
   return {size, elementSize, std::vector<std::byte>(elementSize).data()};
 }
 
-Buffer Buffer::uninitialised(std::size_t size, std::size_t elementSize) {
+Buffer Buffer::withoutValues(std::size_t size, std::size_t elementSize) {
   Buffer buffer;
-  if (size == 0) return buffer;
-  buffer.header_ = makeState(size, elementSize, [](Copies& copies) { copies.settleForHost(); });
+  if (size != 0) buffer.header_ = makeState(size, elementSize, [](Copies&) {});
+  return buffer;
+}
+
+Buffer Buffer::uninitialised(std::size_t size, std::size_t elementSize) {
+  Buffer buffer = withoutValues(size, elementSize);
+  buffer.preferHost();
   return buffer;
 }
 
@@ -92,6 +117,7 @@ Buffer Buffer::overDeviceMemory(std::size_t size, std::size_t elementSize, std::
     const auto copies = state->lock();
     copies.loans().add(copies->borrowedWindow(), true);
   }
+  state->wrapped = memory;
   noteBorrowed(*state);
   buffer.header_ = state.release();
   return buffer;
@@ -99,45 +125,59 @@ Buffer Buffer::overDeviceMemory(std::size_t size, std::size_t elementSize, std::
 
 Buffer::Buffer(const Buffer& other) {
   if (other.size() == 0) return;
+  takeFromProgram(BufferState::of(other));
   const auto source = BufferState::of(other).lock();
   header_ = makeState(other.size(), source->elementSize(),
-                      [&](Copies& copies) { copies.copyFrom(*source, other.size()); });
+                      [&](Copies& copies) { copies.copyFrom(*source, source->all()); });
   source.noteCopy(BufferState::of(*this));
 }
 
 Buffer& Buffer::operator=(const Buffer& other) {
   if (this == &other) return *this;
-  if (size() != 0 && size() == other.size() && BufferState::of(*this).inspect()->borrowedWindow()) {
+  if (size() == 0 || size() != other.size()) return *this = Buffer(other);
+  BufferState& state = BufferState::of(*this);
+  takeFromProgram(BufferState::of(other));
+  if (state.inspect()->borrowedWindow()) {
     const auto source = BufferState::of(other).lock();
-    const auto copies = BufferState::of(*this).lockFor({0, size()});
+    const auto copies = state.lockFor({0, size()});
     if (hostIsInUse(*copies) || !copies->assignInBorrowedWindow(*source)) {
       copies->host();  // Which may fail, and so comes before any change.
       copies->assignOnHost(*source);
     }
-    return *this;
-  }
-  if (size() == 0 || size() != other.size() || !hostIsInUse(*BufferState::of(*this).lock())) {
-    return *this = Buffer(other);
-  }
-  if (other.header_->isSharedOut()) {
+  } else if (!hostIsInUse(*state.lock())) {
+    Buffer copy(other);
+    assignKeepingPointers(copy);
+  } else {
     const auto source = BufferState::of(other).lock();
-    BufferState::of(*this).lockFor({0, size()})->assignOnHost(*source);
-    return *this;
+    const auto copies = state.lockFor({0, size()});
+    copies->assignOnHost(*source);
+    source.noteUse(kHost, copies->bytes(copies->all()), 0);
+    copies.noteUse(kHost, 0, copies->bytes(copies->all()));
   }
-  const void* source = other.onHost(HostAccess::Read);
-  const std::size_t bytes = size() * BufferState::of(*this).elementSize();
-  prepareToOverwrite();
-  if (source != header_->host) copyInParallel(header_->host, source, bytes);
+  returnToProgram(BufferState::of(*this));
   return *this;
+}
+
+void Buffer::assignKeepingPointers(Buffer& values) {
+  if (size() == 0 || size() != values.size() ||
+      BufferState::of(*this).inspect()->exposure() == HostAccess::None) {
+    return swap(values);
+  }
+  const auto source = BufferState::of(values).lock();
+  BufferState::of(*this).lockFor({0, size()})->takeOver(*source);
 }
 
 void Buffer::destroy() noexcept {
   const std::unique_ptr<BufferState> state(&BufferState::of(*this));
-  if (state->lock()->isBorrowed()) returnBorrowed(*state);
+  if (state->wrapped != nullptr && state->lock()->isBorrowed()) returnBorrowed(*state);
+  if (state->viewed != nullptr && ownerOfPage(state->wrapped) == state->viewed) {
+    state->viewed->lock()->removeView();
+  }
 }
 
 void Buffer::gatherToEveryRank() const {
-  if (!isCollective()) return;
+  takeFromProgram(BufferState::of(*this));
+  if (!header_->isSharedOut() || !isCollective()) return;
   gather("flush(), read(), write() or data() of a container", BufferState::of(*this), {0, size()},
          GatherTo::EveryRank);
 }
@@ -171,13 +211,8 @@ void Buffer::preferFirstRank() {
   });
 }
 
-void Buffer::openWhole(HostAccess access) const {
-  const auto copies = BufferState::of(*this).lock();
-  copies->checkNotLost(copies->all());
-  copies->fetchToHost(copies->all());
-  const std::size_t bytes = copies->bytes(copies->all());
-  copies.noteUse(kHost, bytes, access == HostAccess::Write ? bytes : 0);
-  if (access == HostAccess::Write) copies->markWritten(copies->all(), nullptr);
+void Buffer::openWhole(HostAccess access, bool exposes) const {
+  BufferState::of(*this).openWhole(access, exposes);
 }
 
 void Buffer::openBlock(std::size_t index, HostAccess access) const {
@@ -188,17 +223,19 @@ void Buffer::fill(const void* value) {
   if (size() == 0) return;
   const auto copies = BufferState::of(*this).lockFor({0, size()});
   const bool eager = hostIsInUse(*copies);
-  copies->setPattern(value);  // Copies `value`, which may be one of the elements.
+  copies->setPattern(value);
   if (eager) copies->settleForHost();
+  copies->returnToProgram(copies->all());
 }
 
 void Buffer::resize(std::size_t size, std::size_t elementSize, const void* value) {
   if (size == this->size()) return;
   Buffer resized(size, elementSize, value);
   if (const std::size_t kept = std::min(size, this->size())) {
+    takeFromProgram(BufferState::of(*this));
     const auto source = BufferState::of(*this).lock();
     const auto copies = BufferState::of(resized).lock();
-    copies->copyFrom(*source, kept);
+    copies->copyFrom(*source, {0, kept});
   }
   swap(resized);
 }
@@ -210,6 +247,24 @@ void Buffer::preferHost() {
   copies.noteUse(kHost, 0, copies->bytes(copies->all()));
 }
 
+void Buffer::keepOnlyHost() {
+  if (size() == 0) return;
+  const auto copies = BufferState::of(*this).lock();
+  const bool isKeptByProgram = copies->hostStorage().isAdopted() && !copies->flushesAfterCalls();
+  isKeptByProgram ? copies->settleForHost() : copies->salvageOnHost();
+  copies.noteUse(kHost, 0, copies->bytes(copies->all()));
+}
+
+void Buffer::setFlushesAfterCalls(bool flushes) {
+  if (header_->wrapped == nullptr) return;
+  BufferState::of(*this).lockFor({0, size()})->setFlushesAfterCalls(flushes);
+  returnToProgram(BufferState::of(*this));
+}
+
+std::uint64_t Buffer::fingerprint() const {
+  return size() != 0 ? BufferState::of(*this).lockFor({0, size()})->fingerprint() : 0;
+}
+
 void Buffer::prepareToOverwrite() {
   if (header_->isSharedOut()) {
     BufferState::of(*this).lock()->directory().noteWrittenByAll({0, size()});
@@ -218,7 +273,11 @@ void Buffer::prepareToOverwrite() {
 }
 
 void Buffer::releaseDevices() const {
-  if (size() != 0) BufferState::of(*this).lock()->releaseDevices();
+  if (size() == 0) return;
+  BufferState& state = BufferState::of(*this);
+  const auto copies = state.lock();
+  copies->releaseDevices();
+  state.spareStorage.reset();
 }
 
 }  // namespace skepu::detail

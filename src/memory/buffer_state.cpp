@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/faults/failure.hpp"
+#include "runtime/inside_call.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -15,17 +15,27 @@ void store(std::uint8_t& flag, HostAccess access) {
 
 void BufferState::publish() {
   // Set once, before any access is allowed, so that readers need no lock.
-  if (host == nullptr && copies_.hostStorage().data() != nullptr) host = copies_.host();
+  if (host == nullptr && copies_.hostStorage().data() != nullptr) {
+    __atomic_store_n(&host, copies_.host(), __ATOMIC_RELAXED);
+  }
   const Interval all = copies_.all();
+  const bool arePagesRight = copies_.keepPointersRight();
+  if (!arePagesRight) closeBlocks(all);
   HostAccess access = HostAccess::None;
   // The next access must take the lock, which ends a loan.
-  if (copies_.isOnHost(all) && loans_.empty()) {
+  if (copies_.isOnHost(all) && loans_.empty() && arePagesRight) {
     access = copies_.isOnlyOnHost(all) ? HostAccess::Write : HostAccess::Read;
   }
   heldAccess_.store(access, std::memory_order_release);
   __atomic_store_n(&sharedOut, copies_.directory().isSharedOut(), __ATOMIC_RELAXED);
+  __atomic_store_n(&mirrorsDevice, copies_.isMirroredOnDevice(), __ATOMIC_RELAXED);
+  isMirrored_.store(copies_.isMirroredOnHost() || copies_.isMirroredOnDevice(),
+                    std::memory_order_relaxed);
+  isGuarded_.store(copies_.isGuarded(), std::memory_order_relaxed);
   isWatched_.store(history_.isWatched(), std::memory_order_relaxed);
-  store(wholeAccess, std::min(access, history_.unwatchedAccess(copies_.bytes(all))));
+  access = std::min(access, history_.unwatchedAccess(copies_.bytes(all)));
+  store(wholeAccess, access);
+  store(exposedAccess, std::min(access, copies_.exposure()));
 }
 
 void BufferState::setHistory(const History& history) {
@@ -42,53 +52,97 @@ void BufferState::closeBlocks(Interval range) {
   if (blocks.contains(openBlocks_)) openBlocks_ = {};
 }
 
-/// The blocks to fetch for `block`. A loop has left a trail of open blocks behind it, and gets as
+/// The blocks to open for `block`. A loop has left a trail of open blocks behind it, and gets as
 /// many again in the direction in which it moves: the fetches double until they run at full speed,
 /// for each thread and either direction, while a lone access moves one block.
-Interval BufferState::withReadAhead(std::size_t block) const {
+Interval BufferState::withReadAhead(std::size_t block, HostAccess access) const {
   constexpr std::size_t kMostBlocks = 8192;  // About 512 MiB.
+  const auto isOpen = [&](std::size_t b) { return blocks_[b] >= static_cast<int>(access); };
   std::size_t before = 0;
-  while (before < std::min(block, kMostBlocks) && blocks_[block - 1 - before] != 0) ++before;
+  while (before < std::min(block, kMostBlocks) && isOpen(block - 1 - before)) ++before;
   std::size_t after = 0;
   const std::size_t toEnd = blocks_.size() - 1 - block;
-  while (after < std::min(toEnd, kMostBlocks) && blocks_[block + 1 + after] != 0) ++after;
+  while (after < std::min(toEnd, kMostBlocks) && isOpen(block + 1 + after)) ++after;
   return {block - std::min(block, after), block + 1 + std::min(toEnd, before)};
 }
 
-void BufferState::openBlock(std::size_t index, HostAccess access) {
+/// A call's own function cannot wait for that call.
+Turn BufferState::awaitTurn(HostAccess access) {
+  if (access != HostAccess::Write || isInsideCall()) return nullptr;
+  turns.enter(Use::HostWrite);
+  return {&turns, {Use::HostWrite}};
+}
+
+void BufferState::openWhole(HostAccess access, bool exposes) {
+  const Turn turn = awaitTurn(access);
   const Locked copies = lock();
-  const unsigned shift = blockShift(copies->elementSize());
+  const Interval all = copies->all();
+  copies->checkNotLost(all);
+  copies->openOnHost(all, access, exposes);
+  copies.noteUse(kHost, copies->bytes(all), access == HostAccess::Write ? copies->bytes(all) : 0);
+}
+
+void BufferState::openBlock(std::size_t index, HostAccess access) {
+  const Turn turn = awaitTurn(access);
+  const Locked copies = lock();
+  copies->checkNotLost({index, index + 1});
+  openRound(index, access);
+}
+
+bool BufferState::openForPointer(const void* address, std::optional<HostAccess> access,
+                                 bool isInCall) {
+  if (!isInCall && !turns.tryEnter(Use::HostWrite)) return false;
+  const Turn turn(isInCall ? nullptr : &turns, {Use::HostWrite});
+  const Locked copies = lock();
+  const HostStorage& storage = copies->hostStorage();
+  // A wide load may begin a little outside the elements.
+  const std::size_t byte = std::min<std::size_t>(
+      std::max<std::ptrdiff_t>(static_cast<const std::byte*>(address) - storage.data(), 0),
+      copies->bytes(copies->all()) - 1);
+  const Interval element{byte / elementSize(), byte / elementSize() + 1};
+  // An open page would show its other elements too. But a call must reach those that it has.
+  copies->checkFetchable(isInCall ? element : copies->withPageMates(element));
+  const bool isReadable = storage.guard()->isReadable(storage.pagesOf({byte, byte + 1}));
+  openRound(element.begin, access.value_or(isReadable ? HostAccess::Write : HostAccess::Read));
+  return true;
+}
+
+void BufferState::openRound(std::size_t index, HostAccess access) {
+  const unsigned shift = blockShift(elementSize());
+  const Interval all = copies_.all();
   const auto elementsOf = [&](Interval blocks) {
     return Interval{blocks.begin << shift, std::min(blocks.end << shift, size)};
   };
   const auto open = [&](Interval range) {
-    copies.noteUse(kHost, copies->bytes(range),
-                   access == HostAccess::Write ? copies->bytes(range) : 0);
-    copies->checkNotLost(range);
-    copies->fetchToHost(range);
-    if (access == HostAccess::Write) copies->markWritten(range, nullptr);
+    copies_.openOnHost(range, access, true);
+    history_.noteUse(kHost, copies_.bytes(range),
+                     access == HostAccess::Write ? copies_.bytes(range) : 0);
   };
   // With nothing on a device, going block by block saves nothing. But it tells a watch whether this
   // is a look at a few elements or a loop, which the first sixteenth will do for.
-  const bool isCounted = history_.unwatchedAccess(copies->bytes(copies->all()) / 16) < access;
-  if (!isCounted && !copies->isOnAnyDevice(copies->all()) && !copies->isLost(copies->all())) {
-    return open(copies->all());
+  const PageGuard* guard = copies_.hostStorage().guard();
+  if ((!copies_.isOnAnyDevice(all) || (guard != nullptr && guard->isFragmented())) &&
+      !copies_.isLost(all)) {
+    if (history_.unwatchedAccess(copies_.bytes(all) / 16) >= access) return open(all);
+    copies_.openOnHost(all, access, true);
   }
-  const std::size_t block = index >> shift;
-  const Interval elements = elementsOf({block, block + 1});
-  if (copies->isLost(elements)) return open({index, index + 1});
+  Interval blocks{index >> shift, (index >> shift) + 1};
+  if (copies_.isLost(copies_.withPageMates(elementsOf(blocks)))) return open({index, index + 1});
 
   if (blocks_.empty()) {
     blocks_.resize(((size - 1) >> shift) + 1);
     __atomic_store_n(&blockAccess, blocks_.data(), __ATOMIC_RELEASE);
   }
-  if (!copies->isOnHost(elements) && !devicesAreLost()) {
-    copies->fetchToHost(elementsOf(withReadAhead(block)));
+  const bool isReady = access == HostAccess::Write ? copies_.isOnlyOnHost(elementsOf(blocks))
+                                                   : copies_.isOnHost(elementsOf(blocks));
+  const Interval ahead = isReady ? blocks : withReadAhead(blocks.begin, access);
+  if (!copies_.isLost(copies_.withPageMates(elementsOf(ahead)))) blocks = ahead;
+  open(elementsOf(blocks));
+  publish();  // The host's address, before the flags that let other threads use it.
+  openBlocks_ = hull(openBlocks_, blocks);
+  for (std::size_t b = blocks.begin; b < blocks.end; ++b) {
+    if (!exposesBlock(b, access)) store(blocks_[b], access);
   }
-  open(elements);
-  publish();  // The host's address, before the flag that lets other threads use it.
-  openBlocks_ = hull(openBlocks_, {block, block + 1});
-  if (!allowsBlock(block, access)) store(blocks_[block], access);
 }
 
 }  // namespace skepu::detail

@@ -10,6 +10,7 @@
 #include "memory/copies.hpp"
 #include "memory/history.hpp"
 #include "memory/loans.hpp"
+#include "memory/turns.hpp"
 #include "skepu/memory/buffer.hpp"
 
 namespace skepu::detail {
@@ -96,9 +97,33 @@ class BufferState : public BufferHeader {
   bool isWatched() const { return isWatched_.load(std::memory_order_relaxed); }
   void setHistory(const History& history);
 
-  /// Gives the host `access` to the block round `index`, or to that element alone if part of the
+  /// Whether calls must keep memory of the program's up to date, on the host or on a device.
+  bool isMirrored() const { return isMirrored_.load(std::memory_order_relaxed); }
+  /// Whether any page may be protected although the host has elements of it.
+  bool isGuarded() const { return isGuarded_.load(std::memory_order_relaxed); }
+
+  /// Gives the host `access` to all elements.
+  void openWhole(HostAccess access, bool exposes);
+  /// Gives the program `access` to the block round `index`, or to that element alone if part of the
   /// block is lost.
   void openBlock(std::size_t index, HostAccess access);
+  /// The same for a pointer that has faulted at `address`. False if it must wait for a call first.
+  bool openForPointer(const void* address, std::optional<HostAccess> access, bool isInCall);
+
+  /// Takes the host's storage away, and leaves the buffer fit only to be destroyed.
+  std::unique_ptr<HostStorage> releaseHostStorage() noexcept {
+    const std::lock_guard guard(mutex_);
+    std::unique_ptr<HostStorage> storage;
+    copies_.abandonDevices();
+    copies_.swapHostStorage(storage);
+    return storage;
+  }
+
+  Turns turns;
+  /// The buffer whose host storage this one wraps, if any.
+  BufferState* viewed = nullptr;
+  /// Host storage that a copy for an aliased operand has left, for the next one. Under the lock.
+  std::unique_ptr<HostStorage> spareStorage;
 
  private:
   const Copies& usedCopies() {
@@ -107,14 +132,16 @@ class BufferState : public BufferHeader {
   }
   void publish();
   void closeBlocks(Interval range);
-  Interval withReadAhead(std::size_t block) const;
+  Turn awaitTurn(HostAccess access);
+  void openRound(std::size_t index, HostAccess access);
+  Interval withReadAhead(std::size_t block, HostAccess access) const;
 
   std::mutex mutex_;
   Copies copies_;
   Loans loans_;
   History history_;
   std::atomic<HostAccess> heldAccess_ = HostAccess::None;
-  std::atomic<bool> isWatched_ = false;
+  std::atomic<bool> isWatched_ = false, isMirrored_ = false, isGuarded_ = false;
   std::vector<std::uint8_t> blocks_;  // What `blockAccess` points to.
   Interval openBlocks_;               // No block outside these allows any access.
 };

@@ -1,6 +1,7 @@
 #include "memory/copies.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "runtime/faults/failure.hpp"
@@ -14,14 +15,56 @@
 namespace skepu::detail {
 
 std::byte* Copies::host() {
-  if (hostStorage_.data() == nullptr) hostStorage_.allocate(bytes(all()));
-  return hostStorage_.data();
+  if (hostStorage_->data() == nullptr) hostStorage_->allocate(bytes(all()));
+  return hostStorage_->data();
 }
 
 std::byte* Copies::hostFor(Interval range) {
   std::byte* storage = host();
-  hostStorage_.willUse(bytes({0, range.begin}), bytes(range));
+  hostStorage_->willUse(bytes({0, range.begin}), bytes(range));
   return storage;
+}
+
+void Copies::writeHost(Interval range, PageGuard::Use write) {
+  hostFor(range);
+  const std::size_t first = bytesOf(range).begin;
+  hostStorage_->reach(bytesOf(range), true, [&](std::byte* address, Interval part) {
+    write(address, {part.begin - first, part.end - first});
+  });
+}
+
+void Copies::readHost(Interval range, PageGuard::Use read) const {
+  const std::size_t first = bytesOf(range).begin;
+  hostStorage_->reach(bytesOf(range), false, [&](std::byte* address, Interval part) {
+    read(address, {part.begin - first, part.end - first});
+  });
+}
+
+std::byte* Copies::openForOverwriting(Interval range) {
+  std::byte* first = hostFor(range) + bytesOf(range).begin;
+  const HostHold hold{range, HostAccess::Write};
+  holdOnHost(hold);
+  endHold(hold);  // The protection changes again only with the next step.
+  return first;
+}
+
+void Copies::overwriteEvery(std::size_t stride, Interval range, const std::byte* values) {
+  std::byte* to = openForOverwriting(range);
+  markWritten(range, nullptr);
+  const std::size_t count = divideUp(range.size(), stride);
+  parallelFor(teamForBytes(bytes(range)), 0, count, [&](std::size_t lo, std::size_t hi) {
+    for (const std::size_t pitch = stride * elementSize_; lo < hi; ++lo) {
+      std::memcpy(to + lo * pitch, values + lo * pitch, elementSize_);
+    }
+  });
+}
+
+void Copies::downloadToHost(const Window& window, Interval range) {
+  const bool isUntouched = !hostTouched_.meets(range);
+  writeHost(range, [&](std::byte* to, Interval part) {
+    if (isUntouched) hostStorage_->populate(to, part.size());
+    window.device().download(to, window.address(range.begin) + part.begin, part.size());
+  });
 }
 
 void Copies::setPattern(const void* value) {
@@ -29,7 +72,7 @@ void Copies::setPattern(const void* value) {
   pattern_.reserve(elementSize_);
   moveTo(&inPattern_, all());
   pattern_.assign(first, first + elementSize_);
-  patternPrecedesHost_ = hostStorage_.data() == nullptr;
+  patternPrecedesHost_ = hostStorage_->data() == nullptr;
   hostTouched_.clear();
   directory_.noteWrittenByAll(all());
 }
@@ -56,7 +99,8 @@ std::size_t Copies::devicesWith(Interval range) const {
 }
 
 bool Copies::isOnlyOnHost(Interval range) const {
-  return onHost_.covers(range) && !inPattern_.meets(range) && !isOnAnyDevice(range);
+  return onHost_.covers(range) && !inPattern_.meets(range) && !isOnAnyDevice(range) &&
+         !fingerprint_;
 }
 
 void Copies::checkNotLost(Interval range) const {
@@ -169,31 +213,30 @@ bool Copies::evict(const Device& device) {
   return true;
 }
 
-void Copies::prepareHostPages(Interval range) {
-  if (!hostTouched_.meets(range)) hostStorage_.populate(bytes({0, range.begin}), bytes(range));
-}
-
 bool Copies::prepareToStream(Device& device, Interval range) {
-  hostFor(range);
-  if (!onHost_.meets(range)) prepareHostPages(range);
+  std::byte* first = hostFor(range) + bytesOf(range).begin;
+  if (!onHost_.meets(range) && !hostTouched_.meets(range))
+    hostStorage_->populate(first, bytes(range));
   // Pinning would give pages to the parts of other ranks too.
-  return !directory_.isSharedOut() && hostStorage_.pinForStreaming(device, bytes(range));
+  return !directory_.isSharedOut() && hostStorage_->pinForStreaming(device, bytes(range));
 }
 
-void Copies::fetchToHost(Interval range) {
-  std::byte* storage = hostFor(range);
+void Copies::applyPatternWhereMissing(Interval range) {
   onHost_.forEachGap(range, [&](Interval gap) {
     inPattern_.forEachPart(gap, [&](Interval part) { applyPatternOnHost(part); });
   });
+}
+
+void Copies::fetchToHost(Interval range) {
+  hostFor(range);
+  applyPatternWhereMissing(range);
   for (const DeviceCopy& copy : devices_) {
     onHost_.forEachGap(range, [&](Interval gap) {
       copy.current.forEachPart(gap, [&](Interval part) {
         const Occasion occasion("a read of a container on the host");
-        prepareHostPages(part);
         // If the download fails half-way, untouched storage is no longer as it was mapped.
         const bool preceded = std::exchange(patternPrecedesHost_, false);
-        copy.window->device().download(storage + part.begin * elementSize_,
-                                       copy.window->address(part.begin), bytes(part));
+        downloadToHost(*copy.window, part);
         markCurrentOnHost(part);
         patternPrecedesHost_ = preceded;
         if (isProfiling()) roundTrips_.noteDownload(bytes(part));
@@ -212,10 +255,13 @@ void Copies::readInto(std::byte* to, Interval range) const {
       });
     });
   };
-  takeFrom(inPattern_,
-           [&](std::byte* place, Interval part) { repeatPatternAt(place, part.size()); });
+  takeFrom(inPattern_, [&](std::byte* place, Interval part) {
+    repeatPatternAt(place, {0, bytes(part)});
+  });
   takeFrom(onHost_, [&](std::byte* place, Interval part) {
-    copyInParallel(place, hostStorage_.data() + bytes({0, part.begin}), bytes(part));
+    readHost(part, [&](const std::byte* from, Interval piece) {
+      copyInParallel(place + piece.begin, from, piece.size());
+    });
   });
   for (const DeviceCopy& copy : devices_) {
     takeFrom(copy.current, [&](std::byte* place, Interval part) {
@@ -224,18 +270,24 @@ void Copies::readInto(std::byte* to, Interval range) const {
   }
 }
 
-void Copies::repeatPatternAt(std::byte* to, std::size_t count) const {
+void Copies::repeatPatternAt(std::byte* to, Interval part) const {
+  // A page may begin or end within an element.
+  for (; !part.empty() && part.begin % elementSize_ != 0; ++part.begin) {
+    *to++ = pattern_[part.begin % elementSize_];
+  }
+  const std::size_t count = part.size() / elementSize_;
+  std::memcpy(to + count * elementSize_, pattern_.data(), part.size() % elementSize_);
   parallelFor(teamForBytes(count * elementSize_), 0, count, [&](std::size_t lo, std::size_t hi) {
     repeatPattern(to + lo * elementSize_, bytes({lo, hi}), pattern_);
   });
 }
 
 void Copies::applyPatternOnHost(Interval range) {
-  std::byte* storage = host();
-  const bool isThere = patternPrecedesHost_ && hostStorage_.startsZeroed() &&
+  host();
+  const bool isThere = patternPrecedesHost_ && hostStorage_->startsZeroed() &&
                        !hostTouched_.meets(range) && isOneByte(pattern_) &&
                        pattern_.front() == std::byte{0};
-  if (!isThere) repeatPatternAt(storage + range.begin * elementSize_, range.size());
+  if (!isThere) writeHost(range, [&](std::byte* to, Interval part) { repeatPatternAt(to, part); });
   markCurrentOnHost(range);
 }
 
@@ -260,15 +312,15 @@ void Copies::moveTo(IntervalSet* holder, Interval range) {
     if (&set != holder) set.remove(range);
   });
   if (holder != nullptr && !holder->covers(range)) holder->add(range);
+  if (holder != &onHost_) pagesLeftOpen_.clear();
+  fingerprint_.reset();
 }
 
 void Copies::markWritten(Interval range, const Window* window) {
   DeviceCopy* copy = window != nullptr ? find(&window->device()) : nullptr;
   if (copy != nullptr && copy->window.get() == window) return moveTo(&copy->current, range);
-  if (window != nullptr) {  // A call on another thread has replaced the window in the meantime.
-    window->device().download(host() + range.begin * elementSize_, window->address(range.begin),
-                              bytes(range));
-  }
+  // A call on another thread has replaced the window in the meantime.
+  if (window != nullptr) downloadToHost(*window, range);
   if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
   hostTouched_.add(range);
   moveTo(&onHost_, range);
@@ -317,10 +369,7 @@ void Copies::reviveOnHost(Interval range) {
   if (!pattern_.empty()) {
     hostTouched_.forEachGap(range, [&](Interval gap) { applyPatternOnHost(gap); });
   } else if (borrowed_) {
-    hostTouched_.forEachGap(range, [&](Interval gap) {
-      borrowed_->device().download(hostFor(gap) + bytes({0, gap.begin}),
-                                   borrowed_->address(gap.begin), bytes(gap));
-    });
+    hostTouched_.forEachGap(range, [&](Interval gap) { downloadToHost(*borrowed_, gap); });
   }
   markWritten(range, nullptr);
 }
@@ -329,10 +378,18 @@ void Copies::settleForHost() {
   directory_.forEachHeld(all(), [&](Interval part) { reviveOnHost(part); });
 }
 
+void Copies::salvageOnHost() {
+  directory_.forEachHeld(all(), [&](Interval part) { takeForHost(part, HostAccess::Write); });
+  directory_.forEachHeld(all(), [&](Interval part) {
+    onHost_.forEachGap(part, [&](Interval gap) { reviveOnHost(gap); });
+  });
+}
+
 void Copies::releaseDevices() {
   if (borrowed_) return releaseAllButBorrowed();
   for (DeviceCopy& copy : devices_) {
     copy.current.forEachPart(all(), [&](Interval part) {
+      takeForHost(part, HostAccess::Read);
       onHost_.forEachGap(part, [&](Interval gap) { reviveOnHost(gap); });
     });
   }

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "memory/directory.hpp"
@@ -13,8 +16,17 @@
 #include "memory/round_trips.hpp"
 #include "memory/spread.hpp"
 #include "memory/window.hpp"
+#include "skepu/memory/buffer.hpp"
 
 namespace skepu::detail {
+
+/// Elements that the library uses in the host's storage without the buffer's lock, as a call does.
+struct HostHold {
+  Interval range;
+  HostAccess access;
+
+  bool operator==(const HostHold&) const = default;
+};
 
 /// The copies of one array, and which elements are current in each. Not thread-safe.
 ///
@@ -33,11 +45,21 @@ class Copies {
   std::size_t elementSize() const { return elementSize_; }
   std::size_t bytes(Interval range) const { return range.size() * elementSize_; }
 
-  HostStorage& hostStorage() { return hostStorage_; }
-  /// The host's storage, allocated at the first call.
+  HostStorage& hostStorage() { return *hostStorage_; }
+  const HostStorage& hostStorage() const { return *hostStorage_; }
+  /// Exchanges the host's storage, in which nothing may be current, for another.
+  void swapHostStorage(std::unique_ptr<HostStorage>& other) { hostStorage_.swap(other); }
+  /// The host's storage, allocated at the first call. Its pages may be protected, unless they are
+  /// held.
   std::byte* host();
   /// The same, where `range` is about to be written.
   std::byte* hostFor(Interval range);
+  /// The address of `range` there, which the caller may overwrite until it releases the buffer's
+  /// lock. It must record that.
+  std::byte* openForOverwriting(Interval range);
+  /// Overwrites every `stride`-th element of `range` on the host with the one of `values`, which
+  /// has all of `range`. The others must be current there.
+  void overwriteEvery(std::size_t stride, Interval range, const std::byte* values);
 
   /// Makes every element the one at `value`, in the pattern alone.
   void setPattern(const void* value);
@@ -45,7 +67,7 @@ class Copies {
   bool isOnHost(Interval range) const { return onHost_.covers(range); }
   bool isPartlyOnHost() const { return !onHost_.empty(); }
   bool wasWholeOnHost() const { return hostTouched_.covers(all()); }
-  /// Whether the host has all of `range`, and nothing else has any of it.
+  /// Whether the host has all of `range`, and nothing else has any of it or depends on it.
   bool isOnlyOnHost(Interval range) const;
   bool isOnAnyDevice(Interval range) const;
   /// Whether a single device has all of `range`, and no other has a copy of the array.
@@ -98,7 +120,10 @@ class Copies {
 
   /// Makes the host's copy current as it stands, wherever something else on this rank was newer.
   void settleForHost();
-  /// Frees the windows. Where they alone were current, the host's older values become so.
+  /// Fetches all that can be fetched, and makes the host's older values current for the rest.
+  void salvageOnHost();
+  /// Frees the windows, after saving what only they have. If a fault prevents that, the host's
+  /// older values become current.
   void releaseDevices();
   /// Frees the windows, and leaves the array fit only to be destroyed.
   void abandonDevices() { devices_.clear(); }
@@ -111,13 +136,16 @@ class Copies {
 
   // Taking the elements of another array. See assignment.cpp.
 
-  /// Takes the first `count` elements of `other`, each in a place where it is current there. These
-  /// copies must be new, or hold only a pattern.
-  void copyFrom(Copies& other, std::size_t count);
+  /// Takes `range` of `other`, each element in a place where it is current there. These copies must
+  /// be new, or hold only a pattern.
+  void copyFrom(Copies& other, Interval range);
   /// Overwrites the elements from `to` on with `range` of `other`, where that is current.
   void takeFrom(const Copies& other, Interval range, std::size_t to);
   /// Takes what this rank holds of `other`, which is as long, into the host's present storage.
   void assignOnHost(Copies& other);
+  /// Takes the windows of `other`, which is as long, and copies what only its host has. So this
+  /// array keeps its host storage, and nothing crosses the bus.
+  void takeOver(Copies& other);
 
   // A window over the program's own memory is never evicted or replaced. See borrowed_window.cpp.
 
@@ -129,12 +157,54 @@ class Copies {
     return borrowed_ && &borrowed_->device() == &device;
   }
   /// Whether the program keeps the host's storage, or a window's.
-  bool isBorrowed() const { return borrowed_ || hostStorage_.isBorrowed(); }
+  bool isBorrowed() const { return borrowed_ || hostStorage_->isBorrowed(); }
   /// Takes all of `other`, which is as long, into the borrowed window. False, with nothing done,
   /// unless `other` is current on that device.
   bool assignInBorrowedWindow(const Copies& other);
   /// Brings the borrowed window up to date, and waits for all work on it. False if some is lost.
   bool returnBorrowedWindow();
+
+  // The program's pointers into the host's storage, or into the borrowed window. See
+  // kept_pointers.cpp, which explains *guarded* and *mirrored*.
+
+  /// The most that any pointer which the program has been given allows.
+  HostAccess exposure() const { return exposure_; }
+  bool isGuarded() const;
+  bool isMirroredOnHost() const;
+  bool isMirroredOnDevice() const { return borrowed_ && flushesAfterCalls_; }
+  /// Whether every rank must get all that a call has written. The ranks agree on this.
+  bool isGatheredAfterCalls() const;
+  /// The program's own array, on the host or on a device; otherwise null.
+  const void* wrappedMemory() const;
+  /// `range`, and the other elements on its pages if those are guarded.
+  Interval withPageMates(Interval range) const;
+
+  /// Notes that the program gets a pointer.
+  void expose(HostAccess access);
+  /// Gives the host `access` to those elements of `range` that are not lost. `exposes` says whether
+  /// that is for the program.
+  void openOnHost(Interval range, HostAccess access, bool exposes);
+  /// Throws Error if any of `range` has a newer value that cannot be fetched.
+  void checkFetchable(Interval range) const;
+  /// Keeps the pages of the hold open until it ends. The caller itself is about to replace the
+  /// elements `overwritten`, on the host or elsewhere.
+  void holdOnHost(HostHold hold, Interval overwritten = {});
+  void endHold(HostHold hold) noexcept;
+  /// After every change. False if memory ran out, and pages that should be open may be closed.
+  bool keepPointersRight() noexcept;
+  /// Before a call; and after it, for the `range` that it has used.
+  void takeFromProgram();
+  void returnToProgram(Interval range);
+
+  /// Another buffer wraps a part of the host's storage, which is mirrored for as long as that
+  /// lives.
+  void addView();
+  void removeView() { views_ -= views_ != 0 ? 1 : 0; }
+  void setFlushesAfterCalls(bool flushes);
+  bool flushesAfterCalls() const { return flushesAfterCalls_; }
+  void noteWrappedOnSomeRank() { isWrappedOnSomeRank_ = true; }
+  /// See Buffer::fingerprint.
+  std::uint64_t fingerprint();
 
  private:
   friend class Fetch;
@@ -151,8 +221,25 @@ class Copies {
   /// Calls `visit` on the runs of `range` that no device has, but perhaps `except`.
   void forEachGapOnDevices(Interval range, const DeviceCopy* except,
                            FunctionRef<void(Interval)> visit, std::size_t from = 0) const;
-  void prepareHostPages(Interval range);
-  void repeatPatternAt(std::byte* to, std::size_t count) const;
+  Interval bytesOf(Interval range) const {
+    return {range.begin * elementSize_, range.end * elementSize_};
+  }
+  /// These reach `range` in the host's storage, and leave protected pages protected. It may come in
+  /// several parts, which count bytes from the start of the range.
+  void writeHost(Interval range, PageGuard::Use write);
+  void readHost(Interval range, PageGuard::Use read) const;
+  void downloadToHost(const Window& window, Interval range);
+  /// The bytes `part` of the pattern's repetition.
+  void repeatPatternAt(std::byte* to, Interval part) const;
+  void applyPatternWhereMissing(Interval range);
+  void copyHostFrom(const Copies& other, Interval range);
+  void fetchToBorrowedWindow();
+  void trustOnlyBorrowedWindow();
+  Interval pagesOf(Interval range) const;
+  Interval elementsOn(Interval pages) const;
+  /// Fetches what can be fetched of `range`, and for writing outdates the other copies of that.
+  void takeForHost(Interval range, HostAccess access);
+  void protectPages();
   void applyPatternOnHost(Interval range);
   void reviveOnHost(Interval range);
   void releaseAllButBorrowed();
@@ -168,7 +255,7 @@ class Copies {
   std::size_t size_;
   std::size_t elementSize_;
 
-  HostStorage hostStorage_;
+  std::unique_ptr<HostStorage> hostStorage_ = std::make_unique<HostStorage>();
   IntervalSet onHost_;
   IntervalSet hostTouched_;  // Written at some time since the pattern was set.
   std::vector<DeviceCopy> devices_;
@@ -183,6 +270,15 @@ class Copies {
 
   IntervalSet pending_;  // Lost for as long as a call on the host takes to overwrite them.
   std::string lossCause_;
+
+  HostAccess exposure_ = HostAccess::None;
+  bool flushesAfterCalls_ = true, isWrappedOnSomeRank_ = false;
+  std::size_t views_ = 0;
+  std::vector<HostHold> holds_;
+  // Pages that indexing has opened although some of their elements cannot be fetched.
+  IntervalSet pagesLeftOpen_;
+  std::pair<IntervalSet, IntervalSet> wantedProtection_;  // Kept, so that it allocates once.
+  std::optional<std::uint64_t> fingerprint_;              // Until the host's next write.
 };
 
 }  // namespace skepu::detail

@@ -24,8 +24,16 @@ Exchange::~Exchange() {
     // What has arrived then counts as lost, and an exception is already on its way.
   }
   lists_.arrivals.clear();
-  lists_.outgoing.clear();
-  lists_.incoming.clear();
+  endMessages();
+}
+
+void Exchange::endMessages() noexcept {
+  for (std::vector<Message>* messages : {&lists_.outgoing, &lists_.incoming}) {
+    for (const Message& message : *messages) {
+      if (message.hold) message.state->lock()->endHold(*message.hold);
+    }
+    messages->clear();
+  }
 }
 
 void Exchange::add(BufferState& state, Needs needs) {
@@ -62,7 +70,11 @@ void Exchange::prepare(Device* device) {
   const bool mayBeDirect = hasLookedForDevices() && !devicesAreLost() && wire().takesDeviceMemory();
   std::size_t bytes = 0;
   std::uint64_t reached = 0;
-  const auto place = [&](Message& message, Copies& copies) {
+  const auto place = [&](Message& message, Copies& copies, HostAccess access) {
+    if (!message.window && copies.isGuarded()) {
+      copies.holdOnHost({message.range, access});
+      message.hold = {message.range, access};
+    }
     bytes += copies.bytes(message.range);
     if (message.window) reached |= message.window->device().bit();
     message.data = message.window
@@ -76,14 +88,14 @@ void Exchange::prepare(Device* device) {
       message.window = copies->anyReadyWindow(message.range);
     }
     if (!message.window) copies->fetchToHost(message.range);
-    place(message, *copies);
+    place(message, *copies, HostAccess::Read);
   }
   for (Message& message : lists_.incoming) {
     const auto copies = message.state->lock();
     if (mayBeDirect && device != nullptr && copies->extentOn(*device).contains(message.range)) {
       message.window = copies->reserve(*device, message.range, message.range);
     }
-    place(message, *copies);
+    place(message, *copies, HostAccess::Write);
   }
   wire().reserve(lists_.outgoing.size() + lists_.incoming.size(), bytes);
   // MPI knows nothing of our queues, whose work may still write what goes, or read what is
@@ -123,8 +135,7 @@ void Exchange::finish() {
   for (const Message& message : lists_.incoming) {
     message.state->lockFor(message.range)->markWritten(message.range, message.window.get());
   }
-  lists_.outgoing.clear();
-  lists_.incoming.clear();
+  endMessages();
 }
 
 bool Exchange::isReceiving(const BufferState& state, Interval range) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "memory/buffer_state.hpp"
@@ -48,6 +49,7 @@ class Exchange {
   struct Message : Arrival {
     std::byte* data = nullptr;
     std::shared_ptr<Window> window = nullptr;  ///< Null for the host's storage.
+    std::optional<HostHold> hold = {};         ///< Of that storage, while MPI uses it.
   };
   /// Kept from one exchange to the next, so that a warm call allocates nothing.
   struct Lists {
@@ -57,6 +59,7 @@ class Exchange {
   };
 
   static Lists& keptLists();
+  void endMessages() noexcept;
   void route(const Directory& directory, const Arrival& arrival);
 
   Lists& lists_ = keptLists();

@@ -23,10 +23,12 @@ void Fetch::add(Place place, Interval range) {
     takeFromPeers(copy, missing);
     copy.arriving.forEachGap(missing, [&](Interval gap) {
       copies_.fetchToHost(gap);  // From a device with no link, if need be.
-      place->upload(window.address(gap.begin), copies_.host() + copies_.bytes({0, gap.begin}),
-                    copies_.bytes(gap));
-      if (isProfiling()) copies_.roundTrips_.noteUpload(gap, copies_.elementSize());
       copy.arriving.add(gap);
+      copies_.protectPages();  // First, or a write through a pointer could slip past the upload.
+      copies_.readHost(gap, [&](const std::byte* from, Interval part) {
+        place->upload(window.address(gap.begin) + part.begin, from, part.size());
+      });
+      if (isProfiling()) copies_.roundTrips_.noteUpload(gap, copies_.elementSize());
     });
   });
 }

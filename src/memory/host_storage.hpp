@@ -1,15 +1,21 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <span>
 
 #include "memory/interval_set.hpp"
+#include "memory/page_guard.hpp"
 
 namespace skepu::detail {
 
+class BufferState;
 class Device;
 
-/// A buffer's memory on the host: ordinary, and pinned only for streaming. Large storage is mapped,
-/// so its pages appear only where they are touched, and are huge pages where the system allows.
+/// A buffer's memory on the host. It has pages of its own, so that they can be protected, unless it
+/// is the program's array or one of very many tiny ones. Pages appear only where they are touched,
+/// and those of large storage are huge pages where the system allows. It is pinned only for
+/// streaming.
 class HostStorage {
  public:
   HostStorage() = default;
@@ -27,25 +33,48 @@ class HostStorage {
 
   /// Has all threads fault in the pages of bytes that are about to be overwritten. Left to the
   /// copy, several threads would meet in each huge page, and each would clear one of its own.
-  void populate(std::size_t offset, std::size_t bytes);
+  void populate(std::byte* first, std::size_t bytes) const;
 
   /// Notes that `bytes` are about to be streamed, and says whether the storage is pinned. It is
   /// from its second pass on, since pinning costs about as much as one pass through the staging
   /// ring.
   bool pinForStreaming(Device& device, std::size_t bytes);
 
+  /// Null until `allocate` or `adopt`.
   std::byte* data() const { return data_; }
+  bool isLarge() const;
   /// Whether bytes that nobody has written are zero.
-  bool startsZeroed() const { return mapping_ != nullptr; }
-  /// Whether the memory is the user's, and outlives the buffer.
-  bool isBorrowed() const { return data_ != nullptr && mapping_ == nullptr && release_ == nullptr; }
+  bool startsZeroed() const { return isLarge(); }
+  /// Whether the memory came from the program, which thus has a pointer to it.
+  bool isAdopted() const { return isAdopted_; }
+  /// Whether that memory also outlives the buffer.
+  bool isBorrowed() const { return isAdopted_ && release_ == nullptr; }
+
+  /// Lets the pages be protected, and has their faults go to `owner`. Does nothing if the storage
+  /// has no pages of its own.
+  void startGuard(BufferState& owner);
+  /// Null until then.
+  PageGuard* guard() const { return guard_.get(); }
+  /// The guard's pages that hold these bytes of the storage, and the other way round.
+  Interval pagesOf(Interval bytes) const;
+  Interval bytesOn(Interval pages) const;
+
+  /// Has `use` read or overwrite `bytes`, whatever their protection; see PageGuard::reach.
+  void reach(Interval bytes, bool overwrites, PageGuard::Use use);
 
  private:
+  void mapLarge(std::size_t bytes);
+  void mapSmall(std::size_t bytes);
+  void unpin() noexcept;
+  /// Of `data_`, in its page.
+  std::size_t skew() const;
+
   std::byte* data_ = nullptr;
+  std::size_t bytes_ = 0;  // From `data_` on; 0 if it is adopted.
+  bool isAdopted_ = false;
   void (*release_)(void*) = nullptr;
-  void* mapping_ = nullptr;
-  std::size_t mappingSize_ = 0;
-  std::size_t mappedBytes_ = 0;  // From `data_` on.
+  std::span<std::byte> mapping_;
+  std::unique_ptr<PageGuard> guard_;
   Interval hugePages_;
   std::size_t streamedBytes_ = 0;
   Device* pinnedBy_ = nullptr;

@@ -90,6 +90,8 @@ class Device {
   virtual Queue* defaultQueue() = 0;
   /// What lies at `address`, as in "host memory", if kernels here cannot use it; otherwise empty.
   virtual std::string foreignMemoryAt(const void* address) = 0;
+  /// Whether `address` lies in memory that the program or the library has made for any device.
+  virtual bool canReach(const void* address) = 0;
   /// False where it must be left alone: after a fault or the end of CUDA, and in a forked child.
   virtual bool isReachable() const noexcept = 0;
 

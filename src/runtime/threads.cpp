@@ -10,6 +10,7 @@
 #include <omp.h>
 #endif
 
+#include "runtime/inside_call.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
@@ -145,6 +146,7 @@ void parallelFor(const Team& team, std::size_t begin, std::size_t end,
 #pragma omp parallel num_threads(threads)
   {
     omp_set_num_threads(threads);  // What omp_get_max_threads() tells a user function.
+    const InsideCall inside;
     std::size_t piece = 0;
     try {
       // The team may be smaller than asked: in a nested region, or under a thread limit.

@@ -37,7 +37,7 @@ template <class C>
 auto makerOf(C& result) {
   return [&result](Extents extents) -> void* {
     Unfilled<C>(extents, std::make_index_sequence<kRank<C>>()).swap(result);
-    return result.data();
+    return Internals::write(result).data();
   };
 }
 

@@ -14,6 +14,7 @@
 #include "skepu/containers/traits.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/memory/buffer.hpp"
+#include "skepu/runtime/lifeline.hpp"
 
 namespace skepu {
 
@@ -39,9 +40,9 @@ concept RangeOf = !Label<R> && requires(R & range) {
 };
 
 /// The base of the dense containers. Every host access sees the newest data, from any number of
-/// threads, and every host write is seen by the next skeleton call. A reference, pointer or span is
-/// good until the next skeleton call that takes the container. Access through a `const` container
-/// keeps device copies valid.
+/// threads, and every host write is seen by the next skeleton call. As with `std::vector`, a
+/// reference, pointer or span is good until the container is resized, assigned or destroyed,
+/// wherever the calls in between run. Access through a `const` container keeps device copies valid.
 ///
 /// Under MPI, `flush`, `data` and whatever else takes all the elements are collective. Indexing and
 /// iterators never are: they throw Error where they would need another rank's data.
@@ -67,8 +68,10 @@ class Dense {
   size_type size_l() const { return 0; }
 
   /// The whole, current contents. On a container that is not `const`, this outdates device copies.
-  T* data() { return static_cast<T*>(buffer_.gathered(HostAccess::Write)); }
-  const T* data() const { return static_cast<const T*>(buffer_.gathered(HostAccess::Read)); }
+  T* data() { return static_cast<T*>(buffer_.gatheredAndExposed(HostAccess::Write)); }
+  const T* data() const {
+    return static_cast<const T*>(buffer_.gatheredAndExposed(HostAccess::Read));
+  }
   T* getAddress() { return data(); }
   const T* getAddress() const { return data(); }
 
@@ -86,8 +89,7 @@ class Dense {
   /// The same, and outdates every other copy.
   T* deviceWrite(size_type device = 0) { return static_cast<T*>(buffer_.onDevice(device, true)); }
 
-  /// One element by its flat index, unchecked. Moves a small block, not the container, so the
-  /// reference covers that element alone.
+  /// One element by its flat index, unchecked. Moves a small block, not the container.
   T& operator()(size_type n) { return element(n, HostAccess::Write); }
   const T& operator()(size_type n) const { return element(n, HostAccess::Read); }
 
@@ -99,7 +101,10 @@ class Dense {
   const_iterator cend() const { return end(); }
 
   /// Overwrites every element, and fetches nothing.
-  void fill(const T& value) { buffer_.fill(&value); }
+  void fill(const T& value) {
+    const T copy = value;  // It may be one of the elements.
+    buffer_.fill(&copy);
+  }
 
   Derived& getParent() { return self(); }
   const Derived& getParent() const { return self(); }
@@ -113,29 +118,37 @@ class Dense {
 
   /// Brings the host's copy up to date; `FlushMode::Dealloc` also frees the device copies.
   void flush(FlushMode mode = FlushMode::Default) {
-    data();
-    std::as_const(*this).flush(mode);
+    buffer_.gathered(HostAccess::Write);
+    if (mode == FlushMode::Dealloc) buffer_.releaseDevices();
   }
   void flush(FlushMode mode = FlushMode::Default) const {
-    data();
+    buffer_.gathered(HostAccess::Read);
     if (mode == FlushMode::Dealloc) buffer_.releaseDevices();
   }
   void updateHost(bool enable = true) const {
-    if (enable) data();
+    if (enable) buffer_.gathered(HostAccess::Read);
   }
-  /// Declares the host's copy the only valid one. Newer data on a device is given up.
+  /// Makes the host's copy the only valid one. Elements that a failure has lost get the host's
+  /// older values. After `setAutoFlush(false)` it fetches nothing, and so takes the array as it
+  /// stands.
   void invalidateDeviceData(bool enable = true) {
-    if (enable) buffer_.preferHost();
+    if (enable) buffer_.keepOnlyHost();
   }
   void updateHostAndInvalidateDevice() { flush(); }
-  /// Frees the device copies. Newer data in them is given up.
+  /// Frees the device copies, after saving what only they have.
   void releaseDeviceAllocations() { buffer_.releaseDevices(); }
   void updateHostAndReleaseDeviceAllocations() { flush(FlushMode::Dealloc); }
 
+  /// For a container that wraps your array, on the host or on a device. By default the two always
+  /// agree, so a call that runs elsewhere copies the data both ways. `false` lets the data stay
+  /// where the calls run. You then call `flush()` before you use a host array, and `deviceRead()`
+  /// or `deviceWrite()` before you use device memory. It has no effect on any other container.
+  void setAutoFlush(bool flushes) { buffer_.setFlushesAfterCalls(flushes); }
+
   friend bool operator==(const Derived& a, const Derived& b) {
     if (a.size_info() != b.size_info()) return false;
-    const T* x = a.data();
-    const T* y = b.data();
+    const T* x = static_cast<const T*>(a.buffer_.gathered(HostAccess::Read));
+    const T* y = static_cast<const T*>(b.buffer_.gathered(HostAccess::Read));
     for (size_type i = 0, n = a.size(); i < n; ++i) {
       if (!(x[i] == y[i])) return false;
     }
@@ -187,8 +200,9 @@ class Dense {
   template <class Range>
   static Buffer copied(Range& range) {
     if constexpr (kRank<Range> != 0) {
-      const auto values = range.read();  // Keeps its device copies valid.
-      return copied(values.begin(), values.end());
+      const auto* first = static_cast<const typename std::remove_cvref_t<Range>::value_type*>(
+          range.buffer_.gathered(HostAccess::Read));  // Keeps its device copies valid.
+      return copied(first, first + range.size());
     } else {
       return copied(std::ranges::begin(range), std::ranges::end(range));
     }
@@ -213,11 +227,11 @@ class Dense {
   }
 
   /// As `data`, but never collective.
-  T* ownData() { return static_cast<T*>(buffer_.onHost(HostAccess::Write)); }
-  const T* ownData() const { return static_cast<const T*>(buffer_.onHost(HostAccess::Read)); }
+  T* ownData() { return static_cast<T*>(buffer_.exposed(HostAccess::Write)); }
+  const T* ownData() const { return static_cast<const T*>(buffer_.exposed(HostAccess::Read)); }
 
   T& element(size_type n, HostAccess access) const {
-    return static_cast<T*>(buffer_.onHost<sizeof(T)>(n, access))[n];
+    return static_cast<T*>(buffer_.exposed<sizeof(T)>(n, access))[n];
   }
 
   ContainerName name() const { return {Rank, label_}; }
@@ -245,11 +259,14 @@ class Dense {
   friend struct Internals;
   template <class>
   friend class Iterator;
+  template <class, class, int>
+  friend class Dense;
 
   Derived& self() { return static_cast<Derived&>(*this); }
   const Derived& self() const { return static_cast<const Derived&>(*this); }
 
   std::string label_;
+  Lifeline lifeline_;  // For the expressions that refer to this object.
 };
 
 /// The execution layer's way into containers and iterators.
@@ -262,6 +279,22 @@ struct Internals {
   template <class Derived, class T, int Rank>
   static Buffer& buffer(Dense<Derived, T, Rank>& container) {
     return container.buffer_;
+  }
+
+  /// The elements on the host, for code of the library that keeps no pointer to them.
+  template <class Derived, class T, int Rank>
+  static std::span<T> write(Dense<Derived, T, Rank>& container) {
+    return {static_cast<T*>(container.buffer_.gathered(HostAccess::Write)), container.size()};
+  }
+
+  template <class Derived, class T, int Rank>
+  static std::span<const T> read(const Dense<Derived, T, Rank>& container) {
+    return {static_cast<const T*>(container.buffer_.gathered(HostAccess::Read)), container.size()};
+  }
+
+  template <class Derived, class T, int Rank>
+  static const Lifeline& lifeline(const Dense<Derived, T, Rank>& container) {
+    return container.lifeline_;
   }
 
   /// Null unless the vector is a tensor.
@@ -282,7 +315,7 @@ struct Internals {
 
   template <class T>
   static const auto& pattern(const SparseMatrix<T>& matrix) {
-    return matrix.checkedPattern();
+    return matrix.currentPattern();
   }
 
   /// Calls `visit` on each array, and each plain value, that makes up the matrix.
@@ -297,7 +330,7 @@ struct Internals {
 
   template <class T>
   static const auto& tiling(const SparseMatrix<T>& matrix) {
-    return matrix.cache_.tiling(matrix.pattern_);
+    return matrix.cache_.tiling(matrix.currentPattern());
   }
 };
 

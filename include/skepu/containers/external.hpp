@@ -1,6 +1,7 @@
 // Host code that says which containers it reads and writes.
 #pragma once
 
+#include <cstdint>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -42,7 +43,9 @@ void runExternalBody(const Reads& reads, Body& body, const Writes& writes) {
     writes.forEach(visit);
   };
   const auto spreadWrites = [&] {
-    takeFromFirstRank(kWhat, &getGlobalPRNG(), sizeof(PRNG));
+    std::uint64_t state = getGlobalPRNG().reserve(0);
+    takeFromFirstRank(kWhat, &state, sizeof(state));
+    if (isCollective()) getGlobalPRNG() = PRNG(state);
     writes.forEach([&]<class C>(C& each) {
       if constexpr (!std::is_const_v<C>) spreadFromFirstRank(kWhat, each);  // Else already refused.
     });

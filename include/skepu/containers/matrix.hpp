@@ -40,7 +40,7 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
   }
 
   /// Uses `storage` with no copy, and later calls `delete[]` on it. With `skepu::no_dealloc` the
-  /// caller keeps it, and finds the newest data there after `flush()` or the matrix's end.
+  /// caller keeps it. The array and the matrix always agree; see `setAutoFlush`.
   template <detail::StorageFor<T> Pointer>
   Matrix(Pointer storage, size_type rows, size_type cols, bool dealloc = true)
       : Base(Base::wrapped(storage, detail::checkedArea(rows, cols), dealloc)),
@@ -149,7 +149,7 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
     constexpr size_type kTile = 32;  // So that both sides use whole cache lines.
     detail::Buffer result = detail::Buffer::uninitialised(this->size(), sizeof(T));
     T* out = static_cast<T*>(result.onHost(detail::HostAccess::Write));
-    const T* in = this->read().data();
+    const T* in = detail::Internals::read(*this).data();
     for (size_type top = 0; top < rows_ && cols_ != 0; top += kTile) {
       for (size_type col = 0; col < cols_; ++col) {
         for (size_type row = top; row < detail::smaller(top + kTile, rows_); ++row) {
@@ -263,13 +263,13 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
   }
 
   const Matrix& divisor(const Matrix& other) const {
-    for (const T& value : other.read()) divisor(value);
+    for (const T& value : detail::Internals::read(other)) divisor(value);
     return other;
   }
 
   template <class Update>
   Matrix& update(Update apply) {
-    for (T& value : this->write()) apply(value);
+    for (T& value : detail::Internals::write(*this)) apply(value);
     return *this;
   }
 
@@ -278,7 +278,9 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
     if (size_info() != other.size_info()) {
       detail::throwShapesDiffer(this->name(), rows_, cols_, other.rows_, other.cols_);
     }
-    return update([&, operand = other.data()](T& value) mutable { apply(value, *operand++); });
+    return update([&, operand = detail::Internals::read(other).data()](T& value) mutable {
+      apply(value, *operand++);
+    });
   }
 
   size_type rows_ = 0;

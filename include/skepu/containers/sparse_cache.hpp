@@ -6,6 +6,7 @@
 
 namespace skepu::detail {
 
+class Buffer;
 struct RowTiling;
 struct SparsePattern;
 
@@ -28,8 +29,11 @@ class SparseCache {
   SparseCache& operator=(SparseCache) = delete;
   ~SparseCache();
 
-  void noteNewValues() { __atomic_fetch_add(&version_, 1, __ATOMIC_RELAXED); }
+  void noteNewValues() const { __atomic_fetch_add(&version_, 1, __ATOMIC_RELAXED); }
   void noteNewPattern();
+  /// These do the same if the program has written the arrays through a pointer that it has kept.
+  void noticeWrites(const SparsePattern& pattern) const;
+  void noticeWrites(const Buffer& values) const;
   std::uint64_t version() const { return __atomic_load_n(&version_, __ATOMIC_RELAXED); }
 
   /// Throws ShapeError if the program has written invalid indices into the pattern's arrays.
@@ -47,7 +51,7 @@ class SparseCache {
   State& state() const;
 
   mutable State* state_ = nullptr;
-  std::uint64_t version_ = 1;
+  mutable std::uint64_t version_ = 1;
 };
 
 }  // namespace skepu::detail

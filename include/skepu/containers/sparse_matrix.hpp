@@ -58,8 +58,9 @@ class SparseRow {
 ///     skepu::MapReduce(std::multiplies<double>(), std::plus<double>())(y, a, x);  // y = a x
 ///
 /// A function takes it whole as a SparseMat. Bad indices are a ShapeError. As with the dense
-/// containers, a pointer is good until the next skeleton call that takes the matrix, or the next
-/// `~`. Access through a `const` matrix keeps its device copies, its tiles and its transpose.
+/// containers, a pointer is good until the matrix is assigned or destroyed, and each call sees what
+/// was written through it. Access through a `const` matrix keeps its device copies, its tiles and
+/// its transpose.
 template <class T>
 class SparseMatrix {
   using Indices = std::vector<std::size_t>;
@@ -100,9 +101,14 @@ class SparseMatrix {
     detail::checkSparseFormat(file, format);
     auto read = detail::readMatrixMarket<T>(file);
     pattern_.cols = read.cols;
-    pattern_.rowPointers = Vector<size_type>(read.rowPointers.release(), read.rows + 1);
-    pattern_.columns = Vector<size_type>(read.columns.release(), read.nnz);
-    values_ = Vector<T>(read.values.release(), read.nnz);
+    // Into storage of its own, one array at a time, since a wrapped array moves at every call.
+    const auto take = [](auto array, size_type size) {
+      const Vector<std::remove_pointer_t<decltype(array)>> wrapped(array, size);
+      return Vector(wrapped);
+    };
+    pattern_.rowPointers = take(read.rowPointers.release(), read.rows + 1);
+    pattern_.columns = take(read.columns.release(), read.nnz);
+    values_ = take(read.values.release(), read.nnz);
   }
 
   /// From coordinates in any order. Entries at one position are added, in the order given.
@@ -131,7 +137,7 @@ class SparseMatrix {
     Indices rowPointers{0};
     Indices columns;
     std::vector<T> values;
-    const T* element = dense.data();
+    const T* element = detail::Internals::read(dense).data();
     for (size_type row = 0; row < dense.total_rows(); ++row) {
       for (size_type col = 0; col < dense.total_cols(); ++col, ++element) {
         if (*element == T()) continue;
@@ -146,7 +152,7 @@ class SparseMatrix {
   static SparseMatrix read_matrix_market(const std::string& file) { return SparseMatrix(file); }
 
   SparseMatrix(const SparseMatrix& other)
-      : SparseMatrix(other.checkedPattern(), other.values_, other.zero_) {}
+      : SparseMatrix(other.currentPattern(), other.values_, other.zero_) {}
   SparseMatrix(SparseMatrix&&) noexcept = default;
   SparseMatrix& operator=(SparseMatrix other) {
     cache_.noteNewPattern();
@@ -211,8 +217,16 @@ class SparseMatrix {
   void setLabel(std::string label) { values_.setLabel(std::move(label)); }
   const std::string& getLabel() const { return values_.getLabel(); }
 
-  // No program needs the calls below, unless it writes arrays that it gave to the constructor. No
-  // device ever writes a sparse matrix, so the host's arrays are always current.
+  /// As for the dense containers: `false` lets wrapped arrays stay on a device, and promises a
+  /// `flush()` whenever you have written them.
+  void setAutoFlush(bool flushes) {
+    values_.setAutoFlush(flushes);
+    pattern_.rowPointers.setAutoFlush(flushes);
+    pattern_.columns.setAutoFlush(flushes);
+  }
+
+  // No other program needs the calls below. No device ever writes a sparse matrix, so the host's
+  // arrays are always current.
 
   void flush(FlushMode mode = FlushMode::Default) {
     invalidateDeviceData();
@@ -272,20 +286,35 @@ class SparseMatrix {
     return pattern_;
   }
 
+  /// The same, after a look for writes through pointers that the program has kept.
+  const detail::SparsePattern& currentPattern() const {
+    cache_.noticeWrites(pattern_);
+    return checkedPattern();
+  }
+
+  void noticeAllWrites() const {
+    cache_.noticeWrites(pattern_);
+    cache_.noticeWrites(detail::Internals::buffer(values_));
+  }
+
   SparseMatrix& transposed() const {
+    noticeAllWrites();
     const detail::SparsePattern& pattern = checkedPattern();
     return *static_cast<SparseMatrix*>(cache_.transpose([&](detail::SparseCache::Transpose& kept) {
       if (kept.matrix == nullptr) {
         kept = {new SparseMatrix, [](void* old) { delete static_cast<SparseMatrix*>(old); }};
       }
       auto& copy = *static_cast<SparseMatrix*>(kept.matrix);
+      copy.noticeAllWrites();
       if (kept.versions[0] == cache_.version() && kept.versions[1] == copy.cache_.version()) return;
       Vector<T> moved(nnz(), zero_);
-      const auto move = [to = moved.data(), from = values_.data()](size_type i, size_type j) {
+      const auto move = [to = detail::Internals::write(moved),
+                         from = detail::Internals::read(values_)](size_type i, size_type j) {
         to[i] = from[j];
       };
       detail::SparsePattern turned = pattern.transposed(move);
       copy = SparseMatrix(std::move(turned), std::move(moved), zero_);
+      copy.noticeAllWrites();
       kept.versions[0] = cache_.version();
       kept.versions[1] = copy.cache_.version();
     }));

@@ -54,7 +54,7 @@ class Tensor<Derived, T, std::index_sequence<D...>> : public Vector<T> {
   }
 
   /// Uses `storage` with no copy, and later calls `delete[]` on it. With `skepu::no_dealloc` the
-  /// caller keeps it, and finds the newest data there after `flush()` or the tensor's end.
+  /// caller keeps it. The array and the tensor always agree; see `setAutoFlush`.
   template <StorageFor<T> Pointer>
   Tensor(Pointer storage, SizeIn<D>... extents, bool dealloc = true)
       : Flat(storage, checkedVolume({extents...}), dealloc), shape_{{extents...}, this->size()} {}

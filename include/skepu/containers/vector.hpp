@@ -61,7 +61,7 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
       : Base(Base::copied(range)) {}
 
   /// Uses `storage` with no copy, and later calls `delete[]` on it. With `skepu::no_dealloc` the
-  /// caller keeps it, and finds the newest data there after `flush()` or the vector's end.
+  /// caller keeps it. The array and the vector always agree; see `setAutoFlush`.
   template <detail::StorageFor<T> Pointer>
   Vector(Pointer storage, size_type size, bool dealloc = true)
       : Base(Base::wrapped(storage, size, dealloc)) {}
@@ -73,10 +73,9 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
   explicit Vector(size_type size, Label label, const T& value = Base::defaultValue())
       : Base(Base::filled(size, value), std::string(std::move(label))) {}
 
-  /// A vector over `memory` on `devices()[device]`, with no copy. The caller keeps the memory, and
-  /// finds the newest data there after `deviceRead(device)` or the vector's end. Before it writes
-  /// there, it calls `deviceWrite(device)`.
-  /// Throws ShapeError unless the memory is that device's, and aligned to 16 bytes.
+  /// A vector over `memory` on `devices()[device]`, with no copy. The caller keeps the memory.
+  /// Every skeleton call takes its input from there and leaves its result there; see
+  /// `setAutoFlush`. Throws ShapeError unless the memory is that device's, and aligned to 16 bytes.
   [[nodiscard]] static Vector wrapDevice(T* memory, size_type size, size_type device = 0) {
     Vector vector;
     vector.buffer_ = detail::Buffer::overDeviceMemory(size, sizeof(T), alignof(T), memory, device);

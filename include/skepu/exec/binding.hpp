@@ -54,7 +54,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   template <class Indices, class... Args>
   BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args,
             [[maybe_unused]] int earlier = 0)
-      : operands_{operand<O>(*field<Matched::position(O)>(args), earlier)...},
+      : operands_{operand<O>(settings, *field<Matched::position(O)>(args), earlier)...},
         uniforms_{{convert<Uniform<U>>(*field<Matched::position(kOperands + U)>(args))}...},
         call_{settings, gpu, {operands_, kFuses ? kOperands : kAllOperands}} {
     (bindRest(*field<Matched::position(O)>(args), operands_, placesOf(O)), ...);
@@ -66,6 +66,8 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
       call_.random = &randomOrigin_;
     }
     call_.grid.rank = Matched::rank();
+    (noteAddressesOf(*field<Matched::position(O)>(args), call_, operands_[O]), ...);
+    (noteAddresses(call_, field<U>(uniforms_)), ...);
   }
 
   /// Lays out a call that goes element by element. `strides` has a value for each output and
@@ -81,14 +83,13 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     } else if constexpr (Matched::kStrided > 0) {
       layOutByOperand(call_, nullptr, strides);
     } else {
-      for (int d = 0; d < call_.grid.rank; ++d) call_.grid.extents[d] = extents[d];
-      layOutByGrid(call_);
+      layOutByGrid(call_, extents);
     }
     if constexpr (kFuses) {
       (layOutRest(expression<O>(), call_, operands_, placesOf(O)), ...);
       call_.operands = operands_;
       call_.needsOldOutputs = kDemands.mayHoldContainers;
-      checkFused(call_);
+      finishFused(call_);
     }
   }
   BindingOf(const BindingOf&) = delete;
@@ -122,8 +123,12 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   }
 
   template <std::size_t Slot>
-  static Operand operand(const Arg<Slot>& arg, int earlier) {
+  static Operand operand([[maybe_unused]] const Settings& settings, const Arg<Slot>& arg,
+                         int earlier) {
     const int argument = earlier + static_cast<int>(Matched::position(Slot)) + 1;
+    if constexpr (Lazy<Arg<Slot>>) {
+      if (arg.hasEndedInput()) throwEndedInput(settings, argument);
+    }
     if constexpr (Slot < Matched::kStrided) {
       return operandOf(arg, Role::Element, Slot < Outputs, argument);
     } else {

@@ -65,6 +65,9 @@ struct Operand {
   std::size_t further[2] = {};  ///< A tensor's extents after `rows` and `cols`.
   OldValues oldValues = OldValues::Replaced;
   bool isFused = false;  ///< Whether an expression reads it.
+  /// Whether the call must work on a copy of it, because it shares elements with another operand.
+  bool needsCopy = false;
+  std::int8_t rank = 0;  ///< The dimensions of a whole container; 0 for an iterator.
 };
 
 /// The index space: step e has the row-major position `offset + e`.
@@ -128,14 +131,18 @@ struct Call {
   const bool* hasBegunWriting = nullptr;
 };
 
+/// An extent that `setDefaultSize` was not given.
+inline constexpr std::size_t kUnsetExtent = std::size_t{1} << 63;
+inline constexpr std::size_t kOneStep[] = {1, kUnsetExtent, kUnsetExtent, kUnsetExtent};
+
 // Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes
 // the call: its steps, its grid and the footprints.
 
 /// The first operand drives the call, up to `last` if that is not null. `strides` has a value for
 /// each operand whose role is Element.
 void layOutByOperand(Call& call, const Operand* last, const int* strides);
-/// The call's grid drives it.
-void layOutByGrid(Call& call);
+/// The call's grid drives it. Its extents come from `setDefaultSize`.
+void layOutByGrid(Call& call, const std::size_t* extents);
 /// One step for each row, or column, of the second operand, with its result in the first. A third
 /// has an element for each of a line's.
 void layOutLines(Call& call);
@@ -146,8 +153,9 @@ void layOutSort(Call& call);
 
 /// An expression has an index space of its own, and its inputs have stride 1.
 void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand);
-/// Throws ShapeError unless the call gives what it would if the expressions were computed first.
-void checkFused(const Call& call);
+/// The last part of the layout, once the call has all operands of its expressions.
+void finishFused(const Call& call);
+[[noreturn]] void throwEndedInput(const Settings& settings, int argument);
 [[noreturn]] void throwStridedExpression(const Settings& settings);
 
 /// Throws ShapeError for a stride of 0, or one that an `int` cannot hold.

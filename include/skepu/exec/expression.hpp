@@ -13,8 +13,8 @@
 
 namespace skepu::detail {
 
-/// An expression refers to a container that the program has named, and owns anything else, so that
-/// nothing dangles.
+/// An expression refers to a container that the program has named, and owns anything else. It
+/// watches the former, so that nothing dangles unnoticed.
 template <class Arg>
 using Kept = std::conditional_t<std::is_lvalue_reference_v<Arg> && AnyContainer<Arg>,
                                 const std::remove_reference_t<Arg>&, std::remove_cvref_t<Arg>>;
@@ -85,6 +85,15 @@ class Expression<F, Params, std::tuple<Held...>, std::index_sequence<I...>,
   explicit Expression(const F& function, Args&&... args)
       : function_(function), held_(static_cast<Held>(std::forward<Args>(args))...) {}
 
+  /// Whether a container to which it refers no longer exists.
+  bool hasEndedInput() const { return (hasEnded<I>() || ...); }
+
+  void noteAddresses(Call& call) const {
+    detail::noteAddresses(call, function_);
+    (noteAddressesOf(std::get<I>(held_), call, operand<I>(0)), ...);
+    (detail::noteAddresses(call, std::get<kInputs + U>(held_)), ...);
+  }
+
   Operand firstOperand(int argument) const { return operand<0>(argument); }
 
   /// Fills in the operands after the first.
@@ -120,6 +129,30 @@ class Expression<F, Params, std::tuple<Held...>, std::index_sequence<I...>,
   using Value = std::remove_cvref_t<typename Params::template ForArgument<Slot>>;
 
   template <std::size_t Slot>
+  Watcher watcherOf() const {
+    const auto& input = std::get<Slot>(held_);
+    if constexpr (kIsIterator<Arg<Slot>>) {
+      const auto* parent = Internals::parent(input);
+      return parent != nullptr ? Watcher(Internals::lifeline(*parent)) : Watcher();
+    } else if constexpr (!std::is_reference_v<std::tuple_element_t<Slot, std::tuple<Held...>>>) {
+      return {};
+    } else if constexpr (Sparse<Arg<Slot>>) {
+      return Watcher(Internals::lifeline(input.values()));
+    } else {
+      return Watcher(Internals::lifeline(input));
+    }
+  }
+
+  template <std::size_t Slot>
+  bool hasEnded() const {
+    if constexpr (Lazy<Arg<Slot>>) {
+      return std::get<Slot>(held_).hasEndedInput();
+    } else {
+      return watchers_[Slot].hasEnded();
+    }
+  }
+
+  template <std::size_t Slot>
   Operand operand(int argument) const {
     Operand made = operandOf(
         std::get<Slot>(held_),
@@ -141,6 +174,7 @@ class Expression<F, Params, std::tuple<Held...>, std::index_sequence<I...>,
 
   F function_;
   std::tuple<Held...> held_;
+  Watcher watchers_[kInputs] = {watcherOf<I>()...};
 };
 
 template <class Params, class F, std::size_t... Slot, class... Args>

@@ -18,6 +18,9 @@ enum class GpuSupport {
   FunctionPointer,
   PlainLambda,
   HostOnly,
+  // These two are found in the values of a call.
+  PointersInElements,  ///< To host memory. They may well be unused, so only `Auto` heeds this.
+  HostPointer,
 };
 
 constexpr GpuSupport operator|(GpuSupport a, GpuSupport b) { return a < b ? b : a; }

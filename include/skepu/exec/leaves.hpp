@@ -9,6 +9,7 @@
 #include "skepu/containers/index.hpp"
 #include "skepu/containers/proxies.hpp"
 #include "skepu/core/source.hpp"
+#include "skepu/exec/addresses.hpp"
 #include "skepu/exec/call.hpp"
 #include "skepu/exec/execute.hpp"
 #include "skepu/exec/function.hpp"
@@ -123,7 +124,11 @@ requires(kRank<Container> != 0) Operand
           writes,
           argument,
           {},
-          {container.size_k(), container.size_l()}};
+          {container.size_k(), container.size_l()},
+          OldValues::Replaced,
+          false,
+          false,
+          kRank<Container>};
 }
 
 template <class Container>
@@ -132,6 +137,7 @@ Operand operandOf(const Iterator<Container>& iterator, Role role, bool writes, i
   if (parent == nullptr) return {nullptr, nullptr, 0, 0, 0, role, writes, argument};
   Operand operand = operandOf(*parent, role, writes, argument);
   operand.offset = Internals::position(iterator);
+  operand.rank = 0;
   return operand;
 }
 
@@ -155,6 +161,17 @@ void bindRest([[maybe_unused]] const Arg& arg, [[maybe_unused]] Operand* operand
     const int argument = operands[at.first].argument;
     operands[at.rest] = operandOf(pattern.rowPointers, Role::Whole, false, argument);
     operands[at.rest + 1] = operandOf(pattern.columns, Role::Whole, false, argument);
+  }
+}
+
+/// Looks for pointers in what the argument holds; see addresses.hpp.
+template <class Arg>
+void noteAddressesOf([[maybe_unused]] const Arg& arg, Call& call,
+                     [[maybe_unused]] const Operand& operand) {
+  if constexpr (Lazy<Arg>) {
+    arg.noteAddresses(call);
+  } else if (!operand.writes || operand.role != Role::Element) {
+    noteAddressesInElements<ElementOf<Arg>>(call, operand);
   }
 }
 

@@ -72,8 +72,6 @@ void storeShare(const Share& share, const Bound& bound, const F& function, const
               hi = share.hi](const Team& team) { host::forEach(team, source, outputs, lo, hi); });
 }
 
-inline constexpr std::size_t kOneStep[] = {1};
-
 /// A stride of 1 for each of N operands.
 template <std::size_t N>
 const int* unitStrides() {
@@ -91,6 +89,7 @@ void runForEach(const Settings& settings, const F& function, const int* strides,
   using Bound = Binding<Params, kComponents<typename Params::Result>, Args...>;
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
   Bound bound(settings, kSupport, addressesOf(args...), strides, kOneStep);
+  noteAddresses(bound.call(), function);
   bound.call().needsOldOutputs |= kMayHoldContainers<F>;
   execute(bound.call(), [&](const Share& share) {
     storeShare<kSupport>(share, bound, function, [](const auto& source, auto) { return source; });
@@ -157,7 +156,9 @@ FoldResult<When, T> runFold(const Settings& settings, const F& function, const O
   constexpr bool kMaps = !std::is_same_v<F, NoFunction>;
   constexpr GpuSupport kSupport =
       Bound::kSupport | kValueSupport<T> | supportFor<Bound::kUniformBytes, F, Op>();
-  const Bound bound(settings, kSupport, addressesOf(args...), strides, extents);
+  Bound bound(settings, kSupport, addressesOf(args...), strides, extents);
+  noteAddresses(bound.call(), function);
+  noteAddresses(bound.call(), op);
   const auto hostOp = operatorFor<T, Op>(hostOperator(settings, op));
 
   const auto foldShare = [&](const Share& share, const FoldSlots& slots) {

@@ -28,6 +28,7 @@ void runFoldByKey(const Settings& settings, const Op& op, Vector<K>& outKeys, Ve
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, Op>();
   Bound bound(settings, kSupport, addressesOf(args...), unitStrides<2>(), nullptr, 2);
   bound.call().readsInCall = 4;
+  noteAddresses(bound.call(), op);
   const PackedOutput outputs[] = {packedOutputOf(outKeys), packedOutputOf(outValues)};
 
   executePacking(

@@ -23,6 +23,7 @@ void runHistogram(const Settings& settings, const F& binOf, Out& counts, Args&..
   Bound bound(settings, kSupport, addressesOf(args...), unitStrides<Params::kElementwise>(),
               nullptr, 1);
   bound.call().readsInCall = 2;
+  noteAddresses(bound.call(), binOf);
   const Counts out{&Internals::buffer(counts), &counts.getLabel(),
                    static_cast<std::uint64_t>(std::numeric_limits<ElementOf<Out>>::max())};
 

@@ -86,6 +86,8 @@ void runFoldLines(const Settings& settings, const F& function, const Op& op, con
                         operandOf(along, Role::Side, false, 3)...};
   Call call{settings, kSupport, operands};
   call.needsOldOutputs = kMayHoldContainers<F>;
+  noteAddresses(call, function);
+  noteAddresses(call, op);
   layOutLines(call);
 
   if (matrix.empty() && !out.empty()) {  // Lines of no elements, which no primitive needs to see.

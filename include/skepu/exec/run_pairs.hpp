@@ -71,6 +71,7 @@ void runPairs(const Settings& settings, const F& function, bool adds, Args&... a
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
   Bound bound(settings, kSupport, addressesOf(args...));
   bound.call().needsOldOutputs = kMayHoldContainers<F>;
+  noteAddresses(bound.call(), function);
   using Outputs = decltype(bound.outputs(std::declval<Share>()));
   constexpr bool kCanAdd = canAdd<Result>(static_cast<const Outputs*>(nullptr));
   if (adds && !kCanAdd) throwCannotAdd(settings);
@@ -116,7 +117,7 @@ template <class T, std::size_t... I, class... Args>
 void fillFirst(std::size_t count, const T& value, std::index_sequence<I...>, Args&... args) {
   const auto addresses = addressesOf(args...);
   const auto fill = [&]<class E>(Vector<E>& out, const auto& given) {
-    for (E& element : out.write().first(count)) construct<E>(&element, given);
+    for (E& element : Internals::write(out).first(count)) construct<E>(&element, given);
   };
   (fill(*field<I>(addresses), component<I>(value)), ...);
 }
@@ -130,6 +131,8 @@ void runFoldPairs(const Settings& settings, const F& function, const Op& op, con
   Bound bound(settings, kSupport, addressesOf(args...));
   Call& call = bound.call();
   call.needsOldOutputs = kMayHoldContainers<F>;
+  noteAddresses(call, function);
+  noteAddresses(call, op);
   layOutPairFolds(call, {kComponents<T>, Vertical, Params::kElementwise - Vertical}, byRows,
                   extents);
 

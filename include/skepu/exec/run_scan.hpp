@@ -18,7 +18,8 @@ void runScan(const Settings& settings, const Op& op, const ScanForm<T>& form, Ar
   // The kernel takes a block's two prefixes too.
   constexpr GpuSupport kSupport =
       Bound::kSupport | supportFor<Bound::kUniformBytes + 2 * sizeof(T), Op>();
-  const Bound bound(settings, kSupport, addressesOf(args...), unitStrides<2>(), nullptr);
+  Bound bound(settings, kSupport, addressesOf(args...), unitStrides<2>(), nullptr);
+  noteAddresses(bound.call(), op);
   const auto hostOp = hostOperator(settings, op);
 
   const auto foldShare = [&](const Share& share, const FoldSlots& slots) {

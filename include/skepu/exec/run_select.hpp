@@ -19,6 +19,7 @@ void runSelect(const Settings& settings, const F& test, Vector<T>& out, Args&...
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
   Bound bound(settings, kSupport, addressesOf(args...), unitStrides<1>(), nullptr, 1);
   bound.call().readsInCall = 2;
+  noteAddresses(bound.call(), test);
   const PackedOutput outputs[] = {packedOutputOf(out)};
 
   executePacking(

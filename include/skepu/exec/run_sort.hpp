@@ -17,6 +17,8 @@ void runSort(const Settings& settings, const Less& less, std::span<Operand> oper
   constexpr GpuSupport kSupport = kValueSupport<K, V> | supportFor<0, Less>();
   constexpr bool kByRadix = kSortsByRadix<K, V, Less>;
   Call call{settings, kSupport, operands};
+  noteAddresses(call, less);
+  noteAddressesInElements<K>(call, operands.front());
   layOutSort(call);
 
   executeUndivided(call, [&](const Share& share, FunctionRef<void()> begin) {

@@ -67,9 +67,12 @@ void runFoldLines(const Settings& settings, const F& function, const Op& op, con
       host::foldPieces(at.rows, at.count, partials, hostOp, results);
     });
   };
-  executeSparseProduct({settings, kSupport, operandOf(out, Role::Element, true, 1), values,
-                        operandOf(along, Role::Side, false, 3), Internals::tiling(folded),
-                        sizeof(T), kMayHoldContainers<F>},
+  Operand output = operandOf(out, Role::Element, true, 1);
+  Call call{settings, kSupport, {&output, 1}};
+  noteAddresses(call, function);
+  noteAddresses(call, op);
+  executeSparseProduct({settings, call.gpu, output, values, operandOf(along, Role::Side, false, 3),
+                        Internals::tiling(folded), sizeof(T), kMayHoldContainers<F>},
                        foldTiles, foldLongRows);
 }
 

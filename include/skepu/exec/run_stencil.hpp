@@ -40,6 +40,7 @@ void runStencil(const Settings& settings, const F& function, const StencilSettin
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
   Bound bound(settings, kSupport, addressesOf(args...));
   bound.call().needsOldOutputs = kMayHoldContainers<F>;
+  noteAddresses(bound.call(), function);
 
   StencilCall(bound.call(), kOutputs, stencil)
       .execute([&](const Share& share, const Stencil& shape) {

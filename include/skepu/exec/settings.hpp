@@ -88,7 +88,7 @@ struct Settings {
   bool hasOwnSpec = false;
   BackendSpec ownSpec;
   OwnedPlan plan;
-  PRNG* prng = nullptr;            ///< Null for the global one.
+  StreamLink prng;
   const Tuning* tuning = nullptr;  ///< While this is set, calls go to it.
   LastRun lastRun;
 };

@@ -26,7 +26,10 @@ constexpr unsigned blockShift(std::size_t elementSize) {
 struct BufferHeader {
   void* host = nullptr;
   std::size_t size = 0;
+  const void* wrapped = nullptr;        ///< The program's own array, on the host or on a device.
   std::uint8_t wholeAccess = 0;         ///< The HostAccess to all elements.
+  std::uint8_t exposedAccess = 0;       ///< The same, for a pointer that the program may keep.
+  bool mirrorsDevice = false;           ///< Whether each use must look at `wrapped` on its device.
   bool sharedOut = false;               ///< Whether some rank lacks some element.
   std::uint8_t* blockAccess = nullptr;  ///< Null, or a HostAccess for each block.
 
@@ -36,7 +39,13 @@ struct BufferHeader {
     return __atomic_load_n(&wholeAccess, __ATOMIC_ACQUIRE) >= static_cast<std::uint8_t>(access);
   }
 
-  bool allowsBlock(std::size_t block, HostAccess access) const {
+  bool mirrorsDeviceMemory() const { return __atomic_load_n(&mirrorsDevice, __ATOMIC_RELAXED); }
+
+  bool exposes(HostAccess access) const {
+    return __atomic_load_n(&exposedAccess, __ATOMIC_ACQUIRE) >= static_cast<std::uint8_t>(access);
+  }
+
+  bool exposesBlock(std::size_t block, HostAccess access) const {
     const std::uint8_t* blocks = __atomic_load_n(&blockAccess, __ATOMIC_ACQUIRE);
     return blocks != nullptr &&
            __atomic_load_n(blocks + block, __ATOMIC_ACQUIRE) >= static_cast<std::uint8_t>(access);
@@ -52,13 +61,14 @@ class Buffer {
   Buffer() = default;
   /// `size` copies of the element at `value`.
   Buffer(std::size_t size, std::size_t elementSize, const void* value);
-  /// Uses `host` as its host storage. If `release` is null the caller keeps it, and finds the
-  /// newest data in it once the buffer is gone.
+  /// Uses `host` as its host storage. If `release` is null the caller keeps it.
   Buffer(std::size_t size, std::size_t elementSize, void* host, void (*release)(void*));
   /// Zero bytes, which take no memory until they are used.
   static Buffer zeroed(std::size_t size, std::size_t elementSize);
   /// `size` elements that the caller overwrites on the host before anything reads them.
   static Buffer uninitialised(std::size_t size, std::size_t elementSize);
+  /// `size` elements that have no values and no storage, until a call or a copy writes them.
+  static Buffer withoutValues(std::size_t size, std::size_t elementSize);
   /// Uses `memory`, which the caller keeps, as its storage on `devices()[device]`.
   static Buffer overDeviceMemory(std::size_t size, std::size_t elementSize, std::size_t alignment,
                                  void* memory, std::size_t device);
@@ -81,30 +91,47 @@ class Buffer {
     other.header_ = mine;
   }
 
+  /// Takes the elements of `values`, where they lie, and leaves that fit only to be destroyed. If
+  /// the size stays, so does any host storage into which the program has a pointer.
+  void assignKeepingPointers(Buffer& values);
+
   std::size_t size() const { return header_->size; }
 
-  /// The host storage, with `access` to every element. Throws Error if this rank lacks some.
+  /// The host storage, with `access` to every element, for the library's own use before the next
+  /// call. Throws Error if this rank lacks some.
   void* onHost(HostAccess access) const {
     if (!header_->allows(access)) [[unlikely]] {
-      openWhole(access);
+      openWhole(access, false);
     }
     return header_->host;
   }
 
   /// The same after a collective step, if one is needed to give every rank all the elements.
   void* gathered(HostAccess access) const {
-    if (header_->isSharedOut()) [[unlikely]] {
-      gatherToEveryRank();
-    }
+    gatherIfNeeded();
     return onHost(access);
   }
 
-  /// The host storage, with `access` to the element `index`.
+  // The same for the program, whose pointer stays right for as long as the storage lives.
+
+  void* exposed(HostAccess access) const {
+    if (!header_->exposes(access)) [[unlikely]] {
+      openWhole(access, true);
+    }
+    return header_->host;
+  }
+
+  void* gatheredAndExposed(HostAccess access) const {
+    gatherIfNeeded();
+    return exposed(access);
+  }
+
+  /// Fetches only the block round the element `index`.
   template <std::size_t ElementSize>
-  void* onHost(std::size_t index, HostAccess access) const {
+  void* exposed(std::size_t index, HostAccess access) const {
     constexpr unsigned kShift = blockShift(ElementSize);
     const BufferHeader* header = header_;
-    if (!header->allows(access) && !header->allowsBlock(index >> kShift, access)) [[unlikely]] {
+    if (!header->exposes(access) && !header->exposesBlock(index >> kShift, access)) [[unlikely]] {
       openBlock(index, access);
     }
     return header->host;
@@ -114,15 +141,23 @@ class Buffer {
   /// They stay there until the buffer's next other use. `writes` outdates every other copy.
   void* onDevice(std::size_t device, bool writes) const;
 
-  /// Overwrites every element with the one at `value`, and fetches nothing.
+  /// Overwrites every element with the one at `value`, which is none of them, and fetches nothing.
   void fill(const void* value);
   /// Keeps the leading elements, and sets any new ones to the one at `value`.
   void resize(std::size_t size, std::size_t elementSize, const void* value);
 
   /// Declares the host's copy the only current one on this rank, and fetches nothing.
   void preferHost();
-  /// Frees the device copies. Where they were newer, the host's older values become current.
+  /// The same after fetching what can be fetched, unless the program updates the array itself.
+  void keepOnlyHost();
+  /// Frees the device copies, after saving what only they have.
   void releaseDevices() const;
+
+  /// Whether an array that the buffer wraps is brought up to date by every call.
+  void setFlushesAfterCalls(bool flushes);
+  /// A number that differs, but for a chance of 2^-64, if the program has written other values
+  /// through a pointer since the last time. It may have to read all the elements.
+  std::uint64_t fingerprint() const;
 
   /// Whether its storage on the host, or on a device, is an array that the program keeps.
   bool isBorrowed() const;
@@ -141,8 +176,14 @@ class Buffer {
   BufferHeader* header() const { return header_; }
 
  private:
+  void gatherIfNeeded() const {
+    if (header_->isSharedOut() || header_->mirrorsDeviceMemory()) [[unlikely]] {
+      gatherToEveryRank();
+    }
+  }
+
   [[gnu::cold]] void gatherToEveryRank() const;
-  [[gnu::cold]] void openWhole(HostAccess access) const;
+  [[gnu::cold]] void openWhole(HostAccess access, bool exposes) const;
   [[gnu::cold]] void openBlock(std::size_t index, HostAccess access) const;
   /// As `preferHost`, before every rank overwrites all the elements.
   void prepareToOverwrite();

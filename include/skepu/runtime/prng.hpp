@@ -3,8 +3,11 @@
 #include <cstdint>
 
 #include "skepu/core/generator.hpp"
+#include "skepu/runtime/lifeline.hpp"
 
 namespace skepu {
+
+class StreamLink;
 
 /// A stream of random numbers: each draw is `x = (x * 0x5DEECE66D + 5) mod 2^48`, from the seed on.
 /// Skeletons and threads may share one, and no two of them get the same draws. A copy repeats the
@@ -18,7 +21,7 @@ class PRNG {
     __atomic_store_n(&state_, other.state(), __ATOMIC_RELAXED);
     return *this;
   }
-  ~PRNG() = default;
+  constexpr ~PRNG() { lifeline_.end(state_); }
 
   /// The next draw, which is below 2^48.
   std::uint64_t get() { return detail::afterDraws<1>(reserve(1)) & detail::kDrawMask; }
@@ -29,21 +32,40 @@ class PRNG {
   void forward(std::uint64_t draws) { reserve(draws); }
 
   /// Likewise, and gives the seed of a stream that begins with the skipped draws.
-  std::uint64_t reserve(std::uint64_t draws) {
-    std::uint64_t before = state();
-    while (!__atomic_compare_exchange_n(&state_, &before, detail::skipAhead(before, draws), true,
+  std::uint64_t reserve(std::uint64_t draws) { return reserve(state_, draws); }
+
+ private:
+  friend class StreamLink;
+
+  static std::uint64_t reserve(std::uint64_t& state, std::uint64_t draws) {
+    std::uint64_t before = __atomic_load_n(&state, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&state, &before, detail::skipAhead(before, draws), true,
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
     return before;
   }
 
- private:
   std::uint64_t state() const { return __atomic_load_n(&state_, __ATOMIC_RELAXED); }
 
   std::uint64_t state_;
+  detail::Lifeline lifeline_;
 };
 
 /// The stream of every skeleton that was given none. It starts with the seed 0.
 PRNG& getGlobalPRNG();
+
+/// Draws from a PRNG, at first the global one. If that ends, its links carry on where it stopped.
+class StreamLink {
+ public:
+  StreamLink() = default;
+  StreamLink(PRNG& stream) : stream_(&stream), watcher_(stream.lifeline_) {}
+
+  /// As PRNG::reserve.
+  std::uint64_t reserve(std::uint64_t draws) const;
+
+ private:
+  PRNG* stream_ = nullptr;
+  detail::Watcher watcher_;
+};
 
 }  // namespace skepu

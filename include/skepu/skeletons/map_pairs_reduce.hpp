@@ -43,8 +43,8 @@ class MapPairsReduceSkeleton : public Skeleton<MapPairsReduceSkeleton<F, Op, V, 
     return *this;
   }
 
-  /// The extent of a side that has no input; at first 1.
-  MapPairsReduceSkeleton& setDefaultSize(std::size_t rows, std::size_t cols = 1) {
+  /// The extent of a side that has no input.
+  MapPairsReduceSkeleton& setDefaultSize(std::size_t rows, std::size_t cols = kUnsetExtent) {
     extents_[0] = rows;
     extents_[1] = cols;
     return *this;
@@ -88,7 +88,7 @@ class MapPairsReduceSkeleton : public Skeleton<MapPairsReduceSkeleton<F, Op, V, 
   Op op_;
   Maybe<Running> start_;
   bool byRows_ = true;
-  std::size_t extents_[2] = {1, 1};
+  std::size_t extents_[2] = {kUnsetExtent, kUnsetExtent};
 };
 
 }  // namespace SKEPU_DETAIL_COMPILER

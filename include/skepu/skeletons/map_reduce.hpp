@@ -85,9 +85,10 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
     return *this;
   }
 
-  /// The index space of a skeleton with arity 0. As many extents count as the index has dimensions.
-  MapReduceSkeleton& setDefaultSize(std::size_t i, std::size_t j = 0, std::size_t k = 0,
-                                    std::size_t l = 0) {
+  /// The index space of a skeleton with arity 0. It needs an extent for each dimension of the
+  /// index.
+  MapReduceSkeleton& setDefaultSize(std::size_t i, std::size_t j = kUnsetExtent,
+                                    std::size_t k = kUnsetExtent, std::size_t l = kUnsetExtent) {
     extents_[0] = i;
     extents_[1] = j;
     extents_[2] = k;
@@ -155,7 +156,7 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   Op op_;
   Maybe<Running> start_;
   Strides<Params::kElementwise> strides_;
-  std::size_t extents_[4] = {};
+  std::size_t extents_[4] = {kUnsetExtent, kUnsetExtent, kUnsetExtent, kUnsetExtent};
   Role line_ = Role::Row;
 };
 

@@ -136,7 +136,8 @@ class Samples {
 
   template <class Call, std::size_t... Slot>
   void passTo(const Call& call, std::index_sequence<Slot...>) const {
-    const std::size_t extents[] = {side_, side_, side_, side_};
+    std::size_t extents[] = {side_, side_, side_, side_};
+    for (int d = kDimensions; d < 4; ++d) extents[d] = kUnsetExtent;
     [[maybe_unused]] Record<decltype(argument<Slot>())...> arguments{{argument<Slot>()}...};
     call(extents, field<Slot>(arguments)...);
   }

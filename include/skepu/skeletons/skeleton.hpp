@@ -85,10 +85,10 @@ class Skeleton {
     return self();
   }
 
-  /// The stream that feeds the function's `Random` parameter, in place of the global one. It must
-  /// outlive the calls. The second argument is SkePU's, and has no effect.
-  Derived& setPRNG(PRNG& stream, std::size_t /*iterations*/ = 1) {
-    settings_.prng = &stream;
+  /// The stream that feeds the function's `Random` parameter, in place of the global one. If it
+  /// ends, the calls carry on where it stopped. The second argument is SkePU's, and has no effect.
+  Derived& setPRNG(const StreamLink& stream, std::size_t /*iterations*/ = 1) {
+    settings_.prng = stream;
     return self();
   }
 

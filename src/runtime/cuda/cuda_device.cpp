@@ -109,6 +109,13 @@ class CudaDevice final : public Device {
     return found.device == info().ordinal ? "" : concat("memory of GPU ", found.device);
   }
 
+  bool canReach(const void* address) override {
+    const CurrentDevice current(info().ordinal);
+    cudaPointerAttributes found{};
+    return CudaTryCall(cudaPointerGetAttributes(&found, address)) == cudaSuccess &&
+           found.type != cudaMemoryTypeUnregistered;
+  }
+
   bool isReachable() const noexcept override {
     // CUDA may be gone after `main` or a fault, and a forked child does not own the memory.
     return !processIsEnding && getpid() == gpuOwner && !devicesAreLost();

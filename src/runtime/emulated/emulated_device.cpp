@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <new>
 
@@ -14,6 +15,7 @@
 #include "runtime/emulated/faults.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/faults/failure.hpp"
+#include "runtime/immortal.hpp"
 #include "skepu/core/values.hpp"
 
 namespace skepu::detail {
@@ -26,6 +28,39 @@ constexpr std::size_t kDefaultMemory = std::size_t{16} << 30;
 constexpr std::align_val_t kDeviceAlignment{kMaxAlignment};
 
 constinit pid_t threadOwner = 0;  // A forked child has none of the threads.
+
+/// The allocations of all emulated devices, which tell a device's pointers from the host's.
+class DeviceMemory {
+ public:
+  static DeviceMemory& get() {
+    static const Immortal<DeviceMemory> instance;
+    return *instance;
+  }
+
+  /// Frees the memory if it throws.
+  void add(std::byte* memory, std::size_t bytes) try {
+    const std::lock_guard lock(mutex_);
+    ends_[memory] = memory + bytes;
+  } catch (...) {
+    ::operator delete(memory, kDeviceAlignment);
+    throw;
+  }
+
+  void remove(const void* memory) {
+    const std::lock_guard lock(mutex_);
+    ends_.erase(memory);
+  }
+
+  bool holds(const void* address) {
+    const std::lock_guard lock(mutex_);
+    const auto after = ends_.upper_bound(address);
+    return after != ends_.begin() && address <= std::prev(after)->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<const void*, const void*> ends_;
+};
 
 class EmulatedDevice final : public Device {
  public:
@@ -50,6 +85,7 @@ class EmulatedDevice final : public Device {
     if (!admit(Operation::Allocation, index())) return nullptr;
     EmulatedQueue& main = queue(Lane::Main);
     auto* memory = static_cast<std::byte*>(::operator new(bytes, kDeviceAlignment, std::nothrow));
+    if (memory != nullptr) DeviceMemory::get().add(memory, bytes);
     // Rubbish, so that a missing upload cannot pass for zeros or for an earlier copy.
     if (memory != nullptr) main.push([=] { std::memset(memory, 0xCD, bytes); });
     return memory;
@@ -57,6 +93,7 @@ class EmulatedDevice final : public Device {
 
   void freeUncounted(std::byte* memory) noexcept override {
     if (getpid() != threadOwner) return;
+    DeviceMemory::get().remove(memory);
     try {
       queue(Lane::Main).push([memory] { ::operator delete(memory, kDeviceAlignment); });
     } catch (const std::exception&) {
@@ -75,6 +112,7 @@ class EmulatedDevice final : public Device {
 
   Queue* defaultQueue() override { return nullptr; }
   std::string foreignMemoryAt(const void*) override { return {}; }
+  bool canReach(const void* address) override { return DeviceMemory::get().holds(address); }
   bool isReachable() const noexcept override {
     return getpid() == threadOwner && !devicesAreLost();
   }

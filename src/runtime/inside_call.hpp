@@ -1,0 +1,20 @@
+#pragma once
+
+namespace skepu::detail {
+
+// This model of storage needs no function call, so a signal handler may read it.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local int callDepth = 0;
+
+/// Whether this thread works for a skeleton call, perhaps in its user function. It must then wait
+/// for no other call, which might be waiting for that one.
+inline bool isInsideCall() { return callDepth != 0; }
+
+/// Makes that so while it lives.
+struct InsideCall {
+  InsideCall() { ++callDepth; }
+  InsideCall(const InsideCall&) = delete;
+  InsideCall& operator=(const InsideCall&) = delete;
+  ~InsideCall() { --callDepth; }
+};
+
+}  // namespace skepu::detail
