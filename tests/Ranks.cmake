@@ -53,9 +53,9 @@ add_rank_suite(direct 3 rank_tests FILTER "*/CUDA:Device*"
 add_rank_suite(large 2 rank_tests FILTER "Large*")
 
 # Every rank computes the references too, so each count takes one host back end and one with devices.
-# Threads that index a container after a call need a flush() first, which those tests are not about,
-# and a fold of columns over ranks allocates its partial results.
-set(of_one_process "*ThreadsTest.*:*BlasHeapTest.*:*FourBillion*")
+# Threads that index a container after a call need a flush() first, which those tests are not about.
+# So do kept pointers and captured containers. A fold of columns over ranks allocates its partial results.
+set(of_one_process "*ThreadsTest.*:*KeptPointerTest.*:*HostAliasingTest.*:*BlasHeapTest.*:*FourBillion*")
 function(add_skeletons_on ranks name targets)
   add_rank_suite(skeletons_${name} ${ranks} skeleton_tests FILTER "${targets}-${of_one_process}" ${ARGN})
 endfunction()

@@ -110,6 +110,7 @@ add_plain_objects(skeleton_objects
   skeletons/cuts_test.cpp
   skeletons/hybrid_test.cpp
   skeletons/interop_test.cpp
+  skeletons/kept_pointer_test.cpp
   skeletons/large_test.cpp
   skeletons/memory_cap_test.cpp
   skeletons/order_test.cpp
@@ -120,9 +121,11 @@ add_plain_objects(skeleton_objects
   skeletons/stream_test.cpp
   skeletons/threads_test.cpp)
 skepu_add_executable(skeleton_tests
+  skeletons/aliasing_test.cpp
   skeletons/call_test.cpp
   skeletons/function_kinds_test.cpp
   skeletons/future_test.cpp
+  skeletons/held_pointer_test.cpp
   skeletons/lazy_test.cpp
   skeletons/map_reduce_test.cpp
   skeletons/map_test.cpp
@@ -177,7 +180,7 @@ add_device_suites(emulated SKEPU_EMULATED_DEVICES=1
 
 # What ThreadSanitizer runs. It sees a missing wait between an emulated device's queues as a race.
 add_suite(threads_emulated skeleton_tests
-          FILTER "*ThreadsTest.*:Several*:DeviceHybrid*:DeviceCuts*-*/OpenMP*:Capped*"
+          FILTER "*ThreadsTest.*:*/KeptPointerTest.*/CUDA:Several*:DeviceHybrid*:DeviceCuts*-*/OpenMP*:Capped*"
           LABELS threads ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
 add_suite(threads_capped skeleton_tests FILTER "*ThreadsTest.*/CUDA:Capped*"
           LABELS threads ENVIRONMENT SKEPU_EMULATED_DEVICES=1 SKEPU_DEVICE_MEMORY=1M)

@@ -20,8 +20,7 @@ InBytes inBytes(const Call& call, const Operand& operand, bool isSameBuffer) {
   const Interval range = touchedInAll(call, operand);
   if (range.empty()) return {};
   const BufferState& state = stateOf(operand);
-  const void* memory =
-      state.wrapped != nullptr ? state.wrapped : __atomic_load_n(&state.host, __ATOMIC_RELAXED);
+  const void* memory = state.programsMemory();
   if (!isSameBuffer && memory == nullptr) return {};
   const std::size_t base = isSameBuffer ? 0 : reinterpret_cast<std::uintptr_t>(memory);
   const std::size_t size = state.elementSize();

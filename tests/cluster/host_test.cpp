@@ -1,5 +1,7 @@
 // What the program's own code sees of containers, streams and clocks on several ranks.
+#include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <skepu-lib/benchmark.hpp>
 #include <skepu-lib/io.hpp>
 #include <sstream>
@@ -49,6 +51,37 @@ TEST_F(RankHostTest, WrappedArrayGetsAllAtTheContainersEnd) {
     add(kCpu, v, sharedOut(50), 3);
   }
   EXPECT_EQ(array, countingFrom(3, 50));
+}
+
+class RankPointerTest : public RanksBackendTest {};
+INSTANTIATE_FOR(wholeBackends(), RankPointerTest);
+
+TEST_P(RankPointerTest, WrappedArrayAgreesAfterEveryCall) {
+  std::vector<int> array = countingFrom(0, 5003);
+  Vector<int> v(array.data(), array.size(), skepu::no_dealloc);
+  for (int call = 1; call <= 3; ++call) {
+    add(spec(), v, v, 1);
+    for (int& value : array) value += 1;
+    EXPECT_EQ(array, countingFrom(2 * call, 5003));
+  }
+}
+
+TEST_P(RankPointerTest, KeptSpanIsRightAfterAFlushAndWithinTheOwnShare) {
+  constexpr std::size_t kEach = 50'000;
+  Vector<int> v(kEach * rankCount()), other(v.size());
+  const std::span<int> kept = v.write();
+  std::iota(kept.begin(), kept.end(), 0);
+  for (int round = 1; round <= 3; ++round) {
+    subtractEnds(spec(), other, v, 1, false);
+    add(spec(), v, v, 1);
+    const std::size_t own = kEach * ownRank() + kEach / 2;
+    EXPECT_EQ(kept[own], static_cast<int>(own) + round);
+  }
+  std::as_const(v).flush();
+  EXPECT_TRUE(std::ranges::equal(kept, countingFrom(3, v.size())));
+  EXPECT_EQ(fold(spec(), other), 2 - 2 * static_cast<std::int64_t>(v.size()));
+  std::ranges::fill(kept, 2);
+  EXPECT_EQ(fold(spec(), v), 2 * static_cast<std::int64_t>(v.size()));
 }
 
 TEST_F(RankHostTest, ExternalRunsOnTheFirstRankAndSpreadsWhatItWrites) {

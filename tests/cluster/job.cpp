@@ -141,6 +141,15 @@ void readingInput() {
   say(name + ' ' + std::to_string(v[2]) + (hasMore ? " more" : " end"));
 }
 
+void keepingAPointer() {
+  const int* kept = global.data();
+  sumOfPositions();
+  global.flush();
+  if (kept[99] != 99) throw std::logic_error("a flush must bring all elements");
+  report();
+  if (mpi_rank() == 0) say("stale: " + std::to_string(kept[99]));
+}
+
 void countingThreads() {
   mpi_rank();
   say(std::to_string(skepu::BackendSpec().CPUThreads()));
@@ -160,6 +169,7 @@ int main(int argc, char** argv) try {
                                                       {"exiting", exitingInExternal},
                                                       {"faulting", faultingOnOneDevice},
                                                       {"input", readingInput},
+{"kept-pointer", keepingAPointer},
                                                       {"threads", countingThreads}};
   programs.at(argc == 2 ? argv[1] : "")();
 } catch (const std::exception& error) {

@@ -69,6 +69,13 @@ class Lives(Case):
     def test_uncaught_exception_ends_the_job_with_its_message(self) -> None:
         self.assertIn("rank 1 gives up", self.errors_of(3, "throwing"))
 
+    def test_pointer_to_another_ranks_element_stops_the_job(self) -> None:
+        for variables in ({}, {"SKEPU_BACKEND": "cuda", "SKEPU_EMULATED_DEVICES": "1"}):
+            done = run(*on_ranks(2, JOB, "kept-pointer"), cwd=BUILD, **variables)
+            self.assertNotIn(done.returncode, (0, 124, 137), done.stderr)
+            self.assertEqual(done.stdout, "4950 on 2\n")
+            self.assertRegex(done.stderr, r"used a pointer.*rank 0 lacks elements.*flush\(\)")
+
     def check_fault(self, **variables: str) -> None:
         done = run(*on_ranks(2, JOB, "faulting"), cwd=BUILD, **variables)
         self.assertEqual(done.returncode, 0, done.stderr)

@@ -1,11 +1,14 @@
 // Seeded sequences of host accesses and skeleton calls, mirrored on plain std::vectors. The
 // back end, the devices, the CPU's share and the free memory all change from call to call.
+// The host also uses pointers that it has kept, and arrays that it has wrapped. Calls may read their
+// own outputs, and come from several threads at once.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
 #include <random>
+#include <thread>
 
 #include "memory/eviction.hpp"
 #include "memory/window.hpp"
@@ -16,17 +19,46 @@
 namespace support {
 namespace {
 
-/// A container, and what it must hold.
+/// A container, what it must hold, and a pointer into it that the program has kept.
 struct Mirrored {
+  Mirrored() = default;
+  Mirrored(std::size_t size, int value) : actual(size, value), model(size, value) {}
+  Mirrored(const Mirrored& other) : actual(other.actual), model(other.model) {}
+  Mirrored& operator=(const Mirrored& other) {
+    if (this == &other) return *this;
+    actual = other.actual;
+    model = other.model;
+    kept = nullptr;
+    return *this;
+  }
+  ~Mirrored() = default;
+
+  void swap(Mirrored& other) {
+    array.swap(other.array);
+    actual.swap(other.actual);
+    model.swap(other.model);
+    std::swap(kept, other.kept);
+  }
+
+  /// Moves the values into an array of the program's own.
+  void wrap() {
+    std::vector<int> fresh = model;
+    actual = skepu::Vector<int>(fresh.data(), fresh.size(), skepu::no_dealloc);
+    array.swap(fresh);
+    kept = array.data();
+  }
+
+  std::vector<int> array;
   skepu::Vector<int> actual;
   std::vector<int> model;
+  int* kept = nullptr;
 };
 
 class Sequence {
  public:
   explicit Sequence(unsigned seed) : random_(seed), longest_(seed % 3 == 0 ? 40 : 150'000) {
     const std::size_t n = 1 + below(longest_);
-    for (Mirrored& v : vectors_) v = {skepu::Vector<int>(n, 5), std::vector<int>(n, 5)};
+    for (Mirrored& v : vectors_) v = Mirrored(n, 5);
   }
 
   /// Returns how many calls found no room on a device.
@@ -34,7 +66,8 @@ class Sequence {
     for (int step = 0; step < 80 && !testing::Test::HasFailure(); ++step) {
       SCOPED_TRACE(testing::Message() << "step " << step);
       if (below(16) == 0) changeTheCap();
-      below(2) == 0 ? call() : accessOnHost();
+      const std::size_t kind = below(5);
+      kind < 2 ? call() : kind < 4 ? accessOnHost() : useKeptPointer();
     }
     for (const Mirrored& v : vectors_) EXPECT_TRUE(holds(v.actual, v.model));
     return refused_;
@@ -72,12 +105,17 @@ class Sequence {
     if (below(4) == 0) cuts.emplace(static_cast<unsigned>(random_()), longest_, 4);
     Mirrored& a = any();
     Mirrored& b = any();
-    switch (below(4)) {
+    switch (below(13)) {
       case 0:
-        return sumARange(a);
       case 1:
-        if (&a != &b) return repeat(a, b);
-        [[fallthrough]];
+      case 2:
+        return sumARange(a);
+      case 3:
+      case 4:
+      case 5:
+        return &a != &b ? repeat(a, b) : reverse(a);
+      case 6:
+        return addFromThreads(a);
       default:
         return mapARange(a, b);
     }
@@ -102,9 +140,49 @@ class Sequence {
     }
   }
 
+  /// The input is also a proxy that the function writes.
+  void reverse(Mirrored& v) {
+    try {
+      storeReversed(anyBackend(), v.actual, v.actual);
+    } catch (const skepu::OutOfDeviceMemory&) {
+      ++refused_;
+      return;
+    }
+    std::ranges::reverse(v.model);
+  }
+
+  /// Each thread has every so many elements, and a back end of its own.
+  void addFromThreads(Mirrored& v) {
+    const std::size_t count = std::min(2 + below(2), v.model.size());
+    std::vector<std::jthread> threads;
+    for (std::size_t k = 0; k < count; ++k) {
+      const int amount = 1 + static_cast<int>(below(99));
+      threads.emplace_back([&v, amount, first = v.actual.begin() + by(k), gap = static_cast<int>(count),
+                            spec = anyBackend()] {
+        Add<int>::range(spec, first, v.actual.end(), first, amount, gap, gap);
+      });
+      for (std::size_t i = k; i < v.model.size(); i += count) v.model[i] += amount;
+    }
+  }
+
+  void useKeptPointer() {
+    Mirrored& v = any();
+    const std::size_t i = below(v.model.size());
+    if (v.kept == nullptr) {
+      const std::size_t way = below(4);
+      if (way == 0) v.wrap();
+      if (way != 0) v.kept = way == 1 ? v.actual.data() : &v.actual(i) - i;
+    } else if (below(2) == 0) {
+      EXPECT_EQ(v.kept[i], v.model[i]);
+    } else {
+      const std::size_t end = below(2) == 0 ? i + 1 : std::min(v.model.size(), i + 40'000);
+      for (std::size_t k = i; k < end; ++k) ASSERT_EQ(v.kept[k]++, v.model[k]++);
+    }
+  }
+
   void mapARange(Mirrored& out, const Mirrored& in) {
     constexpr int kStrides[] = {1, 1, 1, -1, 2, -3};
-    const bool inPlace = &out == &in;
+    const bool inPlace = &out == &in && below(2) == 0;  // Or else at any two positions.
     const int outStride = kStrides[below(std::size(kStrides))];
     const int inStride = inPlace ? outStride : kStrides[below(std::size(kStrides))];
     const auto outGap = static_cast<std::size_t>(std::abs(outStride));
@@ -118,9 +196,10 @@ class Sequence {
     const auto first = out.actual.begin() + by(to);
     Add<int>::range(anyBackend(), first, first + by(steps * outGap), in.actual.begin() + by(from),
                     amount, outStride, inStride);
+    const std::vector<int> old = in.model;
     for (std::size_t e = 0; e < steps; ++e) {
       out.model[to + (outStride > 0 ? e : steps - 1 - e) * outGap] =
-          in.model[from + (inStride > 0 ? e : steps - 1 - e) * inGap] + amount;
+          old[from + (inStride > 0 ? e : steps - 1 - e) * inGap] + amount;
     }
   }
 
@@ -157,17 +236,17 @@ class Sequence {
         const std::size_t n = 1 + below(longest_);
         v.actual.resize(n, value);
         v.model.resize(n, value);
+        v.kept = nullptr;
         break;
       }
       case 9:
         v = other;
         break;
       case 10:
-        v = Mirrored(other);
+        Mirrored(other).swap(v);
         break;
       case 11:
-        v.actual.swap(other.actual);
-        v.model.swap(other.model);
+        v.swap(other);
         break;
       case 12:
         v.actual.flush();

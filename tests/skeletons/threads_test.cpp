@@ -57,6 +57,27 @@ TEST_P(ThreadsTest, WriteDisjointRangesOfOneContainer) {
   }
 }
 
+TEST_P(ThreadsTest, WriteInterleavedElementsOfOneContainer) {
+  constexpr std::size_t kCount = 40'003;
+  for (int round = 0; round < 6; ++round) {
+    std::vector<int> array = countingFrom(0, kCount);
+    Vector<int> v = round % 3 == 2 ? Vector<int>(array.data(), kCount, skepu::no_dealloc)
+                                   : Vector<int>(array);
+    together([&](int k) {
+      const auto first = v.begin() + (k - 1);
+      for (int call = 0; call < 5; ++call) {
+        if (round % 2 == 1 && k == 1) {  // By hand, beside the others' calls.
+          for (std::size_t i = 0; i < kCount; i += kThreads) ++v(i);
+          continue;
+        }
+        const bool isOnHost = round >= 3 && (k + call) % 2 == 0;
+        Add<int>::range(isOnHost ? kCpu : spec(), first, v.end(), first, 1, kThreads, kThreads);
+      }
+    });
+    ASSERT_TRUE(holds(v, countingFrom(5, kCount))) << "in round " << round;
+  }
+}
+
 TEST_P(ThreadsTest, ReadingOneElementDoesNotHideAWriteToAnother) {
   constexpr int kRounds = 3000;
   Vector<int> v(64);

@@ -39,6 +39,11 @@ struct BufferHeader {
     return __atomic_load_n(&wholeAccess, __ATOMIC_ACQUIRE) >= static_cast<std::uint8_t>(access);
   }
 
+  /// The memory through which another buffer may share these elements; null if there is none yet.
+  const void* programsMemory() const {
+    return wrapped != nullptr ? wrapped : __atomic_load_n(&host, __ATOMIC_RELAXED);
+  }
+
   bool mirrorsDeviceMemory() const { return __atomic_load_n(&mirrorsDevice, __ATOMIC_RELAXED); }
 
   bool exposes(HostAccess access) const {

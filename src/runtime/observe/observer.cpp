@@ -31,7 +31,7 @@ void leaveToParent() {
 
 /// With several ranks, "run.json" becomes "run.rank0.json" and so on.
 std::string ownTraceFile(std::filesystem::path path) {
-  if (seat().ranks == 1) return path;
+  if (seat().ranks == 1 || isPipeOrDevice(path)) return path;
   return path.replace_extension(concat(".rank", seat().rank, path.extension().string()));
 }
 
