@@ -57,13 +57,15 @@ TEST(UtilTest, DifferencesOfUnsignedNumbersDoNotWrap) {
   EXPECT_EQ(util::lerp(10U, 2U, 0.25), 8U);
 }
 
-TEST(UtilTest, MinAndMaxGiveTheSecondOperandOnATieOrANaN) {
+TEST(UtilTest, MinAndMaxGiveTheFirstNaNOrElseTheSecondOperandOnATie) {
   EXPECT_EQ(util::min(1, 2), 1);
   EXPECT_EQ(util::max(2, 1), 2);
   for (const auto select : {util::min<double>, util::max<double>}) {
     EXPECT_TRUE(sameBits(select(0.0, -0.0), -0.0));
     EXPECT_TRUE(sameBits(select(-0.0, 0.0), 0.0));
-    EXPECT_EQ(select(kNaN, 1), 1);
+    EXPECT_TRUE(std::isnan(select(select(9, kNaN), select(1, 2))));
+    EXPECT_TRUE(sameBits(select(-kNaN, kNaN), -kNaN));
+    EXPECT_TRUE(std::isnan(select(kNaN, 1)));
     EXPECT_TRUE(std::isnan(select(1, kNaN)));
   }
 }
@@ -73,6 +75,8 @@ TEST(UtilTest, ClampAndLerpReachTheirEnds) {
   EXPECT_EQ(util::clamp(3, 0, 5), 3);
   EXPECT_EQ(util::clamp(9, 0, 5), 5);
   EXPECT_TRUE(std::isnan(util::clamp(kNaN, 0.0, 1.0)));
+  EXPECT_TRUE(std::isnan(util::clamp(2.0, kNaN, 1.0)));
+  EXPECT_TRUE(std::isnan(util::clamp(-1.0, 0.0, kNaN)));
   EXPECT_EQ(util::lerp(1e20, 0.1, 0.0), 1e20);
   EXPECT_EQ(util::lerp(1e20, 0.1, 1.0), 0.1);
   EXPECT_EQ(util::lerp(2.0, 4.0, 1.5), 5);
@@ -108,6 +112,9 @@ TEST(UtilTest, TestsGiveZeroOrOne) {
   EXPECT_EQ(util::is_close(-700.0, -800.0, 0.125), 1);
   EXPECT_EQ(util::is_close(-800.0, -700.0, 0.125), 0);
   EXPECT_EQ(util::is_close(kNaN, kNaN, 1.0), 0);
+  EXPECT_EQ(util::is_close(1.0, kInfinity, 0.125), 0);
+  EXPECT_EQ(util::is_close(-kInfinity, kInfinity, 0.125), 0);
+  EXPECT_EQ(util::is_close(kInfinity, kInfinity, 0.125), 1);
 }
 
 TEST(PortableMathTest, IsWithinFourUnitsInTheLastPlace) {

@@ -1,6 +1,8 @@
 // Macros that tell the compilers where code runs.
 #pragma once
 
+#include "skepu/core/equal_bits.hpp"
+
 #ifdef __CUDACC__
 /// Marks a function, or an `operator()`, as callable on the host and on a GPU.
 #define SKEPU_FUNCTION __host__ __device__

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "skepu/core/annotations.hpp"
+#include "skepu/core/floats.hpp"
 
 namespace skepu::portable {
 
@@ -12,10 +13,11 @@ namespace skepu::portable {
 inline constexpr double kLog2High = 0x1.62e42feep-1, kLog2Low = 0x1.a39ef35793c76p-33;
 
 SKEPU_FUNCTION inline double exp(double x) {
+  if (detail::isNan(x)) return x;
   if (x < -746) return 0;
-  if (!(x < 710)) return x * 1e308;  // Infinity or NaN.
+  if (x >= 710) return x * 1e308;  // Infinity.
   const double twos = std::floor(x * 1.4426950408889634 + 0.5);
-  const double rest = (x - twos * kLog2High) - twos * kLog2Low;
+  const double rest = detail::asComputed(x - twos * kLog2High) - twos * kLog2Low;
   double sum = 1;  // Taylor's series. |rest| < 0.35, so the 14th term is below the last place.
   for (int k = 13; k > 0; --k) sum = 1 + sum * rest / k;
   return std::ldexp(sum, static_cast<int>(twos));

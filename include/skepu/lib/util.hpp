@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "skepu/core/annotations.hpp"
+#include "skepu/core/floats.hpp"
 
 namespace skepu::util {
 
@@ -92,22 +93,27 @@ SKEPU_FUNCTION constexpr T squared_difference(T a, U b) {
   return static_cast<T>(util::square(a - b));
 }
 
-/// `b` on a tie, and if either is NaN.
+/// The first NaN if there is one, and `b` on a tie.
 template <class T>
 SKEPU_FUNCTION constexpr T min(T a, T b) {
-  return a < b ? a : b;
+  if (detail::kHasFastMath && detail::isNan(b) && !detail::isNan(a)) return b;
+  const T smaller = a < b ? a : b;
+  return detail::isNan(a) ? a : smaller;
 }
 
-/// `b` on a tie, and if either is NaN.
+/// The first NaN if there is one, and `b` on a tie.
 template <class T>
 SKEPU_FUNCTION constexpr T max(T a, T b) {
-  return b < a ? a : b;
+  if (detail::kHasFastMath && detail::isNan(b) && !detail::isNan(a)) return b;
+  const T larger = b < a ? a : b;
+  return detail::isNan(a) ? a : larger;
 }
 
-/// A NaN stays NaN.
+/// NaN if any of the three is.
 template <class T>
 SKEPU_FUNCTION constexpr T clamp(T a, T lo, T hi) {
-  return a < lo ? lo : hi < a ? hi : a;
+  const T clamped = a < lo ? lo : hi < a ? hi : a;
+  return detail::isNan(a) ? a : detail::isNan(lo) ? lo : detail::isNan(hi) ? hi : clamped;
 }
 
 /// `a + t * (b - a)`, and exactly `b` where `t` is 1.
@@ -192,18 +198,18 @@ SKEPU_FUNCTION constexpr int logical_not(T a) {
 }
 
 template <class T>
-SKEPU_FUNCTION constexpr int is_nan([[maybe_unused]] T a) {
-  if constexpr (std::is_integral_v<T>) {
-    return 0;
+SKEPU_FUNCTION constexpr int is_nan(T a) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return detail::isNan(a) ? 1 : 0;
   } else {
     return std::isnan(a) ? 1 : 0;
   }
 }
 
 template <class T>
-SKEPU_FUNCTION constexpr int is_finite([[maybe_unused]] T a) {
-  if constexpr (std::is_integral_v<T>) {
-    return 1;
+SKEPU_FUNCTION constexpr int is_finite(T a) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return detail::isFinite(a) ? 1 : 0;
   } else {
     return std::isfinite(a) ? 1 : 0;
   }
@@ -215,9 +221,12 @@ SKEPU_FUNCTION constexpr int in_range(T a, T lo, T hi) {
   return lo <= a && a <= hi;
 }
 
-/// `abs(a - b) <= rtol * max(1, abs(b))`.
+/// `abs(a - b) <= rtol * max(1, abs(b))`. An infinity is close only to itself.
 template <class T, class U = T>
 SKEPU_FUNCTION constexpr int is_close(T a, T b, U rtol) {
+  if (!detail::isFinite(a) || !detail::isFinite(b)) {
+    return !detail::isNan(a) && !detail::isNan(b) && a == b;
+  }
   return util::absdiff(a, b) <= rtol * util::max(T(1), util::abs(b));
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 
+#include "skepu/core/floats.hpp"
 #include "skepu/lib/blas/strided.hpp"
 
 namespace skepu::blas {
@@ -31,7 +32,10 @@ template <class T>
 struct ScaledSquare {
   real_type<T> scale;
 
-  SKEPU_FUNCTION real_type<T> operator()(T x) const { return sq_norm(x * scale); }
+  SKEPU_FUNCTION real_type<T> operator()(T x) const {
+    if (detail::kHasFastMath && scale == 1) return sq_norm(x);  // This loop is vectorised.
+    return sq_norm(detail::asComputed(x * scale));
+  }
 };
 
 template <class T>
@@ -58,7 +62,9 @@ struct Score {
 template <class Real>
 struct Better {
   SKEPU_FUNCTION Candidate<Real> operator()(Candidate<Real> left, Candidate<Real> right) const {
-    return std::isnan(left.score) || left.score >= right.score ? left : right;
+    if (detail::kHasFastMath && detail::isNan(right.score) && !detail::isNan(left.score))
+      return right;
+    return detail::isNan(left.score) || left.score >= right.score ? left : right;
   }
 };
 
@@ -117,13 +123,15 @@ real_type<T> nrm2(size_type n, const Vector<T>& x, stride_type incx) {
     return strided::fold("nrm2", folds::ScaledSquare<T>{scale}, std::plus<Real>(), xs);
   };
   const Real sum = sumOfSquares(1);
-  // A square that underflows is off by less than one rounding of the least normal number.
-  const bool isTiny = sum < static_cast<Real>(n) * Limits::min();
-  if (!isTiny && !std::isinf(sum)) return std::sqrt(sum);
+  if (detail::isNan(sum)) return sum;
+  // A square that underflows is off by less than the least normal number, even under flush-to-zero.
+  constexpr Real kLeastSafe = Limits::min() / Limits::epsilon();
+  const bool isTiny = sum < static_cast<Real>(n) * kLeastSafe;
+  if (!isTiny && detail::isFinite(sum)) return std::sqrt(sum);
   // This power of two brings every such sum well inside the range, and itself rounds nothing.
   const int exponent = Limits::max_exponent / 4 * 3;
   const Real scale = std::ldexp(Real(1), isTiny ? exponent : -exponent);
-  return std::sqrt(sumOfSquares(scale)) / scale;
+  return detail::asComputed(std::sqrt(sumOfSquares(scale))) / scale;
 }
 
 /// The sum of `abs1(x[i])`.

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <type_traits>
 
+#include "skepu/core/floats.hpp"
 #include "skepu/lib/blas/strided.hpp"
 
 namespace skepu::blas {
@@ -48,7 +49,7 @@ T rescale(T& weight, T& first, T& second) {
   constexpr T kStep = 4096;
   constexpr T kLimit = kStep * kStep;
   T factor = 1;
-  while (weight != 0 && std::isfinite(weight) &&
+  while (weight != 0 && detail::isFinite(weight) &&
          (std::fabs(weight) <= 1 / kLimit || std::fabs(weight) >= kLimit)) {
     const T step = std::fabs(weight) < 1 ? 1 / kStep : kStep;
     weight /= step * step;
