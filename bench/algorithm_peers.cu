@@ -66,6 +66,7 @@ void cubRadixSort(K* keys, std::size_t n) {
 }
 
 template void cubRadixSort(std::uint32_t*, std::size_t);
+template void cubRadixSort(float*, std::size_t);
 template void cubRadixSort(double*, std::size_t);
 
 void cubRadixSort(std::uint32_t* keys, float* values, std::size_t n) {

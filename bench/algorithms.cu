@@ -93,6 +93,12 @@ void addSorts() {
   addSort<Bits>("uint32", "CUB radix sort", kLarge, fillBits, keysOnly(std::less<Bits>()), byRadix);
   addSort<Bits>("uint32/2^20", "CUB radix sort", 1 << 20, fillBits, keysOnly(std::less<Bits>()),
                 byRadix);
+  for (const int power : {20, 22}) {
+    addSort<float>("float/2^" + std::to_string(power), "CUB radix sort", size_t{1} << power,
+                   fillReals, keysOnly(std::less<float>()), byRadix);
+  }
+  addSort<float>("float", "CUB radix sort", kLarge, fillReals, keysOnly(std::less<float>()),
+                 byRadix);
   addSort<double>("double", "CUB radix sort", kLarge / 2, fillReals, keysOnly(std::less<double>()),
                   byRadix);
   addSort<Bits>("pairs", "CUB radix sort", kLarge, fillBits, skepu::Sort(std::less<Bits>()),

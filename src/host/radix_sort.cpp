@@ -16,26 +16,39 @@ namespace {
 
 using DigitCounts = std::array<std::size_t, 256>;
 
-/// Turns a key's bits into a number that ascends as the keys must. As in CUB, the two zeros are
-/// equal, and a NaN lies beyond the infinity of its sign.
-template <class Bits>
-class RadixOrder {
+// An order turns a key's bits into a number that ascends as the keys must.
+
+template <class KeyBits>
+class IntegerOrder {
  public:
-  explicit RadixOrder(const RadixItems& items)
-      : minusZero_(items.isReal ? kSign : 0),
-        flipped_(static_cast<Bits>((items.isSigned ? kSign : 0) ^ (items.descends ? kAll : 0))),
-        flippedIfNegative_(items.isReal ? kSign - 1 : 0) {}
+  using Bits = KeyBits;
+
+  explicit IntegerOrder(const RadixItems& items)
+      : flipped_(static_cast<Bits>((items.isSigned ? kSign : 0) ^ (items.descends ? kAll : 0))) {}
 
   std::size_t digit(Bits bits, std::size_t shift) const {
-    bits = bits == minusZero_ ? 0 : bits;
-    const auto ifNegative = static_cast<Bits>(0 - (bits >> (8 * sizeof(Bits) - 1)));
-    return static_cast<std::uint8_t>((bits ^ flipped_ ^ (flippedIfNegative_ & ifNegative)) >>
-                                     shift);
+    return static_cast<std::uint8_t>((bits ^ flipped_) >> shift);
   }
 
  private:
   static constexpr Bits kAll = static_cast<Bits>(~0ULL), kSign = kAll / 2 + 1;
-  Bits minusZero_, flipped_, flippedIfNegative_;
+  Bits flipped_;
+};
+
+template <class Real>
+class RealOrder {
+ public:
+  using Bits = typename FloatBits<Real>::Bits;
+
+  explicit RealOrder(const RadixItems& items)
+      : flipped_(items.descends ? FloatBits<Real>::kSign : 0) {}
+
+  std::size_t digit(Bits bits, std::size_t shift) const {
+    return static_cast<std::uint8_t>(radixRank<Real, false>(bits ^ flipped_) >> shift);
+  }
+
+ private:
+  Bits flipped_;
 };
 
 template <class Bits>
@@ -52,9 +65,10 @@ RawItems rawItemsOf(Items<void, void> items) {
 }
 
 /// `valueBytes` is a number, or a constant for the usual ones.
-template <class Bits, class Size>
-void scatter(RawItems from, RawItems to, Size valueBytes, RadixOrder<Bits> order, std::size_t shift,
+template <class Order, class Size>
+void scatter(RawItems from, RawItems to, Size valueBytes, Order order, std::size_t shift,
              DigitCounts next, std::size_t lo, std::size_t hi) {
+  using Bits = typename Order::Bits;
   for (std::size_t i = lo; i < hi; ++i) {
     const auto key = keyAt<Bits>(from.keys, i);
     const std::size_t place = next[order.digit(key, shift)]++;
@@ -77,9 +91,10 @@ bool placeDigits(std::span<DigitCounts> counts, std::size_t size) {
   return true;
 }
 
-template <class Bits, class Size>
+template <class Order, class Size>
 void sortByBits(const Team& team, const RadixItems& items, Size valueBytes, std::size_t size) {
-  const RadixOrder<Bits> order(items);
+  using Bits = typename Order::Bits;
+  const Order order(items);
   const EvenBlocks blocks(team, size, 4096);
   const HostScratch memory(blocks.count() * sizeof(DigitCounts));
   const std::span counts(reinterpret_cast<DigitCounts*>(memory.data()), blocks.count());
@@ -109,21 +124,23 @@ void sortByBits(const Team& team, const RadixItems& items, Size valueBytes, std:
 template <std::size_t N>
 constexpr std::integral_constant<std::size_t, N> kFixedSize;
 
-template <class Bits>
+template <class Order>
 void sortByBits(const Team& team, const RadixItems& items, std::size_t size) {
-  if (items.valueBytes == 0) return sortByBits<Bits>(team, items, kFixedSize<0>, size);
-  if (items.valueBytes == 4) return sortByBits<Bits>(team, items, kFixedSize<4>, size);
-  if (items.valueBytes == 8) return sortByBits<Bits>(team, items, kFixedSize<8>, size);
-  sortByBits<Bits>(team, items, items.valueBytes, size);
+  if (items.valueBytes == 0) return sortByBits<Order>(team, items, kFixedSize<0>, size);
+  if (items.valueBytes == 4) return sortByBits<Order>(team, items, kFixedSize<4>, size);
+  if (items.valueBytes == 8) return sortByBits<Order>(team, items, kFixedSize<8>, size);
+  sortByBits<Order>(team, items, items.valueBytes, size);
 }
 
 }  // namespace
 
 void radixSort(const Team& team, const RadixItems& items, std::size_t count) {
-  if (items.keyBytes == 1) return sortByBits<std::uint8_t>(team, items, count);
-  if (items.keyBytes == 2) return sortByBits<std::uint16_t>(team, items, count);
-  if (items.keyBytes == 4) return sortByBits<std::uint32_t>(team, items, count);
-  sortByBits<std::uint64_t>(team, items, count);
+  if (items.isReal && items.keyBytes == 4) return sortByBits<RealOrder<float>>(team, items, count);
+  if (items.isReal) return sortByBits<RealOrder<double>>(team, items, count);
+  if (items.keyBytes == 1) return sortByBits<IntegerOrder<std::uint8_t>>(team, items, count);
+  if (items.keyBytes == 2) return sortByBits<IntegerOrder<std::uint16_t>>(team, items, count);
+  if (items.keyBytes == 4) return sortByBits<IntegerOrder<std::uint32_t>>(team, items, count);
+  sortByBits<IntegerOrder<std::uint64_t>>(team, items, count);
 }
 
 }  // namespace skepu::detail::host

@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <limits>
 #include <new>
+#include <type_traits>
 #include <vector>
 
 #include "skepu/algorithms.hpp"
@@ -34,17 +36,54 @@ SKEPU_FUNCTION bool byTens(int a, int b) { return a / 10 < b / 10; }
 
 namespace {
 
+/// `less`, with all NaNs after the numbers.
+template <class K, class Less>
+bool comesBefore(const K& a, const K& b, Less less) {
+  if constexpr (std::is_floating_point_v<K>) {
+    if (std::isnan(a) || std::isnan(b)) return !std::isnan(a);
+  }
+  return less(a, b);
+}
+
 template <class K, class Less>
 std::vector<K> sorted(std::vector<K> keys, Less less) {
-  std::ranges::stable_sort(keys, less);
+  std::ranges::stable_sort(keys, [&](const K& a, const K& b) { return comesBefore(a, b, less); });
   return keys;
+}
+
+/// Numbers, zeros, subnormal numbers, infinities, and quiet and signalling NaNs with any payload,
+/// all with both signs.
+template <class Real>
+std::vector<Real> withSpecialValues(size_t n) {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  constexpr Bits kSign = ~(~Bits{0} >> 1);
+  constexpr Bits kFraction = (Bits{1} << (std::numeric_limits<Real>::digits - 1)) - 1;
+  constexpr Bits kInfinity = ~kSign & ~kFraction;
+  return tabulate(n, [](size_t i) {
+    const auto any = static_cast<Bits>(mix(i + 1'000'000));
+    const Bits magnitudes[] = {any,
+                               any,
+                               0,
+                               1,
+                               any & kFraction,
+                               kInfinity - 1,
+                               kInfinity,
+                               kInfinity + 1,
+                               ~kSign,
+                               any | kInfinity};
+    const Bits bits = magnitudes[mix(i) % std::size(magnitudes)] | (any & kSign);
+    Real value = 0;
+    std::memcpy(&value, &bits, sizeof(Real));
+    return value;
+  });
 }
 
 /// `values` in the order of their keys.
 template <class V, class K, class Less>
 std::vector<V> sortedBy(const std::vector<V>& values, const std::vector<K>& keys, Less less) {
-  const auto order = sorted(tabulate(keys.size(), [](size_t i) { return i; }),
-                            [&](size_t a, size_t b) { return less(keys[a], keys[b]); });
+  const auto order =
+      sorted(tabulate(keys.size(), [](size_t i) { return i; }),
+             [&](size_t a, size_t b) { return comesBefore(keys[a], keys[b], less); });
   return tabulate(keys.size(), [&](size_t i) { return values[order[i]]; });
 }
 
@@ -91,12 +130,38 @@ TEST_P(SortTest, NumbersOfEachWidthInBothDirections) {
   EXPECT_TRUE(sortsPairs<std::uint64_t>(randomValues<double>(kCount), std::less<double>()));
 }
 
-TEST_P(SortTest, ZerosAreEqualAndNaNsLieBeyondTheInfinities) {
+TEST_P(SortTest, ZerosAreEqualAndNaNsComeLastInTheirOldOrder) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const float nan = std::copysign(NAN, 1.F);
   Vector<float> keys{0.F, -nan, -0.F, -kInfinity, nan, 0.F, kInfinity, -1.F, -0.F};
   EXPECT_TRUE(holds(run(skepu::Sort(std::greater<float>()), keys),
-                    {nan, kInfinity, 0.F, -0.F, 0.F, -0.F, -1.F, -kInfinity, -nan}));
+                    {kInfinity, 0.F, -0.F, 0.F, -0.F, -1.F, -kInfinity, -nan, nan}));
+  EXPECT_TRUE(holds(run(skepu::Sort(std::less<float>()), keys),
+                    {-kInfinity, -1.F, 0.F, -0.F, 0.F, -0.F, kInfinity, -nan, nan}));
+}
+
+// On a GPU, the sizes take one block, and many with a ragged last tile.
+TEST_P(SortTest, SpecialValuesByRadixAndByMerging) {
+  for (const size_t n : {1, 1003, 50'021}) {
+    SCOPED_TRACE(n);
+    const auto floats = withSpecialValues<float>(n);
+    const auto doubles = withSpecialValues<double>(n);
+    EXPECT_TRUE(sortsKeys(floats, std::less<float>()));
+    EXPECT_TRUE(sortsKeys(floats, std::greater<float>()));
+    EXPECT_TRUE(sortsPairs<std::uint64_t>(doubles, std::less<double>()));
+    EXPECT_TRUE(sortsKeys(doubles, std::greater<double>()));
+    EXPECT_TRUE(sortsPairs<Bytes<68>>(floats, std::greater<float>()));
+    EXPECT_TRUE(sortsPairs<Bytes<68>>(doubles, std::less<double>()));
+  }
+}
+
+TEST(SortOnHostTest, LongDoublesHaveTheirNaNsLastToo) {
+  Vector<long double> keys{2, -NAN, 1e400L, NAN, -1, 1};
+  Vector<int> places{0, 1, 2, 3, 4, 5};
+  skepu::Sort(std::less<long double>())(keys, places);
+  EXPECT_TRUE(holds(places, {4, 5, 0, 2, 1, 3}));
+  skepu::Sort(std::greater<long double>())(keys, places);
+  EXPECT_TRUE(holds(places, {2, 0, 5, 4, 1, 3}));
 }
 
 TEST_P(SortTest, StructsKeepTheOrderOfEqualKeys) {
@@ -195,6 +260,17 @@ TEST_F(GpuSortTest, WithNoRoomForItsSpareAutoTakesTheHost) {
   EXPECT_TRUE(holds(
       keys, sorted(tabulate(values.size(), [&](size_t i) { return -values[i]; }), std::less<>())));
 #endif
+}
+
+TEST_F(GpuSortTest, SpecialValuesWithWideCounts) {
+  const auto floats = withSpecialValues<float>(2'000'003);
+  Vector<float> floatKeys(floats);
+  runOn(skepu::BackendSpec(kCuda), skepu::Sort(std::greater<float>()), floatKeys);
+  EXPECT_TRUE(holds(floatKeys, sorted(floats, std::greater<>())));
+  const auto doubles = withSpecialValues<double>((size_t{1} << 23) + 1);
+  Vector<double> doubleKeys(doubles);
+  runOn(skepu::BackendSpec(kCuda), skepu::Sort(std::greater<double>()), doubleKeys);
+  EXPECT_TRUE(holds(doubleKeys, sorted(doubles, std::greater<>())));
 }
 
 TEST_F(GpuSortTest, KeysOnEitherSideOfTheChangeToWideCounts) {

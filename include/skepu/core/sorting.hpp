@@ -5,6 +5,8 @@
 #include <functional>
 #include <type_traits>
 
+#include "skepu/core/floats.hpp"
+
 namespace skepu::detail {
 
 /// Stands for the values of a sort that has only keys.
@@ -20,15 +22,51 @@ struct Items {
   V* values;
 };
 
-/// Whether the keys are sorted by their bits, with no comparison. Every back end must agree on
-/// that, since it also puts NaNs in an order.
-template <class K, class V, class Less>
-inline constexpr bool kSortsByRadix = std::is_arithmetic_v<K> && sizeof(K) <= 8 &&
-                                      sizeof(V) <= 64 &&
-                                      (std::is_same_v<Less, std::less<K>> ||
-                                       std::is_same_v<Less, std::greater<K>>);
+template <class K, class Less>
+inline constexpr bool kDescends =
+    std::is_same_v<Less, std::greater<K>> || std::is_same_v<Less, std::greater<const K>>;
 
 template <class K, class Less>
-inline constexpr bool kDescends = std::is_same_v<Less, std::greater<K>>;
+inline constexpr bool kIsStandardOrder = kDescends<K, Less> || std::is_same_v<Less, std::less<K>> ||
+                                         std::is_same_v<Less, std::less<const K>>;
+
+/// Whether the keys are sorted by their bits, with no comparison.
+template <class K, class V, class Less>
+inline constexpr bool kSortsByRadix = kIsStandardOrder<K, Less> && sizeof(V) <= 64 &&
+                                      ((std::is_integral_v<K> && sizeof(K) <= 8) ||
+                                       kIsFloatOrDouble<K>);
+
+/// What `std::less` and `std::greater` mean for floating-point keys. The two zeros are equal. All
+/// NaNs are equal too, and come last in both directions.
+template <class Real, bool Descends>
+struct NansLast {
+  SKEPU_FUNCTION bool operator()(Real a, Real b) const {
+    if constexpr (kHasFastMath) {
+      return !isNan(a) && (isNan(b) || (Descends ? b < a : a < b));
+    } else {
+      return Descends ? !(a <= b) && !isNan(a) : !(b <= a) && !isNan(a);
+    }
+  }
+};
+
+/// The same order for a radix sort: turns a key's bits into a number that ascends as the keys must.
+/// A magnitude is added to the middle of the range or taken from it, so both zeros land there.
+template <class Real, bool Descends, class Bits>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE Bits radixRank(Bits bits) {
+  constexpr Bits kSign = FloatBits<Real>::kSign;
+  const Bits magnitude = bits & ~kSign;
+  const Bits rank = (bits >= kSign) == Descends ? kSign + magnitude : kSign - magnitude;
+  return magnitude > FloatBits<Real>::kInfinity ? ~Bits{0} : rank;
+}
+
+/// The comparison by which a merge sort carries out `less`.
+template <class K, class Less>
+decltype(auto) orderOf(const Less& less) {
+  if constexpr (std::is_floating_point_v<K> && kIsStandardOrder<K, Less>) {
+    return NansLast<K, kDescends<K, Less>>{};
+  } else {
+    return (less);
+  }
+}
 
 }  // namespace skepu::detail

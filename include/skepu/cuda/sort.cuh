@@ -9,6 +9,7 @@
 
 #include "skepu/core/sorting.hpp"
 #include "skepu/cuda/cub.cuh"
+#include "skepu/cuda/float_keys.cuh"
 
 namespace skepu::detail::gpu {
 
@@ -16,9 +17,9 @@ template <std::size_t Bytes>
 using Unsigned = std::conditional_t<Bytes == 8, std::uint64_t, Word<Bytes>>;
 
 /// The type with K's order that CUB knows.
-template <class K>
+template <class K, bool Descends>
 using RadixKey = std::conditional_t<
-    std::is_floating_point_v<K>, K,
+    std::is_floating_point_v<K>, FloatKey<K, Descends>,
     std::conditional_t<std::is_signed_v<K>, std::make_signed_t<Unsigned<sizeof(K)>>,
                        Unsigned<sizeof(K)>>>;
 
@@ -65,12 +66,16 @@ template <bool Descends, class K, class V>
 void radixSort(Workspace& workspace, Items<K, V> items, std::size_t count,
                FunctionRef<void()> begin) {
   const auto sort = [&](auto typedCount) {
-    radixSortAs<Descends>(workspace, reinterpret_cast<RadixKey<K>*>(items.keys),
-                          carried(items.values), typedCount, begin);
+    constexpr bool kCubDescends = Descends && std::is_integral_v<K>;  // A FloatKey has a direction.
+    radixSortAs<kCubDescends>(workspace, reinterpret_cast<RadixKey<K, Descends>*>(items.keys),
+                              carried(items.values), typedCount, begin);
   };
   // CUB is tuned for each type of count. On an H100, 64 bits are 13 % quicker for many keys of
-  // 4 bytes, and up to 8 % slower for few keys, and for pairs.
-  constexpr std::size_t kMostFor32Bits = kValueBytes<V> != 0 ? UINT32_MAX : 1 << 23;
+  // 4 bytes, and up to 8 % slower for few keys, and for pairs. With 32 bits, only two blocks for
+  // floats fit a multiprocessor, so those change as soon as there are more.
+  constexpr std::size_t kMostFor32Bits = kValueBytes<V> != 0        ? UINT32_MAX
+                                         : std::is_same_v<K, float> ? 1'900'000
+                                                                    : 1 << 23;
   count <= kMostFor32Bits ? sort(static_cast<std::uint32_t>(count)) : sort(count);
 }
 

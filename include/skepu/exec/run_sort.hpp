@@ -16,6 +16,7 @@ template <class K, class V, class Less>
 void runSort(const Settings& settings, const Less& less, std::span<Operand> operands) {
   constexpr GpuSupport kSupport = kValueSupport<K, V> | supportFor<0, Less>();
   constexpr bool kByRadix = kSortsByRadix<K, V, Less>;
+  [[maybe_unused]] const auto& order = orderOf<K>(less);
   Call call{settings, kSupport, operands};
   noteAddresses(call, less);
   noteAddressesInElements<K>(call, operands.front());
@@ -31,7 +32,7 @@ void runSort(const Settings& settings, const Less& less, std::span<Operand> oper
         if constexpr (kByRadix) {
           return gpu::radixSort<kDescends<K, Less>>(*share.gpu, items, count, begin);
         } else {
-          return gpu::mergeSort(*share.gpu, items, count, onDevice(less), begin);
+          return gpu::mergeSort(*share.gpu, items, count, onDevice(order), begin);
         }
       }
     }
@@ -44,7 +45,7 @@ void runSort(const Settings& settings, const Less& less, std::span<Operand> oper
       if constexpr (kByRadix) {
         host::radixSort(team, items, spare, count, kDescends<K, Less>);
       } else {
-        host::mergeSort(team, items, spare, count, hostStepless(less));
+        host::mergeSort(team, items, spare, count, hostStepless(order));
       }
     });
   });

@@ -108,8 +108,8 @@ inline namespace SKEPU_DETAIL_COMPILER {
 ///     sort(keys, values);  // Each value moves with its key.
 ///
 /// `less` must be a strict weak order. Numbers with `std::less` or `std::greater` are sorted by
-/// radix, which is several times quicker. A call borrows as much memory as it sorts, and is never
-/// split over devices or ranks.
+/// radix, which is several times quicker, and NaNs then come last, in their old order. A call
+/// borrows as much memory as it sorts, and is never split over devices or ranks.
 ///
 /// A call throws ShapeError, and changes nothing, unless there are as many values as keys.
 template <class Less>
