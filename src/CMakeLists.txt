@@ -114,6 +114,7 @@ add_library(skepu_fast
   runtime/printf.cpp
   runtime/prng.cpp
   runtime/seat.cpp
+  runtime/stack.cpp
   runtime/staging.cpp
   runtime/staging_copy.cpp
   runtime/text.cpp
@@ -201,10 +202,39 @@ endif()
 include(lib/Blas.cmake)
 include(lib/Files.cmake)
 
+# The library's own code tests for NaN and infinity, whatever flags the enclosing project has. The
+# link option keeps a shared library from setting flush-to-zero in every program that loads it.
+target_compile_options(skepu_fast PRIVATE -fno-fast-math -ffp-contract=off)
+target_link_options(skepu_fast PRIVATE -fno-fast-math -fno-unsafe-math-optimizations)
+
 add_library(skepu_skepu INTERFACE)
 add_library(skepu::skepu ALIAS skepu_skepu)
 set_target_properties(skepu_skepu PROPERTIES EXPORT_NAME skepu)
 target_link_libraries(skepu_skepu INTERFACE skepu_fast)
+
+# With this macro, core/equal_bits.hpp refuses -ffast-math and the parts of it that a compiler
+# announces. Flags that no macro reveals are overridden instead.
+target_compile_definitions(skepu_skepu INTERFACE SKEPU_EQUAL_BITS)
 target_compile_options(skepu_skepu INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
-  "$<${nvcc}:--fmad=false;-Xcompiler=-ffp-contract=off>")
+  "$<${nvcc}:--fmad=false;--ftz=false;--prec-div=true;--prec-sqrt=true>")
+
+# Gives flags to the host compiler of a user's target, also where nvcc drives it.
+function(add_host_flags condition)
+  foreach(flag IN LISTS ARGN)
+    target_compile_options(skepu_skepu INTERFACE
+      "$<$<AND:${condition},$<COMPILE_LANGUAGE:CXX>>:${flag}>"
+      "$<$<AND:${condition},${nvcc}>:-Xcompiler=${flag}>")
+  endforeach()
+endfunction()
+
+add_host_flags(1 -ffp-contract=off)
+add_host_flags("$<CXX_COMPILER_ID:Clang>"
+  -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-approx-func -fhonor-nans)
+# GCC 12.1 and 12.2 vectorise a complex product with vfmaddsub despite -ffp-contract=off. Only
+# turning off the vectoriser, or every instruction set with that instruction, prevents it.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(version "$<CXX_COMPILER_VERSION>")
+  add_host_flags(
+    "$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:${version},12>,$<VERSION_LESS:${version},12.3>"
+    -mno-fma -mno-fma4 -mno-avx512f)
+endif()

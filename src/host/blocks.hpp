@@ -14,7 +14,7 @@ class EvenBlocks {
   EvenBlocks(const Team& team, std::size_t size, std::size_t least)
       : size_(size),
         count_(std::clamp<std::size_t>(size / least, 1, team.threads)),
-        team_(count_ > 1 ? team.forTasks() : Team{}) {}
+        team_(count_ > 1 ? team.forTasks() : Team{}.withStack(team.stackBytes)) {}
 
   std::size_t count() const { return count_; }
   /// `size` beyond the last.

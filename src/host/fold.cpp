@@ -9,7 +9,8 @@ namespace skepu::detail::host {
 void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
                     const Combiner& combiner,
                     FunctionRef<void(std::size_t, std::size_t, void*)> foldPart, void* result) {
-  if (!team.isOpenMP) return foldPart(begin, length, result);
+  if (!team.isOpenMP)
+    return runWithStack(team.stackBytes, [&] { foldPart(begin, length, result); });
 
   // Parts are a power of two long, so each is a subtree. With at least 32 for each thread, no
   // thread has much more work than another, whatever their number.

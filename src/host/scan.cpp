@@ -111,8 +111,10 @@ void scanInTwoPasses(const Team& team, PartChain& chain) {
 /// folds its next part in between, which gives the others time to finish the earlier ones. With no
 /// barrier, some threads read memory while others compute and write.
 void scanInOnePass(const Team& team, PartChain& chain) {
-  const Team oneTaskEach{
-      .threads = team.threads, .isOpenMP = team.isOpenMP, .isStandIn = team.isStandIn};
+  const Team oneTaskEach{.threads = team.threads,
+                         .isOpenMP = team.isOpenMP,
+                         .isStandIn = team.isStandIn,
+                         .stackBytes = team.stackBytes};
   parallelFor(oneTaskEach, 0, team.threads, [&](std::size_t, std::size_t) {
     std::optional<std::size_t> folded;
     do {

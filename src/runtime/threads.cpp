@@ -10,6 +10,7 @@
 #include <omp.h>
 #endif
 
+#include "runtime/float_mode.hpp"
 #include "runtime/inside_call.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/host_memory.hpp"
@@ -138,21 +139,27 @@ Team teamForBytes(std::size_t bytes) {
 void parallelFor(const Team& team, std::size_t begin, std::size_t end,
                  FunctionRef<void(std::size_t, std::size_t)> body) {
   if (begin >= end) return;
-  if (!team.isOpenMP) return body(begin, end);
+  if (!team.isOpenMP) return runWithStack(team.stackBytes, [&] { body(begin, end); });
   if (team.threads > 1 && !team.isStandIn) presentTeam = {team.threads, 0};
   Dealer dealer(team, end - begin);
   std::exception_ptr failure;
   const int threads = static_cast<int>(team.threads);
+  FloatMode callersMode;
+  getFloatMode(&callersMode);
 #pragma omp parallel num_threads(threads)
   {
+    const FloatModeScope mode(omp_get_thread_num() != 0 ? &callersMode : nullptr);
     omp_set_num_threads(threads);  // What omp_get_max_threads() tells a user function.
     const InsideCall inside;
     std::size_t piece = 0;
     try {
-      // The team may be smaller than asked: in a nested region, or under a thread limit.
-      dealer.work(static_cast<std::size_t>(omp_get_thread_num()),
-                  static_cast<std::size_t>(omp_get_num_threads()),
-                  [&](std::size_t lo, std::size_t hi) { body(begin + (piece = lo), begin + hi); });
+      runWithStack(team.stackBytes, [&] {
+        // The team may be smaller than asked: in a nested region, or under a thread limit.
+        dealer.work(
+            static_cast<std::size_t>(omp_get_thread_num()),
+            static_cast<std::size_t>(omp_get_num_threads()),
+            [&](std::size_t lo, std::size_t hi) { body(begin + (piece = lo), begin + hi); });
+      });
     } catch (...) {
 #pragma omp critical(skepuFailure)
       if (dealer.stopAt(piece)) failure = std::current_exception();
@@ -165,9 +172,9 @@ void parallelFor(const Team& team, std::size_t begin, std::size_t end,
 
 Team teamForBytes(std::size_t) { return {}; }
 
-void parallelFor(const Team&, std::size_t begin, std::size_t end,
+void parallelFor(const Team& team, std::size_t begin, std::size_t end,
                  FunctionRef<void(std::size_t, std::size_t)> body) {
-  if (begin < end) body(begin, end);
+  if (begin < end) runWithStack(team.stackBytes, [&] { body(begin, end); });
 }
 
 #endif

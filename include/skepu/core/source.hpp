@@ -202,6 +202,17 @@ inline constexpr Traffic kTraffic<Fields<Indices, Ts...>> = (Traffic{} + ... + k
 template <class Result, class Function, class Arguments>
 inline constexpr Traffic kTraffic<Apply<Result, Function, Arguments>> = kTraffic<Arguments>;
 
+/// The size of the largest value that reading a source, or storing a Record of outputs, may copy.
+template <class Node>
+inline constexpr std::size_t kLargestValue = sizeof(Node);
+template <class T>
+inline constexpr std::size_t kLargestValue<Elements<T>> = sizeof(T);
+template <class Indices, class... Ts>
+inline constexpr std::size_t kLargestValue<Fields<Indices, Ts...>> = largest(kLargestValue<Ts>...);
+template <class Result, class Function, class Arguments>
+inline constexpr std::size_t kLargestValue<Apply<Result, Function, Arguments>> =
+    larger(sizeof(Result), kLargestValue<Arguments>);
+
 /// An operator that folds each component of a `multiple` by itself.
 template <class Op>
 struct PerComponent {

@@ -88,6 +88,13 @@ SKEPU_FUNCTION constexpr T larger(T a, T b) {
   return a < b ? b : a;
 }
 
+template <class... Sizes>
+constexpr std::size_t largest(Sizes... sizes) {
+  std::size_t most = 0;
+  ((most = sizes > most ? sizes : most), ...);
+  return most;
+}
+
 SKEPU_FUNCTION constexpr std::size_t divideUp(std::size_t a, std::size_t b) {
   return (a + b - 1) / b;
 }

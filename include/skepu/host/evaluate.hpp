@@ -13,6 +13,15 @@
 
 namespace skepu::detail::host {
 
+/// The stack that a loop over these sources and outputs needs. Without optimisation, each function
+/// on the way to the user's has its own copies of a value.
+template <class... Nodes>
+inline constexpr std::size_t kStackForLoop = 32 * largest(kLargestValue<Nodes>...);
+
+/// The same for a fold or a scan of T, which keeps a few values for each level of its tree.
+template <class T, class... Nodes>
+inline constexpr std::size_t kStackForFold = 256 * sizeof(T) + kStackForLoop<Nodes...>;
+
 // `at` gives a node's value at one step. `Dense` promises that every stride is 1. Some leaves
 // are cursors, which only `generate` reads rightly.
 

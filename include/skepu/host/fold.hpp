@@ -161,7 +161,7 @@ template <class T, class Source, class Op>
 void fold(const Team& team, const Source& source, const Op& op, std::size_t begin,
           std::size_t length, void* result) {
   foldInParallel(
-      team, begin, length, {sizeof(T), erasedCombine<T>(op)},
+      team.withStack(kStackForFold<T, Source>), begin, length, {sizeof(T), erasedCombine<T>(op)},
       [&](std::size_t first, std::size_t count, void* value) {
         construct<T>(value, foldSerially<T>(source, op, first, count));
       },

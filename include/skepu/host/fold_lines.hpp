@@ -64,7 +64,8 @@ void foldRows(const Team& team, const E* matrix, std::size_t length, const Term&
     }
     return;
   }
-  parallelFor(team, lo, hi, [&](std::size_t row, std::size_t end) {
+  const Team workers = team.withStack(kStackForFold<T, E, Out>);
+  parallelFor(workers, lo, hi, [&](std::size_t row, std::size_t end) {
     const std::size_t rowsInTile = kBatch / length;
     for (; row < end && rowsInTile < 2; ++row) {
       const T value = foldSerially<T>(sourceOf(row), op, row * length, length);
@@ -138,6 +139,7 @@ template <class T, class E, class Term, class Op, class Out>
 void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::size_t pitch,
                       const Term& term, const Op& op, const FoldResults<T, Out>& results,
                       std::size_t lo, std::size_t hi) {
+  constexpr std::size_t kStack = kStackForFold<T, E, Out>;
   const std::size_t columns = hi - lo;
   const std::size_t bands = divideUp(columns, kBand<T>);
   const auto widthOf = [&](std::size_t band) {
@@ -145,13 +147,14 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
   };
   const auto finish = [&](const Team& workers, const auto* in, std::size_t count, std::size_t step,
                           const auto& ofIn) {
-    parallelFor(workers.forTasks(), 0, bands, [&](std::size_t band, std::size_t end) {
-      alignas(kCacheLine) Pack<T, kBand<T>> folds;
-      for (; band < end; ++band) {
-        foldBand(folds.item, in + band * kBand<T>, step, count, widthOf(band), op, ofIn);
-        deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
-      }
-    });
+    parallelFor(
+        workers.forTasks().withStack(kStack), 0, bands, [&](std::size_t band, std::size_t end) {
+          alignas(kCacheLine) Pack<T, kBand<T>> folds;
+          for (; band < end; ++band) {
+            foldBand(folds.item, in + band * kBand<T>, step, count, widthOf(band), op, ofIn);
+            deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
+          }
+        });
   };
 
   // Where there are too few bands for the threads, slabs of rows are shared out as well. A slab is
@@ -164,19 +167,21 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
 
   const HostScratch scratch(slabs * columns * sizeof(T));
   T* partials = reinterpret_cast<T*>(scratch.data());
-  parallelFor(team.forTasks(), 0, slabs * bands, [&](std::size_t task, std::size_t end) {
-    // Folded apart and then copied, since the partials of a narrow matrix share cache lines.
-    alignas(kCacheLine) Pack<T, kBand<T>> folds;
-    for (; task < end; ++task) {
-      const std::size_t slab = task / bands;
-      const std::size_t band = task % bands;
-      foldBand(folds.item, matrix + slab * slabRows * pitch + lo + band * kBand<T>, pitch,
-               smaller(slabRows, rows - slab * slabRows), widthOf(band), op,
-               term.from(slab * slabRows));
-      deliver<T>(FoldResults<T, T>{partials, {}}, op, slab * columns + band * kBand<T>, folds.item,
-                 widthOf(band));
-    }
-  });
+  parallelFor(team.forTasks().withStack(kStack), 0, slabs * bands,
+              [&](std::size_t task, std::size_t end) {
+                // Folded apart and then copied, since the partials of a narrow matrix share cache
+                // lines.
+                alignas(kCacheLine) Pack<T, kBand<T>> folds;
+                for (; task < end; ++task) {
+                  const std::size_t slab = task / bands;
+                  const std::size_t band = task % bands;
+                  foldBand(folds.item, matrix + slab * slabRows * pitch + lo + band * kBand<T>,
+                           pitch, smaller(slabRows, rows - slab * slabRows), widthOf(band), op,
+                           term.from(slab * slabRows));
+                  deliver<T>(FoldResults<T, T>{partials, {}}, op, slab * columns + band * kBand<T>,
+                             folds.item, widthOf(band));
+                }
+              });
   finish(bands > 1 ? team : Team{}, static_cast<const T*>(partials), slabs, columns, Unpaired{});
 }
 

@@ -79,7 +79,8 @@ class PairFolder {
       }
       return;
     }
-    parallelFor(team, folds_.lo, folds_.hi, [&](std::size_t first, std::size_t end) {
+    const Team workers = team.withStack(kStackForFold<T, decltype(line(0)), Outputs>);
+    parallelFor(workers, folds_.lo, folds_.hi, [&](std::size_t first, std::size_t end) {
       alignas(kCacheLine) Pack<T, kGroup> values;
       for (; first < end; first += kGroup) {
         const std::size_t count = smaller(kGroup, end - first);

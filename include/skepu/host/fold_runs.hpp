@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 
+#include "skepu/core/floats.hpp"
 #include "skepu/host/fold.hpp"
 #include "skepu/host/marks.hpp"
 
@@ -25,7 +26,8 @@ SKEPU_DETAIL_INLINE T foldFew(const T* values, std::size_t length, const Op& op)
 template <class K, class T, class Keys, class Values, class Op>
 std::size_t foldRuns(const Team& team, const Keys& keys, const Values& values, const Op& op,
                      K* outKeys, T* outValues, std::size_t steps) {
-  const Marks heads(team, 0, steps, [&](std::size_t first, std::size_t count, bool* begins) {
+  const Team workers = team.withStack(kStackForFold<T, Keys, Values>);
+  const Marks heads(workers, 0, steps, [&](std::size_t first, std::size_t count, bool* begins) {
     constexpr std::size_t kPiece = smaller(Marks::kStrip, kTile<K>);
     Pack<K, kPiece + 1> room;
     prefetch(keys, first, count);
@@ -33,7 +35,10 @@ std::size_t foldRuns(const Team& team, const Keys& keys, const Values& values, c
     for (std::size_t done = first == 0 ? 1 : 0; done < count; done += kPiece) {
       const std::size_t length = smaller(kPiece, count - done);
       const K* key = materialise<true>(keys, first + done - 1, length + 1, room.item);
-      for (std::size_t i = 0; i < length; ++i) begins[done + i] = !(key[i] == key[i + 1]);
+      for (std::size_t i = 0; i < length; ++i) {
+        const bool hasNan = kHasFastMath && (isNan(key[i]) || isNan(key[i + 1]));
+        begins[done + i] = hasNan || !(key[i] == key[i + 1]);
+      }
     }
   });
   const auto storeKey = [&](std::size_t run, std::size_t step) {

@@ -59,7 +59,8 @@ struct EntryFolder {
 template <class T, class E, class Term, class Op, class Out>
 void foldTiles(const Team& team, const TiledRows<E>& rows, const Term& term, const Op& op,
                const TileResults<T, Out>& results, std::size_t lo, std::size_t hi) {
-  parallelFor(team, lo, hi, [&](std::size_t index, std::size_t last) {
+  const Team workers = team.withStack(kStackForFold<T, E, Out>);
+  parallelFor(workers, lo, hi, [&](std::size_t index, std::size_t last) {
     const EntryFolder<T, E, Term, Op> folder{rows.values, rows.columns, term, op};
     const TileResults<T, Out> to = results;
     for (; index < last; ++index) {
@@ -85,11 +86,13 @@ void foldTiles(const Team& team, const TiledRows<E>& rows, const Term& term, con
 template <class T, class Op, class Out>
 void foldPieces(const LongRow* rows, std::size_t count, const T* ofPieces, const Op& op,
                 const FoldResults<T, Out>& results) {
-  for (const LongRow* row = rows; row != rows + count; ++row) {
-    const T value =
-        foldSerially<T>(Elements<const T>{ofPieces, 1}, op, row->firstTile, row->pieces);
-    deliver(results, op, row->row, &value, 1);
-  }
+  runWithStack(kStackForFold<T, Out>, [&] {
+    for (const LongRow* row = rows; row != rows + count; ++row) {
+      const T value =
+          foldSerially<T>(Elements<const T>{ofPieces, 1}, op, row->firstTile, row->pieces);
+      deliver(results, op, row->row, &value, 1);
+    }
+  });
 }
 
 }  // namespace skepu::detail::host

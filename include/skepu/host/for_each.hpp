@@ -60,16 +60,17 @@ bool shouldStream(const Source& source, const Elements<T>& out, std::size_t step
 template <class Source, class Indices, class... Ts>
 void forEach(const Team& team, const Source& source,
              const Fields<Indices, Elements<Ts>...>& outputs, std::size_t lo, std::size_t hi) {
+  const Team workers = team.withStack(kStackForLoop<Source, Elements<Ts>...>);
   const bool dense = isDense(source) && isDense(outputs);
   if constexpr (sizeof...(Ts) == 1 && ((sizeof(Ts) <= kCacheLine) && ...) &&
                 !kTraffic<Source>.readsByIndex) {
     if (dense && shouldStream(source, field<0>(outputs), hi - lo)) {
-      return parallelFor(team, lo, hi, [&](std::size_t first, std::size_t last) {
+      return parallelFor(workers, lo, hi, [&](std::size_t first, std::size_t last) {
         storeStreaming(source, field<0>(outputs).data, first, last);
       });
     }
   }
-  parallelFor(team, lo, hi, [&](std::size_t first, std::size_t last) {
+  parallelFor(workers, lo, hi, [&](std::size_t first, std::size_t last) {
     dense ? store<true>(source, outputs, first, last) : store<false>(source, outputs, first, last);
   });
 }

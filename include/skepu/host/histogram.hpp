@@ -18,7 +18,8 @@ void countBins(const Team& team, const Tally& tally, std::size_t lo, std::size_t
 template <class Source>
 void histogram(const Team& team, const Source& source, const Tally& tally, std::size_t lo,
                std::size_t hi) {
-  countBins(team, tally, lo, hi, [&](std::size_t first, std::size_t count, std::size_t* bins) {
+  const Team workers = team.withStack(kStackForLoop<Source>);
+  countBins(workers, tally, lo, hi, [&](std::size_t first, std::size_t count, std::size_t* bins) {
     prefetch(source, first, count);
     generate<true>(source, first, count, [bins, none = tally.bins](std::size_t i, auto bin) {
       // A negative one becomes huge.

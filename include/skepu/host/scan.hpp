@@ -207,7 +207,8 @@ void scan(const Team& team, const Source& source, const Elements<Out>& out, cons
   const SerialScan<T, Source, Out, Op> serially(source, out.data, op, form,
                                                 shouldStream(source, out, block.length));
   scanInParallel(
-      team, block, {sizeof(T), erasedCombine<T>(op)},
+      team.withStack(kStackForFold<T, Source, Elements<Out>>), block,
+      {sizeof(T), erasedCombine<T>(op)},
       [&](std::size_t first, std::size_t count, void* value) {
         construct<T>(value, foldSerially<T>(source, op, first, count));
       },

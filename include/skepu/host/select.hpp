@@ -13,7 +13,8 @@ namespace skepu::detail::host {
 template <class T, class Values, class Test>
 std::size_t select(const Team& team, const Values& values, const Test& test, T* out, std::size_t lo,
                    std::size_t hi) {
-  const Marks kept(team, lo, hi, [&](std::size_t first, std::size_t count, bool* passes) {
+  const Team workers = team.withStack(kStackForLoop<T, Values, Test>);
+  const Marks kept(workers, lo, hi, [&](std::size_t first, std::size_t count, bool* passes) {
     prefetch(test, first, count);
     generate<true>(test, first, count, [=](std::size_t i, bool value) { passes[i] = value; });
   });

@@ -110,8 +110,9 @@ template <class K, class V, class Less>
 void mergeSort(const Team& team, Items<K, V> items, Items<K, V> spare, std::size_t count,
                const Less& less) {
   const MergeSorter<K, V, Less> sorter(items, spare, less);
+  // A compiler may inline the keys and values of `sortTwo` into every level of the recursion.
   mergeInParallel(
-      team,
+      team.withStack(256 * (sizeof(K) + kValueBytes<V>)),
       {[&](std::size_t lo, std::size_t hi, int into) { sorter.sort(lo, hi, into); },
        [&](int copy, std::size_t a, std::size_t b) { return sorter.isLess(copy, a, b); },
        [&](int from, const Merge& merge) { sorter.merge(from, merge); }},

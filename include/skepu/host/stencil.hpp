@@ -142,7 +142,7 @@ void stencil(const Team& team, const Source& source, const Input& input,
      ...);
   };
   constexpr bool kIsChecked = kTakesStep<decltype(Source::function)>;
-  forEachStrip(team, shape, lo, hi,
+  forEachStrip(team.withStack(kStackForLoop<Source, Input, Elements<Ts>...>), shape, lo, hi,
                StripWalk{isDirect ? kWholeRows : kStrip, input.origin, input.pad.item,
                          sizeof(*input.origin), isLarge, kIsChecked},
                compute);

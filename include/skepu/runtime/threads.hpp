@@ -19,9 +19,20 @@ struct Team {
   bool helpsOut = false;
   /// Whether the work would rather have another number of threads.
   bool isStandIn = false;
+  /// The stack that each thread needs for the values that it holds; see runWithStack.
+  std::size_t stackBytes = 0;
 
   /// The same threads, for tasks that are not single steps.
-  Team forTasks() const { return {threads, scheduling, 0, isOpenMP, helpsOut, isStandIn}; }
+  Team forTasks() const {
+    return {threads, scheduling, 0, isOpenMP, helpsOut, isStandIn, stackBytes};
+  }
+
+  /// The same threads, for work that needs so much stack.
+  Team withStack(std::size_t bytes) const {
+    Team team = *this;
+    team.stackBytes = bytes;
+    return team;
+  }
 };
 
 /// The team that the library's own copies and fills use for this many bytes.
@@ -36,9 +47,19 @@ void loseToPresentTeam(float time);
 /// Whether those exceed the cost of a change.
 bool hasEarnedNewTeam();
 
+void runOnLargeStack(std::size_t bytes, FunctionRef<void()> body);
+
+/// Calls `body` on this thread, with `bytes` of stack to spare. If the thread's own stack is too
+/// small, it moves to a larger one for the call.
+template <class Body>
+void runWithStack(std::size_t bytes, const Body& body) {
+  constexpr std::size_t kEveryThreadHas = 128 << 10;
+  bytes <= kEveryThreadHas ? body() : runOnLargeStack(bytes, body);
+}
+
 /// Calls `body(lo, hi)` on pieces that make up [begin, end). If one throws, later pieces not yet
 /// begun are skipped, and the caller gets the exception that one thread would have met. Works
-/// inside a parallel region too.
+/// inside a parallel region too. Every thread computes in the caller's floating-point mode.
 void parallelFor(const Team& team, std::size_t begin, std::size_t end,
                  FunctionRef<void(std::size_t, std::size_t)> body);
 

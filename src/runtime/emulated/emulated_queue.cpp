@@ -7,6 +7,7 @@
 
 #include "runtime/emulated/faults.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/float_mode.hpp"
 #include "runtime/observe/totals.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/workspace.hpp"
@@ -161,6 +162,7 @@ void EmulatedQueue::waitUntilDone(std::uint64_t count) {
 }
 
 void EmulatedQueue::runKernel(const HostTask& task) {
+  const FloatModeScope mode(defaultFloatMode());  // A GPU does not follow the host's mode.
   const auto start = std::chrono::steady_clock::now();
   task.run(task.closure, Team{});
   busyNanoseconds_ += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
