@@ -251,6 +251,7 @@ include(Faults.cmake)
 include(Files.cmake)
 include(Level3.cmake) # After Blas.cmake, which looks for OpenBLAS.
 include(Library.cmake)
+include(Values.cmake)
 include(Printf.cmake)
 include(Products.cmake)
 include(Ranks.cmake)

@@ -1,9 +1,12 @@
 #include "skepu/runtime/violation.hpp"
 
+#include <array>
+#include <cstdio>
 #include <string_view>
 
 #include "runtime/text.hpp"
 #include "runtime/violation_text.hpp"
+#include "skepu/runtime/refusal.hpp"
 
 namespace skepu::detail {
 
@@ -48,6 +51,12 @@ void throwFailedCheck(const Violation::Site& site) {
   Violation violation{};
   violation.set(site, Violation::kNoStep);
   throw FailedCheck(violation);
+}
+
+void throwRefusal(const char* format, std::size_t first, std::size_t second) {
+  std::array<char, 512> text{};
+  std::snprintf(text.data(), text.size(), format, first, second);
+  throw ShapeError(text.data());
 }
 
 }  // namespace skepu::detail

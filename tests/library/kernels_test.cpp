@@ -108,6 +108,19 @@ TEST(LibraryNamesTest, AFunctionCanBePassedAsSkepu3ProgramsDo) {
   EXPECT_EQ(runOn(kCpu, skepu::Reduce(skepu::util::add<float>), a), 0);
 }
 
+TEST(LibraryKernelsOnHostTest, AConvolutionRefusesTooFewWeights) {
+  const skepu::Vector<float> weights(4, 1);
+  skepu::Vector<Grey> greys(9), greyOut(9);
+  skepu::Vector<Rgb> colours(9), rgbOut(9);
+  auto grey = skepu::MapOverlap(skepu::fn<skepu::filter::convolution_kernel>).setOverlap(2);
+  auto rgb = skepu::MapOverlap(skepu::fn<skepu::filter::convolution_kernel_rgb_1d>).setOverlap(2);
+  const skepu::BackendSpec host(kCpu);
+  EXPECT_ERROR(skepu::ShapeError, runOn(host, grey, greyOut, greys, weights, 0.F, 1.F), "4 weights",
+               "5 pixels");
+  EXPECT_ERROR(skepu::ShapeError, runOn(host, rgb, rgbOut, colours, weights, 0.F, 1.F), "4 weights",
+               "5 pixels");
+}
+
 TEST_P(LibraryKernelsTest, ConvolutionsClampAtBothEnds) {
   const std::vector<float> weights{-1.3F, 0.2F, 2.1F, 0.7F, -0.9F};
   auto grey = skepu::MapOverlap(skepu::fn<skepu::filter::convolution_kernel>).setOverlap(2);

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "skepu/containers/printed.hpp"
+#include "skepu/containers/region_data.hpp"
 #include "skepu/core/neighbours.hpp"
 #include "skepu/runtime/check.hpp"
 
@@ -82,29 +83,22 @@ template <class T>
 struct Region1D : detail::View<T, 1, false> {
   using Base = detail::View<T, 1, false>;
   using typename Base::value_type;
-  static constexpr std::size_t kCopied = detail::larger<std::size_t>(1024 / sizeof(T), 3);
-  using Room = detail::Pack<value_type, kCopied>;
+  using Room = detail::EdgeRegion<value_type>;
 
   int oi = this->radius(0);
-  /// `data[i * stride]` is `r(i)`. Near an edge that is a copy, or null for a region above 1 KiB.
-  const T* data;
+  /// `data[i * stride]` is `r(i)`. It acts as a pointer to the centre, and converts to one.
+  detail::RegionData<value_type> data;
   std::size_t stride;
 
   SKEPU_FUNCTION explicit Region1D(const typename Base::Reader& neighbours)
       : Base(neighbours),
-        data(neighbours.isNearEdge ? nullptr : neighbours.address({})),
+        data(neighbours.address({})),
         stride(static_cast<std::size_t>(neighbours.pitch[0])) {}
 
-  /// A compiler drops the copy if it sees that the function does not use `data`.
+  /// Near an edge. A compiler drops `room` if it sees that the function does not use `data`.
   SKEPU_FUNCTION Region1D(const typename Base::Reader& neighbours, Room& room)
-      : Region1D(neighbours) {
-    if (!neighbours.isNearEdge || 2 * this->size(0) >= kCopied) return;
-    for (int i = -oi; i <= oi; ++i) {
-      __builtin_memcpy(static_cast<void*>(room.item + (oi + i)), neighbours.address({i}),
-                       sizeof(T));
-    }
-    data = room.item + oi;
-    stride = 1;
+      : Base(neighbours), data(room), stride(1) {
+    room.set(neighbours);
   }
 
   SKEPU_FUNCTION value_type operator()(int i) const { return this->read(i); }

@@ -7,7 +7,9 @@
 #include "skepu/containers/index.hpp"
 #include "skepu/containers/proxies.hpp"
 #include "skepu/containers/regions.hpp"
+#include "skepu/core/floats.hpp"
 #include "skepu/lib/portable_math.hpp"
+#include "skepu/runtime/refusal.hpp"
 
 namespace skepu::filter {
 
@@ -28,6 +30,7 @@ static_assert(sizeof(GrayscalePixel) == 1 && sizeof(RGBPixel) == 3,
 
 /// Truncates, and clamps to 0...255. NaN gives 0.
 SKEPU_FUNCTION inline unsigned char to_byte(float value) {
+  if (detail::kHasFastMath && detail::isNan(value)) return 0;
   return static_cast<unsigned char>(value > 0 ? (value < 255 ? value : 255) : 0);
 }
 
@@ -36,11 +39,22 @@ SKEPU_FUNCTION inline GrayscalePixel intensity_kernel(RGBPixel pixel) {
   return {static_cast<unsigned char>((pixel.r + pixel.g + pixel.b) / 3)};
 }
 
+/// Refuses weights that are too few for a radius. Checked mode does that by its range checks.
+SKEPU_FUNCTION inline void check_weights(const Vec<float>& weights, int radius) {
+  const auto needed = 2 * static_cast<std::size_t>(radius) + 1;
+  if (SKEPU_DETAIL_IS_CHECKED || weights.size >= needed) return;
+  detail::refuse(
+      "skepu::filter: a convolution has %lu weights, but its region has %lu pixels. Pass "
+      "2 * radius + 1 weights, or lower the radius with setOverlap.",
+      weights.size, needed);
+}
+
 /// For MapOverlap: `(sum of pixel(d) * weights(d + oi) + offset) * scaling`, by ascending d. There
 /// must be `2 * oi + 1` weights.
 SKEPU_FUNCTION inline GrayscalePixel convolution_kernel(Region1D<GrayscalePixel> region,
                                                         const Vec<float>& weights, float offset,
                                                         float scaling) {
+  check_weights(weights, region.oi);
   float sum = 0;
   for (int d = -region.oi; d <= region.oi; ++d) {
     sum += static_cast<float>(region(d).intensity) * weights(d + region.oi);
@@ -52,6 +66,7 @@ SKEPU_FUNCTION inline GrayscalePixel convolution_kernel(Region1D<GrayscalePixel>
 SKEPU_FUNCTION inline RGBPixel convolution_kernel_rgb(Region1D<RGBPixel> region,
                                                       const Vec<float>& weights, float offset,
                                                       float scaling) {
+  check_weights(weights, region.oi);
   float r = 0, g = 0, b = 0;
   for (int d = -region.oi; d <= region.oi; ++d) {
     const RGBPixel pixel = region(d);

@@ -1,0 +1,85 @@
+// Complex products are not fused, although this file is compiled for a processor that could.
+#include <cstddef>
+#include <skepu-lib/complex.hpp>
+#include <vector>
+
+#include "skepu/skepu.hpp"
+#include "support/backends.hpp"
+#include "support/checks.hpp"
+#include "support/values.hpp"
+
+namespace support {
+
+using skepu::Vector;
+using skepu::complex::FComplex;
+using std::size_t;
+
+namespace unfused {
+
+struct OwnComplex {
+  double re, im;
+};
+
+SKEPU_FUNCTION OwnComplex multiply(OwnComplex a, OwnComplex b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+}  // namespace unfused
+
+namespace {
+
+/// Each product is rounded on its way through memory.
+template <class C>
+C plainProduct(C a, C b) {
+  using Real = decltype(a.re);
+  const volatile Real reRe = a.re * b.re, imIm = a.im * b.im, reIm = a.re * b.im,
+                      imRe = a.im * b.re;
+  return {reRe - imIm, reIm + imRe};
+}
+
+/// They lie so near 1 that a product of all is in range.
+template <class C>
+std::vector<C> factors(size_t n, size_t seed) {
+  using Real = decltype(C::re);
+  return tabulate(n, [&](size_t i) {
+    return C{1 + randomValue<Real>(seed + 2 * i) / 64, randomValue<Real>(seed + 2 * i + 1) / 64};
+  });
+}
+
+/// Of `length` factors, a power of two, as a balanced tree.
+template <class C>
+C treeProduct(const C* first, size_t length) {
+  if (length == 1) return *first;
+  return plainProduct(treeProduct(first, length / 2), treeProduct(first + length / 2, length / 2));
+}
+
+class UnfusedTest : public BackendTest {};
+INSTANTIATE_FOR(wholeBackends(), UnfusedTest);
+
+TEST_P(UnfusedTest, AMapOfTheLibrarysProducts) {
+  constexpr size_t kCount = 10'007;
+  const auto a = factors<FComplex>(kCount, 0), b = factors<FComplex>(kCount, 1'000'000);
+  Vector<FComplex> out(kCount);
+  run(skepu::Map(skepu::fn<skepu::complex::mul<FComplex>>), out, Vector<FComplex>(a),
+      Vector<FComplex>(b));
+  EXPECT_TRUE(holds(out, tabulate(kCount, [&](size_t i) { return plainProduct(a[i], b[i]); })));
+}
+
+TEST_P(UnfusedTest, AScanOfAProgramsOwnProducts) {
+  using unfused::OwnComplex;
+  constexpr size_t kCount = 1031;
+  const auto in = factors<OwnComplex>(kCount, 0);
+  // A prefix is its last subtree, joined to the prefix before that.
+  std::vector<OwnComplex> expected;
+  for (size_t end = 1; end <= kCount; ++end) {
+    const size_t length = end & (~end + 1), begin = end - length;
+    const OwnComplex last = treeProduct(&in[begin], length);
+    expected.push_back(begin == 0 ? last : plainProduct(expected[begin - 1], last));
+  }
+  Vector<OwnComplex> out(kCount);
+  run(skepu::Scan(skepu::fn<unfused::multiply>), out, Vector<OwnComplex>(in));
+  EXPECT_TRUE(holds(out, expected));
+}
+
+}  // namespace
+}  // namespace support
