@@ -9,6 +9,7 @@ PROGRAM = """
 using namespace skepu;
 
 struct Point { int x, y; };
+struct Huge { char bytes[(512 << 10) + 1]; };
 struct Owner { Owner(); Owner(const Owner&); };
 struct Tagged { explicit Tagged(int); int tag; };
 SKEPU_FUNCTION int twice(int a) { return 2 * a; }
@@ -71,6 +72,8 @@ WRONG_CALLS = {
     "log << Reduce(fn<twice>)(v)": "two values",
     "Reduce(fn<add>, fn<twice>)(m)": "takes two values of one type",
     "Reduce([](Owner a, Owner b) { return a; })(v)": "a fold's values are copied as bytes",
+    "Reduce([](Huge a, Huge b) { return a; })(v)": "at most 512 KiB",
+    "Map([](Random<1>& r) { return [](Random<> copy) { return copy.get(); }(r); })(v)": "Random<0>",
     "MapReduce([](int a) {}, fn<twice>)(v)": "must return its result",
     "MapReduce([](int a) { return Point{}; }, fn<add>)(v)": "first function's result does not",
     "Map(fn<add>)(v, v)": "wrong number of arguments",

@@ -32,6 +32,11 @@ SKEPU_FUNCTION unsigned oneOfThree(Random<3>& random, int which) {
   return static_cast<unsigned>(drawAfter(random, which) >> 16);
 }
 
+/// By value, which only the user function itself may do.
+[[maybe_unused]] SKEPU_FUNCTION uint64_t secondOfOne(Random<1> random) {
+  return drawAfter(random, 1);
+}
+
 std::vector<int> choicesFor(size_t n) {
   return tabulate(n, [](size_t e) { return static_cast<int>(mix(e) % 3); });
 }
@@ -54,6 +59,19 @@ TEST_P(RandomTest, EachStepOwnsItsDrawsAndEachCallAdvancesTheStream) {
     EXPECT_EQ(stream.get(), reference.next());
   }
 }
+
+#ifndef SKEPU_CHECKED  // That reports a draw too many.
+TEST_P(RandomTest, ADrawTooManyIsNotTheNextStepsNumber) {
+  constexpr size_t kSteps = 1025;
+  PRNG stream(42);
+  Vector<uint64_t> out(kSteps);
+  run(skepu::Map<0>(skepu::fn<secondOfOne>).setPRNG(stream), out);
+  std::vector<uint64_t> all = ReferenceStream{42}.take(kSteps + 1);
+  all.insert(all.end(), out.cbegin(), out.cend());
+  std::ranges::sort(all);
+  EXPECT_EQ(std::ranges::adjacent_find(all), all.end());
+}
+#endif
 
 TEST_P(RandomTest, DrawsFollowTheStepInARangeAndWithStrides) {
   constexpr size_t kSteps = 2501;

@@ -25,13 +25,19 @@ class Random;
 template <>
 class Random<0> {
  public:
+  /// A copy repeats the draws, so passing a Random by value does not compile. Take a `Random<>&`.
+  explicit Random(const Random&) = default;
+  Random(Random&&) noexcept = default;
+  Random& operator=(const Random&) = default;
+
   /// The next draw, which is below 2^48. Its high bits are the most random.
   SKEPU_FUNCTION std::uint64_t get() {
+    if (most_ != 0 && drawn_++ == most_) {
 #ifdef SKEPU_CHECKED
-    if (++drawn_ > most_ && most_ != 0) {
       detail::failCheck("draw", "Random", 0, drawn_, most_, nullptr);
-    }
 #endif
+      state_ = detail::scrambled(state_);  // The draws that follow belong to the next step.
+    }
     state_ = detail::afterDraws<1>(state_);
     return state_ & detail::kDrawMask;
   }
@@ -40,11 +46,7 @@ class Random<0> {
   SKEPU_FUNCTION double getNormalized() { return detail::normalised(get()); }
 
  protected:
-  SKEPU_FUNCTION Random(std::uint64_t state, [[maybe_unused]] std::size_t most) : state_(state) {
-#ifdef SKEPU_CHECKED
-    most_ = most;
-#endif
-  }
+  SKEPU_FUNCTION Random(std::uint64_t state, std::size_t most) : state_(state), most_(most) {}
 
  private:
   friend detail::Lent<Random>;
@@ -52,9 +54,7 @@ class Random<0> {
   SKEPU_FUNCTION explicit Random(std::uint64_t state) : Random(detail::scrambled(state), 0) {}
 
   std::uint64_t state_;
-#ifdef SKEPU_CHECKED
-  std::size_t drawn_ = 0, most_ = 0;
-#endif
+  std::size_t drawn_ = 0, most_;
 };
 
 /// The parameter, after the index, of a function that draws at most N numbers in each step:
@@ -64,9 +64,15 @@ class Random<0> {
 ///     }
 ///
 /// Step e owns the draws from `e * N` on of the skeleton's PRNG, whether or not it uses them. So
-/// every back end gives the same results. Only SKEPU_CHECKED notices a draw too many.
+/// every back end gives the same results. Draws beyond N come from a stream of the step's own.
 template <std::size_t N>
 class Random : public Random<0> {
+ public:
+  explicit Random(const Random&) = default;
+  Random(Random&&) noexcept = default;
+  Random& operator=(const Random&) = default;
+
+ private:
   friend detail::Lent<Random>;
   static constexpr std::size_t kDraws = N;
   SKEPU_FUNCTION explicit Random(std::uint64_t state) : Random<0>(state, N) {}
@@ -87,7 +93,12 @@ struct Lent {
   static constexpr std::size_t kDraws = Stream::kDraws;
 
   SKEPU_FUNCTION explicit Lent(std::uint64_t state) : stream(state) {}
-  SKEPU_FUNCTION operator Stream&() const { return stream; }
+  /// The user function itself may take it by value. That prefers the one which is no template.
+  SKEPU_FUNCTION operator Stream() const { return Stream(stream); }
+  template <class = void>
+  SKEPU_FUNCTION operator Stream&() const {
+    return stream;
+  }
 
   mutable Stream stream;
 };
