@@ -229,7 +229,9 @@ endfunction()
 
 add_host_flags(1 -ffp-contract=off)
 add_host_flags("$<CXX_COMPILER_ID:Clang>"
-  -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-approx-func -fhonor-nans)
+  -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-approx-func)
+target_link_options(skepu_skepu INTERFACE # Or the program would start with flush-to-zero.
+  "$<$<LINK_LANG_AND_ID:CXX,Clang>:-fno-unsafe-math-optimizations>")
 # GCC 12.1 and 12.2 vectorise a complex product with vfmaddsub despite -ffp-contract=off. Only
 # turning off the vectoriser, or every instruction set with that instruction, prevents it.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -35,20 +35,15 @@ class IntegerOrder {
   Bits flipped_;
 };
 
-template <class Real>
-class RealOrder {
- public:
+template <class Real, bool Descends>
+struct RealOrder {
   using Bits = typename FloatBits<Real>::Bits;
 
-  explicit RealOrder(const RadixItems& items)
-      : flipped_(items.descends ? FloatBits<Real>::kSign : 0) {}
+  explicit RealOrder(const RadixItems&) {}
 
   std::size_t digit(Bits bits, std::size_t shift) const {
-    return static_cast<std::uint8_t>(radixRank<Real, false>(bits ^ flipped_) >> shift);
+    return static_cast<std::uint8_t>(radixRank<Real, Descends>(bits) >> shift);
   }
-
- private:
-  Bits flipped_;
 };
 
 template <class Bits>
@@ -132,11 +127,17 @@ void sortByBits(const Team& team, const RadixItems& items, std::size_t size) {
   sortByBits<Order>(team, items, items.valueBytes, size);
 }
 
+template <class Real>
+void sortReals(const Team& team, const RadixItems& items, std::size_t size) {
+  items.descends ? sortByBits<RealOrder<Real, true>>(team, items, size)
+                 : sortByBits<RealOrder<Real, false>>(team, items, size);
+}
+
 }  // namespace
 
 void radixSort(const Team& team, const RadixItems& items, std::size_t count) {
-  if (items.isReal && items.keyBytes == 4) return sortByBits<RealOrder<float>>(team, items, count);
-  if (items.isReal) return sortByBits<RealOrder<double>>(team, items, count);
+  if (items.isReal && items.keyBytes == 4) return sortReals<float>(team, items, count);
+  if (items.isReal) return sortReals<double>(team, items, count);
   if (items.keyBytes == 1) return sortByBits<IntegerOrder<std::uint8_t>>(team, items, count);
   if (items.keyBytes == 2) return sortByBits<IntegerOrder<std::uint16_t>>(team, items, count);
   if (items.keyBytes == 4) return sortByBits<IntegerOrder<std::uint32_t>>(team, items, count);

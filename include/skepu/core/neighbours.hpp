@@ -97,6 +97,10 @@ struct StencilInput {
   using View = V;
   using T = typename View::value_type;
   static constexpr int kRank = Rank, kAlong = Along;
+  static_assert(
+      sizeof(T) <= kMostHeldValueBytes,
+      "skepu: an element of a region or a pool may have at most 512 KiB, since the calling "
+      "thread keeps copies on its stack. Use a Map that reads a Vec or a Mat instead.");
 
   const T* origin;
   Stencil shape;

@@ -55,7 +55,7 @@ template <class Real, bool Descends, class Bits>
 SKEPU_FUNCTION SKEPU_DETAIL_INLINE Bits radixRank(Bits bits) {
   constexpr Bits kSign = FloatBits<Real>::kSign;
   const Bits magnitude = bits & ~kSign;
-  const Bits rank = (bits >= kSign) == Descends ? kSign + magnitude : kSign - magnitude;
+  const Bits rank = (bits >= kSign) == Descends ? bits | kSign : (Descends ? kSign : 0) - bits;
   return magnitude > FloatBits<Real>::kInfinity ? ~Bits{0} : rank;
 }
 

@@ -13,6 +13,11 @@ namespace skepu::detail {
 /// No storage of the library is aligned more strictly than this.
 inline constexpr std::size_t kMaxAlignment = 256;
 
+/// The limit for a fold's value and for a stencil's pad. The threads that compute get a stack to
+/// suit their values, but the frames of the call itself hold up to twelve copies of these two, and
+/// must fit the 8 MiB that a thread usually has.
+inline constexpr std::size_t kMostHeldValueBytes = 512 << 10;
+
 /// A type whose bytes are its value, so that it can move between memories.
 template <class T>
 concept Plain = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> &&

@@ -157,10 +157,6 @@ constexpr bool checkMapFunction() {
   }
 }
 
-/// The threads that fold get a stack to suit the values. But the frames of the call itself, with
-/// about ten copies of a value, must fit the 8 MiB that a thread usually has.
-inline constexpr std::size_t kMostFoldValueBytes = 512 << 10;
-
 template <class Op>
 constexpr bool isOperator() {
   using Sig = Signature<Op>;
@@ -190,7 +186,7 @@ constexpr bool checkOperator() {
     static_assert(kIsPlain,
                   "skepu: a fold's values are copied as bytes, so they must be numbers or plain "
                   "structs, with no copy constructor or destructor of their own.");
-    constexpr bool kFits = sizeof(typename Signature<Op>::Result) <= kMostFoldValueBytes;
+    constexpr bool kFits = sizeof(typename Signature<Op>::Result) <= kMostHeldValueBytes;
     static_assert(!kIsPlain || kFits,
                   "skepu: a fold's value may have at most 512 KiB, since the calling thread keeps "
                   "copies on its stack. To count into many bins, use Histogram; to fold long "

@@ -32,7 +32,7 @@ class Random<0> {
 
   /// The next draw, which is below 2^48. Its high bits are the most random.
   SKEPU_FUNCTION std::uint64_t get() {
-    if (most_ != 0 && drawn_++ == most_) {
+    if (most_ != 0 && __builtin_expect(drawn_++ == most_, 0)) {
 #ifdef SKEPU_CHECKED
       detail::failCheck("draw", "Random", 0, drawn_, most_, nullptr);
 #endif

@@ -160,6 +160,9 @@ auto erasedCombine(const Op& op) {
 template <class T, class Source, class Op>
 void fold(const Team& team, const Source& source, const Op& op, std::size_t begin,
           std::size_t length, void* result) {
+  static_assert(sizeof(T) <= kMostHeldValueBytes,
+                "skepu: the results of a fold may have at most 512 KiB together, since the calling "
+                "thread keeps copies on its stack. Fold them in separate calls.");
   foldInParallel(
       team.withStack(kStackForFold<T, Source>), begin, length, {sizeof(T), erasedCombine<T>(op)},
       [&](std::size_t first, std::size_t count, void* value) {

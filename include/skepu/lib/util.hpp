@@ -97,16 +97,16 @@ SKEPU_FUNCTION constexpr T squared_difference(T a, U b) {
 template <class T>
 SKEPU_FUNCTION constexpr T min(T a, T b) {
   if (detail::kHasFastMath && detail::isNan(b) && !detail::isNan(a)) return b;
-  const T smaller = a < b ? a : b;
-  return detail::isNan(a) ? a : smaller;
+  const T other = detail::isNan(a) ? a : b;  // Of the ways to write this, GCC vectorises it best.
+  return a < other ? a : other;
 }
 
 /// The first NaN if there is one, and `b` on a tie.
 template <class T>
 SKEPU_FUNCTION constexpr T max(T a, T b) {
   if (detail::kHasFastMath && detail::isNan(b) && !detail::isNan(a)) return b;
-  const T larger = b < a ? a : b;
-  return detail::isNan(a) ? a : larger;
+  const T other = detail::isNan(a) ? a : b;
+  return other < a ? a : other;
 }
 
 /// NaN if any of the three is.
