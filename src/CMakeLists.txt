@@ -204,7 +204,7 @@ include(lib/Files.cmake)
 
 # The library's own code tests for NaN and infinity, whatever flags the enclosing project has. The
 # link option keeps a shared library from setting flush-to-zero in every program that loads it.
-target_compile_options(skepu_fast PRIVATE -fno-fast-math -ffp-contract=off)
+target_compile_options(skepu_fast PRIVATE -ffp-contract=off -fno-fast-math)
 target_link_options(skepu_fast PRIVATE -fno-fast-math -fno-unsafe-math-optimizations)
 
 add_library(skepu_skepu INTERFACE)

@@ -30,22 +30,23 @@ KERNEL = "__global__ void kernel(float* a) { a[0] = a[1] / a[2] + sqrtf(a[3]) * 
 
 
 class Flags(Case):
-    def command_for(self, source: str) -> list[str]:
-        """The compiler and the flags with which this build compiles a file, by itself or joined."""
-        for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-            if source in entry["command"]:
-                words = shlex.split(entry["command"])
-                end = min(words.index(word) for word in ("-o", "-c"))
-                return [word for word in words[:end] if not word.startswith(("-O", "-g"))]
-        self.skipTest(f"this build does not compile {source}")
+    def command_for(self, folder: str) -> list[str]:
+        """The compiler and the flags with which this build makes the objects in a folder."""
+        entries = json.loads((BUILD / "compile_commands.json").read_text())
+        commands = [entry["command"] for entry in entries if folder in entry["command"]]
+        if not commands:
+            self.skipTest(f"this build has no {folder}")
+        words = shlex.split(commands[0])
+        end = min(words.index(word) for word in ("-o", "-c"))
+        return [word for word in words[:end] if not word.startswith(("-O", "-g"))]
 
     def compile(self, command: list[str], text: str) -> subprocess.CompletedProcess[str]:
         source = self.scratch() / "program.cpp"
         source.write_text(text)
         return run(*command, source.name, "-o", "-", cwd=source.parent)
 
-    def host_command_for(self, source: str) -> list[str]:
-        return [*self.command_for(source), "-S"]
+    def host_command_for(self, folder: str) -> list[str]:
+        return [*self.command_for(folder), "-S"]
 
     def with_flags(self, command: list[str], flags: str) -> list[str]:
         """CMake puts a project's flags before those of its targets."""

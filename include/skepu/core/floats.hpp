@@ -40,7 +40,7 @@ SKEPU_FUNCTION constexpr bool isNan([[maybe_unused]] const T& x) {
   if constexpr (!std::is_floating_point_v<T>) {
     return false;
   } else if constexpr (!kHasFastMath) {
-    return x != x;
+    return x != x;  // NOLINT(misc-redundant-expression)
   } else if constexpr (kIsFloatOrDouble<T>) {
     return FloatBits<T>::magnitudeOf(x) > FloatBits<T>::kInfinity;
   } else {
