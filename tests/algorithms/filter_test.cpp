@@ -115,12 +115,14 @@ TEST_P(FilterTest, MovesStructsWhole) {
 
 TEST_P(FilterTest, StorageOfTheProgramStaysIfTheSizeDoes) {
   int storage[2] = {};
-  {
-    Vector<int> out(+storage, 2, skepu::no_dealloc);
-    run(keepBelow(), out, Vector<int>{5, -1, 7, -2}, 0);
-    out.flush();
-  }
+  Vector<int> wrapping(+storage, 2, skepu::no_dealloc), out(2);
+  run(keepBelow(), wrapping, Vector<int>{5, -1, 7, -2}, 0);
   EXPECT_EQ(std::vector(storage, storage + 2), (std::vector{-1, -2}));
+
+  const int* kept = out.data();
+  run(keepBelow(), out, Vector<int>{-3, 4, -5}, 0);
+  if (skepu::cluster::mpi_size() > 1) out.flush();
+  EXPECT_EQ(std::vector(kept, kept + 2), (std::vector{-3, -5}));
 }
 
 TEST_P(FilterTest, LargeInputsHaveMoreThanFourBillionSteps) {

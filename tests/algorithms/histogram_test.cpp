@@ -47,12 +47,28 @@ TEST_P(HistogramTest, OverwritesTheCountsAndIgnoresOtherBins) {
   for (const size_t n : kSizes) {
     const auto values = randomValues<int>(n);
     const Vector<int> in(values);
-    for (const size_t bins : {0, 1, 7, 256, 600}) {
+    for (const size_t bins : {1, 7, 256, 600}) {
       Vector<int> counts(bins, 99);
       EXPECT_EQ(&run(byValue(), counts, in), &counts);
       EXPECT_TRUE(holds(counts, countsOf<int>(values, bins))) << n << " in " << bins;
     }
   }
+}
+
+TEST_P(HistogramTest, CountsThatWereNeverGivenASizeAreRefused) {
+  Vector<int> unsized;
+  EXPECT_ERROR(skepu::ShapeError, run(byValue(), unsized, Vector<int>(1000)), "argument 1 is empty",
+               "1000 elements");
+}
+
+TEST_P(HistogramTest, PointersToTheCountsStayGood) {
+  std::vector<int> array(3);
+  Vector<int> wrapping(array.data(), 3, skepu::no_dealloc), counts(3);
+  const int* kept = counts.data();
+  run(byValue(), wrapping, Vector<int>{2, 0, 2});
+  run(byValue(), counts, Vector<int>{1, 1, 2});
+  EXPECT_EQ(array, (std::vector{1, 0, 2}));
+  EXPECT_EQ(std::vector(kept, kept + 3), (std::vector{0, 2, 1}));
 }
 
 TEST_P(HistogramTest, AllEqualOrAllDifferentInFewBinsOrMany) {

@@ -169,7 +169,7 @@ int main(int argc, char** argv) try {
                                                       {"exiting", exitingInExternal},
                                                       {"faulting", faultingOnOneDevice},
                                                       {"input", readingInput},
-{"kept-pointer", keepingAPointer},
+                                                      {"kept-pointer", keepingAPointer},
                                                       {"threads", countingThreads}};
   programs.at(argc == 2 ? argv[1] : "")();
 } catch (const std::exception& error) {

@@ -199,12 +199,28 @@ TEST(ProductArgumentsTest, VectorsMustFitTheMatrix) {
   check(denseOf<float>(2, 3));
   check(sparseWith<float>({1, 2}, 3));
   Vector<float> both(2);
-  EXPECT_ERROR(skepu::ShapeError, fold(cpu, kRows, both, denseOf<float>(2, 2), both), "overwrites");
-  EXPECT_ERROR(skepu::ShapeError, fold(cpu, kRows, both, sparseWith<float>({1, 1}, 2), both),
-               "overwrites");
   const auto wide = SparseMatrix<float>::from_coo(2, (1ULL << 32) + 1, {0}, {1ULL << 32}, {1});
   EXPECT_ERROR(skepu::ShapeError, fold(cpu, kRows, both, wide, Vector<float>(wide.total_cols())),
                "at most 4294967296 columns", "4294967297");
+}
+
+TEST_P(ProductTest, SparseMatrixSeesWritesToItsArraysThroughOldPointers) {
+  const auto check = [](const SparseMatrix<float>& a, float* values, std::size_t* columns) {
+    for (int round = 0; round < 3; ++round) {
+      EXPECT_TRUE(addsRightly(spec(), a, kRows));
+      EXPECT_TRUE(addsRightly(spec(), a, kColumns));
+      if (round == 0) values[1] = 7;
+      if (round == 1) columns[2] = 0;
+    }
+    columns[2] = 3;
+    Vector<float> y(2);
+    EXPECT_ERROR(skepu::ShapeError, fold(spec(), kRows, y, a, Vector<float>(3)), "column 3");
+  };
+  float values[] = {1, 2, 3};
+  std::size_t pointers[] = {0, 2, 3}, columns[] = {0, 2, 1};
+  auto own = SparseMatrix<float>::from_csr(2, 3, {0, 2, 3}, {0, 2, 1}, {1, 2, 3});
+  check(SparseMatrix<float>(2, 3, 3, +values, pointers, columns, false), values, columns);
+  check(own, own.get_values(), own.get_col_indices());
 }
 
 TEST(ProductTuningTest, TunedProductsAreRight) {

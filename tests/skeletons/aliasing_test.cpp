@@ -54,7 +54,8 @@ TEST_P(AliasingTest, MatrixMayBeReadThroughAProxyWhileItIsWritten) {
   for (const std::size_t n : kSides) {
     Matrix<int> m(n, n, countingFrom(1, n * n));
     run(skepu::Map(skepu::fn<transposed>), m, m);
-    EXPECT_TRUE(holds(m, tabulate(n * n, [&](std::size_t k) { return int(k % n * n + k / n + 1); })));
+    EXPECT_TRUE(
+        holds(m, tabulate(n * n, [&](std::size_t k) { return int(k % n * n + k / n + 1); })));
     run(skepu::Map(skepu::fn<lessFirstInRow>), m, m, m);
     EXPECT_TRUE(holds(m, tabulate(n * n, [&](std::size_t k) { return int(k % n * n); })));
   }
@@ -76,8 +77,9 @@ TEST_P(AliasingTest, PassOfOneColourMayReadThatColour) {
   Vector<int> v(countingFrom(0, 1001));
   auto shift = skepu::MapOverlap(skepu::fn<twoBefore>).setOverlap(2);
   run(shift.setUpdateMode(skepu::UpdateMode::Red), v, v);
-  EXPECT_TRUE(holds(
-      v, tabulate(1001, [](std::size_t i) { return i % 2 == 0 ? int(i) : std::max(int(i) - 2, 0); })));
+  EXPECT_TRUE(holds(v, tabulate(1001, [](std::size_t i) {
+                      return i % 2 == 0 ? int(i) : std::max(int(i) - 2, 0);
+                    })));
 }
 
 SKEPU_FUNCTION int difference(int a, int b) { return a - b; }

@@ -211,15 +211,15 @@ TEST_F(DeviceCoherenceTest, DeallocatingFlushAndDestructorFreeTheDevice) {
   EXPECT_EQ(bytesOnDevices(), before);
 }
 
-TEST_F(DeviceCoherenceTest, InvalidatingOrReleasingGivesUpNewerDeviceData) {
+TEST_F(DeviceCoherenceTest, InvalidatingOrReleasingKeepsNewerDeviceData) {
   Vector<int> invalidated = onDevice(3), released = onDevice(3), kept = onDevice(3);
   invalidated.invalidateDeviceData();
   released.releaseDeviceAllocations();
   kept.invalidateDeviceData(false);
   kept.updateHost(false);
-  EXPECT_TRUE(holds(invalidated, {0, 1, 2}));
-  EXPECT_TRUE(holds(released, {0, 1, 2}));
-  EXPECT_EQ(takeMoved(), (Moved{0, 0}));
+  EXPECT_EQ(takeMoved(), (Moved{0, 24}));
+  EXPECT_TRUE(holds(invalidated, {1, 2, 3}));
+  EXPECT_TRUE(holds(released, {1, 2, 3}));
 
   kept.updateHost();
   EXPECT_EQ(fold(kCuda, kept), 6);

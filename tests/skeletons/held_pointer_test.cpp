@@ -1,4 +1,5 @@
-// Functions and uniforms that hold pointers: to the host, where no device may follow, or to a device.
+// Functions and uniforms that hold pointers: to the host, where no device may follow, or to a
+// device.
 #include <cfenv>
 #include <functional>
 

@@ -234,6 +234,22 @@ TEST_F(DeviceWrapTest, OnlyWhatTheHostWroteGoesBack) {
   EXPECT_EQ(peek(array.data(), 3), (std::vector{5, 6, 2}));
 }
 
+TEST_F(DeviceWrapTest, MemoryAndCallsAgreeWhereverThoseRun) {
+  for (const skepu::BackendSpec& spec : {skepu::BackendSpec(kCpu), onlyOn(0), onAllDevices()}) {
+    const DeviceArray array(countingFrom(0, 1000));
+    Vector<int> v = array.wrap();
+    EXPECT_EQ(fold(spec, v), 499'500);
+    poke(array.data(), {500});
+    EXPECT_EQ(fold(spec, v), 500'000);
+    poke(array.data(), {0});
+    add(spec, v, v, 1);
+    EXPECT_EQ(array.values(), countingFrom(1, 1000));
+    EXPECT_TRUE(holds(v, countingFrom(1, 1000)));
+    poke(array.data(), countingFrom(5, 1000));
+    EXPECT_TRUE(holds(v, countingFrom(5, 1000)));
+  }
+}
+
 TEST_F(DeviceWrapTest, OwnerMayWriteAfterDeviceWrite) {
   const DeviceArray array({1, 2, 3});
   Vector<int> v = array.wrap();

@@ -1,5 +1,6 @@
 // Expressions give what separate calls would, in one pass.
 #include <functional>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -126,15 +127,31 @@ TEST_P(LazyTest, ReadsContainersLateAndCopiesUniformsEarly) {
   EXPECT_TRUE(holds(run(skepu::Scan(std::plus<float>()), v, twice), {2, 6, 12, 212}));
 }
 
-TEST_P(LazyTest, CallThatWouldDifferFromSeparateOnesIsRefused) {
+TEST_P(LazyTest, CallMayOverwriteWhatItsExpressionReads) {
+  Vector<int> v{2, 0, 1, 3};
+  run(subtract(), v, skepu::Map(skepu::fn<lazy::lookUp>).lazy(v, v), v);
+  EXPECT_TRUE(holds(v, {-1, 2, -1, 0}));
+  run(subtract(), v.begin() + 1, v.end(), v, subtract().lazy(v, v.begin() + 1));
+  EXPECT_TRUE(holds(v, {-1, 2, -1, 0}));
+}
+
+TEST_P(LazyTest, ExpressionThatHasOutlivedAContainerSaysSo) {
+  Vector<int> out{1, 2};
+  auto gone = std::make_unique<Vector<int>>(2, 5);
+  const auto byName = subtract().lazy(out, subtract().lazy(out, *gone));
+  const auto byIterator = subtract().lazy(gone->begin(), out);
+  *gone = Vector<int>(2, 7);  // That is still the same object.
+  EXPECT_TRUE(holds(run(subtract(), out, byName, out), {6, 5}));
+  gone.reset();
+  EXPECT_ERROR(skepu::Error, run(subtract(), out, byName, out), "argument 2 is an expression",
+               "container which has ended");
+  EXPECT_ERROR(skepu::Error, run(subtract(), out, out, byIterator), "argument 3", "has ended");
+  EXPECT_TRUE(holds(out, {6, 5}));
+}
+
+TEST_P(LazyTest, ShortOrStridedExpressionIsRefused) {
   Vector<int> v{2, 0, 1, 3}, few(3);
   few.setLabel("few");
-  const auto gather = skepu::Map(skepu::fn<lazy::lookUp>);
-  EXPECT_ERROR(ShapeError, run(subtract(), v, gather.lazy(v, v), v),
-               "argument 1 overwrites an input of the expression in argument 2");
-  EXPECT_ERROR(ShapeError,
-               run(subtract(), v.begin(), v.end() - 1, v, subtract().lazy(v, v.begin() + 1)),
-               "an input of the expression in argument 4 reads at other steps");
   EXPECT_ERROR(
       ShapeError, run(subtract(), v, v, subtract().lazy(v, few)),
       "an input of the expression in argument 3 (\"few\") has 3 elements but the call needs 4");

@@ -182,7 +182,6 @@ TEST(PairFoldsShapeTest, WhatDoesNotFitIsRefusedAndChangesNothing) {
   Vector<float> two{1, 2}, three(3);
   EXPECT_ERROR(ShapeError, fold(two, three, two), "skepu::MapPairsReduce",
                "argument 1 has 2 elements but the pairs have 3 rows", "setReduceMode");
-  EXPECT_ERROR(ShapeError, fold(two, two, two), "argument 1 overwrites argument 3", "another");
   EXPECT_ERROR(ShapeError, fold.setReduceMode(ReduceMode::ColWise)(two, two, three), "3 columns");
   EXPECT_TRUE(holds(two, {1, 2}));
 

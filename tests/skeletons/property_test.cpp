@@ -1,7 +1,7 @@
 // Seeded sequences of host accesses and skeleton calls, mirrored on plain std::vectors. The
 // back end, the devices, the CPU's share and the free memory all change from call to call.
-// The host also uses pointers that it has kept, and arrays that it has wrapped. Calls may read their
-// own outputs, and come from several threads at once.
+// The host also uses pointers that it has kept, and arrays that it has wrapped. Calls may read
+// their own outputs, and come from several threads at once.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -157,8 +157,8 @@ class Sequence {
     std::vector<std::jthread> threads;
     for (std::size_t k = 0; k < count; ++k) {
       const int amount = 1 + static_cast<int>(below(99));
-      threads.emplace_back([&v, amount, first = v.actual.begin() + by(k), gap = static_cast<int>(count),
-                            spec = anyBackend()] {
+      threads.emplace_back([&v, amount, first = v.actual.begin() + by(k),
+                            gap = static_cast<int>(count), spec = anyBackend()] {
         Add<int>::range(spec, first, v.actual.end(), first, amount, gap, gap);
       });
       for (std::size_t i = k; i < v.model.size(); i += count) v.model[i] += amount;

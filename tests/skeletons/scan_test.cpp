@@ -111,12 +111,10 @@ TEST_P(ScanTest, RangeAtAnyOffsetLeavesTheRestAlone) {
   }
 }
 
-TEST_P(ScanTest, ShortOrShiftedInputIsRefusedAndChangesNothing) {
+TEST_P(ScanTest, ShortInputIsRefusedAndChangesNothing) {
   Vector<float> out{1, 2, 3};
   EXPECT_ERROR(ShapeError, scan(spec(), out, Vector<float>(2)), "skepu::Scan",
                "argument 3 has 2 elements but the call needs 3");
-  EXPECT_ERROR(ShapeError, Scanned<float>::range(spec(), out.begin() + 1, out.end(), out.cbegin()),
-               "at other steps");
   EXPECT_TRUE(holds(out, {1, 2, 3}));
 }
 

@@ -61,8 +61,8 @@ TEST_P(ThreadsTest, WriteInterleavedElementsOfOneContainer) {
   constexpr std::size_t kCount = 40'003;
   for (int round = 0; round < 6; ++round) {
     std::vector<int> array = countingFrom(0, kCount);
-    Vector<int> v = round % 3 == 2 ? Vector<int>(array.data(), kCount, skepu::no_dealloc)
-                                   : Vector<int>(array);
+    Vector<int> v =
+        round % 3 == 2 ? Vector<int>(array.data(), kCount, skepu::no_dealloc) : Vector<int>(array);
     together([&](int k) {
       const auto first = v.begin() + (k - 1);
       for (int call = 0; call < 5; ++call) {

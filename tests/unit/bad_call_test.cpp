@@ -68,11 +68,65 @@ TEST_F(BadCallTest, RangeIsNoRange) {
   EXPECT_ERROR(ShapeError, makeSum()(out.end(), out.begin()), "skepu::Reduce", "backwards");
 }
 
-TEST_F(BadCallTest, OutputOverlapsAnInputAtOtherPositions) {
-  EXPECT_ERROR(ShapeError, makeNegate()(out.begin() + 1, out.end(), out), "overwrites",
-               "positions 1 and 0", "copy");
-  EXPECT_ERROR(ShapeError, makeNegate()(out.begin(), out.end() - 1, out.begin() + 1), "overwrites");
-  EXPECT_ERROR(ShapeError, makeNegate().setStride(1, -1)(out, out), "strides 1 and -1");
+TEST_F(BadCallTest, RowsOfWholeContainersDiffer) {
+  const auto add = skepu::Map(std::plus<int>());
+  Matrix<int> wide(2, 3, 1), square(3, 3, 7);
+  const Matrix<int> tall(3, 2, 1), wider(3, 4, countingFrom(0, 12));
+  EXPECT_ERROR(ShapeError, add(wide, wide, tall), "argument 1 is 2 x 3", "argument 3 is 3 x 2");
+  EXPECT_ERROR(ShapeError, makeNegate()(square, wider), "3 x 3", "3 x 4", "begin()");
+  EXPECT_ERROR(ShapeError, add(out, wide, tall), "argument 2 is 2 x 3");
+  EXPECT_ERROR(ShapeError, makeSum()(add.lazy(wide, tall)), "expression", "3 x 2");
+  EXPECT_ERROR(ShapeError, skepu::MapReduce(std::minus<int>(), std::plus<int>())(wide, tall),
+               "3 x 2");
+  EXPECT_ERROR(ShapeError, skepu::Scan(std::plus<int>())(wide, tall), "3 x 2");
+  skepu::Tensor3<int> cube(2, 2, 3), turned(2, 3, 2);
+  EXPECT_ERROR(ShapeError, makeNegate()(cube, turned), "2 x 2 x 3", "2 x 3 x 2");
+  EXPECT_TRUE(holds(square, std::vector<int>(9, 7)));
+
+  // More rows, an iterator, another rank and another stride are all fine.
+  EXPECT_TRUE(holds(makeNegate()(wide, square), std::vector<int>(6, -7)));
+  EXPECT_TRUE(holds(makeNegate()(wide, wider.begin()), {0, -1, -2, -3, -4, -5}));
+  EXPECT_TRUE(holds(makeNegate()(wide, eight), std::vector<int>(6, -9)));
+  EXPECT_TRUE(holds(makeNegate().setStride(1, 2)(wide, wider), {0, -2, -4, -6, -8, -10}));
+}
+
+TEST_F(BadCallTest, OutputWasNeverGivenASize) {
+  Vector<int> unsized;
+  Matrix<int> noMatrix;
+  const char* fix = "give it a size first";
+  EXPECT_ERROR(ShapeError, makeNegate()(unsized, eight), "argument 1 is empty", "8 elements", fix);
+  EXPECT_ERROR(ShapeError, makeNegate()(unsized, makeNegate().lazy(eight)), fix);
+  EXPECT_ERROR(ShapeError, skepu::Scan(std::plus<int>())(unsized, eight), fix);
+  EXPECT_ERROR(ShapeError, skepu::MapPairs(std::plus<int>())(noMatrix, three, eight), fix);
+  const auto centre = [](skepu::Region1D<int> r) { return r(0); };
+  EXPECT_ERROR(ShapeError, skepu::MapOverlap(centre)(unsized, eight), fix);
+  EXPECT_ERROR(ShapeError,
+               skepu::MapPool([](skepu::Pool1D<int> p) { return p(0); })(unsized, eight), fix);
+  // These have rightly nothing to do.
+  makeNegate()(unsized, Vector<int>());
+  makeNegate()(out.begin(), out.begin(), eight);
+  skepu::MapOverlap(centre).setOverlap(4).setEdgeMode(skepu::Edge::None)(unsized, eight);
+}
+
+TEST_F(BadCallTest, DefaultSizeIsMissingOrHasOtherDimensions) {
+  auto inLine = skepu::MapReduce([](skepu::Index1D) { return 1; }, std::plus<int>());
+  auto inPlane = skepu::MapReduce([](skepu::Index2D) { return 1; }, std::plus<int>());
+  EXPECT_ERROR(ShapeError, inLine(), "setDefaultSize has not been called");
+  EXPECT_ERROR(ShapeError, inPlane.setDefaultSize(3)(), "2 dimensions", "given 1 extent");
+  EXPECT_ERROR(ShapeError, inLine.setDefaultSize(3, 4)(), "1 dimension", "given 2 extents");
+  EXPECT_EQ(inLine.setDefaultSize(0)(), 0);
+  EXPECT_EQ(inPlane.setDefaultSize(3, 4, 1, 0)(), 12);
+  auto rows = skepu::MapPairsReduce<0, 1>([](int x) { return x; }, std::plus<int>());
+  EXPECT_ERROR(ShapeError, rows(out, three), "no vertical input", "setDefaultSize");
+}
+
+TEST(StrideTest, CountIsRoundedUp) {
+  auto sum = skepu::MapReduce([](int x) { return x; }, std::plus<int>());
+  Vector<int> v{1, 10, 100, 1000, 10'000};
+  EXPECT_EQ(sum.setStride(2)(v), 10'101);
+  EXPECT_EQ(sum.setStride(-3)(v), 1001);
+  EXPECT_EQ(sum.setStride(9)(v), 1);
+  EXPECT_TRUE(holds(makeNegate().setStride(2, 2)(v, v), {-1, 10, -100, 1000, -10'000}));
 }
 
 TEST_F(BadCallTest, LineResultsDoNotMatchTheAxis) {

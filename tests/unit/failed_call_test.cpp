@@ -31,13 +31,11 @@ Vector<int> spoilt(const skepu::BackendSpec& spec) {
   return out;
 }
 
-TEST_P(FailedCallTest, SkippedElementsOfAStridedOutputCanBeRecovered) {
+TEST_P(FailedCallTest, SkippedElementsOfAStridedOutputStayReadable) {
   Vector<int> out{1, 2, 3, 4};
   const Vector<int> in{9, 700};
   EXPECT_ERROR(std::domain_error,
                runOn(spec(), skepu::Map(refuseSevenHundred).setStride(2, 1), out, in), "not 700");
-  EXPECT_ERROR(Error, out(1), "not 700");
-  out.invalidateDeviceData();
   EXPECT_EQ(out(1), 2);
   EXPECT_EQ(out(3), 4);
 }
@@ -97,12 +95,23 @@ TEST_P(FailedCallTest, ExceptionFromAFoldReachesTheCallerAndSparesTheInput) {
   EXPECT_EQ(run(sum, in.begin(), in.begin() + 101), 5050);
 }
 
-TEST_P(FailedCallTest, WrittenProxyIsSpoiltByAnyThrownType) {
-  Vector<int> out(3), written(3), read(3, 1);
-  auto fail = skepu::Map([](skepu::Vec<int>, skepu::Vec<int>) -> int { throw 42; });
-  EXPECT_THROW(run(fail, out, written, std::as_const(read)), int);
-  EXPECT_ERROR(Error, written.read(), "no std::exception");
-  EXPECT_TRUE(holds(read, {1, 1, 1}));
+void expectProxiesReadable(const skepu::BackendSpec& spec) {
+  Vector<int> out(3), byValue{1, 2, 3}, written(3, 1);
+  auto fail = skepu::Map([](skepu::Index1D at, skepu::Vec<int>, skepu::Vec<int> marks) -> int {
+    if (at.i == 0) marks(0) = 9;
+    throw 42;
+  });
+  EXPECT_THROW(runOn(spec, fail, out, byValue, written), int);
+  EXPECT_ERROR(Error, out.read(), "no std::exception");
+  EXPECT_TRUE(holds(byValue, {1, 2, 3}));
+  EXPECT_TRUE(holds(written, {9, 1, 1}));
+}
+
+TEST_P(FailedCallTest, ProxiesStayReadable) { expectProxiesReadable(spec()); }
+
+TEST(FailedDeviceCallTest, LeavesItsProxiesReadable) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
+  expectProxiesReadable(kCuda);
 }
 
 }  // namespace

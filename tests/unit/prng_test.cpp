@@ -4,9 +4,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <memory>
 #include <thread>
 #include <vector>
 
+#include "skepu/skepu.hpp"
 #include "support/reference.hpp"
 
 namespace support {
@@ -21,6 +23,18 @@ TEST(PrngTest, GivesSkepusSequence) {
   EXPECT_EQ(PRNG(stream).getNormalized(), 184446842090547 / 281474976710656.0);
   EXPECT_EQ(stream.get(), 184446842090547);
   EXPECT_EQ(PRNG(~0ULL).get(), ReferenceStream{~0ULL}.next());
+}
+
+TEST(PrngTest, SkeletonsCarryOnWhereAStreamThatHasEndedStopped) {
+  auto draw = skepu::Map<0>([](skepu::Random<1>& random) { return random.get(); });
+  auto stream = std::make_unique<PRNG>(77);
+  const auto twin = draw.setPRNG(*stream);
+  ReferenceStream reference{77};
+  EXPECT_EQ(stream->get(), reference.next());
+  stream.reset();
+  skepu::Vector<std::uint64_t> drawn(1);
+  EXPECT_EQ(draw(drawn)(0), reference.next());
+  EXPECT_EQ(twin(drawn)(0), reference.next());
 }
 
 TEST(PrngTest, SkippingEqualsDrawing) {

@@ -18,6 +18,7 @@
 #include "runtime/seat.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/cluster.hpp"
+#include "skepu/runtime/files.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -31,7 +32,7 @@ void leaveToParent() {
 
 /// With several ranks, "run.json" becomes "run.rank0.json" and so on.
 std::string ownTraceFile(std::filesystem::path path) {
-  if (seat().ranks == 1 || isPipeOrDevice(path)) return path;
+  if (seat().ranks == 1 || isWrittenInPlace(path)) return path;
   return path.replace_extension(concat(".rank", seat().rank, path.extension().string()));
 }
 
