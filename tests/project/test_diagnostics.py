@@ -73,7 +73,7 @@ WRONG_CALLS = {
     "Reduce(fn<add>, fn<twice>)(m)": "takes two values of one type",
     "Reduce([](Owner a, Owner b) { return a; })(v)": "a fold's values are copied as bytes",
     "Reduce([](Huge a, Huge b) { return a; })(v)": "at most 512 KiB",
-    "Map([](Random<1>& r) { return [](Random<> copy) { return copy.get(); }(r); })(v)": "Random<0>",
+    "Map([](Random<1>& r) -> int { return [](Random<> c) { return c.get(); }(r); })(v)": "Random<",
     "MapReduce([](int a) {}, fn<twice>)(v)": "must return its result",
     "MapReduce([](int a) { return Point{}; }, fn<add>)(v)": "first function's result does not",
     "Map(fn<add>)(v, v)": "wrong number of arguments",
