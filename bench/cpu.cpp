@@ -9,6 +9,7 @@
 #include "compare.hpp"
 #include "cpu_peers.hpp"
 #include "fusion.hpp"
+#include "host_access.hpp"
 #include "stencils.hpp"
 #include "workloads.hpp"
 
@@ -234,6 +235,9 @@ int main(int argc, char** argv) {
   addStencil<Plates, fivePoint>("cpu/stencil/2d", kSide, peer::fivePoint, isFivePoint);
   addStencil<Volumes, sevenPoint>("cpu/stencil/3d", kVolumeSide, peer::sevenPoint, isSevenPoint);
   addHostLoops();
+  for (const std::size_t n : {kLarge, std::size_t{1} << 20, std::size_t{1024}}) {
+    addAliasedProxy("cpu/aliased-proxy/" + std::to_string(n), n, n == kLarge ? 1 : 100, [] {});
+  }
   addScaling();
   return runAll(argc, argv);
 }

@@ -7,6 +7,7 @@
 #include "compare.hpp"
 #include "fusion.hpp"
 #include "gpu_peers.hpp"
+#include "host_access.hpp"
 #include "workloads.hpp"
 
 namespace bench {
@@ -192,6 +193,12 @@ void addTransfers() {
   const auto whole = [](const Vector<float>& v) { v.flush(); };
   addDownload("gpu/download", 1.25, false, whole);
   addDownload("gpu/download/into-new-pages", 0, true, whole);
+  addDownload("gpu/download/by-kept-pointer", 0, false,
+              [kept = std::make_shared<const volatile float*>()](const Vector<float>& v) {
+                if (*kept == nullptr) *kept = v.data();
+                for (std::size_t i = 0; i < v.size(); i += 1024)
+                  [[maybe_unused]] const float seen = (*kept)[i];
+              });
   addDownload("gpu/download/by-element", 0, false, [](const Vector<float>& v) {
     for (std::size_t i = 0; i < v.size(); i += 1024) v(i);
   });
@@ -225,6 +232,10 @@ int main(int argc, char** argv) {
       addLineSums(mode, kLarge / side);
     }
     addLineSums(mode, 16384);
+  }
+  for (const std::size_t n : {kLarge, std::size_t{1} << 20, std::size_t{1024}}) {
+    addKeptPointer("gpu/kept-pointer/" + std::to_string(n), n, batchFor(n), peer::waitForGpu);
+    addAliasedProxy("gpu/aliased-proxy/" + std::to_string(n), n, batchFor(n), peer::waitForGpu);
   }
   addTransfers();
   addScaling();

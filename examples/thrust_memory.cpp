@@ -20,13 +20,11 @@ int main() {
   auto v = skepu::Vector<int>::wrapDevice(thrust::raw_pointer_cast(numbers.data()), numbers.size());
   square(v, v);
 
-  v.deviceWrite();  // Thrust's turn.
   thrust::sort(numbers.begin(), numbers.end());
 
   const std::int64_t total = sum(v);
 
   // Each of the squares of 0 to 999 is there 1,000 times.
-  v.deviceRead();
   if (total != std::int64_t{999} * 1000 * 1999 / 6 * 1000 || numbers[2000] != 4) {
     std::cerr << "Wrong: the sum is " << total << ", and element 2000 is " << numbers[2000] << '\n';
     return 1;

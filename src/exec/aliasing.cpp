@@ -76,6 +76,38 @@ void separate(const Call& call, Operand& written, Operand& other) {
   }
 }
 
+bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void** origins) {
+  constexpr std::size_t kMostBytes = 4 << 20;  // Scratch is never given back.
+  const auto bytesToCopy = [&](const Operand& operand) -> Interval {
+    Interval range = touchedHere(call, operand);
+    if (!operand.needsCopy || range.empty()) return {};
+    for (const Interval end : farEndsOf(operand.footprint, 0, call.steps)) range = hull(range, end);
+    const std::size_t size = stateOf(operand).elementSize();
+    return {range.begin * size, range.end * size};
+  };
+  // The elements keep their alignment.
+  const auto roomFor = [](Interval bytes) {
+    return (divideUp(bytes.end, kMaxAlignment) - bytes.begin / kMaxAlignment) * kMaxAlignment;
+  };
+  std::size_t total = 0;
+  for (const Operand& operand : call.operands) {
+    if (operand.needsCopy && (isOutput(operand) || call.isShared())) return false;
+    total += roomFor(bytesToCopy(operand));
+  }
+  if (total > kMostBytes) return false;
+  std::byte* room = scratch.emplace(total).data();
+  for (const Operand& operand : call.operands) {
+    void*& origin = *origins++;
+    const Interval bytes = bytesToCopy(operand);
+    if (bytes.empty()) continue;
+    std::byte* to = room + bytes.begin % kMaxAlignment;
+    copyInParallel(to, static_cast<const std::byte*>(origin) + bytes.begin, bytes.size());
+    origin = before(to, bytes.begin);
+    room += roomFor(bytes);
+  }
+  return true;
+}
+
 AliasCopies::Copy::Copy(const Call& call, const Operand& original)
     : operand(original),
       buffer(Buffer::withoutValues(original.buffer->size(), stateOf(original).elementSize())) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "skepu/exec/call.hpp"
+#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
 
@@ -30,7 +31,11 @@ inline void separateOperands(const Call& call) {
   }
 }
 
-/// The copies for the operands of one call that need them. Each is made where the data lies, and
+/// For a call whose data is on the host, at `origins`: copies what needs it into `scratch`, and
+/// changes those origins. False, with nothing done, unless all of that is small and only read.
+bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void** origins);
+
+/// The copies for the operands of any other call. Each is made where the data lies, and
 /// holds only what the call touches.
 class AliasCopies {
  public:

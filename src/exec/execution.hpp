@@ -128,9 +128,11 @@ inline bool runInPlace(const Call& call, const Choice& choice,
   } writing;
   std::array<void*, kMostOperands> origins;
   void** origin = origins.data();
+  bool needsCopies = false;
   for (const Operand& operand : call.operands) {
     const BufferHeader& header = *operand.buffer->header();
-    if (operand.needsCopy || header.mirrorsDeviceMemory()) return false;
+    if (header.mirrorsDeviceMemory()) return false;
+    needsCopies |= operand.needsCopy;
     if (operand.writes && header.size != 0) {  // First, so that the data stays where it is found.
       if (!stateOf(operand).turns.tryEnter(Use::Write)) return false;
       writing.entered.push(&stateOf(operand).turns);
@@ -142,6 +144,8 @@ inline bool runInPlace(const Call& call, const Choice& choice,
       return false;
     *origin++ = header.host;
   }
+  std::optional<HostScratch> copies;
+  if (needsCopies && !copyToScratch(call, copies, origins.data())) return false;
   CallRecord(call.settings).setOutcome({{choice.type, choice.team.threads, 0, 1}});
   try {
     const InsideCall inside;

@@ -64,7 +64,7 @@ class View {
     for (std::ptrdiff_t x = offsetsOn(axis).lo; x < offsetsOn(axis).hi; ++x) {
       offset.x[axis] = x;
       axis + 1 < Rank ? print(os, offset, axis + 1)
-                      : void(os << printed(*neighbours_.address(offset)) << ' ');
+                      : void(os << numberIfByte(*neighbours_.address(offset)) << ' ');
     }
     os << '\n';
   }

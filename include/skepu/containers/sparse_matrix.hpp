@@ -251,7 +251,8 @@ class SparseMatrix {
   void printMatrixInDenseFormat() const {
     std::ostream& os = detail::errorStream();
     for (size_type row = 0; row < total_rows(); ++row) {
-      for (size_type col = 0; col < total_cols(); ++col) os << detail::printed(at(row, col)) << ' ';
+      for (size_type col = 0; col < total_cols(); ++col)
+        os << detail::numberIfByte(at(row, col)) << ' ';
       os << '\n';
     }
   }
@@ -260,7 +261,7 @@ class SparseMatrix {
     const detail::SparsePattern& pattern = matrix.checkedPattern();
     const auto field = [&](const char* name, int width, const auto& value) {
       (os << name).width(width);
-      os << detail::printed(value);
+      os << detail::numberIfByte(value);
     };
     os << "Matrix rows=" << pattern.rows() << ", cols=" << pattern.cols << ", nnz=" << matrix.nnz()
        << '\n';

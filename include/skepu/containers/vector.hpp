@@ -138,7 +138,7 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
   friend std::ostream& operator<<(std::ostream& os, const Vector& vector) {
     const auto values = vector.read();
     os << values.size() << ".... ";
-    for (const T& value : values) os << detail::printed(value) << ' ';
+    for (const T& value : values) os << detail::numberIfByte(value) << ' ';
     return os;
   }
 

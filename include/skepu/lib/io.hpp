@@ -188,7 +188,7 @@ class istream {
       }
     };
     internal::readForAll(*stream_, read, values.get(), count * sizeof(Value));
-    container.invalidateDeviceData();  // All is overwritten, so nothing need be fetched.
+    container.invalidateDeviceData();  // Even elements that a failed call has lost are replaced.
     auto* out = container.data();
     for (std::size_t i = 0; i < count; ++i) out[i] = values[i];
   }

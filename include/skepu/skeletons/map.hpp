@@ -87,11 +87,12 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// A call is `m(outputs..., inputs..., proxied..., uniforms...)`, or `m(first, last, inputs...,
 /// ...)` for a range of one output. `Arity` counts the element-wise inputs; by default they are all
 /// the parameters after the index and before the first proxy. Steps run in any order and at once.
-/// An output may be one of the inputs. A call leaves its outputs where it ran, and on a GPU returns
-/// once it is queued; the first read on the host waits and fetches.
+/// An output may be read too, in any way: all reads come before all writes. A call leaves its
+/// outputs where it ran, and on a GPU returns once it is queued; the first read on the host waits
+/// and fetches.
 ///
-/// A call throws ShapeError, and changes nothing, if an operand is shorter than the first output or
-/// if an output overlaps another operand at other positions.
+/// A call throws ShapeError, and changes nothing, if an operand is shorter than the first output,
+/// if that has no size yet, if matrices have rows of different lengths, or if two outputs overlap.
 template <int Arity = detail::kDeducedArity, class F>
 [[nodiscard]] auto Map(F function, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
   if constexpr (detail::checkMapFunction<F, Arity>()) {

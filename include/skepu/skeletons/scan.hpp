@@ -88,8 +88,8 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// must be associative, and need not commute or have an identity. Every back end groups the
 /// operands in the same way, so floating-point results agree bit for bit.
 ///
-/// A call throws ShapeError, and changes nothing, if `in` is shorter than `out` or overlaps it at
-/// other positions.
+/// A call throws ShapeError, and changes nothing, if `in` is shorter than `out`, or `out` has no
+/// size.
 /// @see Reduce, when only the last total is needed.
 template <class Op>
 [[nodiscard]] auto Scan(Op op, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
