@@ -109,7 +109,7 @@ std::string shapeOf(const Operand& operand) {
 }
 
 /// Element-wise operands are paired in storage order. Between whole containers that is a mistake if
-/// the first has no elements, or if their rows differ in length.
+/// the first has no size, or if their rows differ in length.
 [[gnu::noinline]] void checkShapes(const Call& call) {
   const auto isWhole = [](const Operand& any) {
     return any.role == Role::Element && any.rank != 0;
@@ -118,7 +118,7 @@ std::string shapeOf(const Operand& operand) {
     if (!isWhole(a)) continue;
     for (const Operand& b : call.operands) {
       if (&b <= &a || !isWhole(b) || b.buffer->size() == 0) continue;
-      if (&a == call.operands.data() && a.buffer->size() == 0) refuseEmptyOutput(call, a, b);
+      if (&a == call.operands.data() && isUnsized(a)) refuseEmptyOutput(call, a, b);
       if (a.rank == 1 || a.rank != b.rank || call.steps == 0 ||
           magnitude(a.footprint.stride) != magnitude(b.footprint.stride) ||
           (a.cols == b.cols && std::ranges::equal(a.further, b.further))) {
@@ -198,13 +198,12 @@ void layOutSteps(Call& call) {
 }
 
 void layOutByGrid(Call& call, const std::size_t* extents) {
-  for (int d = 0; d < 4; ++d) {
-    const bool isGiven = extents[d] != kUnsetExtent;
-    if (d < call.grid.rank ? isGiven : !isGiven || extents[d] <= 1) continue;
-    const auto given =
-        static_cast<std::size_t>(std::find(extents, extents + 4, kUnsetExtent) - extents);
+  const auto rank = static_cast<std::size_t>(call.grid.rank);
+  if (const auto given =
+          static_cast<std::size_t>(std::find(extents, extents + rank, kUnsetExtent) - extents);
+      given < rank) {
     refuse(call.settings, "the function has no element-wise input and iterates over ",
-           counted(static_cast<std::size_t>(call.grid.rank), "dimension"), ", but setDefaultSize ",
+           counted(rank, "dimension"), ", but setDefaultSize ",
            given == 0 ? "has not been called" : concat("was given ", counted(given, "extent")),
            ". Pass it one extent for each dimension of the index.");
   }

@@ -109,10 +109,7 @@ void executePairs(Call& call, const PairOperands& counts, bool adds,
   call.steps = rows * cols;
   const auto inputs = call.operands.subspan(counts.outputs, counts.vertical + counts.horizontal);
   const auto isEmpty = [](const Operand& input) { return input.buffer->size() == 0; };
-  // A side with no input may well have no extent.
-  const bool lacksExtent =
-      (rows == 0 && counts.vertical != 0) || (cols == 0 && counts.horizontal != 0);
-  if (lacksExtent && std::ranges::none_of(inputs, isEmpty)) {
+  if (isUnsized(first) && !inputs.empty() && std::ranges::none_of(inputs, isEmpty)) {
     refuseEmptyOutput(call, first, inputs.front());
   }
   for (Operand& output : call.operands.first(counts.outputs)) {

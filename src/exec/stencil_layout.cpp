@@ -189,7 +189,7 @@ StencilCall::StencilCall(Call& call, std::size_t outputs, const StencilSettings&
   call.steps = call.operands[0].buffer->size();
 
   const AxisLayout layout(call, input, settings, shape_.along);
-  if (call.steps == 0 && layout.hasRoomForAnOutput(rank)) {
+  if (isUnsized(call.operands[0]) && layout.hasRoomForAnOutput(rank)) {
     refuseEmptyOutput(call, call.operands[0], input);
   }
   bool skipsOutputs = update_ != UpdateMode::Normal;

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <utility>
 
+#include "memory/page_guard.hpp"
 #include "skepu/runtime/devices.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"
@@ -132,13 +133,19 @@ TEST_F(DeviceCoherenceTest, PointerToTheFirstElementCoversTheWholeArray) {
 }
 
 TEST_F(DeviceCoherenceTest, OneElementMovesOneBlock) {
+  // With the rest of its first and its last page.
+  const auto isOneBlock = [](std::size_t bytes) {
+    return bytes == kBlockBytes || bytes == kBlockBytes + skepu::detail::pageSize();
+  };
   Vector<int> v = onDevice();
   EXPECT_EQ(std::as_const(v)(500'000), 500'001);
   EXPECT_EQ(fold(kCuda, v), kSum);
-  EXPECT_EQ(takeMoved(), (Moved{0, kBlockBytes}));
+  const Moved forReading = takeMoved();
+  EXPECT_TRUE(forReading.up == 0 && isOneBlock(forReading.down)) << forReading;
   v.at(100'000) += 7;
   EXPECT_EQ(fold(kCuda, v), kSum + 7);
-  EXPECT_EQ(takeMoved(), (Moved{kBlockBytes, kBlockBytes}));
+  const Moved forWriting = takeMoved();
+  EXPECT_TRUE(isOneBlock(forWriting.up) && isOneBlock(forWriting.down)) << forWriting;
 }
 
 TEST_F(DeviceCoherenceTest, ElementLoopMovesEachByteOnceInEitherDirection) {

@@ -337,6 +337,7 @@ TEST_F(DeviceWrapTest, InvalidatingNeverMakesUnwrittenHostMemoryCurrent) {
 TEST_F(DeviceWrapTest, LostElementsAreLoggedAtTheEndAndTheOthersReturn) {
   const DeviceArray array({1, 2, 3, 4});
   std::optional<Vector<int>> v = array.wrap();
+  v->setAutoFlush(false);
   add(kCpu, *v, *v, 10);
   spoil(*v, 1, 3);
   const LogCapture log;

@@ -42,7 +42,7 @@ TEST_P(MapReduceTest, FirstInputGivesTheLength) {
 
 TEST_P(MapReduceTest, StridesFollowTheRulesOfMap) {
   for (const std::size_t n : {1, 33, 1025, 70'001}) {
-    const auto a = randomValues<float>(2 * n + 1, 1), b = randomValues<float>(3 * n - 2, 2);
+    const auto a = randomValues<float>(2 * n - 1, 1), b = randomValues<float>(3 * n - 2, 2);
     const Vector<float> x(a), y(b);
     const auto products = tabulate(n, [&](std::size_t e) { return a[2 * e] * b[3 * (n - 1 - e)]; });
     EXPECT_TRUE(
@@ -80,7 +80,7 @@ TEST_P(MapReduceTest, DefaultSizeIsWalkedRowMajorInTheDimensionsOfTheIndex) {
   auto two = skepu::MapReduce(skepu::fn<at2>, skepu::fn<compose>).setStartValue({3, 4});
   auto three = skepu::MapReduce(skepu::fn<at3>, skepu::fn<compose>).setStartValue({3, 4});
   auto four = skepu::MapReduce(skepu::fn<at4>, skepu::fn<compose>).setStartValue({3, 4});
-  EXPECT_TRUE(sameBits(run(one), Affine{3, 4})) << "the default size is 0";
+  EXPECT_TRUE(sameBits(run(one.setDefaultSize(0)), Affine{3, 4}));
 
   constexpr std::size_t kExtents[][4] = {{1, 1, 1, 1},   {2, 3, 4, 5},    {3, 0, 2, 2},
                                          {33, 1, 31, 1}, {1025, 3, 1, 7}, {5, 129, 33, 17}};

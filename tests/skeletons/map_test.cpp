@@ -35,8 +35,8 @@ TEST_P(MapTest, OutputMayBeEveryInput) {
   EXPECT_TRUE(holds(v, {2, 6, 12}));
 }
 
-TEST_P(MapTest, OnlyCountsMatterAndLongerInputsAreFine) {
-  const Matrix<float> a(2, 3, std::vector<float>{1, 2, 3, 4, 5, 6});
+TEST_P(MapTest, InputsMayBeLongerOrOfAnotherRank) {
+  const Matrix<float> a(3, 2, std::vector<float>{1, 2, 3, 4, 5, 6});
   const Vector<float> b{10, 20, 30, 40, 50}, c(9, 2.f);
   Matrix<float> out(2, 2);
   run(skepu::Map(skepu::fn<triad>), out, a, b.begin() + 1, c);
@@ -112,9 +112,9 @@ TEST_P(MapTest, IndexWithStridesIsTheStepNumber) {
   auto number = skepu::Map<0>(skepu::fn<position>);
   Vector<int> out(7, -1);
   run(number.setStride(2), out, 0);
-  EXPECT_TRUE(holds(out, {0, -1, 1, -1, 2, -1, -1}));
+  EXPECT_TRUE(holds(out, {0, -1, 1, -1, 2, -1, 3}));
   run(number.setStride(-3), out, 10);
-  EXPECT_TRUE(holds(out, {11, -1, 1, 10, 2, -1, -1}));
+  EXPECT_TRUE(holds(out, {12, -1, 1, 11, 2, -1, 10}));
 }
 
 SKEPU_FUNCTION std::size_t cell(skepu::Index2D index, int value) {

@@ -99,7 +99,7 @@ TEST_P(RangeTest, StridesWalkEitherWayAndSkippedOutputsKeepTheirValues) {
   for (const std::size_t count : {0, 1, 2, 7, 33, 1025, 20'011}) {
     for (const int outStride : {1, -1, 2, -3}) {
       for (const int inStride : {1, -1, -2, 5}) {
-        const std::size_t steps = count / static_cast<std::size_t>(std::abs(outStride));
+        const std::size_t steps = (count + std::abs(outStride) - 1) / std::abs(outStride);
         // Exactly as long as it must be.
         const auto values = randomValues<int>(
             steps == 0 ? 0 : position(steps - 1, steps, std::abs(inStride)) + 1, 1);

@@ -63,6 +63,7 @@ StencilCase anyCase(unsigned seed) {
       if (out + surplus > 0) c.in.back() += surplus;
     }
   }
+  if (std::ranges::count(c.out, 0) == rank) c.in = c.out;  // An output with no size at all.
   return c;
 }
 

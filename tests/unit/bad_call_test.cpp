@@ -113,7 +113,6 @@ TEST_F(BadCallTest, DefaultSizeIsMissingOrHasOtherDimensions) {
   auto inPlane = skepu::MapReduce([](skepu::Index2D) { return 1; }, std::plus<int>());
   EXPECT_ERROR(ShapeError, inLine(), "setDefaultSize has not been called");
   EXPECT_ERROR(ShapeError, inPlane.setDefaultSize(3)(), "2 dimensions", "given 1 extent");
-  EXPECT_ERROR(ShapeError, inLine.setDefaultSize(3, 4)(), "1 dimension", "given 2 extents");
   EXPECT_EQ(inLine.setDefaultSize(0)(), 0);
   EXPECT_EQ(inPlane.setDefaultSize(3, 4, 1, 0)(), 12);
   auto rows = skepu::MapPairsReduce<0, 1>([](int x) { return x; }, std::plus<int>());

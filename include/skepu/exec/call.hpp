@@ -133,7 +133,7 @@ struct Call {
 
 /// An extent that `setDefaultSize` was not given.
 inline constexpr std::size_t kUnsetExtent = std::size_t{1} << 63;
-inline constexpr std::size_t kOneStep[] = {1, kUnsetExtent, kUnsetExtent, kUnsetExtent};
+inline constexpr std::size_t kOneStep[] = {1};
 
 // Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes
 // the call: its steps, its grid and the footprints.

@@ -136,8 +136,7 @@ class Samples {
 
   template <class Call, std::size_t... Slot>
   void passTo(const Call& call, std::index_sequence<Slot...>) const {
-    std::size_t extents[] = {side_, side_, side_, side_};
-    for (int d = kDimensions; d < 4; ++d) extents[d] = kUnsetExtent;
+    const std::size_t extents[] = {side_, side_, side_, side_};
     [[maybe_unused]] Record<decltype(argument<Slot>())...> arguments{{argument<Slot>()}...};
     call(extents, field<Slot>(arguments)...);
   }
