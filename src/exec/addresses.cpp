@@ -50,6 +50,9 @@ void forEachCandidate(const void* words, std::size_t bytes, const Visit& visit) 
 
 /// Whether some word points to memory that only the host has. Unless `isDemanded`, it does not
 /// start CUDA, and may go by what it has found for an earlier call.
+///
+/// A program that is not position-independent has data below 4 GiB, where a count could seem to
+/// point to it. So such a word counts only if it is the sole explanation for a pointer in the type.
 bool pointsToHost(const void* words, std::size_t bytes, bool isCertain, bool isDemanded) {
   static constinit thread_local std::uintptr_t lastOnHost = 0;
   bool isKnown = false;
@@ -61,15 +64,14 @@ bool pointsToHost(const void* words, std::size_t bytes, bool isCertain, bool isD
   bool hasDevicePointer = false;
   forEachCandidate(words, bytes, [&](std::uintptr_t word) {
     const auto* address = reinterpret_cast<const void*>(word);
+    if (word <= UINT32_MAX && !isCertain) return;
     if (asksDevices && isInDeviceMemory(address)) {
       hasDevicePointer = true;
     } else if (word > onHost && (isReadable(word) || ownerOfPage(address) != nullptr)) {
       onHost = word;
     }
   });
-  // A program that is not position-independent has its data where a count could point to it.
-  const bool mayBeCount = onHost <= UINT32_MAX && (hasDevicePointer || !isCertain);
-  if (onHost == 0 || mayBeCount) return false;
+  if (onHost == 0 || (onHost <= UINT32_MAX && hasDevicePointer)) return false;
   lastOnHost = onHost;
   return true;
 }

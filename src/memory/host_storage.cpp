@@ -34,6 +34,16 @@ constexpr std::align_val_t kAlignment{kMaxAlignment};
 constexpr std::size_t kTiny = 1024, kMostTinyWithPages = 4096;
 constinit std::atomic<std::size_t> tinyWithPages = 0;
 
+// Protection splits the system's mappings, of which Linux allows a process 65,530.
+constexpr std::size_t kMostGuards = 16384;
+constinit std::atomic<std::size_t> guards = 0;
+
+/// A rank cannot bring storage up to date by itself, so these limits do not hold for it.
+bool isOneOfRanks() {
+  joinJob();
+  return seat().ranks > 1;
+}
+
 /// Arrays that all began on a page would compete for the same cache sets, element by element.
 std::size_t nextStagger(std::size_t unit) {
   static constinit std::atomic<std::size_t> turn = 0;
@@ -109,7 +119,10 @@ HostStorage::~HostStorage() {
   unpin();
   if (release_ != nullptr) release_(data_);
   if (mapping_.empty()) return;
-  if (guard_) removePages(data_ - skew());
+  if (guard_) {
+    removePages(data_ - skew());
+    --guards;
+  }
   if (bytes_ < kTiny) --tinyWithPages;
   if (!isLarge()) markOutOfBounds(mapping_, false);
   const bool isPlain = !isLarge() && (!guard_ || !guard_->wasUsed());
@@ -119,11 +132,6 @@ HostStorage::~HostStorage() {
 bool HostStorage::isLarge() const { return bytes_ >= kLarge; }
 
 void HostStorage::allocate(std::size_t bytes) {
-  // A rank cannot bring storage up to date by itself, and so needs the protection.
-  const auto isOneOfRanks = [] {
-    joinJob();
-    return seat().ranks > 1;
-  };
   if (bytes >= kLarge) {
     mapLarge(bytes);
   } else if (bytes >= kTiny || tinyWithPages < kMostTinyWithPages || isOneOfRanks()) {
@@ -208,11 +216,12 @@ std::size_t HostStorage::skew() const {
 }
 
 void HostStorage::startGuard(BufferState& owner) {
-  if (guard_ || mapping_.empty()) return;
+  if (guard_ || mapping_.empty() || (guards >= kMostGuards && !isOneOfRanks())) return;
   const std::size_t pages = pagesOf({0, bytes_}).end;
   auto guard = std::make_unique<PageGuard>(data_ - skew(), pages);
   enterPages({data_ - skew(), pages * pageSize()}, owner);
   guard_ = std::move(guard);
+  ++guards;
 }
 
 Interval HostStorage::pagesOf(Interval bytes) const {

@@ -133,7 +133,7 @@ void Copies::protectPages() {
       for (const IntervalSet* set : {&copy.current, &copy.arriving}) {
         for (const Interval part : set->parts()) {
           closeIfStale(part);
-          unwritable.add(pagesOf(part));
+          if (!devicesAreLost()) unwritable.add(pagesOf(part));
         }
       }
     }

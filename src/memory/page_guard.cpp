@@ -28,6 +28,10 @@ void require(bool hasSucceeded) {
   if (!hasSucceeded) throw std::bad_alloc();
 }
 
+[[noreturn]] void stopForLackOfMappings() {
+  stopProgram("skepu: the system has no mappings left for a container. Raise vm.max_map_count.");
+}
+
 /// Maps new pages that lie as `home` does within a huge page, so that huge pages move whole.
 std::byte* mapLike(const std::byte* home, std::size_t bytes) {
   const std::size_t slack = bytes >= kHugePage ? kHugePage : 0;
@@ -58,7 +62,7 @@ std::byte* moveAway(std::byte* home, std::size_t bytes) {
 void moveHome(std::byte* pages, std::byte* home, std::size_t bytes) noexcept {
   if (mprotect(pages, bytes, PROT_NONE) != 0 ||
       mremap(pages, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, home) != home) {
-    stopProgram("skepu: the system has no mappings left for a container. Raise vm.max_map_count.");
+    stopForLackOfMappings();
   }
 }
 
@@ -115,8 +119,7 @@ void PageGuard::protect(const IntervalSet& unreadable, const IntervalSet& unwrit
 
 void PageGuard::closeAll() noexcept {
   catchPageFaults();
-  // This joins mappings, and so cannot run out of them.
-  mprotect(mapping_, pages_ * pageSize(), PROT_NONE);
+  if (mprotect(mapping_, pages_ * pageSize(), PROT_NONE) != 0) stopForLackOfMappings();
   for (IntervalSet* set : {&unreadable_, &unwritable_}) {
     set->clear();
     set->add({0, pages_});

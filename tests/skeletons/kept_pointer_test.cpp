@@ -170,6 +170,13 @@ TEST_P(KeptPointerTest, TinyContainersBeyondThoseWithPagesStayRightToo) {
   checkKeptSpans(spec(), many.front());
 }
 
+TEST_P(KeptPointerTest, ContainersBeyondThoseThatAreProtectedStayRightToo) {
+  std::vector<Vector<int>> many(16'500, Vector<int>(300));
+  for (Vector<int>& v : many) v(0) = 1;
+  checkKeptSpans(spec(), many.back());
+  checkKeptSpans(spec(), many.front());
+}
+
 class KeptPointerThreadsTest : public BackendTest {};
 INSTANTIATE_FOR(wholeBackends(), KeptPointerThreadsTest);
 
