@@ -59,6 +59,7 @@ class ScriptedDevice final : public Device, Queue {
   bool openTo(Device&) override { std::abort(); }
   Queue* defaultQueue() override { std::abort(); }
   std::string foreignMemoryAt(const void*) override { std::abort(); }
+  bool canReach(const void*) override { return false; }
   bool isReachable() const noexcept override { std::abort(); }
   Workspace* takeWorkspace() override { std::abort(); }
   Emulator* emulator() override { std::abort(); }
