@@ -49,7 +49,7 @@ class AliasCopies {
  private:
   class Copy {
    public:
-    Copy(const Call& call, const Operand& operand);
+    Copy(const Call& call, const Operand& original);
     Copy(const Copy&) = delete;
     Copy& operator=(const Copy&) = delete;
     ~Copy();

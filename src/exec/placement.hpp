@@ -80,7 +80,7 @@ class Placement {
   }
   std::shared_ptr<Window> readyWindow(const Part& part, const Operand& operand) const;
   void holdOnHost(const Part& part, const Operand& operand, Copies& copies);
-  void record(std::size_t operand);
+  void record(std::size_t i);
 
   std::size_t entry(std::size_t part, std::size_t operand) const {
     return part * call_.operands.size() + operand;

@@ -81,8 +81,10 @@ void Copies::assignOnHost(Copies& other) {
 void Copies::takeOver(Copies& other) {
   std::vector<DeviceCopy> taken;
   for (const DeviceCopy& copy : other.devices_) {
-    taken.push_back(
-        {copy.window, std::make_unique<Residence>(owner_, copy.window->device()), copy.current});
+    DeviceCopy& own = taken.emplace_back();
+    own.window = copy.window;
+    own.residence = std::make_unique<Residence>(owner_, copy.window->device());
+    own.current = copy.current;
   }
   IntervalSet rest;
   other.directory_.forEachHeld(all(), [&](Interval part) {

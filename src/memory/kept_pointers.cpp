@@ -121,7 +121,8 @@ void Copies::endHold(HostHold hold) noexcept { holds_.erase(std::ranges::find(ho
 void Copies::protectPages() {
   PageGuard* guard = hostStorage_->guard();
   if (guard == nullptr) return;
-  auto& [unreadable, unwritable] = wantedProtection_;
+  IntervalSet& unreadable = wantedProtection_.first;
+  IntervalSet& unwritable = wantedProtection_.second;
   unreadable.clear();
   unwritable.clear();
   if (isGuarded()) {

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 #include <set>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -228,6 +229,15 @@ bool isRightWhereReadable(const Container& container, const Values& before) {
   return container.size() == before.size();
 }
 
+template <class Values>
+bool isMixOf(const Values& values, const Values& before, const Values& after) {
+  bool isMix = values.size() == before.size() && values.size() == after.size();
+  for (std::size_t i = 0; isMix && i < values.size(); ++i) {
+    isMix = values[i] == before[i] || values[i] == after[i];
+  }
+  return isMix;
+}
+
 class Run {
  public:
   explicit Run(skepu::detail::FunctionRef<void()> endFailures) : endFailures_(endFailures) {}
@@ -298,7 +308,10 @@ class Run {
     const auto inspect = [&](const char* name, auto& container, auto& before, auto& after) {
       if (const auto values = valuesOf(container)) {
         if (values == before) return;
-        if (values != after) complain(name + std::string(" has wrong values"));
+        // An output with gaps stays readable, with whatever the failed call has written.
+        const bool isStrided = std::string_view(step_) == "two strided outputs";
+        if (isStrided ? !isMixOf(*values, before, after) : values != after)
+          complain(name + std::string(" has wrong values"));
       } else {
         const bool mayBeLost =
             (hasBegun && before != after) || (isSticky_ && !onHost_.contains(name));

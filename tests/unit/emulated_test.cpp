@@ -17,14 +17,16 @@ namespace {
 
 using skepu::Vector;
 
+/// A function on a device may hold no pointer to the host, so they meet at a global.
+std::atomic<int> arrived = 0;
+
 /// Counts itself in, and gives 1 once `expected` have done so. It gives up rather than hang.
 struct Meet {
-  std::atomic<int>* arrived;
   int expected;
 
   int operator()() const {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-    for (++*arrived; *arrived < expected; std::this_thread::yield()) {
+    for (++arrived; arrived < expected; std::this_thread::yield()) {
       if (std::chrono::steady_clock::now() > deadline) return 0;
     }
     return 1;
@@ -33,9 +35,8 @@ struct Meet {
 
 TEST(EmulatedThreadsTest, CallReturnsOnceItIsQueued) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
-  std::atomic<int> arrived = 0;
   Vector<int> out(1);
-  runOn(kCuda, skepu::Map<0>(Meet{&arrived, 2}), out);
+  runOn(kCuda, skepu::Map<0>(Meet{2}), out);
   ++arrived;
   EXPECT_TRUE(holds(out, {1}));
 }
@@ -43,30 +44,24 @@ TEST(EmulatedThreadsTest, CallReturnsOnceItIsQueued) {
 TEST(EmulatedThreadsTest, DevicesAndTheCpuRunAtTheSameTime) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=3");
   const skepu::BackendSpec hybrid = onAllDevices(kHybrid).setCPUPartitionRatio(0.25f);
-  std::atomic<int> inMap = 0, inFold = 0;
   Vector<int> out(4);
-  runOn(hybrid, skepu::Map<0>(Meet{&inMap, 4}), out);
+  runOn(hybrid, skepu::Map<0>(Meet{4}), out);
   EXPECT_TRUE(holds(out, {1, 1, 1, 1}));
-  EXPECT_EQ(
-      runOn(hybrid, skepu::MapReduce<0>(Meet{&inFold, 4}, std::plus<int>()).setDefaultSize(4)), 4);
+  EXPECT_EQ(runOn(hybrid, skepu::MapReduce<0>(Meet{8}, std::plus<int>()).setDefaultSize(4)), 4);
 }
 
 /// The first step waits until a step far on has run.
 struct AwaitTheMiddle {
-  std::atomic<int>* arrived;
-
   int operator()(skepu::Index1D index) const {
-    if (index.i == (1 << 17)) ++*arrived;
-    return index.i == 0 ? Meet{arrived, 2}() : 1;
+    if (index.i == (1 << 17)) ++arrived;
+    return index.i == 0 ? Meet{2}() : 1;
   }
 };
 
 TEST(EmulatedThreadsTest, CpuWorksBesideAStream) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1", "SKEPU_DEVICE_MEMORY=64K");
-  std::atomic<int> arrived = 0;
   Vector<int> out(1 << 18);
-  runOn(onAllDevices(kHybrid).setCPUPartitionRatio(0.5f), skepu::Map<0>(AwaitTheMiddle{&arrived}),
-        out);
+  runOn(onAllDevices(kHybrid).setCPUPartitionRatio(0.5f), skepu::Map<0>(AwaitTheMiddle{}), out);
   EXPECT_TRUE(holds(out, std::vector<int>(1 << 18, 1)));
 }
 

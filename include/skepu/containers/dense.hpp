@@ -209,7 +209,7 @@ class Dense {
   }
 
   /// With an unchanged size the storage stays, for whoever holds a pointer to it.
-  void assign(Buffer values) {
+  void assign(Buffer&& values) {
     if (values.size() == size()) {
       buffer_ = values;
     } else {

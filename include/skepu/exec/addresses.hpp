@@ -28,8 +28,9 @@ constexpr bool castFromBytes() {
 /// Also true for a union, and for a type that is not literal.
 template <class T>
 constexpr bool mayHoldAddresses() {
-  if constexpr (sizeof(T) < sizeof(void*) || alignof(T) < alignof(void*) ||
-                std::is_arithmetic_v<T> || std::is_function_v<std::remove_pointer_t<T>>) {
+  constexpr std::size_t kWord = sizeof(void*);
+  if constexpr (alignof(T) < kWord || std::is_arithmetic_v<T> ||
+                std::is_function_v<std::remove_pointer_t<T>>) {
     return false;
   } else if constexpr (!std::is_trivially_copyable_v<T>) {
     return true;
