@@ -241,6 +241,7 @@ TEST_F(DeviceExitTest, WrappedArrayThatCannotBeWrittenBackIsReported) {
   const auto text = stderrOfFreshProcess({"SKEPU_SYNC=0"}, [] {
     int array[] = {-1};
     Vector<int> wrapping(array + 0, 1, skepu::no_dealloc);
+    wrapping.setAutoFlush(false);
     copier("in place")(wrapping, wrapping);
   });
   if (!text) return;

@@ -128,7 +128,7 @@ TEST_F(AftermathTest, HalfADownloadDoesNotPassForTheZerosOfNewPages) {
   add(kCuda, v, v, 1);
   failOperation(22);
   EXPECT_THROW(v.read(), DeviceError);
-  v.invalidateDeviceData();
+  skepu::detail::Internals::buffer(v).preferHost();  // As if the device had been lost.
   EXPECT_TRUE(holds(v, std::vector<int>(kCount, 0)));
 }
 

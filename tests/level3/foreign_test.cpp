@@ -52,14 +52,14 @@ TEST_P(ForeignBackends, RunsOnceAndIsToldItsPlace) {
   EXPECT_EQ(places[0].threads, isOnHost ? GetParam().threads : 1);
 }
 
-TEST_P(ForeignBackends, AnExceptionLosesOnlyWhatCouldBeWritten) {
+TEST_P(ForeignBackends, AnExceptionLeavesTheContainersReadable) {
   const Vector<int> read{1, 2};
   Vector<int> written{3, 4};
   auto fail = skepu::Foreign(
       [](const ForeignPlace&, int*, const int*) { throw std::range_error("no luck"); });
   EXPECT_ERROR(std::range_error, fail.setBackend(spec())(written, read), "no luck");
   EXPECT_TRUE(support::holds(read, {1, 2}));
-  EXPECT_ERROR(skepu::Error, written.read(), "Foreign", "no luck");
+  EXPECT_TRUE(support::holds(written, {3, 4}));
 }
 
 INSTANTIATE_FOR(support::wholeBackends(), ForeignBackends);

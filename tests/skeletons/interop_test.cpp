@@ -385,14 +385,15 @@ TEST_F(SeveralInteropTest, ResultOfAnotherDeviceReturnsDirectly) {
   EXPECT_EQ(array.values(), countingFrom(1, kLength));
 }
 
-TEST_F(SeveralInteropTest, ReleasingAnotherDevicesResultGoesBackToTheOwnersValues) {
+TEST_F(SeveralInteropTest, ReleasingAnotherDevicesResultSavesItInTheOwnersMemory) {
   const DeviceArray array({1, 2, 3});
   const std::size_t before = bytesOnDevices();
   Vector<int> v = array.wrap();
+  v.setAutoFlush(false);
   add(onlyOn(1), v, v, 1);
   v.releaseDeviceAllocations();
   EXPECT_EQ(bytesOnDevices(), before);
-  EXPECT_TRUE(holds(v, {1, 2, 3}));
+  EXPECT_TRUE(holds(v, {2, 3, 4}));
 }
 
 // A device with 1 MiB.

@@ -20,7 +20,8 @@ struct Kind {
 
 template <class Alpha, class TA, class TX, class TY>
 struct AddProducts {
-  Kind kind;
+  // A Kind without its name, which is a pointer to the host.
+  bool conjugates, isTriangle, addsMirror;
   Uplo part;
   Alpha alpha;
   operands::Walk inX, inY;
@@ -36,8 +37,8 @@ struct AddProducts {
     if (j >= cols || (part == Uplo::Upper ? i > j : part == Uplo::Lower && i < j)) return old;
 
     auto sum = operands::inPrecision<real_type<Alpha>>(old) + product(x, y, i, j);
-    if (kind.addsMirror) sum += conjugatedIfAsked(product(x, y, j, i));
-    const bool isReal = kind.conjugates && kind.isTriangle && i == j;
+    if (addsMirror) sum += conjugatedIfAsked(product(x, y, j, i));
+    const bool isReal = conjugates && isTriangle && i == j;
     return isReal ? static_cast<TA>(real(sum)) : static_cast<TA>(sum);
   }
 
@@ -50,7 +51,7 @@ struct AddProducts {
 
   template <class T>
   SKEPU_FUNCTION T conjugatedIfAsked(T value) const {
-    return kind.conjugates ? conj(value) : value;
+    return conjugates ? conj(value) : value;
   }
 };
 
@@ -65,8 +66,9 @@ void add(const Kind& kind, Uplo part, size_type m, size_type n, Alpha alpha, con
   if (m == 0 || n == 0 || alpha == Alpha(0)) return;
 
   auto factor = operands::inPrecision<real_type<TA, TX, TY>>(alpha);
-  const AddProducts<decltype(factor), TA, TX, TY> function{kind, part, factor, inX,
-                                                           inY,  n,    pitch,  A.total_cols()};
+  const AddProducts<decltype(factor), TA, TX, TY> function{
+      kind.conjugates, kind.isTriangle, kind.addsMirror, part, factor, inX, inY, n,
+      pitch,           A.total_cols()};
   const auto end = A.begin() + static_cast<std::ptrdiff_t>((m - 1) * pitch + n);
   Map<1>(function).setLabel(kind.routine)(A.begin(), end, A.begin(), x, y);
 }
