@@ -67,6 +67,7 @@ TEST_P(RandomTest, ADrawTooManyIsNotTheNextStepsNumber) {
   Vector<uint64_t> out(kSteps);
   run(skepu::Map<0>(skepu::fn<secondOfOne>).setPRNG(stream), out);
   std::vector<uint64_t> all = ReferenceStream{42}.take(kSteps + 1);
+  out.flush();
   all.insert(all.end(), out.cbegin(), out.cend());
   std::ranges::sort(all);
   EXPECT_EQ(std::ranges::adjacent_find(all), all.end());
