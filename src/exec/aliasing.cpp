@@ -82,6 +82,7 @@ bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void**
     Interval range = touchedHere(call, operand);
     if (!operand.needsCopy || range.empty()) return {};
     for (const Interval end : farEndsOf(operand.footprint, 0, call.steps)) range = hull(range, end);
+    range.end = std::min(range.end, operand.buffer->size());  // A tuner's sample has no far end.
     const std::size_t size = stateOf(operand).elementSize();
     return {range.begin * size, range.end * size};
   };
