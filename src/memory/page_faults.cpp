@@ -38,29 +38,29 @@ EnteredPages& enteredPages() {
   return *instance;
 }
 
-enum class Verdict { Opened, Busy, NotOurs };
+enum class Answer { Opened, Busy, NotOurs };
 
 /// A fault, on the stack of the thread that waits for it.
-struct Fault {
+struct PageFault {
   const void* address;
   std::optional<HostAccess> access;  ///< Empty where the system does not tell a read from a write.
   bool isInCall;
-  Verdict verdict = Verdict::NotOurs;
-  Fault* next = nullptr;
+  Answer answer = Answer::NotOurs;
+  PageFault* next = nullptr;
   sem_t isResolved = {};
 };
 
-constinit std::atomic<Fault*> waitingFaults = nullptr;
+constinit std::atomic<PageFault*> waitingFaults = nullptr;
 constinit std::atomic<pid_t> servedProcess = 0;  // A forked child has no service thread.
 sem_t hasFaults;
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool isResolving = false;
 
-void resolve(Fault& fault) noexcept {
+void resolve(PageFault& fault) noexcept {
   isResolving = true;
   try {
     if (BufferState* owner = ownerOfPage(fault.address)) {
       const bool isOpen = owner->openForPointer(fault.address, fault.access, fault.isInCall);
-      fault.verdict = isOpen ? Verdict::Opened : Verdict::Busy;
+      fault.answer = isOpen ? Answer::Opened : Answer::Busy;
     }
   } catch (const std::exception& error) {
     stopProgram(concat("skepu: the program used a pointer, reference or span into a container, at ",
@@ -72,8 +72,8 @@ void resolve(Fault& fault) noexcept {
 void* serve(void*) {
   for (;;) {
     if (sem_wait(&hasFaults) != 0) continue;
-    for (Fault* fault = waitingFaults.exchange(nullptr); fault != nullptr;) {
-      Fault& present = *std::exchange(fault, fault->next);
+    for (PageFault* fault = waitingFaults.exchange(nullptr); fault != nullptr;) {
+      PageFault& present = *std::exchange(fault, fault->next);
       resolve(present);
       sem_post(&present.isResolved);
     }
@@ -94,7 +94,7 @@ void startServiceThread() {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-void awaitVerdict(Fault& fault) {
+void awaitAnswer(PageFault& fault) {
   if (servedProcess != getpid()) return resolve(fault);
   sem_init(&fault.isResolved, 0, 0);
   fault.next = waitingFaults;
@@ -140,14 +140,14 @@ std::array<struct sigaction, kLayers> beneath;
 
 void handle(std::size_t layer, siginfo_t* info, void* context) {
   const int savedErrno = errno;
-  Fault fault{info->si_addr, accessOf(context), isInsideCall()};
+  PageFault fault{info->si_addr, accessOf(context), isInsideCall()};
   if (info->si_code == SEGV_ACCERR && fault.access != HostAccess::None && !isResolving) {
-    awaitVerdict(fault);
+    awaitAnswer(fault);
   }
   constexpr timespec kPause{0, 50'000};
-  if (fault.verdict == Verdict::Busy) nanosleep(&kPause, nullptr);
+  if (fault.answer == Answer::Busy) nanosleep(&kPause, nullptr);
   errno = savedErrno;
-  if (fault.verdict == Verdict::NotOurs) passOn(beneath[layer], info, context);
+  if (fault.answer == Answer::NotOurs) passOn(beneath[layer], info, context);
 }
 
 using Handler = void (*)(int, siginfo_t*, void*);
