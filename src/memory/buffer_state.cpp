@@ -33,9 +33,10 @@ void BufferState::publish() {
                     std::memory_order_relaxed);
   isGuarded_.store(copies_.isGuarded(), std::memory_order_relaxed);
   isWatched_.store(history_.isWatched(), std::memory_order_relaxed);
-  access = std::min(access, history_.unwatchedAccess(copies_.bytes(all)));
-  store(wholeAccess, access);
-  store(exposedAccess, std::min(access, copies_.exposure()));
+  const HostAccess unwatched = history_.unwatchedAccess(copies_.bytes(all));
+  store(wholeAccess, std::min(access, unwatched));
+  if (access == HostAccess::Read && copies_.waitsForWriteFaults()) access = HostAccess::Write;
+  store(exposedAccess, std::min({access, unwatched, copies_.exposure()}));
 }
 
 void BufferState::setHistory(const History& history) {
@@ -73,12 +74,17 @@ Turn BufferState::awaitTurn(HostAccess access) {
   return {&turns, {Use::HostWrite}};
 }
 
+HostAccess BufferState::neededForIndexing(HostAccess access) {
+  copies_.expose(access);
+  return copies_.waitsForWriteFaults() ? HostAccess::Read : access;
+}
+
 void BufferState::openWhole(HostAccess access, bool exposes) {
   const Turn turn = awaitTurn(access);
   const Locked copies = lock();
   const Interval all = copies->all();
   copies->checkNotLost(all);
-  copies->openOnHost(all, access, exposes);
+  copies->openOnHost(all, exposes ? neededForIndexing(access) : access, exposes);
   copies.noteUse(kHost, copies->bytes(all), access == HostAccess::Write ? copies->bytes(all) : 0);
 }
 
@@ -86,7 +92,7 @@ void BufferState::openBlock(std::size_t index, HostAccess access) {
   const Turn turn = awaitTurn(access);
   const Locked copies = lock();
   copies->checkNotLost({index, index + 1});
-  openRound(index, access);
+  openAround(index, access, neededForIndexing(access));
 }
 
 bool BufferState::openForPointer(const void* address, std::optional<HostAccess> access,
@@ -103,18 +109,21 @@ bool BufferState::openForPointer(const void* address, std::optional<HostAccess> 
   // An open page would show its other elements too. But a call must reach those that it has.
   copies->checkFetchable(isInCall ? element : copies->withPageMates(element));
   const bool isReadable = storage.guard()->isReadable(storage.pagesOf({byte, byte + 1}));
-  openRound(element.begin, access.value_or(isReadable ? HostAccess::Write : HostAccess::Read));
+  const HostAccess wanted = access.value_or(isReadable ? HostAccess::Write : HostAccess::Read);
+  openAround(element.begin, wanted, wanted);
   return true;
 }
 
-void BufferState::openRound(std::size_t index, HostAccess access) {
+/// Takes the blocks around `index` for the host with the access `taken`, and lets the program have
+/// `access` to them with no lock.
+void BufferState::openAround(std::size_t index, HostAccess access, HostAccess taken) {
   const unsigned shift = blockShift(elementSize());
   const Interval all = copies_.all();
   const auto elementsOf = [&](Interval blocks) {
     return Interval{blocks.begin << shift, std::min(blocks.end << shift, size)};
   };
   const auto open = [&](Interval range) {
-    copies_.openOnHost(range, access, true);
+    copies_.openOnHost(range, taken, true);
     history_.noteUse(kHost, copies_.bytes(range),
                      access == HostAccess::Write ? copies_.bytes(range) : 0);
   };
@@ -124,7 +133,7 @@ void BufferState::openRound(std::size_t index, HostAccess access) {
   if ((!copies_.isOnAnyDevice(all) || (guard != nullptr && guard->isFragmented())) &&
       !copies_.isLost(all)) {
     if (history_.unwatchedAccess(copies_.bytes(all) / 16) >= access) return open(all);
-    copies_.openOnHost(all, access, true);
+    copies_.openOnHost(all, taken, true);
   }
   Interval blocks{index >> shift, (index >> shift) + 1};
   if (copies_.isLost(copies_.withPageMates(elementsOf(blocks)))) return open({index, index + 1});
@@ -133,7 +142,7 @@ void BufferState::openRound(std::size_t index, HostAccess access) {
     blocks_.resize(((size - 1) >> shift) + 1);
     __atomic_store_n(&blockAccess, blocks_.data(), __ATOMIC_RELEASE);
   }
-  const bool isReady = access == HostAccess::Write ? copies_.isOnlyOnHost(elementsOf(blocks))
+  const bool isReady = taken == HostAccess::Write ? copies_.isOnlyOnHost(elementsOf(blocks))
                                                    : copies_.isOnHost(elementsOf(blocks));
   const Interval ahead = isReady ? blocks : withReadAhead(blocks.begin, access);
   if (!copies_.isLost(copies_.withPageMates(elementsOf(ahead)))) blocks = ahead;

@@ -133,7 +133,8 @@ class BufferState : public BufferHeader {
   void publish();
   void closeBlocks(Interval range);
   Turn awaitTurn(HostAccess access);
-  void openRound(std::size_t index, HostAccess access);
+  HostAccess neededForIndexing(HostAccess access);
+  void openAround(std::size_t index, HostAccess access, HostAccess taken);
   Interval withReadAhead(std::size_t block, HostAccess access) const;
 
   std::mutex mutex_;

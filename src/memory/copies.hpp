@@ -172,6 +172,9 @@ class Copies {
   bool isGuarded() const;
   bool isMirroredOnHost() const;
   bool isMirroredOnDevice() const { return borrowed_ && flushesAfterCalls_; }
+  /// Whether a `T&` counts as a write only once the program stores through it. Over the program's
+  /// device memory, a mere look must not make the host's copy replace what its kernels compute.
+  bool waitsForWriteFaults() const { return isMirroredOnDevice() && isGuarded(); }
   /// Whether every rank must get all that a call has written. The ranks agree on this.
   bool isGatheredAfterCalls() const;
   /// The program's own array, on the host or on a device; otherwise null.

@@ -250,6 +250,33 @@ TEST_F(DeviceWrapTest, MemoryAndCallsAgreeWhereverThoseRun) {
   }
 }
 
+TEST_F(DeviceWrapTest, LookingAtElementsDoesNotUndoTheOwnersNextWrite) {
+  const std::function<int(Vector<int>&)> looks[] = {[](Vector<int>& v) { return v(7); },
+                                                    [](Vector<int>& v) { return v[7]; },
+                                                    [](Vector<int>& v) { return v.begin()[7]; }};
+  for (const auto& look : looks) {
+    const DeviceArray array(countingFrom(0, kLength));
+    {
+      Vector<int> v = array.wrap();
+      EXPECT_EQ(look(v), 7);
+      poke(array.data(), std::vector(kLength, 1));
+      EXPECT_EQ(fold(onlyOn(0), v), static_cast<int>(kLength));
+      EXPECT_EQ(look(v), 1);
+      poke(array.data(), countingFrom(3, kLength));
+    }
+    EXPECT_EQ(array.values(), countingFrom(3, kLength));
+  }
+}
+
+TEST_F(DeviceWrapTest, ElementsThatAreAssignedAfterALookReachTheMemory) {
+  const DeviceArray array(std::vector(kLength, 0));
+  Vector<int> v = array.wrap();
+  EXPECT_EQ(v(0) + v[1], 0);
+  for (std::size_t i = 0; i < kLength; ++i) v(i) = static_cast<int>(i);
+  v.deviceRead();
+  EXPECT_EQ(array.values(), countingFrom(0, kLength));
+}
+
 TEST_F(DeviceWrapTest, OwnerMayWriteAfterDeviceWrite) {
   const DeviceArray array({1, 2, 3});
   Vector<int> v = array.wrap();

@@ -128,6 +128,8 @@ class Buffer {
 
   void* gatheredAndExposed(HostAccess access) const {
     gatherIfNeeded();
+    // Indexing would leave the pages read-only, and this pointer may go to a system call.
+    if (header_->mirrorsDeviceMemory()) onHost(access);
     return exposed(access);
   }
 
