@@ -10,6 +10,7 @@ project(skepu VERSION 0.1.0 LANGUAGES CXX
 
 include(GNUInstallDirs)
 include(cmake/SkepuBackends.cmake)
+include(cmake/SkepuJoin.cmake)
 include(cmake/SkepuWarnings.cmake)
 include(cmake/SkepuAddExecutable.cmake)
 

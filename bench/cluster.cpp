@@ -152,7 +152,7 @@ int main(int argc, char** argv) {
   bench::measure("heat/peak_memory/4096", "x a rank's even share", [] { return peakMemory(4096); });
   measureTraffic("messages a step", &skepu::cluster::Traffic::messages);
   measureTraffic("bytes a step", &skepu::cluster::Traffic::bytes);
-  measureTraffic("roll calls a step", &skepu::cluster::Traffic::rollCalls);
+  measureTraffic("status exchanges a step", &skepu::cluster::Traffic::rollCalls);
   bench::compare("heat/8192", "MPI, overlapped", {1.1}, [] { return heat(8192, 10); });
   bench::compare("heat/4096", "MPI, overlapped", {1.1}, [] { return heat(4096, 30); });
   bench::compare("heat/2048", "MPI, overlapped", {1.1}, [] { return heat(2048, 100); });

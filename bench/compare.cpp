@@ -2,15 +2,17 @@
 
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <utility>
 #include <vector>
 
+#include "skepu/device/stopwatch.hpp"
+
 namespace bench {
 namespace {
+
+using skepu::detail::medianOf;
 
 constexpr int kRounds = 31;
 
@@ -18,16 +20,11 @@ bool anyWrong = false;
 
 /// The time of one call in a batch, in milliseconds.
 double timeBatch(const Contest& contest, const std::function<void()>& call) {
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < contest.batch; ++i) call();
-  contest.finish();
-  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-  return time.count() / contest.batch;
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
+  const auto batch = [&] {
+    for (int i = 0; i < contest.batch; ++i) call();
+    contest.finish();
+  };
+  return skepu::detail::millisecondsOf(skepu::detail::HostTimer(), batch) / contest.batch;
 }
 
 void runContest(benchmark::State& state, const Contest& contest, Target target) {
@@ -49,10 +46,10 @@ void runContest(benchmark::State& state, const Contest& contest, Target target) 
     peer.push_back(timeBatch(contest, contest.peer));
     state.SetIterationTime(ours.back() / 1000);
   }
-  state.counters["ours_ms"] = median(ours);
-  state.counters["peer_ms"] = median(peer);
-  state.counters["ratio"] = median(ours) / median(peer);
-  state.counters["target"] = target.ratio + target.slackUs / 1000 / median(peer);
+  state.counters["ours_ms"] = medianOf(ours);
+  state.counters["peer_ms"] = medianOf(peer);
+  state.counters["ratio"] = medianOf(ours) / medianOf(peer);
+  state.counters["target"] = target.ratio + target.slackUs / 1000 / medianOf(peer);
 }
 
 /// A line for each benchmark. `--benchmark_out` still gives Google Benchmark's own JSON.

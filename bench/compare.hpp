@@ -9,7 +9,7 @@ namespace bench {
 struct Contest {
   std::function<void()> ours;
   std::function<void()> peer;
-  /// Whether the results are right. It is asked after one call of each, before any timing.
+  /// Whether the results are right. It is asked after one batch of each, before any timing.
   std::function<bool()> check;
   /// Calls in each timed batch.
   int batch = 1;

@@ -44,8 +44,16 @@ inline void addAliasedProxy(const std::string& name, std::size_t n, int batch,
       return holdsAtSamples(n,
                             [&](std::size_t i) { return values(i) == noise<float>(n - 1 - i, 1); });
     };
-    return Contest{[=] { reverse(x->ours, x->ours); }, [=] { reverse(x->peer, x->copy = x->peer); },
-                   [=] { return isReversed(x->ours) && isReversed(x->peer); }, batch, finish};
+    const auto ours = [=] { reverse(x->ours, x->ours); };
+    const auto peer = [=] { reverse(x->peer, x->copy = x->peer); };
+    const auto check = [=] {
+      if (batch % 2 == 0) {  // An even number of calls has restored the order.
+        ours();
+        peer();
+      }
+      return isReversed(x->ours) && isReversed(x->peer);
+    };
+    return Contest{ours, peer, check, batch, finish};
   });
 }
 

@@ -1,144 +1,36 @@
 # skepu::fast is the library. skepu::skepu adds the flags that keep a * b + c from being fused, so
 # that every back end rounds alike.
-add_library(skepu_fast
-  cluster/failure.cpp
-  cluster/job.cpp
-  cluster/node.cpp
-  cluster/roll_call.cpp
-  cluster/step.cpp
-  containers/checks.cpp
-  containers/first_rank.cpp
-  containers/index.cpp
-  containers/row_tiling.cpp
-  containers/sparse_cache.cpp
-  containers/sparse_matrix.cpp
-  containers/sparse_pattern.cpp
-  containers/text_file.cpp
-  containers/text_lines.cpp
-  cuda/stencil_plan.cpp
-  exec/addresses.cpp
-  exec/aliasing.cpp
-  exec/automatic.cpp
-  exec/call.cpp
-  exec/call_trial.cpp
-  exec/choose.cpp
-  exec/execute.cpp
-  exec/execution.cpp
-  exec/explain.cpp
-  exec/forest.cpp
-  exec/halos.cpp
-  exec/holdings.cpp
-  exec/lines.cpp
-  exec/observe.cpp
-  exec/packing.cpp
-  exec/pairs.cpp
-  exec/placement.cpp
-  exec/portions.cpp
-  exec/rank_call.cpp
-  exec/rank_folds.cpp
-  exec/rank_split.cpp
-  exec/settings.cpp
-  exec/sparse_rows.cpp
-  exec/split.cpp
-  exec/stencil.cpp
-  exec/stencil_layout.cpp
-  exec/stream.cpp
-  exec/subtrees.cpp
-  exec/tally.cpp
-  exec/tuning.cpp
-  exec/violations.cpp
-  host/fold.cpp
-  host/histogram.cpp
-  host/marks.cpp
-  host/merge_sort.cpp
-  host/patch.cpp
-  host/prefixes.cpp
-  host/radix_sort.cpp
-  host/scan.cpp
-  host/stencil.cpp
-  lib/benchmark.cpp
-  memory/assignment.cpp
-  memory/borrowed.cpp
-  memory/borrowed_window.cpp
-  memory/buffer.cpp
-  memory/buffer_state.cpp
-  memory/copies.cpp
-  memory/device_access.cpp
-  memory/directory.cpp
-  memory/eviction.cpp
-  memory/exchange.cpp
-  memory/fetch.cpp
-  memory/host_storage.cpp
-  memory/interval_set.cpp
-  memory/kept_pointers.cpp
-  memory/loans.cpp
-  memory/page_faults.cpp
-  memory/page_guard.cpp
-  memory/room.cpp
-  memory/round_trips.cpp
-  runtime/backend.cpp
-  runtime/busy_clock.cpp
-  runtime/cuda_check.cpp
-  runtime/descriptors.cpp
-  runtime/device.cpp
-  runtime/emulated/emulated_device.cpp
-  runtime/emulated/emulated_queue.cpp
-  runtime/emulated/faults.cpp
-  runtime/environment.cpp
-  runtime/error.cpp
-  runtime/faults/cuda_codes.cpp
-  runtime/faults/diagnosis.cpp
-  runtime/faults/evidence.cpp
-  runtime/faults/failure.cpp
-  runtime/faults/health.cpp
-  runtime/faults/in_flight.cpp
-  runtime/faults/nvml.cpp
-  runtime/faults/record.cpp
-  runtime/faults/report.cpp
-  runtime/faults/watch.cpp
-  runtime/file_writing.cpp
-  runtime/files.cpp
-  runtime/handover.cpp
-  runtime/host_memory.cpp
-  runtime/lifeline.cpp
-  runtime/log.cpp
-  runtime/observe/activity.cpp
-  runtime/observe/nvtx.cpp
-  runtime/observe/observer.cpp
-  runtime/observe/profile.cpp
-  runtime/observe/timeline.cpp
-  runtime/observe/trace.cpp
-  runtime/peer_copies.cpp
-  runtime/pending_value.cpp
-  runtime/pipeline.cpp
-  runtime/printf.cpp
-  runtime/prng.cpp
-  runtime/seat.cpp
-  runtime/stack.cpp
-  runtime/staging.cpp
-  runtime/staging_copy.cpp
-  runtime/text.cpp
-  runtime/threads.cpp
-  runtime/timer.cpp
-  runtime/value_slots.cpp
-  runtime/violation.cpp
-  tune/bus.cpp
-  tune/curve.cpp
-  tune/decide.cpp
-  tune/machine.cpp
-  tune/model.cpp
-  tune/plan.cpp
-  tune/plan_file.cpp
-  tune/plan_format.cpp
-  tune/progress.cpp
-  tune/trial.cpp
-  tune/tuner.cpp
-  tune/untuned.cpp)
+add_library(skepu_fast)
 add_library(skepu::fast ALIAS skepu_fast)
 set_target_properties(skepu_fast PROPERTIES
-  EXPORT_NAME fast OUTPUT_NAME skepu POSITION_INDEPENDENT_CODE ON
+  EXPORT_NAME fast OUTPUT_NAME skepu POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 skepu_set_warnings(skepu_fast)
+
+# Adds the .cpp files of some folders, as one unit.
+function(add_folders name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
+  # The files that call CUDA hold no kernel. So the host compiler builds them, and the library suits
+  # every architecture.
+  if(NOT SKEPU_ENABLE_CUDA)
+    list(FILTER sources EXCLUDE REGEX "^device/cuda/|/cublas.cpp$")
+  endif()
+  if(NOT SKEPU_ENABLE_MPI)
+    list(REMOVE_ITEM sources cluster/mpi_wire.cpp)
+  endif()
+  skepu_join(sources ${name} ${sources})
+  target_sources(skepu_fast PRIVATE ${sources})
+endfunction()
+
+add_folders(runtime runtime cluster)
+add_folders(device device device/cuda device/emulated)
+add_folders(diagnosis device/faults device/observe)
+add_folders(memory memory containers)
+add_folders(io io lib lib/blas)
+add_folders(primitives host cuda)
+add_folders(tune tune tune/calls)
+add_folders(exec exec exec/* bind patterns)
 
 # The second folder holds the file `skepu`, which cannot lie beside the folder of that name.
 target_include_directories(skepu_fast
@@ -179,28 +71,16 @@ if(SKEPU_ENABLE_OPENMP)
   target_compile_options(skepu_fast INTERFACE "$<${nvcc}:-Xcompiler=${OpenMP_CXX_FLAGS}>")
 endif()
 
-# These call the CUDA runtime but hold no kernel, so the host compiler builds them, and the library
-# suits every architecture.
 if(SKEPU_ENABLE_CUDA)
-  target_sources(skepu_fast PRIVATE
-    runtime/cuda/bus_id.cpp
-    runtime/cuda/cuda_device.cpp
-    runtime/cuda/cuda_queue.cpp
-    runtime/cuda/memory_pool.cpp
-    runtime/cuda/printf_buffer.cpp
-    runtime/cuda/workspaces.cpp)
+  target_compile_definitions(skepu_fast PRIVATE "SKEPU_CUDA_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")
   target_compile_definitions(skepu_fast PUBLIC SKEPU_CUDA SKEPU_HYBRID)
   target_link_libraries(skepu_fast PUBLIC CUDA::cudart_static)
 endif()
 
 if(SKEPU_ENABLE_MPI)
-  target_sources(skepu_fast PRIVATE cluster/mpi_wire.cpp)
   target_compile_definitions(skepu_fast PUBLIC SKEPU_MPI)
   target_link_libraries(skepu_fast PUBLIC MPI::MPI_CXX)
 endif()
-
-include(lib/Blas.cmake)
-include(lib/Files.cmake)
 
 # The library's own code tests for NaN and infinity, whatever flags the enclosing project has. The
 # link option keeps a shared library from setting flush-to-zero in every program that loads it.

@@ -73,7 +73,7 @@ class WorkloadSweep {
   void makeInstances(WorkloadReport& report) {
     for (const Contender contender : options_.contenders) {
       Instance& instance = *(instances_[contender] = workload_.makeInstance());
-      const Stopwatch watch;
+      const HostTimer watch;
       if (contender == Contender::Tuned) {
         instance.tune(options_.tuneSize);
         report.tuningSeconds = watch.seconds();
@@ -148,7 +148,7 @@ class WorkloadSweep {
     for (int attempt = 0; attempt < 2; ++attempt) {
       operands.writeInputs(writerOn(Side::Device));
       skepu::wait();
-      const Stopwatch watch;
+      const HostTimer watch;
       operands.claimInputs();
       seconds = std::min(seconds, watch.seconds());
     }
@@ -170,7 +170,7 @@ class WorkloadSweep {
     std::vector<Result*> order;
     for (Result& result : row) order.push_back(&result);
     std::minstd_rand shuffler;
-    const Stopwatch watch;
+    const HostTimer watch;
     int rounds = options_.quick ? 3 : 9;
     for (int round = 0; round < rounds; ++round) {
       for (Result* result : order) {
@@ -242,7 +242,7 @@ std::vector<Peak> measurePeaks(const Options& options) {
 }  // namespace
 
 Report runSweep(const Options& options, const Machine& machine, const Progress& progress) {
-  const Stopwatch watch;
+  const HostTimer watch;
   Report report{options, machine, {}, {}};
   // This also starts CUDA and the threads, which would otherwise count as tuning time.
   progress("a plain copy");

@@ -22,6 +22,16 @@ constexpr double kMostSettlingSeconds = 3;
 // Up to here `Auto` is watched even if it has found the right side, in case it leaves again.
 constexpr double kFullSettlingSeconds = 0.02;
 
+template <class Calls>
+double secondsOf(const Calls& calls) {
+  return skepu::detail::millisecondsOf(HostTimer(),
+                                       [&] {
+                                         calls();
+                                         skepu::wait();
+                                       }) /
+         1000;
+}
+
 /// The calls of one trial. Every contender goes through the same code.
 class Loop {
  public:
@@ -31,14 +41,10 @@ class Loop {
   /// The seconds that so many calls take, until their results are complete.
   double time(std::size_t calls) {
     if (situation_ == Situation::Device) return timeAfterDeviceWrites(calls);
-    const Stopwatch watch;
-    if (situation_ == Situation::Host) {
-      operands_.callFromHost(instance_, calls);
-    } else {
-      operands_.call(instance_, calls);
-    }
-    skepu::wait();
-    return watch.seconds();
+    return secondsOf([&] {
+      situation_ == Situation::Host ? operands_.callFromHost(instance_, calls)
+                                    : operands_.call(instance_, calls);
+    });
   }
 
   bool runsOn(Side side) const {
@@ -52,10 +58,7 @@ class Loop {
     for (std::size_t i = 0; i < calls; ++i) {
       operands_.writeInputs(writerOn(Side::Device));
       skepu::wait();
-      const Stopwatch watch;
-      operands_.call(instance_, 1);
-      skepu::wait();
-      seconds += watch.seconds();
+      seconds += secondsOf([&] { operands_.call(instance_, 1); });
     }
     return seconds;
   }
@@ -117,8 +120,7 @@ Timing runTrial(const Workload& workload, const Instance& instance, std::size_t 
 }
 
 double lowerQuartile(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[(values.size() + 1) / 4];
+  return skepu::detail::valueOfRank(values, (values.size() + 1) / 4);
 }
 
 }  // namespace tool

@@ -1,26 +1,18 @@
 // Timing one instance once: fresh operands, a warm-up, and some batches of calls.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "contenders.hpp"
+#include "skepu/device/stopwatch.hpp"
 #include "workload.hpp"
 
 namespace tool {
 
-/// It reads nanoseconds and, unlike the library's timer, never waits for a device.
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
+using skepu::detail::HostTimer;
 
 enum class Side { Host, Device };
 

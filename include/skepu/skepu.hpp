@@ -7,6 +7,7 @@
 #include "skepu/containers/sparse_matrix.hpp"
 #include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
+#include "skepu/device/timer.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/devices.hpp"
@@ -15,7 +16,6 @@
 #include "skepu/runtime/log.hpp"
 #include "skepu/runtime/printf.hpp"
 #include "skepu/runtime/prng.hpp"
-#include "skepu/runtime/timer.hpp"
 #include "skepu/skeletons/call.hpp"
 #include "skepu/skeletons/foreign.hpp"
 #include "skepu/skeletons/map.hpp"
@@ -28,5 +28,5 @@
 #include "skepu/skeletons/scan.hpp"
 
 #ifdef __CUDACC__
-#include "skepu/runtime/cuda_check.hpp"
+#include "skepu/device/cuda_check.hpp"
 #endif

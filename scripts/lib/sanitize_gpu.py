@@ -27,7 +27,6 @@ SLOW = "*LargeTest*:*Property*:*EveryPairOfCuts*:*AnySmallCall*:*.FaultReaches*"
 HEAP = "*HeapTest*"
 LARGE = "*.Large*"
 RUNS_AND_BINS = "*/ByKeyTest.TheOperator*/CUDA:*/HistogramTest.Takes*/CUDA"
-FOLDS = "*/ReduceTest.*/CUDA:*/OrderTest.Float*SumsHave*/CUDA"
 
 
 class Run(NamedTuple):
@@ -38,9 +37,13 @@ class Run(NamedTuple):
 
 
 RUNS = [
+    Run("memcheck.engine", "engine_tests", f"*/CUDA:Device*-{SLOW}", ONE),
+    Run(
+        "memcheck.engine-several", "engine_tests", f"*/CUDAAll:Several*-{SLOW}:*/Threads*", SEVERAL
+    ),
     Run("memcheck.skeletons", "skeleton_tests", f"*/CUDA:Device*-{SLOW}", ONE),
-    Run("memcheck.several", "skeleton_tests", f"*/CUDAAll:Several*-{SLOW}:*/ThreadsTest*", SEVERAL),
-    Run("memcheck.capped", "skeleton_tests", "Capped*-*Threads*", CAPPED),
+    Run("memcheck.several", "skeleton_tests", f"*/CUDAAll:Several*-{SLOW}", SEVERAL),
+    Run("memcheck.capped", "engine_tests", "Capped*-*Threads*", CAPPED),
     Run("memcheck.tuning", "tune_tests", "DeviceTuning*", SEVERAL),
     Run("memcheck.debug", "device_debug_tests", f"*/CUDA-{SLOW}", ONE),
     Run("memcheck.checked", "checked_tests", "*/CUDA", ONE),
@@ -52,8 +55,9 @@ RUNS = [
     Run("racecheck.algorithms", "algorithm_tests", RUNS_AND_BINS, ONE),
     Run("racecheck.products", "product_tests", "*/ProductTest.Sparse*/CUDA", ONE),
     Run("racecheck.debug", "device_debug_tests", "*/FoldTest.*/CUDA", ONE),
-    Run("racecheck.skeletons", "skeleton_tests", FOLDS, ONE),
-    Run("racecheck.scan", "skeleton_tests", "*/ScanTest.Floats*/CUDA", ONE),
+    Run("racecheck.skeletons", "skeleton_tests", "*/ReduceTest.*/CUDA", ONE),
+    Run("racecheck.order", "engine_tests", "*/OrderTest.Float*SumsHave*/CUDA", ONE),
+    Run("racecheck.scan", "engine_tests", "*/ScanTest.Floats*/CUDA", ONE),
     Run("racecheck.several", "skeleton_tests", "*/ReduceTest.*/CUDAAll", SEVERAL),
 ]
 

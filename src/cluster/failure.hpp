@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "cluster/roll_call.hpp"
+#include "cluster/status_exchange.hpp"
 
 namespace skepu::detail {
 

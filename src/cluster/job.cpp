@@ -10,11 +10,11 @@
 #include <omp.h>
 #endif
 
+#include "cluster/collective.hpp"
 #include "cluster/node.hpp"
-#include "cluster/step.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
-#include "runtime/seat.hpp"
+#include "runtime/rank_info.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 
@@ -62,9 +62,9 @@ bool wasLaunched() {
 
 /// A rank stays until all have ended, so that any which still calls is told why it cannot.
 void leaveJob() noexcept {
-  for (bool haveAllEnded = seat().ranks == 1; !haveAllEnded;) {
+  for (bool haveAllEnded = rankInfo().ranks == 1; !haveAllEnded;) {
     try {
-      CollectiveStep("the end of its program").agree();
+      Collective("the end of its program").agree();
       haveAllEnded = true;
     } catch (...) {
       // It is for those that go on to report.
@@ -80,7 +80,7 @@ void enterJob(const void* communicator, std::size_t bytes) {
   speaksForRank = true;
   shareOutNode(opened);
   pthread_atfork(nullptr, nullptr, [] { mayHaveOtherRanks = false; });  // A child is no rank.
-  mayHaveOtherRanks = seat().ranks > 1;
+  mayHaveOtherRanks = rankInfo().ranks > 1;
 }
 
 void decideOnJob() {
@@ -94,9 +94,9 @@ void decideOnJob() {
 
 #endif
 
-const Seat& certainSeat(const char* function) {
+const RankInfo& certainRankInfo(const char* function) {
   joinJob();
-  if (!isUndecided()) return seat();
+  if (!isUndecided()) return rankInfo();
   throw Error(concat("skepu::cluster::", function,
                      ": only the main thread can join the job, and it has not yet. Call "
                      "cluster::mpi_rank() there before starting other threads."));
@@ -146,12 +146,12 @@ void countMessage(std::size_t bytes, bool isFromDevice) {
   if (isFromDevice) addTo(sent.bytesFromDevices, bytes);
 }
 
-void countRollCall() { addTo(sent.rollCalls, 1); }
+void countStatusExchange() { addTo(sent.rollCalls, 1); }
 
 }  // namespace detail
 
-std::size_t cluster::mpi_rank() { return detail::certainSeat("mpi_rank").rank; }
-std::size_t cluster::mpi_size() { return detail::certainSeat("mpi_size").ranks; }
+std::size_t cluster::mpi_rank() { return detail::certainRankInfo("mpi_rank").rank; }
+std::size_t cluster::mpi_size() { return detail::certainRankInfo("mpi_size").ranks; }
 
 cluster::Traffic cluster::traffic() {
   const auto& sent = detail::sent;

@@ -42,6 +42,6 @@ class Alone {
 void setLastCollectiveWork(void (*work)() noexcept);
 
 void countMessage(std::size_t bytes, bool isFromDevice);
-void countRollCall();
+void countStatusExchange();
 
 }  // namespace skepu::detail

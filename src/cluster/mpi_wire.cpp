@@ -103,12 +103,13 @@ class MpiWire final : public Wire {
   void trade(std::size_t to, std::span<const std::byte> out, std::size_t from,
              std::span<std::byte> in) override {
     for (std::size_t done = 0; done < std::max(out.size(), in.size()); done += kLongestMessage) {
-      const auto sent = pieceOf(out, done);
+      const auto outgoing = pieceOf(out, done);
       const auto received = pieceOf(in, done);
-      MpiSafeCall(MPI_Sendrecv(
-          sent.data(), static_cast<int>(sent.size()), MPI_BYTE, toMpi(sent.empty() ? kNobody : to),
-          kTradeTag, received.data(), static_cast<int>(received.size()), MPI_BYTE,
-          toMpi(received.empty() ? kNobody : from), kTradeTag, all_, MPI_STATUS_IGNORE));
+      MpiSafeCall(MPI_Sendrecv(outgoing.data(), static_cast<int>(outgoing.size()), MPI_BYTE,
+                               toMpi(outgoing.empty() ? kNobody : to), kTradeTag, received.data(),
+                               static_cast<int>(received.size()), MPI_BYTE,
+                               toMpi(received.empty() ? kNobody : from), kTradeTag, all_,
+                               MPI_STATUS_IGNORE));
     }
   }
 

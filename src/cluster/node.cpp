@@ -10,7 +10,7 @@
 #include <omp.h>
 #endif
 
-#include "runtime/seat.hpp"
+#include "runtime/rank_info.hpp"
 #include "skepu/runtime/log.hpp"
 
 namespace skepu::detail {
@@ -59,8 +59,8 @@ void shareOutNode(Wire& wire) {
   const auto gpuPeersIn = [&](std::span<const Allowance> ranks) {
     return static_cast<std::size_t>(std::ranges::count(ranks, own.gpus, &Allowance::gpus));
   };
-  takeSeat({wire.rank(), wire.ranks(), node.size(), gpuPeersIn(std::span(node).first(position)),
-            gpuPeersIn(node)});
+  setRankInfo({wire.rank(), wire.ranks(), node.size(), gpuPeersIn(std::span(node).first(position)),
+               gpuPeersIn(node)});
   if (wire.ranks() == 1) return;
   limitThreads(wire.allowsThreads() ? threadsFor(node, position) : 1);
   if (!wire.allowsThreads() && wire.rank() == 0) {

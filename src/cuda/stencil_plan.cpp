@@ -8,7 +8,7 @@
 namespace skepu::detail::gpu {
 namespace {
 
-constexpr std::size_t kStepsForRuns = 1 << 18;  // Fewer would leave most of a GPU idle.
+constexpr std::size_t kIterationsForRuns = 1 << 18;  // Fewer would leave most of a GPU idle.
 constexpr std::size_t kWidestInPlane = 128, kWidestInVolume = 64;
 constexpr unsigned kPrefetchLead = 384;  // Somewhat fewer blocks than an H100 runs at once.
 
@@ -58,7 +58,7 @@ bool isNarrow(const Stencil& shape, std::size_t elementSize) {
 
 StencilPlan::StencilPlan(const Stencil& shape, std::size_t elementSize, std::size_t lo,
                          std::size_t hi, int longestRun)
-    : steps(stretch(lo, hi)) {
+    : iterations(stretch(lo, hi)) {
   const Axis& outer = shape.axes[0];
   const std::size_t slab = sizeOf(outer.outPitch);
   slabs = stretch(lo / slab, divideUp(hi, slab));
@@ -70,7 +70,7 @@ StencilPlan::StencilPlan(const Stencil& shape, std::size_t elementSize, std::siz
   const std::ptrdiff_t inner = std::min(whole.hi, outer.inner.hi) - first;
   const std::ptrdiff_t span = std::ptrdiff_t{longestRun - 1} * spacing;
   // A few slabs make no inner run, and had better be spread over more threads.
-  run = hi - lo >= kStepsForRuns && inner > span ? longestRun : 1;
+  run = hi - lo >= kIterationsForRuns && inner > span ? longestRun : 1;
   innerStarts = {first, run > 1 ? first + inner - span : first};
   prefetch = prefetchFor(*this, shape, elementSize);
 

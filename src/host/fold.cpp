@@ -7,8 +7,8 @@
 namespace skepu::detail::host {
 
 void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
-                    const Combiner& combiner,
-                    FunctionRef<void(std::size_t, std::size_t, void*)> foldPart, void* result) {
+                    const Combiner& combiner, Loop<void(std::size_t, std::size_t, void*)> foldPart,
+                    void* result) {
   if (!team.isOpenMP)
     return runWithStack(team.stackBytes, [&] { foldPart(begin, length, result); });
 

@@ -27,7 +27,7 @@ std::uint64_t bitsOf(const bool* flags) {
 }  // namespace
 
 Marks::Marks(const Team& team, std::size_t lo, std::size_t hi,
-             FunctionRef<void(std::size_t, std::size_t, bool*)> test)
+             Loop<void(std::size_t, std::size_t, bool*)> test)
     : team_(team.forTasks()),
       lo_(lo),
       hi_(hi),
@@ -66,22 +66,23 @@ std::size_t Marks::firstMarkAfter(std::size_t block) const {
 
 void Marks::list(std::size_t block, Take take) const {
   if (before_[block] == before_[block + 1]) return;
-  std::array<std::size_t, kMarkedBlock + 1> steps;
+  std::array<std::size_t, kMarkedBlock + 1> iterations;
   std::size_t count = 0;
   for (std::size_t word = block * kWordsInBlock; word < (block + 1) * kWordsInBlock; ++word) {
     for (std::uint64_t bits = bits_[word]; bits != 0; bits &= bits - 1) {
-      steps[count++] = lo_ + word * kWordBits + static_cast<std::size_t>(std::countr_zero(bits));
+      iterations[count++] =
+          lo_ + word * kWordBits + static_cast<std::size_t>(std::countr_zero(bits));
     }
   }
-  steps[count++] = firstMarkAfter(block);
-  take(std::span(steps).first(count), before_[block]);
+  iterations[count++] = firstMarkAfter(block);
+  take(std::span(iterations).first(count), before_[block]);
 }
 
 void Marks::forEach(Take take) const {
   parallelFor(team_, 0, blocks_, [&](std::size_t block, std::size_t end) {
     for (; block < end; ++block) {
-      list(block, [&](std::span<const std::size_t> steps, std::size_t earlier) {
-        take(steps.first(steps.size() - 1), earlier);
+      list(block, [&](std::span<const std::size_t> iterations, std::size_t earlier) {
+        take(iterations.first(iterations.size() - 1), earlier);
       });
     }
   });

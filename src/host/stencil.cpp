@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "host/patch.hpp"
+#include "host/padded_tile.hpp"
 
 namespace skepu::detail::host {
 namespace {
@@ -11,10 +11,10 @@ namespace {
 /// Walks the rows of the outputs. A *row* runs along the last axis.
 class Rows {
  public:
-  Rows(const Stencil& shape, std::size_t step) : shape_(shape), last_(shape.rank - 1) {
+  Rows(const Stencil& shape, std::size_t iteration) : shape_(shape), last_(shape.rank - 1) {
     for (int d = 0; d < last_; ++d) {
       const Axis& axis = shape.axes[d];
-      position_.x[d] = static_cast<std::ptrdiff_t>(step) / axis.outPitch % axis.out;
+      position_.x[d] = static_cast<std::ptrdiff_t>(iteration) / axis.outPitch % axis.out;
       start_ += position_.x[d] * axis.outPitch;
     }
   }
@@ -68,12 +68,12 @@ class Rows {
 
 /// From `step` on, the input that is worth asking for lies further by `bytes`.
 struct Leap {
-  std::ptrdiff_t step = PTRDIFF_MAX;
+  std::ptrdiff_t iteration = PTRDIFF_MAX;
   std::size_t bytes = 0;
 };
 
 void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripWalk& walk,
-              Leap leap, FunctionRef<void(const Strip&)> visit) {
+              Leap leap, Loop<void(const Strip&)> visit) {
   const bool prefetches = walk.isLarge && shape.isDense();
   const auto begin = static_cast<std::ptrdiff_t>(lo);
   const auto end = static_cast<std::ptrdiff_t>(hi);
@@ -95,27 +95,27 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
 
     while (column < rowEnd) {
       // Strips end at multiples of their length, which keeps the cache lines of the output whole.
-      const std::ptrdiff_t step = rows.start() + column;
-      const std::ptrdiff_t stop = std::min(rowEnd, (step | mask) + 1 - rows.start());
+      const std::ptrdiff_t iteration = rows.start() + column;
+      const std::ptrdiff_t stop = std::min(rowEnd, (iteration | mask) + 1 - rows.start());
       const auto outputsBefore = [&](std::ptrdiff_t x) {
         return (std::clamp(x, column, stop) - column + shift) >> shift;
       };
       const std::ptrdiff_t count = outputsBefore(stop);
       if (prefetches) {
         const std::size_t from = static_cast<std::size_t>(newest + column) * walk.elementSize +
-                                 kPrefetchBytes + (step >= leap.step ? leap.bytes : 0);
+                                 kPrefetchBytes + (iteration >= leap.iteration ? leap.bytes : 0);
         const std::size_t bytes = static_cast<std::size_t>(stop - column) * walk.elementSize;
         for (std::size_t byte = 0; byte < bytes; byte += kCacheLine) {
           prefetchLine(walk.input, from + byte);
         }
       }
       Strip strip{rows.at(column),
-                  static_cast<std::size_t>(step),
+                  static_cast<std::size_t>(iteration),
                   count,
                   std::ptrdiff_t{1} << shift,
                   {outputsBefore(inner.lo), outputsBefore(inner.hi)},
                   nullptr};
-      if (isPatched && strip.inner.lo < strip.inner.hi) strip.patch = &patcher.make(strip);
+      if (isPatched && strip.inner.lo < strip.inner.hi) strip.padded = &patcher.make(strip);
       visit(strip);
       column += count << shift;
     }
@@ -124,24 +124,25 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
 
 /// A volume's slabs are read several times, and may outgrow a core's own cache. Then they go in
 /// *bands*: the same part of one slab after another. Gives the steps of a band, or 0 for none.
-std::size_t stepsInBand(const Stencil& shape, const StripWalk& walk) {
+std::size_t iterationsInBand(const Stencil& shape, const StripWalk& walk) {
   constexpr std::size_t kCachedBytes = 512 << 10;
   if (shape.rank < 3 || !walk.isLarge || walk.keepsOrder || !shape.isDense()) return 0;
   const std::size_t slabsRead = 2 * static_cast<std::size_t>(shape.axes[0].reach) + 1;
   const Axis& rows = shape.axes[1];
-  const auto rowSteps = static_cast<std::size_t>(rows.outPitch);
-  const std::size_t fit = floorPowerOfTwo(kCachedBytes / slabsRead / walk.elementSize / rowSteps);
+  const auto rowIterations = static_cast<std::size_t>(rows.outPitch);
+  const std::size_t fit =
+      floorPowerOfTwo(kCachedBytes / slabsRead / walk.elementSize / rowIterations);
   // Each band reads its neighbours' outer rows again.
   const bool pays = slabsRead > 1 && fit >= 8 * static_cast<std::size_t>(rows.reach) &&
                     fit < static_cast<std::size_t>(rows.out);
-  return pays ? fit * rowSteps : 0;
+  return pays ? fit * rowIterations : 0;
 }
 
 }  // namespace
 
 void forEachStrip(const Team& team, const Stencil& shape, std::size_t lo, std::size_t hi,
-                  const StripWalk& walk, FunctionRef<void(const Strip&)> visit) {
-  const std::size_t band = stepsInBand(shape, walk);
+                  const StripWalk& walk, Loop<void(const Strip&)> visit) {
+  const std::size_t band = iterationsInBand(shape, walk);
   if (band == 0) {
     return parallelFor(team, lo, hi, [&](std::size_t first, std::size_t last) {
       walkRows(shape, first, last, walk, {}, visit);

@@ -156,9 +156,9 @@ BenchmarkResult internal::sweep(const std::string& name, std::initializer_list<B
 std::tuple<std::size_t, std::size_t, std::size_t> parseArgs(int argc, const char* const* argv,
                                                             std::size_t min, std::size_t max,
                                                             std::size_t reps) {
-  constexpr const char* kMend = "Pass up to three: the least size, the greatest, and the repeats.";
+  constexpr const char* kFix = "Pass up to three: the least size, the greatest, and the repeats.";
   if (argc > 4) {
-    throw Error(text("skepu::benchmark::parseArgs: there are ", argc - 1, " arguments. ", kMend));
+    throw Error(text("skepu::benchmark::parseArgs: there are ", argc - 1, " arguments. ", kFix));
   }
   std::array values = {min, max, reps};
   for (int i = 1; i < argc; ++i) {
@@ -168,7 +168,7 @@ std::tuple<std::size_t, std::size_t, std::size_t> parseArgs(int argc, const char
     const auto [stop, error] = std::from_chars(argument.data(), end, value);
     if (error != std::errc() || stop != end || value == 0) {
       throw Error(text("skepu::benchmark::parseArgs: argument ", i, " is ", std::quoted(argument),
-                       ", but must be a whole number above 0. ", kMend));
+                       ", but must be a whole number above 0. ", kFix));
     }
   }
   return {values[0], values[1], values[2]};

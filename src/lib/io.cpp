@@ -6,7 +6,7 @@
 
 #include "cluster/job.hpp"
 #include "runtime/immortal.hpp"
-#include "runtime/seat.hpp"
+#include "runtime/rank_info.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/files.hpp"
 
@@ -86,7 +86,7 @@ void checkNumberEnds(std::istream& is) {
 
 std::ostream& onFirstRank(std::ostream& stream) {
   detail::joinJob();
-  if (detail::seat().rank == 0) return stream;
+  if (detail::rankInfo().rank == 0) return stream;
   thread_local const detail::Immortal<std::ostream> nowhere(nullptr);
   return *nowhere;
 }

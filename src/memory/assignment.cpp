@@ -1,8 +1,8 @@
 // The members of Copies that take the elements of another array.
 #include <cstring>
 
+#include "device/faults/failure.hpp"
 #include "memory/copies.hpp"
-#include "runtime/faults/failure.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
@@ -24,7 +24,7 @@ void Copies::copyHostFrom(const Copies& other, Interval range) {
 
 void Copies::copyFrom(Copies& other, Interval range) {
   other.directory_.forEachHeld(range, [&](Interval part) { other.checkNotLost(part); });
-  if (size_ == other.size_) spread_ = other.spread_;
+  if (size_ == other.size_) distribution_ = other.distribution_;
   IntervalSet done;
   other.directory_.forEachElsewhere(range, [&](Interval gap) { done.add(gap); });
   if (pattern_.empty() && !other.pattern_.empty()) setPattern(other.pattern_.data());
@@ -33,15 +33,15 @@ void Copies::copyFrom(Copies& other, Interval range) {
   }
   for (const DeviceCopy& source : other.devices_) {
     if (devicesAreLost()) break;  // The host or the pattern has them too, then.
-    Device& device = source.window->device();
+    Device& device = source.slice->device();
     done.forEachGap(range, [&](Interval gap) {
       other.onHost_.forEachGap(gap, [&](Interval notOnHost) {
         source.current.forEachPart(notOnHost, [&](Interval part) {
-          const Interval extent = overlap(source.window->elements(), range);
-          const auto window = reserve(device, extent, extent);
-          if (!window) return;  // No room: it goes through the host, below.
-          device.copy(window->address(part.begin), source.window->address(part.begin), bytes(part));
-          markWritten(part, window.get());
+          const Interval extent = overlap(source.slice->elements(), range);
+          const auto slice = reserve(device, extent, extent);
+          if (!slice) return;  // No room: it goes through the host, below.
+          device.copy(slice->address(part.begin), source.slice->address(part.begin), bytes(part));
+          markWritten(part, slice.get());
           done.add(part);
         });
       });
@@ -57,14 +57,14 @@ void Copies::copyFrom(Copies& other, Interval range) {
 
 void Copies::takeFrom(const Copies& other, Interval range, std::size_t to) {
   const Interval target{to, to + range.size()};
-  const auto source = other.isOnHost(range) ? nullptr : other.anyReadyWindow(range);
-  const auto window = source ? reserve(source->device(), target, target) : nullptr;
-  if (window) {
-    window->device().copy(window->address(to), source->address(range.begin), bytes(range));
+  const auto source = other.isOnHost(range) ? nullptr : other.anyReadySlice(range);
+  const auto slice = source ? reserve(source->device(), target, target) : nullptr;
+  if (slice) {
+    slice->device().copy(slice->address(to), source->address(range.begin), bytes(range));
   } else {
     other.readInto(openForOverwriting(target), range);
   }
-  markWritten(target, window.get());
+  markWritten(target, slice.get());
   returnToProgram(target);
 }
 
@@ -82,8 +82,8 @@ void Copies::takeOver(Copies& other) {
   std::vector<DeviceCopy> taken;
   for (const DeviceCopy& copy : other.devices_) {
     DeviceCopy& own = taken.emplace_back();
-    own.window = copy.window;
-    own.residence = std::make_unique<Residence>(owner_, copy.window->device());
+    own.slice = copy.slice;
+    own.residence = std::make_unique<Residence>(owner_, copy.slice->device());
     own.current = copy.current;
   }
   IntervalSet rest;
@@ -94,7 +94,7 @@ void Copies::takeOver(Copies& other) {
   host();
   moveTo(nullptr, all());
   devices_ = std::move(taken);
-  spread_ = other.spread_;
+  distribution_ = other.distribution_;
   for (const Interval part : rest.parts()) copyHostFrom(other, part);
   directory_.copyFrom(other.directory_, size_);
   other.abandonDevices();

@@ -43,8 +43,8 @@ void gatherBack(BufferState& state) noexcept {
 void writeBack(BufferState& state) noexcept {
   try {
     const auto copies = state.lock();
-    if (!copies->borrowedWindow()) return copies->fetchToHost(copies->all());
-    if (!copies->returnBorrowedWindow()) log(LogLevel::Error, kNotReturned);
+    if (!copies->borrowedSlice()) return copies->fetchToHost(copies->all());
+    if (!copies->returnBorrowedSlice()) log(LogLevel::Error, kNotReturned);
   } catch (const std::exception&) {
     log(LogLevel::Error, kNotReturned);
   }

@@ -13,6 +13,12 @@ void takeFromProgram(BufferState& state);
 /// collective, if `isCollective()`.
 void returnToProgram(BufferState& state);
 
+inline constexpr const char* kWrapDevice = "skepu::Vector::wrapDevice";
+
+/// Throws ShapeError unless kernels on `device` can work in these `bytes`, as far as can be told.
+void checkDeviceMemory(Device& device, const void* memory, std::size_t bytes,
+                       std::size_t elementAlignment);
+
 void noteBorrowed(BufferState& state);
 /// Brings the array up to date, and forgets the buffer. Logs a failure.
 void returnBorrowed(BufferState& state) noexcept;

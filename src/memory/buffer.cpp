@@ -6,12 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "device/stream_sync.hpp"
 #include "memory/borrowed.hpp"
-#include "memory/borrowed_window.hpp"
 #include "memory/buffer_state.hpp"
 #include "memory/exchange.hpp"
 #include "memory/page_faults.hpp"
-#include "runtime/handover.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/error.hpp"
@@ -115,7 +114,7 @@ Buffer Buffer::overDeviceMemory(std::size_t size, std::size_t elementSize, std::
   }));
   {
     const auto copies = state->lock();
-    copies.loans().add(copies->borrowedWindow(), true);
+    copies.exports().add(copies->borrowedSlice(), true);
   }
   state->wrapped = memory;
   noteBorrowed(*state);
@@ -137,10 +136,10 @@ Buffer& Buffer::operator=(const Buffer& other) {
   if (size() == 0 || size() != other.size()) return *this = Buffer(other);
   BufferState& state = BufferState::of(*this);
   takeFromProgram(BufferState::of(other));
-  if (state.inspect()->borrowedWindow()) {
+  if (state.inspect()->borrowedSlice()) {
     const auto source = BufferState::of(other).lock();
     const auto copies = state.lockFor({0, size()});
-    if (hostIsInUse(*copies) || !copies->assignInBorrowedWindow(*source)) {
+    if (hostIsInUse(*copies) || !copies->assignInBorrowedSlice(*source)) {
       copies->host();  // Which may fail, and so comes before any change.
       copies->assignOnHost(*source);
     }

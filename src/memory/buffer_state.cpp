@@ -23,7 +23,7 @@ void BufferState::publish() {
   if (!arePagesRight) closeBlocks(all);
   HostAccess access = HostAccess::None;
   // The next access must take the lock, which ends a loan.
-  if (copies_.isOnHost(all) && loans_.empty() && arePagesRight) {
+  if (copies_.isOnHost(all) && exports_.empty() && arePagesRight) {
     access = copies_.isOnlyOnHost(all) ? HostAccess::Write : HostAccess::Read;
   }
   heldAccess_.store(access, std::memory_order_release);
@@ -143,7 +143,7 @@ void BufferState::openAround(std::size_t index, HostAccess access, HostAccess ta
     __atomic_store_n(&blockAccess, blocks_.data(), __ATOMIC_RELEASE);
   }
   const bool isReady = taken == HostAccess::Write ? copies_.isOnlyOnHost(elementsOf(blocks))
-                                                   : copies_.isOnHost(elementsOf(blocks));
+                                                  : copies_.isOnHost(elementsOf(blocks));
   const Interval ahead = isReady ? blocks : withReadAhead(blocks.begin, access);
   if (!copies_.isLost(copies_.withPageMates(elementsOf(ahead)))) blocks = ahead;
   open(elementsOf(blocks));

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "memory/copies.hpp"
+#include "memory/exported_pointers.hpp"
 #include "memory/history.hpp"
-#include "memory/loans.hpp"
 #include "memory/turns.hpp"
 #include "skepu/memory/buffer.hpp"
 
@@ -41,7 +41,7 @@ class BufferState : public BufferHeader {
   class Locked {
    public:
     Locked(BufferState& state, Interval closed) : state_(state), lock_(state.mutex_) {
-      state_.loans_.noteUse();
+      state_.exports_.noteUse();
       state_.closeBlocks(closed);
     }
     Locked(BufferState& state, std::adopt_lock_t held) : state_(state), lock_(state.mutex_, held) {}
@@ -51,7 +51,7 @@ class BufferState : public BufferHeader {
 
     Copies& operator*() const { return state_.copies_; }
     Copies* operator->() const { return &state_.copies_; }
-    Loans& loans() const { return state_.loans_; }
+    ExportedPointers& exports() const { return state_.exports_; }
 
     /// Counts a use of the buffer by others than `Auto`.
     void noteUse(Side side, std::size_t bytesRead, std::size_t bytesWritten) const {
@@ -127,7 +127,7 @@ class BufferState : public BufferHeader {
 
  private:
   const Copies& usedCopies() {
-    loans_.noteUse();
+    exports_.noteUse();
     return copies_;
   }
   void publish();
@@ -139,7 +139,7 @@ class BufferState : public BufferHeader {
 
   std::mutex mutex_;
   Copies copies_;
-  Loans loans_;
+  ExportedPointers exports_;
   History history_;
   std::atomic<HostAccess> heldAccess_ = HostAccess::None;
   std::atomic<bool> isWatched_ = false, isMirrored_ = false, isGuarded_ = false;

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/faults/failure.hpp"
-#include "runtime/pattern.hpp"
-#include "runtime/seat.hpp"
+#include "device/faults/failure.hpp"
+#include "runtime/fill.hpp"
+#include "runtime/rank_info.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/host_memory.hpp"
@@ -59,11 +59,11 @@ void Copies::overwriteEvery(std::size_t stride, Interval range, const std::byte*
   });
 }
 
-void Copies::downloadToHost(const Window& window, Interval range) {
+void Copies::downloadToHost(const DeviceSlice& slice, Interval range) {
   const bool isUntouched = !hostTouched_.meets(range);
   writeHost(range, [&](std::byte* to, Interval part) {
     if (isUntouched) hostStorage_->populate(to, part.size());
-    window.device().download(to, window.address(range.begin) + part.begin, part.size());
+    slice.device().download(to, slice.address(range.begin) + part.begin, part.size());
   });
 }
 
@@ -79,7 +79,7 @@ void Copies::setPattern(const void* value) {
 
 const Copies::DeviceCopy* Copies::find(const Device* device) const {
   for (const DeviceCopy& copy : devices_) {
-    if (&copy.window->device() == device) return &copy;
+    if (&copy.slice->device() == device) return &copy;
   }
   return nullptr;
 }
@@ -114,7 +114,7 @@ void Copies::checkNotLost(Interval range) const {
   const std::string elements =
       concat("skepu: elements ", lost.begin, " to ", lost.end - 1, " of this container ");
   directory_.forEachElsewhere(lost, [&](Interval gap) {
-    throw Error(concat("skepu: rank ", seat().rank, " lacks elements ", gap.begin, " to ",
+    throw Error(concat("skepu: rank ", rankInfo().rank, " lacks elements ", gap.begin, " to ",
                        gap.end - 1,
                        " of this container, which other ranks have written. Indexing and "
                        "iterators never communicate, nor does anything on another thread, in a "
@@ -165,45 +165,45 @@ std::size_t Copies::missingOnDevices(Interval range) const {
 
 Interval Copies::extentOn(const Device& device) const {
   const DeviceCopy* copy = find(&device);
-  return copy != nullptr ? copy->window->elements() : Interval{};
+  return copy != nullptr ? copy->slice->elements() : Interval{};
 }
 
-std::shared_ptr<Window> Copies::readyWindow(const Device& device, Interval range) const {
+std::shared_ptr<DeviceSlice> Copies::readySlice(const Device& device, Interval range) const {
   const DeviceCopy* copy = find(&device);
   if (copy == nullptr || !copy->current.covers(range)) return nullptr;
   copy->residence->touch();
-  return copy->window;
+  return copy->slice;
 }
 
-std::shared_ptr<Window> Copies::anyReadyWindow(Interval range) const {
+std::shared_ptr<DeviceSlice> Copies::anyReadySlice(Interval range) const {
   for (const DeviceCopy& copy : devices_) {
-    if (copy.current.covers(range)) return readyWindow(copy.window->device(), range);
+    if (copy.current.covers(range)) return readySlice(copy.slice->device(), range);
   }
   return nullptr;
 }
 
-std::shared_ptr<Window> Copies::reserve(Device& device, Interval range, Interval hoped) {
+std::shared_ptr<DeviceSlice> Copies::reserve(Device& device, Interval range, Interval hoped) {
   DeviceCopy* copy = find(&device);
   if (copy == nullptr) {
-    auto window = Window::open(device, range, elementSize_);
-    if (window) devices_.push_back({window, std::make_unique<Residence>(owner_, device)});
-    return window;
+    auto slice = DeviceSlice::open(device, range, elementSize_);
+    if (slice) devices_.push_back({slice, std::make_unique<Residence>(owner_, device)});
+    return slice;
   }
   copy->residence->touch();
-  if (copy->window->elements().contains(range)) return copy->window;
-  const Interval needed = hull(copy->window->elements(), range);
-  auto wider = Window::open(device, hull(needed, hoped), elementSize_);
-  if (!wider && !needed.contains(hoped)) wider = Window::open(device, needed, elementSize_);
+  if (copy->slice->elements().contains(range)) return copy->slice;
+  const Interval needed = hull(copy->slice->elements(), range);
+  auto wider = DeviceSlice::open(device, hull(needed, hoped), elementSize_);
+  if (!wider && !needed.contains(hoped)) wider = DeviceSlice::open(device, needed, elementSize_);
   if (!wider) return nullptr;
   copy->current.forEachPart(all(), [&](Interval part) {
-    device.copy(wider->address(part.begin), copy->window->address(part.begin), bytes(part));
+    device.copy(wider->address(part.begin), copy->slice->address(part.begin), bytes(part));
   });
-  return copy->window = wider;
+  return copy->slice = wider;
 }
 
 bool Copies::evict(const Device& device) {
   DeviceCopy* copy = find(&device);
-  if (copy == nullptr || copy->window.use_count() > 1) return false;
+  if (copy == nullptr || copy->slice.use_count() > 1) return false;
   const auto save = [&](Interval gap) {
     inPattern_.forEachGap(gap, [&](Interval only) { fetchToHost(only); });
   };
@@ -213,12 +213,12 @@ bool Copies::evict(const Device& device) {
   return true;
 }
 
-bool Copies::prepareToStream(Device& device, Interval range) {
+bool Copies::prepareForOutOfCore(Device& device, Interval range) {
   std::byte* first = hostFor(range) + bytesOf(range).begin;
   if (!onHost_.meets(range) && !hostTouched_.meets(range))
     hostStorage_->populate(first, bytes(range));
   // Pinning would give pages to the parts of other ranks too.
-  return !directory_.isSharedOut() && hostStorage_->pinForStreaming(device, bytes(range));
+  return !directory_.isSharedOut() && hostStorage_->pinForOutOfCore(device, bytes(range));
 }
 
 void Copies::applyPatternWhereMissing(Interval range) {
@@ -236,7 +236,7 @@ void Copies::fetchToHost(Interval range) {
         const Occasion occasion("a read of a container on the host");
         // If the download fails half-way, untouched storage is no longer as it was mapped.
         const bool preceded = std::exchange(patternPrecedesHost_, false);
-        downloadToHost(*copy.window, part);
+        downloadToHost(*copy.slice, part);
         markCurrentOnHost(part);
         patternPrecedesHost_ = preceded;
         if (isProfiling()) roundTrips_.noteDownload(bytes(part));
@@ -255,17 +255,17 @@ void Copies::readInto(std::byte* to, Interval range) const {
       });
     });
   };
-  takeFrom(inPattern_, [&](std::byte* place, Interval part) {
-    repeatPatternAt(place, {0, bytes(part)});
+  takeFrom(inPattern_, [&](std::byte* location, Interval part) {
+    repeatPatternAt(location, {0, bytes(part)});
   });
-  takeFrom(onHost_, [&](std::byte* place, Interval part) {
+  takeFrom(onHost_, [&](std::byte* location, Interval part) {
     readHost(part, [&](const std::byte* from, Interval piece) {
-      copyInParallel(place + piece.begin, from, piece.size());
+      copyInParallel(location + piece.begin, from, piece.size());
     });
   });
   for (const DeviceCopy& copy : devices_) {
-    takeFrom(copy.current, [&](std::byte* place, Interval part) {
-      copy.window->device().download(place, copy.window->address(part.begin), bytes(part));
+    takeFrom(copy.current, [&](std::byte* location, Interval part) {
+      copy.slice->device().download(location, copy.slice->address(part.begin), bytes(part));
     });
   }
 }
@@ -316,19 +316,19 @@ void Copies::moveTo(IntervalSet* holder, Interval range) {
   fingerprint_.reset();
 }
 
-void Copies::markWritten(Interval range, const Window* window) {
-  DeviceCopy* copy = window != nullptr ? find(&window->device()) : nullptr;
-  if (copy != nullptr && copy->window.get() == window) return moveTo(&copy->current, range);
+void Copies::markWritten(Interval range, const DeviceSlice* slice) {
+  DeviceCopy* copy = slice != nullptr ? find(&slice->device()) : nullptr;
+  if (copy != nullptr && copy->slice.get() == slice) return moveTo(&copy->current, range);
   // A call on another thread has replaced the window in the meantime.
-  if (window != nullptr) downloadToHost(*window, range);
+  if (slice != nullptr) downloadToHost(*slice, range);
   if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
   hostTouched_.add(range);
   moveTo(&onHost_, range);
 }
 
-void Copies::markCopied(Interval range, const Window& window) {
-  DeviceCopy* copy = find(&window.device());
-  if (copy != nullptr && copy->window.get() == &window) copy->current.add(range);
+void Copies::markCopied(Interval range, const DeviceSlice& slice) {
+  DeviceCopy* copy = find(&slice.device());
+  if (copy != nullptr && copy->slice.get() == &slice) copy->current.add(range);
 }
 
 void Copies::beginOverwriting(Interval range) {
@@ -398,15 +398,14 @@ void Copies::releaseDevices() {
 
 void Copies::releaseIfUnused(const Device& device) {
   std::erase_if(devices_, [&](const DeviceCopy& copy) {
-    return &copy.window->device() == &device && copy.current.empty() &&
-           copy.window.use_count() == 1;
+    return &copy.slice->device() == &device && copy.current.empty() && copy.slice.use_count() == 1;
   });
 }
 
 void Copies::shorten(std::size_t size) {
   moveTo(nullptr, {size, size_});
   hostTouched_.remove({size, size_});
-  spread_.covered = overlap(spread_.covered, {0, size});
+  distribution_.covered = overlap(distribution_.covered, {0, size});
   directory_ = Directory(size);
   size_ = size;
 }

@@ -9,13 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "memory/device_slice.hpp"
 #include "memory/directory.hpp"
+#include "memory/distribution.hpp"
 #include "memory/eviction.hpp"
 #include "memory/host_storage.hpp"
 #include "memory/interval_set.hpp"
 #include "memory/round_trips.hpp"
-#include "memory/spread.hpp"
-#include "memory/window.hpp"
 #include "skepu/memory/buffer.hpp"
 
 namespace skepu::detail {
@@ -84,8 +84,8 @@ class Copies {
   std::size_t missingOnHost(Interval range) const;
   std::size_t missingOnDevices(Interval range) const;
 
-  Spread& spread() { return spread_; }
-  const Spread& spread() const { return spread_; }
+  Distribution& distribution() { return distribution_; }
+  const Distribution& distribution() const { return distribution_; }
   RoundTrips& roundTrips() { return roundTrips_; }
   Directory& directory() { return directory_; }
   const Directory& directory() const { return directory_; }
@@ -93,26 +93,26 @@ class Copies {
   /// The elements for which `device` has room, current or not.
   Interval extentOn(const Device& device) const;
   /// The window on `device` if `range` is current in it, which counts as a use; otherwise null.
-  std::shared_ptr<Window> readyWindow(const Device& device, Interval range) const;
-  std::shared_ptr<Window> anyReadyWindow(Interval range) const;
+  std::shared_ptr<DeviceSlice> readySlice(const Device& device, Interval range) const;
+  std::shared_ptr<DeviceSlice> anyReadySlice(Interval range) const;
   /// A window on `device` that holds `range`, or null if there is no room. If an existing one must
   /// grow, it grows to `hoped` if possible, so that it need not grow again.
-  std::shared_ptr<Window> reserve(Device& device, Interval range, Interval hoped);
+  std::shared_ptr<DeviceSlice> reserve(Device& device, Interval range, Interval hoped);
 
   /// Makes `range`, which must not be lost, current on the host. For devices, see Fetch.
   void fetchToHost(Interval range);
   /// Copies `range`, which must not be lost, to the host's `to`, and leaves the copies as they are.
   void readInto(std::byte* to, Interval range) const;
   /// Records that `range` was written on the host, or through `window`.
-  void markWritten(Interval range, const Window* window);
+  void markWritten(Interval range, const DeviceSlice* slice);
   /// Records that `window` has been given the current values of `range`.
-  void markCopied(Interval range, const Window& window);
+  void markCopied(Interval range, const DeviceSlice& slice);
   /// Records that the host is about to overwrite `range`, until `markWritten` or `markLost`. No
   /// fetch may then land on the new values, so what the host does not have yet cannot be read.
   void beginOverwriting(Interval range);
   /// Readies the host's storage for a device that streams `range` through, and says whether the
   /// device can reach it directly.
-  bool prepareToStream(Device& device, Interval range);
+  bool prepareForOutOfCore(Device& device, Interval range);
   /// With no memory left to keep `range` apart, other elements may be lost too.
   void markLost(Interval range, std::string_view cause) noexcept;
   /// Records that each rank has written `writtenBy(rank)`, and drops what the others have outdated.
@@ -152,7 +152,7 @@ class Copies {
   /// Makes `memory` the only current copy. These copies must be new.
   void borrow(Device& device, std::byte* memory);
   /// Null if there is none.
-  const std::shared_ptr<Window>& borrowedWindow() const { return borrowed_; }
+  const std::shared_ptr<DeviceSlice>& borrowedSlice() const { return borrowed_; }
   bool isBorrowedOn(const Device& device) const {
     return borrowed_ && &borrowed_->device() == &device;
   }
@@ -160,9 +160,9 @@ class Copies {
   bool isBorrowed() const { return borrowed_ || hostStorage_->isBorrowed(); }
   /// Takes all of `other`, which is as long, into the borrowed window. False, with nothing done,
   /// unless `other` is current on that device.
-  bool assignInBorrowedWindow(const Copies& other);
+  bool assignInBorrowedSlice(const Copies& other);
   /// Brings the borrowed window up to date, and waits for all work on it. False if some is lost.
-  bool returnBorrowedWindow();
+  bool returnBorrowedSlice();
 
   // The program's pointers into the host's storage, or into the borrowed window. See
   // kept_pointers.cpp, which explains *guarded* and *mirrored*.
@@ -213,7 +213,7 @@ class Copies {
   friend class Fetch;
 
   struct DeviceCopy {
-    std::shared_ptr<Window> window;
+    std::shared_ptr<DeviceSlice> slice;
     std::unique_ptr<Residence> residence;
     IntervalSet current = {};
     IntervalSet arriving = {};  // Only during a Fetch.
@@ -231,13 +231,13 @@ class Copies {
   /// several parts, which count bytes from the start of the range.
   void writeHost(Interval range, PageGuard::Use write);
   void readHost(Interval range, PageGuard::Use read) const;
-  void downloadToHost(const Window& window, Interval range);
+  void downloadToHost(const DeviceSlice& slice, Interval range);
   /// The bytes `part` of the pattern's repetition.
   void repeatPatternAt(std::byte* to, Interval part) const;
   void applyPatternWhereMissing(Interval range);
   void copyHostFrom(const Copies& other, Interval range);
-  void fetchToBorrowedWindow();
-  void trustOnlyBorrowedWindow();
+  void fetchToBorrowedSlice();
+  void trustOnlyBorrowedSlice();
   Interval pagesOf(Interval range) const;
   Interval elementsOn(Interval pages) const;
   /// Fetches what can be fetched of `range`, and for writing outdates the other copies of that.
@@ -262,8 +262,8 @@ class Copies {
   IntervalSet onHost_;
   IntervalSet hostTouched_;  // Written at some time since the pattern was set.
   std::vector<DeviceCopy> devices_;
-  std::shared_ptr<Window> borrowed_;  // Also among `devices_`, and held as by an endless call.
-  Spread spread_;
+  std::shared_ptr<DeviceSlice> borrowed_;  // Also among `devices_`, and held as by an endless call.
+  Distribution distribution_;
   RoundTrips roundTrips_;
   Directory directory_;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cluster/digest.hpp"
-#include "runtime/seat.hpp"
+#include "runtime/rank_info.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/core/values.hpp"
 
@@ -17,16 +17,16 @@ std::size_t evenCut(std::size_t count, std::size_t rank, std::size_t ranks) {
 }
 
 void Directory::forEachHeld(Interval range, FunctionRef<void(Interval)> visit) const {
-  isSharedOut_ ? heldBy(seat().rank).forEachPart(range, visit) : visit(range);
+  isSharedOut_ ? heldBy(rankInfo().rank).forEachPart(range, visit) : visit(range);
 }
 
 void Directory::forEachElsewhere(Interval range, FunctionRef<void(Interval)> visit) const {
-  if (isSharedOut_) heldBy(seat().rank).forEachGap(range, visit);
+  if (isSharedOut_) heldBy(rankInfo().rank).forEachGap(range, visit);
 }
 
 void Directory::shareOut() {
   if (isSharedOut_) return;
-  ranks_.resize(seat().ranks);
+  ranks_.resize(rankInfo().ranks);
   for (OfRank& rank : ranks_) {
     rank.home.clear();
     rank.held.add({0, size_});

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "runtime/device.hpp"
+#include "device/device.hpp"
 #include "skepu/core/function_ref.hpp"
 
 namespace skepu::detail {

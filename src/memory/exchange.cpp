@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <exception>
 
+#include "cluster/collective.hpp"
 #include "cluster/job.hpp"
-#include "cluster/step.hpp"
-#include "runtime/faults/failure.hpp"
+#include "device/faults/failure.hpp"
 #include "runtime/immortal.hpp"
-#include "runtime/seat.hpp"
+#include "runtime/rank_info.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
@@ -41,9 +41,9 @@ void Exchange::add(BufferState& state, Needs needs) {
   const auto copies = state.inspect();
   const Directory& directory = copies->directory();
   IntervalSet& lacking = lists_.lacking;
-  const std::size_t ranks = seat().ranks;
+  const std::size_t ranks = rankInfo().ranks;
   // Each begins with the next rank, so that they do not all send to the same one first.
-  for (std::size_t turn = 0, rank = seat().rank; turn < ranks; ++turn) {
+  for (std::size_t turn = 0, rank = rankInfo().rank; turn < ranks; ++turn) {
     rank = rank + 1 == ranks ? 0 : rank + 1;
     const IntervalSet& held = directory.heldBy(rank);
     lacking.clear();
@@ -62,40 +62,40 @@ void Exchange::route(const Directory& directory, const Arrival& arrival) {
       messages.push_back({{arrival.state, other, part}});
     });
   };
-  if (arrival.rank != seat().rank) return list(lists_.outgoing, seat().rank, arrival.rank);
-  for (std::size_t home = 0; home < seat().ranks; ++home) list(lists_.incoming, home, home);
+  if (arrival.rank != rankInfo().rank) return list(lists_.outgoing, rankInfo().rank, arrival.rank);
+  for (std::size_t home = 0; home < rankInfo().ranks; ++home) list(lists_.incoming, home, home);
 }
 
 void Exchange::prepare(Device* device) {
   const bool mayBeDirect = hasLookedForDevices() && !devicesAreLost() && wire().takesDeviceMemory();
   std::size_t bytes = 0;
   std::uint64_t reached = 0;
-  const auto place = [&](Message& message, Copies& copies, HostAccess access) {
-    if (!message.window && copies.isGuarded()) {
+  const auto location = [&](Message& message, Copies& copies, HostAccess access) {
+    if (!message.slice && copies.isGuarded()) {
       copies.holdOnHost({message.range, access});
       message.hold = {message.range, access};
     }
     bytes += copies.bytes(message.range);
-    if (message.window) reached |= message.window->device().bit();
-    message.data = message.window
-                       ? message.window->address(message.range.begin)
+    if (message.slice) reached |= message.slice->device().bit();
+    message.data = message.slice
+                       ? message.slice->address(message.range.begin)
                        : copies.hostFor(message.range) + copies.bytes({0, message.range.begin});
   };
   for (Message& message : lists_.outgoing) {
     const auto copies = message.state->lock();
     copies->checkNotLost(message.range);
     if (mayBeDirect && !copies->isOnHost(message.range)) {
-      message.window = copies->anyReadyWindow(message.range);
+      message.slice = copies->anyReadySlice(message.range);
     }
-    if (!message.window) copies->fetchToHost(message.range);
-    place(message, *copies, HostAccess::Read);
+    if (!message.slice) copies->fetchToHost(message.range);
+    location(message, *copies, HostAccess::Read);
   }
   for (Message& message : lists_.incoming) {
     const auto copies = message.state->lock();
     if (mayBeDirect && device != nullptr && copies->extentOn(*device).contains(message.range)) {
-      message.window = copies->reserve(*device, message.range, message.range);
+      message.slice = copies->reserve(*device, message.range, message.range);
     }
-    place(message, *copies, HostAccess::Write);
+    location(message, *copies, HostAccess::Write);
   }
   wire().reserve(lists_.outgoing.size() + lists_.incoming.size(), bytes);
   // MPI knows nothing of our queues, whose work may still write what goes, or read what is
@@ -114,7 +114,7 @@ void Exchange::start() {
   }
   for (const Message& message : lists_.outgoing) {
     wire().startSending(message.rank, bytesOf(message));
-    countMessage(bytesOf(message).size(), message.window != nullptr);
+    countMessage(bytesOf(message).size(), message.slice != nullptr);
   }
   isUnderWay_ = true;
   for (auto next = lists_.arrivals.begin(); next != lists_.arrivals.end();) {
@@ -133,7 +133,7 @@ void Exchange::finish() {
   if (!std::exchange(isUnderWay_, false)) return;
   wire().finish();
   for (const Message& message : lists_.incoming) {
-    message.state->lockFor(message.range)->markWritten(message.range, message.window.get());
+    message.state->lockFor(message.range)->markWritten(message.range, message.slice.get());
   }
   endMessages();
 }
@@ -151,15 +151,16 @@ bool Exchange::isSendingOrReceiving(const BufferState& state) const {
 
 void gather(const char* what, BufferState& state, Interval range, GatherTo to) {
   const auto describe = [&] { return concat(what, " with ", counted(state.size, "element")); };
-  CollectiveStep step(describe, Digest().add(what, state.size, state.elementSize(), range.begin,
-                                             range.end, to, state.inspect()->directory().digest()));
-  step.run([&] {
+  Collective collective(
+      describe, Digest().add(what, state.size, state.elementSize(), range.begin, range.end, to,
+                             state.inspect()->directory().digest()));
+  collective.run([&] {
     Exchange exchange;
     exchange.add(state, [&](std::size_t rank, FunctionRef<void(Interval)> visit) {
       if (to == GatherTo::EveryRank || rank == 0) visit(range);
     });
     exchange.prepare(nullptr);
-    step.agree();
+    collective.agree();
     exchange.start();
     exchange.finish();
   });

@@ -10,7 +10,7 @@
 
 namespace skepu::detail {
 
-/// The messages that give each rank what it lacks of some arrays. It belongs to a CollectiveStep,
+/// The messages that give each rank what it lacks of some arrays. It belongs to a Collective,
 /// in which all ranks `add` the same, `prepare`, agree, and then `start`. Only one exists at a
 /// time.
 class Exchange {
@@ -48,8 +48,8 @@ class Exchange {
   };
   struct Message : Arrival {
     std::byte* data = nullptr;
-    std::shared_ptr<Window> window = nullptr;  ///< Null for the host's storage.
-    std::optional<HostHold> hold = {};         ///< Of that storage, while MPI uses it.
+    std::shared_ptr<DeviceSlice> slice = nullptr;  ///< Null for the host's storage.
+    std::optional<HostHold> hold = {};             ///< Of that storage, while MPI uses it.
   };
   /// Kept from one exchange to the next, so that a warm call allocates nothing.
   struct Lists {

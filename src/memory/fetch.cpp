@@ -9,14 +9,14 @@ Fetch::~Fetch() {
   for (DeviceCopy& copy : copies_.devices_) copy.arriving.clear();
 }
 
-void Fetch::add(Place place, Interval range) {
-  if (place == nullptr) return copies_.fetchToHost(range);
-  DeviceCopy& copy = *copies_.find(place);
-  const Window& window = *copy.window;
+void Fetch::add(Location location, Interval range) {
+  if (location == nullptr) return copies_.fetchToHost(range);
+  DeviceCopy& copy = *copies_.find(location);
+  const DeviceSlice& slice = *copy.slice;
   copy.current.forEachGap(range, [&](Interval missing) {
     copy.arriving.forEachGap(missing, [&](Interval gap) {
       copies_.inPattern_.forEachPart(gap, [&](Interval part) {
-        place->fill(window.address(part.begin), copies_.bytes(part), copies_.pattern_);
+        location->fill(slice.address(part.begin), copies_.bytes(part), copies_.pattern_);
         copy.arriving.add(part);
       });
     });
@@ -26,7 +26,7 @@ void Fetch::add(Place place, Interval range) {
       copy.arriving.add(gap);
       copies_.protectPages();  // First, or a write through a pointer could slip past the upload.
       copies_.readHost(gap, [&](const std::byte* from, Interval part) {
-        place->upload(window.address(gap.begin) + part.begin, from, part.size());
+        location->upload(slice.address(gap.begin) + part.begin, from, part.size());
       });
       if (isProfiling()) copies_.roundTrips_.noteUpload(gap, copies_.elementSize());
     });
@@ -36,15 +36,15 @@ void Fetch::add(Place place, Interval range) {
 void Fetch::takeFromPeers(DeviceCopy& target, Interval missing) {
   std::vector<DeviceCopy>& all = copies_.devices_;
   const auto position = static_cast<std::size_t>(&target - all.data());
-  Device& device = target.window->device();
+  Device& device = target.slice->device();
   // Each starts with its neighbour, so that they do not all read the same device first.
   for (std::size_t turn = 1; turn < all.size(); ++turn) {
     const DeviceCopy& source = all[(position + turn) % all.size()];
     target.arriving.forEachGap(missing, [&](Interval gap) {
       source.current.forEachPart(gap, [&](Interval part) {
-        if (!areLinked(device, source.window->device())) return;
-        peerCopies(device).copy(device, target.window->address(part.begin), source.window->device(),
-                                source.window->address(part.begin), copies_.bytes(part));
+        if (!areLinked(device, source.slice->device())) return;
+        peerCopies(device).copy(device, target.slice->address(part.begin), source.slice->device(),
+                                source.slice->address(part.begin), copies_.bytes(part));
         target.arriving.add(part);
       });
     });
@@ -56,7 +56,7 @@ PeerCopies& Fetch::peerCopies(const Device& target) {
   if (isGather_) return peerCopies_.emplace(Carrier::Source, target.bit());
   std::uint64_t sources = 0;
   for (const DeviceCopy& copy : copies_.devices_) {
-    if (!copy.current.empty()) sources |= copy.window->device().bit();
+    if (!copy.current.empty()) sources |= copy.slice->device().bit();
   }
   return peerCopies_.emplace(Carrier::Target, sources);
 }

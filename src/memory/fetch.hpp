@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "device/peer_copies.hpp"
 #include "memory/copies.hpp"
-#include "runtime/peer_copies.hpp"
 
 namespace skepu::detail {
 
@@ -12,14 +12,14 @@ namespace skepu::detail {
 class Fetch {
  public:
   /// `places` is the number of those that will be given to `add`.
-  explicit Fetch(Copies& copies, std::size_t places = 1)
-      : copies_(copies), isGather_(places == 1) {}
+  explicit Fetch(Copies& copies, std::size_t locations = 1)
+      : copies_(copies), isGather_(locations == 1) {}
   Fetch(const Fetch&) = delete;
   Fetch& operator=(const Fetch&) = delete;
   ~Fetch();
 
   /// `range` must be reserved in `place`, and not lost.
-  void add(Place place, Interval range);
+  void add(Location location, Interval range);
   void finish();
 
  private:

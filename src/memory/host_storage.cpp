@@ -16,10 +16,10 @@
 #endif
 
 #include "cluster/job.hpp"
+#include "device/device.hpp"
 #include "memory/page_faults.hpp"
-#include "runtime/device.hpp"
 #include "runtime/immortal.hpp"
-#include "runtime/seat.hpp"
+#include "runtime/rank_info.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/threads.hpp"
@@ -41,7 +41,7 @@ constinit std::atomic<std::size_t> guards = 0;
 /// A rank cannot bring storage up to date by itself, so these limits do not hold for it.
 bool isOneOfRanks() {
   joinJob();
-  return seat().ranks > 1;
+  return rankInfo().ranks > 1;
 }
 
 /// Arrays that all began on a page would compete for the same cache sets, element by element.
@@ -155,17 +155,17 @@ void HostStorage::mapSmall(std::size_t bytes) {
 void HostStorage::mapLarge(std::size_t bytes) {
   const std::size_t stagger = nextStagger(4096 + 2 * kMaxAlignment);
   // A rank touches only its share, of what may be more than its node has.
-  mapping_ = mapPages(kHugePage + stagger + bytes, seat().ranks > 1 ? MAP_NORESERVE : 0);
+  mapping_ = mapPages(kHugePage + stagger + bytes, rankInfo().ranks > 1 ? MAP_NORESERVE : 0);
   std::byte* aligned =
       mapping_.data() + -reinterpret_cast<std::uintptr_t>(mapping_.data()) % kHugePage;
   data_ = aligned + stagger;
   // Only advice, so a refusal does not matter.
-  seat().ranks == 1 ? madvise(aligned, stagger + bytes, MADV_HUGEPAGE)
-                    : madvise(mapping_.data(), mapping_.size(), MADV_NOHUGEPAGE);
+  rankInfo().ranks == 1 ? madvise(aligned, stagger + bytes, MADV_HUGEPAGE)
+                        : madvise(mapping_.data(), mapping_.size(), MADV_NOHUGEPAGE);
 }
 
 void HostStorage::willUse(std::size_t offset, std::size_t bytes) {
-  if (!isLarge() || seat().ranks == 1) return;
+  if (!isLarge() || rankInfo().ranks == 1) return;
   const std::size_t stagger = reinterpret_cast<std::uintptr_t>(data_) % kHugePage;
   const Interval pages{offset == 0 ? 0 : divideUp(stagger + offset, kHugePage),
                        (stagger + offset + bytes) / kHugePage};
@@ -183,19 +183,19 @@ void HostStorage::populate(std::byte* first, std::size_t bytes) const {
   });
 }
 
-bool HostStorage::pinForStreaming(Device& device, std::size_t bytes) {
+bool HostStorage::pinForOutOfCore(Device& device, std::size_t bytes) {
   // Other storage is small, or is the program's own, and may share its pages.
   if (!isLarge()) return false;
   const bool isOpen = !guard_ || guard_->isWritable(pagesOf({0, bytes_}));
-  if (pinnedBy_ == nullptr && streamedBytes_ >= bytes_) {
-    streamedBytes_ = 0;
+  if (pinnedBy_ == nullptr && outOfCoreBytes_ >= bytes_) {
+    outOfCoreBytes_ = 0;
     if ((pinnedBytes += bytes_) <= mostPinnedBytes() && isOpen && device.pin(data_, bytes_)) {
       pinnedBy_ = &device;
     } else {
       pinnedBytes -= bytes_;
     }
   }
-  streamedBytes_ += bytes;
+  outOfCoreBytes_ += bytes;
   return pinnedBy_ != nullptr;
 }
 

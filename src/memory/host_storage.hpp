@@ -38,7 +38,7 @@ class HostStorage {
   /// Notes that `bytes` are about to be streamed, and says whether the storage is pinned. It is
   /// from its second pass on, since pinning costs about as much as one pass through the staging
   /// ring.
-  bool pinForStreaming(Device& device, std::size_t bytes);
+  bool pinForOutOfCore(Device& device, std::size_t bytes);
 
   /// Null until `allocate` or `adopt`.
   std::byte* data() const { return data_; }
@@ -76,7 +76,7 @@ class HostStorage {
   std::span<std::byte> mapping_;
   std::unique_ptr<PageGuard> guard_;
   Interval hugePages_;
-  std::size_t streamedBytes_ = 0;
+  std::size_t outOfCoreBytes_ = 0;
   Device* pinnedBy_ = nullptr;
 };
 

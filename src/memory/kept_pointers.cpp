@@ -7,10 +7,10 @@
 #include <atomic>
 #include <cstring>
 
+#include "device/faults/failure.hpp"
+#include "device/stream_sync.hpp"
 #include "memory/copies.hpp"
 #include "memory/fetch.hpp"
-#include "runtime/faults/failure.hpp"
-#include "runtime/handover.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail {
@@ -173,10 +173,10 @@ bool Copies::keepPointersRight() noexcept {
 void Copies::takeFromProgram() {
   if (!isMirroredOnDevice() || !borrowed_->device().isReachable()) return;
   awaitProgram(borrowed_->device());
-  trustOnlyBorrowedWindow();
+  trustOnlyBorrowedSlice();
 }
 
-void Copies::trustOnlyBorrowedWindow() {
+void Copies::trustOnlyBorrowedSlice() {
   IntervalSet& current = find(&borrowed_->device())->current;
   current.forEachPart(all(), [&](Interval part) { moveTo(&current, part); });
 }
@@ -192,8 +192,8 @@ void Copies::returnToProgram(Interval range) {
     }
   }
   if (isMirroredOnDevice() && borrowed_->device().isReachable()) {
-    fetchToBorrowedWindow();
-    trustOnlyBorrowedWindow();
+    fetchToBorrowedSlice();
+    trustOnlyBorrowedSlice();
     handToProgram(borrowed_->device());
   }
 }

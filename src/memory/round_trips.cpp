@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/observe/activity.hpp"
+#include "device/observe/activity.hpp"
 
 namespace skepu::detail {
 namespace {

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "device/observe/observer.hpp"
+#include "device/observe/profile.hpp"
 #include "memory/interval_set.hpp"
-#include "runtime/observe/observer.hpp"
-#include "runtime/observe/profile.hpp"
 
 namespace skepu::detail {
 

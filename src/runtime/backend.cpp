@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <numeric>
 #include <optional>
 #include <ostream>
 #include <tuple>
@@ -13,7 +12,6 @@
 #include <omp.h>
 #endif
 
-#include "runtime/device.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/text.hpp"
@@ -62,26 +60,6 @@ const std::vector<Type>& Backend::availableTypes() {
 
 bool Backend::isTypeAvailable(Type type) { return whyUnavailable(type).empty(); }
 
-std::string Backend::whyUnavailable(Type type) {
-  switch (type) {
-    case Type::Auto:
-    case Type::CPU:
-      return {};
-    case Type::OpenMP:
-#ifdef SKEPU_OPENMP
-      return {};
-#else
-      return "the library was built without OpenMP; configure it with -DSKEPU_ENABLE_OPENMP=ON";
-#endif
-    case Type::CUDA:
-    case Type::Hybrid:
-      return detail::deviceList().whyEmpty;
-    case Type::OpenCL:
-      return "the library has no OpenCL back end; use CUDA for a GPU";
-  }
-  return concat(static_cast<int>(type), " is no value of Backend::Type");
-}
-
 Type Backend::typeFromString(const std::string& name) {
   const std::string wanted = detail::normalised(name);
   for (std::size_t i = 0; i < kTypeNames.size(); ++i) {
@@ -129,12 +107,6 @@ BackendSpec& BackendSpec::setCPUChunkSize(std::size_t steps) {
 BackendSpec& BackendSpec::setDevices(std::size_t count) {
   devices_ = checked("setDevices", count, 1, kMaxCount);
   return *this;
-}
-
-std::size_t BackendSpec::devices() const {
-  if (hasDeviceList()) return listLength_;
-  if (devices_ == detail::kNoDevices) return 0;
-  return devices_ != 0 ? devices_ : detail::deviceList().devices.size();
 }
 
 BackendSpec& BackendSpec::setDeviceList(const std::vector<std::size_t>& positions) {
@@ -218,23 +190,12 @@ BackendSpec detail::specAsUsed(BackendSpec spec, const Usage& usage) {
     spec.list_[spec.listLength_++] = static_cast<std::uint8_t>(std::countr_zero(rest));
   }
   spec.devices_ = usage.devices == 0 ? kNoDevices : spec.listLength_;
-  if (usage.type == Type::Hybrid) spec.ratio_ = usage.cpuShare;
+  if (usage.type == Type::Hybrid) spec.ratio_ = usage.cpuFraction;
   return spec;
 }
 
 detail::SpecCounts detail::countsAsSet(const BackendSpec& spec) {
   return {spec.threads_, spec.devices_ == kNoDevices ? 0 : spec.devices_};
-}
-
-std::span<const std::uint8_t> detail::allowedDevices(const BackendSpec& spec) {
-  static constexpr auto kInOrder = [] {
-    std::array<std::uint8_t, kMaxDevices> positions{};
-    std::iota(positions.begin(), positions.end(), std::uint8_t{0});
-    return positions;
-  }();
-  if (spec.hasDeviceList()) return {spec.list_, spec.listLength_};
-  const std::size_t count = deviceList().devices.size();
-  return std::span(kInOrder).first(spec.devices_ == 0 ? count : std::min(count, spec.devices_));
 }
 
 }  // namespace skepu

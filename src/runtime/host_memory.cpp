@@ -18,7 +18,7 @@
 
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
-#include "runtime/seat.hpp"
+#include "runtime/rank_info.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -77,7 +77,7 @@ std::size_t lastLevelCacheSize() {
 
 bool outgrowsCaches(std::size_t bytes) {
   static const std::size_t limit = lastLevelCacheSize() / 2;  // The inputs want the other half.
-  return bytes * seat().ranksOnNode >= limit;
+  return bytes * rankInfo().ranksOnNode >= limit;
 }
 
 #ifdef __x86_64__

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "runtime/immortal.hpp"
-#include "runtime/seat.hpp"
+#include "runtime/rank_info.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu {
@@ -16,8 +16,8 @@ namespace {
 void writeToStderr(LogLevel level, std::string_view text) {
   constexpr std::array kNames = {"debug", "info", "warning", "error"};
   std::array<char, 32> rank{};
-  if (detail::seat().ranks > 1) {
-    std::snprintf(rank.data(), rank.size(), " on rank %zu", detail::seat().rank);
+  if (detail::rankInfo().ranks > 1) {
+    std::snprintf(rank.data(), rank.size(), " on rank %zu", detail::rankInfo().rank);
   }
   std::fprintf(stderr, "skepu %s%s: %.*s\n", kNames.at(static_cast<std::size_t>(level)),
                rank.data(), static_cast<int>(text.size()), text.data());

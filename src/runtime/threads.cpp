@@ -63,9 +63,9 @@ class Dealer {
   }
 
   /// Deals out no more pieces from `step` on. False if that was so already.
-  bool stopAt(std::size_t step) {
-    if (step >= end_) return false;
-    end_ = step;
+  bool stopAt(std::size_t iteration) {
+    if (iteration >= end_) return false;
+    end_ = iteration;
     return true;
   }
 

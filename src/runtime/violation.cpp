@@ -18,7 +18,7 @@ std::string describe(const Violation& violation, const std::string& operand) {
   const std::string_view what = violation.what;
   if (what == "draw") {
     return concat("the function takes a Random<", violation.extent, "> but asks for draw ",
-                  violation.index, ". Raise the number to the most that one step draws.");
+                  violation.index, ". Raise the number to the most that one iteration draws.");
   }
   // As signed, since a huge index is a negative one that was converted.
   const auto offset = static_cast<std::ptrdiff_t>(violation.index);
@@ -47,9 +47,9 @@ std::string describe(const Violation& violation, const std::string& operand) {
 FailedCheck::FailedCheck(const Violation& failed)
     : ShapeError("skepu: " + describe(failed)), violation(failed) {}
 
-void throwFailedCheck(const Violation::Site& site) {
+void throwFailedCheck(const Violation::Check& check) {
   Violation violation{};
-  violation.set(site, Violation::kNoStep);
+  violation.set(check, Violation::kNoIteration);
   throw FailedCheck(violation);
 }
 

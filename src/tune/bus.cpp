@@ -6,7 +6,7 @@
 
 #include "memory/buffer_state.hpp"
 #include "memory/fetch.hpp"
-#include "memory/room.hpp"
+#include "memory/reservation.hpp"
 #include "runtime/immortal.hpp"
 #include "tune/tuner.hpp"
 
@@ -17,9 +17,9 @@ constexpr std::size_t kLeastBytes = 256, kMostBytes = 64 << 20;
 constexpr double kLongTransfer = 2e3;  // A slow bus shows its rate before the last size.
 
 /// Nothing if a device has no room.
-std::optional<Curve> measureRoute(Place from, Place to, Stopwatch& stopwatch) {
+std::optional<Curve> measureRoute(Location from, Location to, Stopwatch& stopwatch) {
   std::size_t most = kMostBytes;
-  for (const Place device : {from, to}) {
+  for (const Location device : {from, to}) {
     if (device != nullptr) most = std::min(most, device->info().memory / 8);
   }
   if (most < kLeastBytes) return std::nullopt;
@@ -29,11 +29,11 @@ std::optional<Curve> measureRoute(Place from, Place to, Stopwatch& stopwatch) {
   BufferState& state = BufferState::of(buffer);
   Claim source{&state, {0, most}};
   Claim target = source;
-  if ((from != nullptr && !makeRoom(*from, {&source, 1}, Fit::Exact)) ||
-      (to != nullptr && !makeRoom(*to, {&target, 1}, Fit::Exact))) {
+  if ((from != nullptr && !reserveAll(*from, {&source, 1}, Fit::Exact)) ||
+      (to != nullptr && !reserveAll(*to, {&target, 1}, Fit::Exact))) {
     return std::nullopt;
   }
-  const auto fetch = [&](Copies& copies, Place place, Interval range) {
+  const auto fetch = [&](Copies& copies, Location place, Interval range) {
     Fetch batch(copies);
     batch.add(place, range);
     batch.finish();
@@ -45,7 +45,7 @@ std::optional<Curve> measureRoute(Place from, Place to, Stopwatch& stopwatch) {
        bytes *= bytes < (64 << 10) || bytes >= (16 << 20) ? 4 : 2) {
     const double time = stopwatch.time([&] {
       const auto copies = state.lock();
-      copies->markWritten({0, bytes}, source.window.get());
+      copies->markWritten({0, bytes}, source.slice.get());
       fetch(*copies, to, {0, bytes});
     });
     samples.push_back({static_cast<double>(bytes), time});
@@ -58,9 +58,9 @@ std::optional<Curve> measureRoute(Place from, Place to, Stopwatch& stopwatch) {
 
 Bus measureBus(std::span<const std::uint8_t> devices, Stopwatch& stopwatch) {
   static const Immortal<std::mutex> mutex;
-  static const Immortal<std::map<std::pair<Place, Place>, Curve>> known;
+  static const Immortal<std::map<std::pair<Location, Location>, Curve>> known;
   const std::lock_guard lock(*mutex);
-  const auto measure = [&](Curve& curve, Place from, Place to) {
+  const auto measure = [&](Curve& curve, Location from, Location to) {
     if (!known->contains({from, to})) {
       const std::optional<Curve> measured = measureRoute(from, to, stopwatch);
       if (!measured) return;

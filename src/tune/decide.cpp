@@ -11,30 +11,30 @@ constexpr float kLeastPatience = 0.25F, kMostPatience = 64;
 double timeOf(const Curve& route, double bytes) { return bytes < 1 ? 0 : route.at(bytes); }
 
 /// The fraction of the holding that the option needs on `side`.
-double fractionOn(Side side, const Option& option, const Holding& holding) {
-  const double share = side == kHost ? option.cpuShare : 1 - option.cpuShare;
-  return holding.isSliced || share == 0 ? share : 1;
+double fractionOn(Side side, const Option& option, const Residency& residency) {
+  const double fraction = side == kHost ? option.cpuFraction : 1 - option.cpuFraction;
+  return residency.isSliced || fraction == 0 ? fraction : 1;
 }
 
 /// The copies that deal the holding out anew, if it lies on another number of devices.
-double timeBetweenDevices(const Bus& bus, const Option& option, const Holding& holding) {
-  const auto [few, many] = std::minmax<std::size_t>({holding.devices, option.devices});
+double timeBetweenDevices(const Bus& bus, const Option& option, const Residency& residency) {
+  const auto [few, many] = std::minmax<std::size_t>({residency.devices, option.devices});
   if (few == 0 || few == many) return 0;
-  const auto present = static_cast<double>(holding.bytes - holding.missing[kDevices]);
+  const auto present = static_cast<double>(residency.bytes - residency.missing[kDevices]);
   const auto copies = static_cast<double>(many - few);
-  if (holding.isSliced) return copies * timeOf(bus.between, present / static_cast<double>(many));
+  if (residency.isSliced) return copies * timeOf(bus.between, present / static_cast<double>(many));
   return many == option.devices ? copies * timeOf(bus.between, present) : 0;
 }
 
 /// The balances of the operand that has waited longest to leave `side`. Since every operand then
 /// gets them, they pass from call to call even through containers that are new each time.
-BySide<Balance> balancesFor(Side side, std::span<const Holding> holdings) {
-  const auto rank = [&](const Holding& holding) {
-    return std::tuple(holding.history.isKnown, holding.missing[opposite(side)] != 0, holding.reads,
-                      holding.history.balances[side].lost, holding.bytes);
+BySide<Balance> balancesFor(Side side, std::span<const Residency> residencies) {
+  const auto rank = [&](const Residency& residency) {
+    return std::tuple(residency.history.isKnown, residency.missing[opposite(side)] != 0,
+                      residency.reads, residency.history.balances[side].lost, residency.bytes);
   };
-  return holdings.empty() ? BySide<Balance>{}
-                          : std::ranges::max_element(holdings, {}, rank)->history.balances;
+  return residencies.empty() ? BySide<Balance>{}
+                             : std::ranges::max_element(residencies, {}, rank)->history.balances;
 }
 
 /// The position of the least `key` among the estimates that pass, or their number if none does.
@@ -52,25 +52,25 @@ float steadyTime(const Estimate& estimate) { return estimate.steady(); }
 
 }  // namespace
 
-void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Holding> holdings) {
+void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies) {
   const Option& option = estimate.option;
   double recurring = 0;
   double once = 0;
-  for (const Holding& holding : holdings) {
-    const History& history = holding.history;
-    const auto bytes = static_cast<double>(holding.bytes);
+  for (const Residency& residency : residencies) {
+    const History& history = residency.history;
+    const auto bytes = static_cast<double>(residency.bytes);
     for (const Side side : {kHost, kDevices}) {
-      const double fraction = fractionOn(side, option, holding);
+      const double fraction = fractionOn(side, option, residency);
       if (fraction == 0) continue;
       const Side other = opposite(side);
-      if (holding.writes) {
-        const Need& need = holding.expected[other];
+      if (residency.writes) {
+        const Need& need = residency.expected[other];
         recurring += timeOf(bus.toward(other), fraction * need.fraction * bytes) / need.period;
       }
-      if (holding.missing[side] == 0) continue;
+      if (residency.missing[side] == 0) continue;
       // Hybrid leaves the rest on the other side, at a cut that is rounded.
       const double spared = (1 - fraction) + std::min(fraction, 1 - fraction) / 16;
-      const double missing = static_cast<double>(holding.missing[side]) - spared * bytes;
+      const double missing = static_cast<double>(residency.missing[side]) - spared * bytes;
       // Data that is new to Auto may be new in every call.
       const double renewed = history.isKnown
                                  ? std::min(missing, static_cast<double>(history.written[other]))
@@ -79,20 +79,20 @@ void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Holding> h
       recurring += timeOfRenewed;
       once += timeOf(bus.toward(side), missing) - timeOfRenewed;
     }
-    if (holding.reads)
-      (history.isKnown ? once : recurring) += timeBetweenDevices(bus, option, holding);
+    if (residency.reads)
+      (history.isKnown ? once : recurring) += timeBetweenDevices(bus, option, residency);
   }
   estimate.recurring = static_cast<float>(recurring);
   estimate.once = static_cast<float>(once);
 }
 
-void addStreaming(Estimate& estimate, const Bus& bus, std::span<const Holding> holdings) {
+void addOutOfCore(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies) {
   double time = 0;
-  for (const Holding& holding : holdings) {
+  for (const Residency& residency : residencies) {
     const double bytes =
-        static_cast<double>(holding.bytes) * fractionOn(kDevices, estimate.option, holding);
-    time += (holding.reads ? timeOf(bus.up, bytes) : 0) +
-            (holding.writes ? timeOf(bus.down, bytes) : 0);
+        static_cast<double>(residency.bytes) * fractionOn(kDevices, estimate.option, residency);
+    time += (residency.reads ? timeOf(bus.up, bytes) : 0) +
+            (residency.writes ? timeOf(bus.down, bytes) : 0);
   }
   estimate.recurring = static_cast<float>(time);
   estimate.once = 0;
@@ -103,14 +103,14 @@ std::size_t steadiestOn(Side side, const Estimates& estimates) {
       estimates, [&](const Estimate& any) { return any.option.side() == side; }, steadyTime);
 }
 
-Decision decide(const Estimates& estimates, std::span<const Holding> holdings) {
+Decision decide(const Estimates& estimates, std::span<const Residency> residencies) {
   const std::size_t staying = leastOf(
       estimates, [](const Estimate&) { return true; },
       [](const Estimate& any) { return std::pair(any.once, any.steady()); });
   const Estimate& stay = estimates[staying];
   const std::size_t moving = leastOf(
       estimates, [&](const Estimate& any) { return any.once > stay.once; }, steadyTime);
-  Decision decision{staying, balancesFor(stay.option.side(), holdings), 0, 0, false};
+  Decision decision{staying, balancesFor(stay.option.side(), residencies), 0, 0, false};
 
   if (moving != estimates.size()) {
     Balance& balance = decision.balances[stay.option.side()];

@@ -15,7 +15,7 @@
 namespace skepu::detail {
 
 /// What a call touches of one container, in bytes, and where that lies.
-struct Holding {
+struct Residency {
   std::size_t bytes;
   BySide<std::size_t> missing;  ///< Zeros if the call overwrites it.
   std::size_t devices;          ///< How many have a part of it.
@@ -26,10 +26,10 @@ struct Holding {
 };
 
 /// Sets the times of the transfers that `estimate.option` needs.
-void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Holding> holdings);
+void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies);
 
 /// The same for a call that is too large for the devices, so that all its data passes through.
-void addStreaming(Estimate& estimate, const Bus& bus, std::span<const Holding> holdings);
+void addOutOfCore(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies);
 
 struct Decision {
   std::size_t chosen;        ///< A position among the estimates.
@@ -41,7 +41,7 @@ struct Decision {
 };
 
 /// There must be an estimate for the host.
-Decision decide(const Estimates& estimates, std::span<const Holding> holdings);
+Decision decide(const Estimates& estimates, std::span<const Residency> residencies);
 
 /// The position of the least steady time on `side`, or `estimates.size()` if there is none.
 std::size_t steadiestOn(Side side, const Estimates& estimates);

@@ -9,7 +9,7 @@ namespace skepu::detail {
 
 Backend::Type Option::type() const {
   using Type = Backend::Type;
-  if (devices != 0) return cpuShare == 0 ? Type::CUDA : Type::Hybrid;
+  if (devices != 0) return cpuFraction == 0 ? Type::CUDA : Type::Hybrid;
   return threads == 1 ? Type::CPU : Type::OpenMP;
 }
 
@@ -17,8 +17,8 @@ std::string Option::name() const {
   std::string text = concat(type());
   if (devices != 0) text += ", " + counted(devices, "device");
   if (threads != 1) text += ", " + counted(threads, "thread");
-  if (devices != 0 && cpuShare != 0)
-    text += concat(", CPU's share ", std::setprecision(2), cpuShare);
+  if (devices != 0 && cpuFraction != 0)
+    text += concat(", CPU's share ", std::setprecision(2), cpuFraction);
   return text;
 }
 
@@ -28,16 +28,16 @@ const Model::Timed& Model::quickest(double work) const {
 
 void Model::findSmallCalls() {
   constexpr double kMostWork = 1e12;
-  constexpr double kTimeToWeigh = 1;  // Where the data lies, which only a device makes matter.
+  constexpr double kTimeToEstimate = 1;  // Where the data lies, which only a device makes matter.
   oneCoreBelow = 0;
   if (loopLength != 0) return;
-  const auto isWorthWeighing = [&](double work) {
+  const auto isWorthEstimating = [&](double work) {
     const double ofOneCore = options.front().curve.at(work);
     return std::any_of(options.begin() + 1, options.end(), [&](const Timed& rival) {
-      return rival.curve.at(work) + (rival.option.devices != 0 ? kTimeToWeigh : 0) < ofOneCore;
+      return rival.curve.at(work) + (rival.option.devices != 0 ? kTimeToEstimate : 0) < ofOneCore;
     });
   };
-  for (double work = 1; work < kMostWork && !isWorthWeighing(work);) {
+  for (double work = 1; work < kMostWork && !isWorthEstimating(work);) {
     oneCoreBelow = work;
     work *= 1.1;
   }

@@ -36,7 +36,7 @@ struct Option {
   bool operator==(const Option&) const = default;
 
   std::uint16_t threads, devices;
-  float cpuShare;  ///< 1 on the host, 0 on the devices, and between the two for Hybrid.
+  float cpuFraction;  ///< 1 on the host, 0 on the devices, and between the two for Hybrid.
 };
 
 inline constexpr std::size_t kMostOptions = 16;

@@ -28,7 +28,7 @@ std::list<Range> rangesOf(const Model& model) {
   return ranges;
 }
 
-auto holding(std::size_t size) {
+auto residency(std::size_t size) {
   return [size](const Range& range) { return range.lo <= size && size <= range.hi; };
 }
 
@@ -36,9 +36,9 @@ auto holding(std::size_t size) {
 
 BackendSpec specOf(const Option& option) {
   BackendSpec spec(option.type());
-  if (option.cpuShare != 0) spec.setCPUThreads(option.threads);
+  if (option.cpuFraction != 0) spec.setCPUThreads(option.threads);
   if (option.devices != 0) spec.setDevices(option.devices);
-  if (option.type() == Backend::Type::Hybrid) spec.setCPUPartitionRatio(option.cpuShare);
+  if (option.type() == Backend::Type::Hybrid) spec.setCPUPartitionRatio(option.cpuFraction);
   return spec;
 }
 
@@ -105,7 +105,7 @@ const BackendSpec& ExecPlan::find(std::size_t size) const {
                        "size ",
                        size, ". Call add(), or tune the skeleton, first."));
   }
-  const auto range = std::ranges::find_if(ranges, detail::holding(size));
+  const auto range = std::ranges::find_if(ranges, detail::residency(size));
   return range != ranges.end() ? range->spec : ranges.back().spec;
 }
 
@@ -116,7 +116,7 @@ BackendSpec& ExecPlan::find(std::size_t size) {
 bool ExecPlan::empty() const { return state_->ranges.empty(); }
 
 bool ExecPlan::isTrainedFor(std::size_t size) const {
-  return std::ranges::any_of(state_->ranges, detail::holding(size));
+  return std::ranges::any_of(state_->ranges, detail::residency(size));
 }
 
 bool ExecPlan::isCalibrated() const { return state_->isCalibrated; }

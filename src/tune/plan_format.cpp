@@ -120,7 +120,7 @@ Json write(const Model& model) {
   for (const auto& [option, curve] : model.options) {
     options.push_back({{"threads", option.threads},
                        {"devices", option.devices},
-                       {"cpuShare", option.cpuShare},
+                       {"cpuShare", option.cpuFraction},
                        {"time", write(curve)}});
   }
   return {{"form", kForms.at(static_cast<std::size_t>(model.form))},
@@ -142,7 +142,7 @@ Model readModel(const Node& node) {
     const Option option{static_cast<std::uint16_t>(timed["threads"].count(1, kMostThreads)),
                         static_cast<std::uint16_t>(timed["devices"].count(0, kMaxDevices)),
                         static_cast<float>(timed["cpuShare"].amount(1))};
-    timed["cpuShare"].require((option.cpuShare == 1) == (option.devices == 0),
+    timed["cpuShare"].require((option.cpuFraction == 1) == (option.devices == 0),
                               "1 with no devices, and below 1 with some");
     model.options.push_back({option, readCurve(timed["time"])});
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "skepu/device/stopwatch.hpp"
 #include "skepu/runtime/error.hpp"
 
 namespace skepu::detail {
@@ -15,11 +16,7 @@ constexpr double kLeastTime = 0.001;
 }  // namespace
 
 double Stopwatch::once(FunctionRef<void()> work) {
-  timer_.reset();
-  timer_.start();
-  work();
-  timer_.stop();
-  const double time = timer_.getTime() * 1000;
+  const double time = millisecondsOf(timer_, work) * 1000;
   spent_ += time;
   return time;
 }
@@ -29,8 +26,7 @@ double Stopwatch::median(FunctionRef<double()> sample, double first, double cost
   const std::size_t count = cost < 1e3 ? 7 : cost < 4e3 ? 5 : cost < 30e3 ? 3 : 1;
   std::vector<double> times{first};
   while (times.size() < count) times.push_back(sample());
-  std::ranges::sort(times);
-  return times[count / 2];
+  return medianOf(times);
 }
 
 double Stopwatch::time(FunctionRef<void()> run) {
@@ -83,7 +79,7 @@ std::vector<double> Stopwatch::deviceRates(Trial& trial, const Option& option,
     timer_.stop_record_multi();
     spent_ += timer_.getTime() * 1000;
     const std::vector<double> times = trial.deviceTimes(timer_);
-    const std::vector<std::size_t> steps = trial.stepsByDevice();
+    const std::vector<std::size_t> steps = trial.iterationsByDevice();
     rates.resize(steps.size());
     for (std::size_t d = 0; window > 0 && d < steps.size(); ++d) {
       if (times[d] > 0) rates[d] = std::max(rates[d], static_cast<double>(steps[d]) / times[d]);

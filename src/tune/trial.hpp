@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "skepu/core/function_ref.hpp"
-#include "skepu/runtime/timer.hpp"
+#include "skepu/device/timer.hpp"
 #include "tune/model.hpp"
 
 namespace skepu::detail {
@@ -31,7 +31,7 @@ class Trial {
   /// Has later runs deal their steps out by these speeds, one for each of `devices()`.
   virtual void setSpeeds(std::span<const float> speeds) = 0;
   /// The steps that each of `devices()` has in a run.
-  virtual std::vector<std::size_t> stepsByDevice() const = 0;
+  virtual std::vector<std::size_t> iterationsByDevice() const = 0;
   /// How long each of `devices()` was busy in a window of `timer`.
   virtual std::vector<double> deviceTimes(const TimerLinux_GTOD& timer) const {
     return timer.getDeviceTimes();

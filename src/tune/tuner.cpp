@@ -18,8 +18,8 @@ constexpr double kShortRun = 400;
 // An option that looks no better than this is not worth its costs that no curve shows.
 constexpr double kLeastGain = 0.1;
 
-Option hybridOf(const Option& host, const Option& devices, float share) {
-  return {host.threads, devices.devices, share};
+Option hybridOf(const Option& host, const Option& devices, float fraction) {
+  return {host.threads, devices.devices, fraction};
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ double Tuner::leastSlopeOf(const Series& series) const {
   const Option& option = series.option;
   // The cores' share of a sample may fit their caches, however large the sample is.
   const bool isHybrid = option.type() == Backend::Type::Hybrid;
-  const double ofCores = isHybrid ? option.cpuShare * series_.front().curve.slope : 0;
+  const double ofCores = isHybrid ? option.cpuFraction * series_.front().curve.slope : 0;
   if (load.bytes >= kBeyondCaches) return ofCores;
   const double ofMemory = load.bytes / load.work * timePerUncachedByte(option);
   const bool hasFewerThreads = option.side() == kHost && option.threads < limits_.threads;
@@ -70,7 +70,7 @@ bool Tuner::sample(Series& series, std::size_t size) {
   // A rise of a few microseconds in a device's time is the launch's noise, and no slope.
   constexpr double kNoiseOfLaunch = 5;
   const double rise = series.curve.points.back().time - series.curve.points.front().time;
-  if (series.option.cpuShare == 0 && rise < kNoiseOfLaunch && leastSlope > 0)
+  if (series.option.cpuFraction == 0 && rise < kNoiseOfLaunch && leastSlope > 0)
     series.curve.slope = leastSlope;
   return true;
 }
@@ -172,29 +172,30 @@ bool Tuner::leadsSomewhere(const Series& series, double margin) const {
   });
 }
 
-float Tuner::balancedShare(const Series& host, const Series& devices, std::size_t size,
-                           double leastGain) const {
+float Tuner::balancedFraction(const Series& host, const Series& devices, std::size_t size,
+                              double leastGain) const {
   const double work = workPerSize() * static_cast<double>(size);
   double low = 0;
   double high = 1;
   for (int halving = 0; halving < 30; ++halving) {
-    const double share = (low + high) / 2;
-    (host.curve.at(share * work) < devices.curve.at((1 - share) * work) ? low : high) = share;
+    const double fraction = (low + high) / 2;
+    (host.curve.at(fraction * work) < devices.curve.at((1 - fraction) * work) ? low : high) =
+        fraction;
   }
   const bool gains = devices.curve.at((1 - low) * work) < (1 - leastGain) * devices.curve.at(work);
   return gains ? static_cast<float>(low) : 0;
 }
 
-float Tuner::measureShareFactor(const Series& host, const Series& devices, double leastGain) {
+float Tuner::measureHybridFactor(const Series& host, const Series& devices, double leastGain) {
   const std::size_t size = devices.reach;
-  const float share = balancedShare(host, devices, size, leastGain);
+  const float fraction = balancedFraction(host, devices, size, leastGain);
   // In a call that is mostly its launch, a gain would be noise.
-  constexpr double kLeastTimeToShare = 50;
-  if (share == 0 || devices.curve.points.back().time < kLeastTimeToShare) return 0;
+  constexpr double kLeastTimeForHybrid = 50;
+  if (fraction == 0 || devices.curve.points.back().time < kLeastTimeForHybrid) return 0;
   std::pair best{(1 - leastGain) * devices.curve.at(trial_.loadAt(size).work), 0.F};
   for (const float factor : {0.9F, 1.F, 0.8F, 1.1F, 0.6F}) {
     if (stopwatch_.spent() > kEnd) break;
-    const Option option = hybridOf(host.option, devices.option, std::min(factor * share, 1.F));
+    const Option option = hybridOf(host.option, devices.option, std::min(factor * fraction, 1.F));
     if (const auto time = stopwatch_.time(trial_, option, size))
       best = std::min(best, {*time, factor});
   }
@@ -221,13 +222,14 @@ Model Tuner::fit(Form form, const Bus& bus) {
 
   if (allDevices != nullptr && limits_.isDivisible) {
     const Series& host = series_.front();
-    const float share = balancedShare(host, *allDevices, allDevices->reach, kLeastGain) *
-                        measureShareFactor(host, *allDevices, kLeastGain);
-    if (share > 0 && share < 1) sweep(hybridOf(host.option, allDevices->option, share), kEnd);
+    const float fraction = balancedFraction(host, *allDevices, allDevices->reach, kLeastGain) *
+                           measureHybridFactor(host, *allDevices, kLeastGain);
+    if (fraction > 0 && fraction < 1)
+      sweep(hybridOf(host.option, allDevices->option, fraction), kEnd);
   }
   for (std::size_t i = series_.size(); i-- > 1;) {
     const Option& option = series_[i].option;
-    if (option.cpuShare == 0 || option == Option::oneCore()) continue;
+    if (option.cpuFraction == 0 || option == Option::oneCore()) continue;
     if (!leadsSomewhere(series_[i], kLeastGain)) {
       series_.erase(series_.begin() + static_cast<std::ptrdiff_t>(i));
     }
@@ -250,22 +252,23 @@ Model Tuner::fit(Form form, const Bus& bus) {
   return model;
 }
 
-std::vector<float> Tuner::fitCpuShares(const std::vector<std::size_t>& sizes) {
+std::vector<float> Tuner::fitCpuFractions(const std::vector<std::size_t>& sizes) {
   constexpr double kAnyGain = 0.02;  // Hybrid was asked for.
-  std::vector<float> shares(sizes.size(), 0);
-  if (!limits_.isDivisible) return shares;
+  std::vector<float> fractions(sizes.size(), 0);
+  if (!limits_.isDivisible) return fractions;
   series_.reserve(2);
   const Series* host = sweep(Option::onThreads(limits_.threads), kEndOfSweeps / 2);
   const Series* devices = sweep(Option::onDevices(limits_.devices), kEndOfSweeps);
   if (devices == nullptr) return std::vector<float>(sizes.size(), 1);
   if (limits_.devices > 1) measureSpeeds(*devices);
-  const float factor = measureShareFactor(*host, *devices, kAnyGain);
+  const float factor = measureHybridFactor(*host, *devices, kAnyGain);
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     const double work = workPerSize() * static_cast<double>(sizes[i]);
-    const float share = std::min(factor * balancedShare(*host, *devices, sizes[i], kAnyGain), 1.F);
-    shares[i] = host->curve.at(work) <= devices->curve.at((1 - share) * work) ? 1 : share;
+    const float fraction =
+        std::min(factor * balancedFraction(*host, *devices, sizes[i], kAnyGain), 1.F);
+    fractions[i] = host->curve.at(work) <= devices->curve.at((1 - fraction) * work) ? 1 : fraction;
   }
-  return shares;
+  return fractions;
 }
 
 }  // namespace skepu::detail

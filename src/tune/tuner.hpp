@@ -19,7 +19,7 @@ class Tuner {
 
   /// The CPU's best share beside all the devices, for each of `sizes`, which may exceed the
   /// trial's.
-  std::vector<float> fitCpuShares(const std::vector<std::size_t>& sizes);
+  std::vector<float> fitCpuFractions(const std::vector<std::size_t>& sizes);
 
   /// After either: the relative speed of each of `devices()`, or 0 for one that had no part. Empty
   /// if no call was split among devices.
@@ -46,10 +46,10 @@ class Tuner {
   bool leadsSomewhere(const Series& series, double margin) const;
 
   /// The share at which both sides would end together, or 0 if that gains less than `leastGain`.
-  float balancedShare(const Series& host, const Series& devices, std::size_t size,
-                      double leastGain) const;
+  float balancedFraction(const Series& host, const Series& devices, std::size_t size,
+                         double leastGain) const;
   /// The two sides slow each other down, so the best share is a measured multiple of the balanced.
-  float measureShareFactor(const Series& host, const Series& devices, double leastGain);
+  float measureHybridFactor(const Series& host, const Series& devices, double leastGain);
 
   Trial& trial_;
   Limits limits_;

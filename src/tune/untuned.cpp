@@ -35,7 +35,7 @@ double onDevices(Form form, std::size_t devices, double bytes) {
 }  // namespace
 
 double timePerUncachedByte(const Option& option) {
-  const double host = option.cpuShare == 0 ? 0 : std::min(option.threads * kCoreRate, kHostRate);
+  const double host = option.cpuFraction == 0 ? 0 : std::min(option.threads * kCoreRate, kHostRate);
   return 1 / (host + option.devices * kDeviceRate);
 }
 

@@ -89,12 +89,13 @@ TEST_F(RankFailureTest, DifferentCallsAreNamed) {
   const std::string last = "rank " + std::to_string(rankCount() - 1) + " is at ";
   const auto onLastRank = [&](const auto& odd) { isLastRank() ? odd() : void(fold(kCpu, v)); };
   EXPECT_ERROR(ClusterError, onLastRank([&] { skepu::cluster::barrier(); }), "different calls",
-               "rank 0 is at a call of skepu::Reduce", "20 steps", last + "cluster::barrier()");
+               "rank 0 is at a call of skepu::Reduce", "20 iterations",
+               last + "cluster::barrier()");
   EXPECT_ERROR(ClusterError, onLastRank([&] { v.flush(); }), last + "flush()");
   EXPECT_ERROR(ClusterError, onLastRank([&] { subtractEnds(kCpu, out, v, 3, true); }),
                last + "a call of skepu::MapOverlap");
   EXPECT_ERROR(ClusterError, onLastRank([&] { Fold<int>::range(kCpu, v.begin(), v.end() - 1); }),
-               "19 steps");
+               "19 iterations");
   EXPECT_TRUE(holds(v, countingFrom(0, 20)));
 }
 

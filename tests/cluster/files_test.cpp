@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "cluster/ranks.hpp"
-#include "files/fixture.hpp"
+#include "io/fixture.hpp"
 
 namespace support {
 namespace {

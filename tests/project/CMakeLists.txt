@@ -27,6 +27,7 @@ find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
   message(STATUS "skepu: no Python 3.9 or later, so the project's own checks will be skipped")
 endif()
+set(python ${Python3_EXECUTABLE})
 
 # What support.py needs to know of this build.
 set(nvcc "")
@@ -54,7 +55,7 @@ set(settings
 function(add_check name tests)
   if(Python3_FOUND)
     add_test(NAME project.${name}
-      COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${tests}
+      COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${tests}
               ${PROJECT_BINARY_DIR}/test-results/project.${name}.json)
   else()
     add_test(NAME project.${name} COMMAND sh -c "echo 'Python 3.9 or later was not found'; exit 77")
@@ -84,3 +85,15 @@ add_check(cuda_calls test_cuda_calls)
 add_check(layers test_layers)
 add_check(doc_snippets test_doc_snippets)
 add_check(scripts test_scripts)
+
+if(TARGET convert_file)
+  # The system's Python may have NumPy and SciPy where the first on the path does not.
+  foreach(candidate IN ITEMS /usr/bin/python3 ${Python3_EXECUTABLE})
+    execute_process(COMMAND ${candidate} -c "import scipy" RESULT_VARIABLE failed ERROR_QUIET)
+    if(NOT failed)
+      set(python ${candidate})
+    endif()
+  endforeach()
+  add_dependencies(skepu_project_tests convert_file)
+  add_check(files test_files SKEPU_PROJECT_CONVERTER=$<TARGET_FILE:convert_file>)
+endif()

@@ -15,6 +15,7 @@ def setting(name: str) -> str:
 ROOT = Path(__file__).resolve().parents[2]
 HERE = Path(__file__).resolve().parent
 BUILD = Path(setting("BUILD"))
+DATA = Path(os.environ.get("SKEPU_TEST_DATA", os.devnull))  # Unless it is set, no file is there.
 CXX = setting("CXX")
 NVCC = setting("NVCC")
 HAS_OPENMP = setting("OPENMP") == "1"

@@ -1,7 +1,6 @@
 """cg, pagerank and image_pipeline agree with plain Python, with the same bits on every back end."""
 
 import math
-import os
 import random
 import re
 import statistics
@@ -12,10 +11,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from png_codec import GREY, GREY_ALPHA, RGB, body, decode_grey, encode, header
-from support import BUILD, HAS_OPENMP, ROOT, Case, needs_png, run, setting
+from support import BUILD, DATA, HAS_OPENMP, Case, needs_png, run, setting
 
 BIN = BUILD / "bin"
-DATA = Path(os.environ.get("SKEPU_TEST_DATA", ROOT.parent / "shared/data"))
 
 needs_applications = unittest.skipUnless(
     setting("APPLICATIONS") == "1", "the examples are off, or CLI11 was not found"

@@ -280,7 +280,7 @@ class BadIndex(Case):
 
     def test_the_checked_build_says_what_the_manual_shows(self) -> None:
         report = self.report("bad_index_checked")
-        self.assertIn("step 0: index 4294967295", report)
+        self.assertIn("iteration 0: index 4294967295", report)
         self.assertIn(report, (ROOT / "doc/debugging.md").read_text())
 
     def test_the_report_names_the_call_when_synchronous(self) -> None:

@@ -25,7 +25,7 @@ class UnderHostCompiler(HeaderCase):
     @needs_nvcc
     def test_the_cuda_checks_need_no_nvcc(self) -> None:
         toolkit = [f"-isystem{folder}" for folder in setting("CUDA_INCLUDES").split(":")]
-        headers = ["skepu/runtime/cuda_check.hpp", "error_gpu.h"]
+        headers = ["skepu/device/cuda_check.hpp", "error_gpu.h"]
         self.check(headers, *HOST_COMMAND, *toolkit, "-DSKEPU_CUDA", "-fsyntax-only")
 
 

@@ -5,34 +5,39 @@ import re
 from sources import includes_of, read_sources
 from support import Case
 
-_PRIMITIVES = {"core", "runtime"}
-_EXEC = {"core", "runtime", "cluster", "memory", "containers", "host", "cuda", "tune"}
-_FRONT = _EXEC | {"exec", "skeletons", "skepu.hpp"}
+# From the lowest up. Each may include those before it, but not one that stands in the same set.
+LAYERS = [
+    {"core"},
+    {"runtime"},
+    {"device", "cluster"},
+    {"memory", "host", "cuda"},
+    {"containers", "tune"},
+    {"io", "exec/call"},
+    {"exec/select"},
+    {"exec/schedule"},
+    {"exec/ranks"},
+    {"exec"},  # The driver.
+    {"exec/combine", "tune/calls", "bind"},
+    {"patterns"},
+    {"skeletons"},
+    {"skepu.hpp"},
+    {"algorithms.hpp", "lib"},
+    {"compat", "src"},  # include/skepu/src/ holds SkePU's name for the timer.
+]
+BELOW = {layer: set().union(*LAYERS[:i]) for i, level in enumerate(LAYERS) for layer in level}
+for layer in BELOW:
+    if layer.startswith("exec") or layer == "tune/calls":  # They know no skeleton and no kernel.
+        BELOW[layer] -= {"containers", "io", "cuda"}
 
-# For each entry of include/skepu/ and src/, what it may include besides itself.
-BELOW: dict[str, set[str]] = {
-    "core": set(),
-    "runtime": {"core"},
-    "cluster": {"core", "runtime"},
-    "memory": {"core", "runtime", "cluster"},
-    "containers": {"core", "runtime", "cluster", "memory"},
-    "tune": {"core", "runtime", "memory"},
-    "host": _PRIMITIVES,
-    "cuda": _PRIMITIVES,
-    "exec": _EXEC,
-    "skeletons": _EXEC | {"exec"},
-    "skepu.hpp": _FRONT,
-    "algorithms.hpp": _FRONT,
-    "lib": _FRONT,
-    "compat": _FRONT | {"lib"},
-    "src": _FRONT,  # include/skepu/src/, which holds an old name for the timer.
-}
-
+# What only the driver may ask about other ranks.
+RANKS = re.compile(r"\b(isCollective\w*|rankInfo|Collective|runOverRanks|Exchange)\b")
 HEAVY = re.compile(r"(cub|thrust|nlohmann|fmt)/.*|\w*intrin\.h|ranges|mutex|algorithm")
 
 
 def layer_of(path: str) -> str:
-    return re.sub(r"^(include/skepu|src|skepu)/", "", path).split("/")[0]
+    parts = re.sub(r"^(include/skepu|src|skepu)/", "", path).split("/")
+    is_split = parts[0] in ("exec", "tune") and len(parts) > 2
+    return "/".join(parts[:2]) if is_split else parts[0]
 
 
 def upward_includes(sources: dict[str, str]) -> list[str]:
@@ -69,6 +74,11 @@ class Sources(Case):
         self.assertLessEqual(set(BELOW), {layer_of(path) for path in sources})
         self.assertEqual(upward_includes(sources), [])
 
+    def test_no_pattern_talks_to_other_ranks(self) -> None:
+        for path, text in read_sources("include", "src").items():
+            if layer_of(path) in ("patterns", "skeletons"):
+                self.assertIsNone(RANKS.search(text), path)
+
     def test_main_header_is_light(self) -> None:
         self.assertEqual(heavy_includes(read_sources("include")), [])
 
@@ -83,7 +93,13 @@ class PlantedSamples(Case):
             ("include/skepu/containers/x.hpp", "skepu/cuda/launch.cuh"),
             ("include/skepu/exec/x.hpp", "skepu/skepu.hpp"),
             ("include/skepu/exec/x.hpp", "../skeletons/map.hpp"),
-            ("src/runtime/cuda/x.cpp", "memory/copies.hpp"),
+            ("src/device/cuda/x.cpp", "memory/copies.hpp"),
+            ("src/runtime/x.cpp", "device/device.hpp"),
+            ("src/exec/schedule/x.cpp", "exec/ranks/rank_call.hpp"),
+            ("src/exec/x.cpp", "skepu/patterns/scan.hpp"),
+            ("src/exec/combine/x.cpp", "skepu/containers/vector.hpp"),
+            ("src/tune/x.cpp", "tune/calls/call_trial.hpp"),
+            ("include/skepu/bind/x.hpp", "skepu/patterns/launch.hpp"),
             ("src/memory/x.cpp", "skepu"),
         ]:
             with self.subTest(path=path, name=name):

@@ -1,7 +1,6 @@
 """The PSNR example reads every kind of PNG exactly, and refuses what it cannot read."""
 
 import math
-import os
 import random
 import re
 import struct
@@ -22,7 +21,7 @@ from png_codec import (
     encode,
     header,
 )
-from support import BUILD, HAS_OPENMP, ROOT, Case, needs_png, run
+from support import BUILD, DATA, HAS_OPENMP, Case, needs_png, run
 
 PSNR = BUILD / "bin" / "psnr"
 ROW = re.compile(r"^(\w+) +(\d+) +([\d.]+|inf) +\d+\.\d+ +\d+\.\d+  (.+)$", re.MULTILINE)
@@ -121,7 +120,7 @@ class Values(PsnrCase):
             self.check([encode(rows, RGB, bits)], samples(rows), levels, 2**bits - 1)
 
     def test_photographs_agree_with_numpy(self) -> None:
-        images = Path(os.environ.get("SKEPU_TEST_DATA", ROOT / "../shared/data")) / "images"
+        images = DATA / "images"
         if not images.is_dir():
             self.skipTest("the sample photographs are absent; set SKEPU_TEST_DATA to their folder")
         self.check_everywhere([images / "camera.png"], 5_444_263, "34.956812")

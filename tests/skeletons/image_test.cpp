@@ -64,9 +64,8 @@ class ImageTest : public BackendTest {
   void SetUp() override {
     REQUIRE(BackendTest::SetUp());
     const char* folder = std::getenv("SKEPU_TEST_DATA");
-    const std::filesystem::path data =
-        folder != nullptr ? folder : SKEPU_TEST_ROOT "/../shared/data";
-    if (!std::filesystem::exists(data / "images/camera.png")) {
+    const std::filesystem::path data = folder != nullptr ? folder : "";
+    if (folder == nullptr || !std::filesystem::exists(data / "images/camera.png")) {
       GTEST_SKIP() << "the sample photographs are absent; set SKEPU_TEST_DATA to their folder";
     }
     camera_ = {512, 512, greyOf(readPng(data / "images/camera.png"))};

@@ -7,8 +7,9 @@
 #include <random>
 #include <string_view>
 
-#include "exec/split.hpp"
-#include "runtime/device.hpp"
+#include "device/device.hpp"
+#include "device/observe/timeline.hpp"
+#include "exec/schedule/split.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/devices.hpp"
 
@@ -169,7 +170,8 @@ std::string SeveralTest::devicesLikeThese(std::size_t count) {
 }
 
 double busyMilliseconds(std::size_t index) {
-  return skepu::detail::deviceList().devices.at(index)->busy().milliseconds();
+  return skepu::detail::Timeline::busyOf(*skepu::detail::deviceList().devices.at(index))
+      .milliseconds();
 }
 
 std::ostream& operator<<(std::ostream& os, const Moved& moved) {

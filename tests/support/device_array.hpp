@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "skepu/containers/vector.hpp"
-#include "skepu/runtime/cuda_check.hpp"
+#include "skepu/device/cuda_check.hpp"
 #include "skepu/runtime/devices.hpp"
 
 namespace support {

@@ -1,9 +1,9 @@
 // Cutting a real call down to a sample.
-#include "exec/call_trial.hpp"
+#include "tune/calls/call_trial.hpp"
 
 #include <gtest/gtest.h>
 
-#include "exec/footprint.hpp"
+#include "exec/call/footprint.hpp"
 #include "skepu/skepu.hpp"
 
 namespace support {

@@ -31,7 +31,7 @@ struct Skeleton {
 class Program {
  public:
   void call(const Skeleton& skeleton) {
-    Holding holding{kBytes, {}, 0, true, true, true, history_};
+    Residency holding{kBytes, {}, 0, true, true, true, history_};
     holding.missing[opposite(side_)] = kBytes;
     holding.devices = side_ == kDevices ? 1 : 0;
     const float latest = history_.needed[kHost] != 0 ? 1 : 0;
@@ -141,14 +141,14 @@ TEST(DecideTest, SolverThatIsRestartedFromTheHostLearnsToUploadEarly) {
   EXPECT_EQ(program.side(), kDevices);
 }
 
-Estimate transfersFor(const Option& option, const Holding& holding) {
+Estimate transfersFor(const Option& option, const Residency& holding) {
   Estimate estimate{option, 0, 0, 0};
   addTransfers(estimate, FakeMachine::bus(), {&holding, 1});
   return estimate;
 }
 
 TEST(DecideTest, EachOptionPaysForTheBytesThatItLacks) {
-  Holding onHost{1'000'001, {0, 1'000'001}, 0, true, false, true, {.isKnown = true}};
+  Residency onHost{1'000'001, {0, 1'000'001}, 0, true, false, true, {.isKnown = true}};
   EXPECT_EQ(transfersFor(Option::oneCore(), onHost).once, 0);
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onHost).once, 30);
   EXPECT_NEAR(transfersFor({8, 1, 0.5F}, onHost).once, 20, 1);
@@ -156,11 +156,11 @@ TEST(DecideTest, EachOptionPaysForTheBytesThatItLacks) {
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onHost).recurring, 20);
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onHost).once, 10);
 
-  const Holding onFour{2'000'004, {2'000'004, 0}, 4, true, false, true, {.isKnown = true}};
+  const Residency onFour{2'000'004, {2'000'004, 0}, 4, true, false, true, {.isKnown = true}};
   EXPECT_EQ(transfersFor(Option::onDevices(4), onFour).once, 0);
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onFour).once, 3 * 20);
 
-  const Holding shared{1'000'000, {745'000, 255'000}, 1, true, true, true, {.isKnown = true}};
+  const Residency shared{1'000'000, {745'000, 255'000}, 1, true, true, true, {.isKnown = true}};
   EXPECT_EQ(transfersFor({8, 1, 0.25F}, shared).once, 0);  // Although the cut was rounded.
 }
 

@@ -44,8 +44,8 @@ class FakeMachine : public skepu::detail::Trial {
 
   double timeOf(const Option& option, double steps) const {
     const double start = option.threads == 1 ? 0 : threadStart * option.threads;
-    const double onHost = option.cpuShare * steps;
-    double time = option.cpuShare == 0
+    const double onHost = option.cpuFraction * steps;
+    double time = option.cpuFraction == 0
                       ? 0
                       : start + (onHost + 9 * std::max(onHost - cachedSteps, 0.0)) * coreStep /
                                     option.threads;
@@ -94,7 +94,7 @@ class FakeMachine : public skepu::detail::Trial {
   void setSpeeds(std::span<const float> speeds) override {
     speeds_.assign(speeds.begin(), speeds.end());
   }
-  std::vector<std::size_t> stepsByDevice() const override {
+  std::vector<std::size_t> iterationsByDevice() const override {
     const std::vector<double> parts = lastParts();
     return {parts.begin(), parts.end()};
   }
@@ -115,7 +115,7 @@ class FakeMachine : public skepu::detail::Trial {
     for (std::size_t d = 0; d < option.devices; ++d)
       total += parts[d] = speeds_.empty() ? 1 : speeds_[d];
     for (std::size_t d = 0; d < option.devices; ++d)
-      parts[d] *= (1 - option.cpuShare) * steps / total;
+      parts[d] *= (1 - option.cpuFraction) * steps / total;
     return parts;
   }
   std::vector<double> lastParts() const {

@@ -140,7 +140,7 @@ TEST(TunerTest, HybridIsKeptOnlyWhereTheCoresAddSomething) {
   even.deviceSteps = {even.coreStep / 24};  // Three times as quick as the eight cores.
   const Option best = even.tune().quickest(1e8).option;
   EXPECT_EQ(best.type(), Type::Hybrid);
-  EXPECT_NEAR(best.cpuShare, 0.25, 0.01);
+  EXPECT_NEAR(best.cpuFraction, 0.25, 0.01);
 
   FakeMachine uneven;
   uneven.deviceSteps = {uneven.coreStep / 2000};
@@ -159,7 +159,7 @@ TEST(TunerTest, ShareThatSuitsTheCachesIsNotTakenBeyondThem) {
 
   skepu::detail::Stopwatch stopwatch = machine.stopwatch();
   const std::vector<float> shares = skepu::detail::Tuner(machine, machine.limits(), stopwatch)
-                                        .fitCpuShares({1 << 25, std::size_t{1} << 34});
+                                        .fitCpuFractions({1 << 25, std::size_t{1} << 34});
   EXPECT_NEAR(shares.at(0), 0.2, 0.03);
   EXPECT_LT(shares.at(1), 0.04);
 }
@@ -179,7 +179,7 @@ TEST(TunerTest, FittedShareMakesBothSidesEndTogether) {
   machine.deviceSteps = {machine.coreStep / 24};
   skepu::detail::Stopwatch stopwatch = machine.stopwatch();
   const std::vector<float> shares =
-      skepu::detail::Tuner(machine, machine.limits(), stopwatch).fitCpuShares({1024, 1 << 26});
+      skepu::detail::Tuner(machine, machine.limits(), stopwatch).fitCpuFractions({1024, 1 << 26});
   EXPECT_EQ(shares.at(0), 1);  // The threads have ended before a launch has.
   EXPECT_NEAR(shares.at(1), 0.25, 0.01);
 }

@@ -176,7 +176,7 @@ TEST_F(CappedTuningTest, HeavyFunctionStreamsWhereALightOneTakesTheHost) {
   for (int call = 0; call < 20; ++call) increment(v, v);
   EXPECT_EQ(takeMoved(), Moved{});
   increment.setExecPlan(planForDevices({1}))(v, v);
-  EXPECT_TRUE(mentions(increment.explain(), {"ran on CUDA", "streams"}));
+  EXPECT_TRUE(mentions(increment.explain(), {"ran on CUDA", "out of core"}));
   EXPECT_TRUE(holds(v, countingFrom(21, percent(400))));
 }
 

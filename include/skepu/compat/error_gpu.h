@@ -1,7 +1,7 @@
 // The CUDA checks, under the name that existing programs include, with their function forms.
 #pragma once
 
-#include "skepu/runtime/cuda_check.hpp"
+#include "skepu/device/cuda_check.hpp"
 
 #if defined(SKEPU_CUDA) || defined(__CUDACC__)
 

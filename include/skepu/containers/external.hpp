@@ -42,12 +42,13 @@ void runExternalBody(const Reads& reads, Body& body, const Writes& writes) {
     reads.forEach(visit);
     writes.forEach(visit);
   };
-  const auto spreadWrites = [&] {
+  const auto broadcastWrites = [&] {
     std::uint64_t state = getGlobalPRNG().reserve(0);
     takeFromFirstRank(kWhat, &state, sizeof(state));
     if (isCollective()) getGlobalPRNG() = PRNG(state);
     writes.forEach([&]<class C>(C& each) {
-      if constexpr (!std::is_const_v<C>) spreadFromFirstRank(kWhat, each);  // Else already refused.
+      if constexpr (!std::is_const_v<C>)
+        broadcastFromFirstRank(kWhat, each);  // Else already refused.
     });
   };
   const bool isShared = isCollective();
@@ -63,10 +64,10 @@ void runExternalBody(const Reads& reads, Body& body, const Writes& writes) {
   } catch (const ClusterError&) {
     throw;
   } catch (...) {
-    spreadWrites();  // The body may have got half-way.
+    broadcastWrites();  // The body may have got half-way.
     throw;
   }
-  spreadWrites();
+  broadcastWrites();
 }
 
 template <class... Parts>

@@ -29,12 +29,12 @@ void adoptFirstRanksElements(const char* what, Buffer& buffer);
 
 /// Gives the container rank 0's shape. A dense one's elements stay there until a rank needs them.
 template <class C>
-void spreadFromFirstRank(const char* what, C& container) {
+void broadcastFromFirstRank(const char* what, C& container) {
   if (!isCollective()) return;
   if constexpr (Sparse<C>) {
     Internals::forEachMember(container, [&]<class Member>(Member& member) {
       if constexpr (AnyContainer<Member>) {
-        spreadFromFirstRank(what, member);
+        broadcastFromFirstRank(what, member);
         member.flush();
       } else {
         takeFromFirstRank(what, &member, sizeof(Member));

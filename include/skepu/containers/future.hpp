@@ -4,7 +4,7 @@
 
 #include "skepu/core/source.hpp"
 #include "skepu/core/values.hpp"
-#include "skepu/runtime/pending_value.hpp"
+#include "skepu/device/pending_value.hpp"
 
 namespace skepu {
 namespace detail {

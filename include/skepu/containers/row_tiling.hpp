@@ -15,11 +15,11 @@ struct RowTiling {
   /// For indices that are valid, with columns below 2^32.
   RowTiling(std::span<const std::size_t> rowPointers, std::span<const std::size_t> wideColumns);
 
-  StepBounds entryBounds() const { return {entryBegins.data(), entryBegins.data() + 1}; }
+  IterationBounds entryBounds() const { return {entryBegins.data(), entryBegins.data() + 1}; }
   /// A long row belongs to its first piece.
-  StepBounds rowBounds() const { return {rowBegins.data(), rowBegins.data() + 1}; }
+  IterationBounds rowBounds() const { return {rowBegins.data(), rowBegins.data() + 1}; }
   /// The part of a vector that the columns point into.
-  StepBounds columnBounds() const { return {columnBegins.data(), columnEnds.data()}; }
+  IterationBounds columnBounds() const { return {columnBegins.data(), columnEnds.data()}; }
 
   Vector<RowTile> tiles;
   Vector<std::uint16_t> rowEnds;

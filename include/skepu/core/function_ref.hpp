@@ -7,19 +7,27 @@ namespace skepu::detail {
 template <class Signature>
 class FunctionRef;
 
-/// A borrowed callable: how templates hand work to the compiled library without allocating.
+/// A borrowed callable: how templates hand work to the compiled library without allocating. The
+/// callable must outlive it.
 template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:
   template <class F>
-  FunctionRef(const F& callable)
-      : callable_(&callable), call_([](const void* f, Args... args) -> Result {
-          return (*static_cast<const F*>(f))(args...);
-        }) {}
+  requires(!std::is_base_of_v<FunctionRef, F>) FunctionRef(const F& callable)
+      : FunctionRef(&callable, invoke<F>) {}
 
   Result operator()(Args... args) const { return call_(callable_, args...); }
 
+ protected:
+  FunctionRef(const void* callable, Result (*call)(const void*, Args...))
+      : callable_(callable), call_(call) {}
+
  private:
+  template <class F>
+  static Result invoke(const void* callable, Args... args) {
+    return (*static_cast<const F*>(callable))(args...);
+  }
+
   const void* callable_;
   Result (*call_)(const void*, Args...);
 };

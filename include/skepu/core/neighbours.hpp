@@ -38,8 +38,8 @@ struct Neighbours {
   bool isNearEdge;
   const Axis* axes;
   const T* pad;
-  const T* seam;
-  std::ptrdiff_t slabsBeforeSeam;
+  const T* wrapHalo;
+  std::ptrdiff_t slabsBeforeWrap;
 
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE const T* address(const Position<Rank>& offset) const {
     if (isNearEdge) return isNarrow ? resolve<true>(offset) : resolve<false>(offset);
@@ -72,16 +72,16 @@ struct Neighbours {
       X x = static_cast<X>(at[d]) + static_cast<X>(offset.x[d]);
       const bool isOutside = static_cast<Unsigned>(x) >= static_cast<Unsigned>(extent);
       if (IsNarrow || __builtin_expect(isOutside, false)) {
-        const bool hasSeam = d == 0 && seam != nullptr;
-        const auto split = static_cast<X>(slabsBeforeSeam);
-        const X before = hasSeam ? split : extent, after = (hasSeam ? split : 0) - extent;
+        const bool hasWrapHalo = d == 0 && wrapHalo != nullptr;
+        const auto split = static_cast<X>(slabsBeforeWrap);
+        const X before = hasWrapHalo ? split : extent, after = (hasWrapHalo ? split : 0) - extent;
         const X cyclic = x + (x < 0 ? before : isOutside ? after : 0);
         x = edge == Edge::Cyclic ? cyclic : x < 0 ? 0 : isOutside ? extent - 1 : x;
         // Only a radius beyond the extent pays for a division.
-        if (!IsNarrow && edge == Edge::Cyclic && !hasSeam && (x < 0 || x >= extent)) {
+        if (!IsNarrow && edge == Edge::Cyclic && !hasWrapHalo && (x < 0 || x >= extent)) {
           x = (x % extent + extent) % extent;
         }
-        start = (hasSeam & isOutside) ? seam : start;
+        start = (hasWrapHalo & isOutside) ? wrapHalo : start;
         isAnyOutside |= isOutside;
       }
       distance += product<X>(x, pitch[d]);
@@ -109,11 +109,11 @@ struct StencilInput {
   /// The step of the output at `position`.
   template <bool IsNarrow>
   SKEPU_FUNCTION std::ptrdiff_t stepOf(const Position<Rank>& position) const {
-    std::ptrdiff_t step = position.x[Rank - 1];
+    std::ptrdiff_t iteration = position.x[Rank - 1];
     for (int d = 0; d < Rank - 1; ++d) {
-      step += product<Coordinate<Rank, IsNarrow>>(position.x[d], shape.axes[d].outPitch);
+      iteration += product<Coordinate<Rank, IsNarrow>>(position.x[d], shape.axes[d].outPitch);
     }
-    return step;
+    return iteration;
   }
 
   template <bool IsNarrow>
@@ -129,7 +129,7 @@ struct StencilInput {
 /// One output of a stencil, as a *site* (core/site.hpp): that which lies `ahead` of `first` on the
 /// axis `Run`. Kept apart, the two let a compiler see which reads the outputs of a run share.
 template <Path P, int Run, class Input, bool IsNarrow = false>
-struct StencilSite {
+struct StencilPoint {
   using View = typename Input::View;
   using T = typename View::value_type;
   static constexpr int kRank = Input::kRank, kAlong = Input::kAlong;
@@ -147,7 +147,7 @@ struct StencilSite {
   SKEPU_FUNCTION std::size_t column() const { return index(kRank - 1); }
   SKEPU_FUNCTION std::size_t flatIndex() const { return index(kAlong); }
 
-  SKEPU_FUNCTION std::size_t step() const {
+  SKEPU_FUNCTION std::size_t iteration() const {
     return static_cast<std::size_t>(input.template stepOf<IsNarrow>(first) +
                                     ahead * axis(Run).outPitch);
   }
@@ -171,8 +171,8 @@ struct StencilSite {
     neighbours.isNearEdge = kIsNearEdge;
     neighbours.axes = &axis(kAlong);
     neighbours.pad = input.pad.item;
-    neighbours.seam = kAlong == 0 ? static_cast<const T*>(input.shape.seam) : nullptr;
-    neighbours.slabsBeforeSeam = input.shape.slabsBeforeSeam;
+    neighbours.wrapHalo = kAlong == 0 ? static_cast<const T*>(input.shape.wrapHalo) : nullptr;
+    neighbours.slabsBeforeWrap = input.shape.slabsBeforeWrap;
     forEachAxis<View::kRank>([&](int d) {
       constexpr int kUsualReach = View::kIsPool ? 2 : 1;
       neighbours.at[d] = 0;
@@ -233,7 +233,7 @@ struct StencilSite {
         neighbours.at[d - kAlong] = x;
       } else {
         neighbours.base += product<X>(x, pitchOf(d));
-        if (neighbours.seam != nullptr) neighbours.seam += x;
+        if (neighbours.wrapHalo != nullptr) neighbours.wrapHalo += x;
       }
     });
   }

@@ -283,7 +283,7 @@ inline constexpr Verdict kVerdict = check<Args...>(Format);
 /// gives a mistake that is made twice two errors.
 template <Mistake Found, int Argument, int Line>
 struct Report {
-#define SKEPU_DETAIL_REFUSE(name, mend) static_assert(Found != Mistake::name, "SKEPU_PRINTF: " mend)
+#define SKEPU_DETAIL_REFUSE(name, fix) static_assert(Found != Mistake::name, "SKEPU_PRINTF: " fix)
   SKEPU_DETAIL_REFUSE(NotALiteral,
                       "the format must be a string literal. Print other text with %s.");
   SKEPU_DETAIL_REFUSE(

@@ -49,7 +49,7 @@ struct TileResults {
 
 /// For a call whose steps differ in size: step e touches the elements from `begins[e]` up to
 /// `ends[e]`. Neither list ever falls.
-struct StepBounds {
+struct IterationBounds {
   const std::size_t* begins;
   const std::size_t* ends;
 };

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/function_ref.hpp"
 #include "skepu/core/values.hpp"
 
 namespace skepu::detail {
@@ -18,8 +19,8 @@ struct Elements {
   T* data;
   std::ptrdiff_t stride;
 
-  SKEPU_FUNCTION T* address(std::size_t step) const {
-    return data + static_cast<std::ptrdiff_t>(step) * stride;
+  SKEPU_FUNCTION T* address(std::size_t iteration) const {
+    return data + static_cast<std::ptrdiff_t>(iteration) * stride;
   }
 };
 
@@ -57,10 +58,12 @@ struct Located {
   std::size_t row = 0;  ///< The host's cursor, which saves it a division at each step.
 };
 
-struct MakeStep {
+struct MakeIteration {
   using Value = std::size_t;
 
-  SKEPU_FUNCTION std::size_t operator()(std::size_t, std::size_t step) const { return step; }
+  SKEPU_FUNCTION std::size_t operator()(std::size_t, std::size_t iteration) const {
+    return iteration;
+  }
 };
 
 /// The index of position `offset + step` in three or four dimensions. It is a cursor on a row of
@@ -110,7 +113,7 @@ struct Drawn {
   std::uint64_t origin;
   /// The host's cursor, which reading a step moves on to the next.
   std::uint64_t state = origin;
-  std::size_t step = 0;
+  std::size_t iteration = 0;
 };
 
 /// `function` applied to the values of the sources in the Record `arguments`.
@@ -122,7 +125,7 @@ struct Apply {
 
 /// Specialised for a function that wants the number of the step before its other arguments.
 template <class Function>
-inline constexpr bool kTakesStep = false;
+inline constexpr bool kTakesIteration = false;
 
 /// Calls `visit` on each leaf of a source, or of a Record of outputs.
 template <class Node, class Visit>
@@ -239,6 +242,8 @@ template <class Node>
 inline constexpr bool kBorrows = false;
 template <class T>
 inline constexpr bool kBorrows<Borrowed<T>> = true;
+template <class Signature>
+inline constexpr bool kBorrows<FunctionRef<Signature>> = true;
 template <class Op>
 inline constexpr bool kBorrows<PerComponent<Op>> = kBorrows<Op>;
 template <class Function, class X>

@@ -73,8 +73,8 @@ struct Stencil {
   Path innerPath;  ///< The most that holds for the inner outputs.
   /// A *slab* is all the elements with one outermost index. A share that lacks the slabs at the far
   /// end of a cyclic input finds those before position 0, and then those after the last, here.
-  const void* seam;
-  std::ptrdiff_t slabsBeforeSeam;
+  const void* wrapHalo;
+  std::ptrdiff_t slabsBeforeWrap;
 
   /// Whether the call computes both colours, and neighbouring outputs read neighbouring inputs.
   bool isDense() const { return innerPath != Path::Inner && axes[0].stride == 1; }

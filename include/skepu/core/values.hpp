@@ -104,4 +104,11 @@ SKEPU_FUNCTION constexpr std::size_t divideUp(std::size_t a, std::size_t b) {
   return (a + b - 1) / b;
 }
 
+/// An array of unsigned counters that one task adds to, in the memory of the host or of its device.
+struct Counters {
+  void* counts;
+  std::size_t bins;
+  bool isWide;  ///< Whether each has 64 bits, and not 32.
+};
+
 }  // namespace skepu::detail

@@ -39,10 +39,10 @@ enum class Shape {
 
 /// Whether packs of N steps from `step` on have this shape in `leaf`, provided that they are whole.
 template <int N, Shape S, class T>
-SKEPU_FUNCTION bool hasShape(const Elements<T>& leaf, std::size_t step) {
+SKEPU_FUNCTION bool hasShape(const Elements<T>& leaf, std::size_t iteration) {
   if (N > 1 && leaf.stride != 1) return false;
   return S != Shape::Aligned || !kMovesInWords<T, N> ||
-         reinterpret_cast<std::uintptr_t>(leaf.address(step)) % kWordSize<T, N> == 0;
+         reinterpret_cast<std::uintptr_t>(leaf.address(iteration)) % kWordSize<T, N> == 0;
 }
 
 template <int N, class T>
@@ -113,10 +113,10 @@ SKEPU_DETAIL_DEVICE uint4 gatherSmall(const T* from, std::ptrdiff_t stride, int 
 
 /// The first `count` of N steps; `count` is N unless the shape is Any.
 template <int N, Shape S, class T>
-SKEPU_DETAIL_DEVICE void load(Pack<T, N>& pack, const Elements<const T>& leaf, std::size_t step,
-                              [[maybe_unused]] int count) {
+SKEPU_DETAIL_DEVICE void load(Pack<T, N>& pack, const Elements<const T>& leaf,
+                              std::size_t iteration, [[maybe_unused]] int count) {
   const Elements<const T> known{leaf.data, S == Shape::Any || N == 1 ? leaf.stride : 1};
-  const T* from = known.address(step);
+  const T* from = known.address(iteration);
   if constexpr (S == Shape::Aligned) {
     loadAligned<N>(pack, from);
   } else if constexpr (sizeof(T) < 4 && sizeof(pack) == 16) {
@@ -124,7 +124,8 @@ SKEPU_DETAIL_DEVICE void load(Pack<T, N>& pack, const Elements<const T>& leaf, s
                                                        : gatherSmall(from, known.stride, count);
     memcpy(pack.item, &word, sizeof(word));
   } else {
-    if (count == N && hasShape<N, Shape::Aligned>(known, step)) return loadAligned<N>(pack, from);
+    if (count == N && hasShape<N, Shape::Aligned>(known, iteration))
+      return loadAligned<N>(pack, from);
       // So few elements are quick enough one by one, through the L1 cache.
 #pragma unroll
     for (int k = 0; k < N; ++k) {
@@ -134,14 +135,15 @@ SKEPU_DETAIL_DEVICE void load(Pack<T, N>& pack, const Elements<const T>& leaf, s
 }
 
 template <int N, Shape S, class T>
-SKEPU_DETAIL_DEVICE void store(const Elements<T>& leaf, std::size_t step,
+SKEPU_DETAIL_DEVICE void store(const Elements<T>& leaf, std::size_t iteration,
                                [[maybe_unused]] int count, const Pack<T, N>& pack) {
   const Elements<T> known{leaf.data, S == Shape::Any || N == 1 ? leaf.stride : 1};
-  T* to = known.address(step);
+  T* to = known.address(iteration);
   if constexpr (S == Shape::Aligned) {
     storeAligned<N>(to, pack);
   } else {
-    if (count == N && hasShape<N, Shape::Aligned>(known, step)) return storeAligned<N>(to, pack);
+    if (count == N && hasShape<N, Shape::Aligned>(known, iteration))
+      return storeAligned<N>(to, pack);
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (k < count) to[k * known.stride] = pack.item[k];

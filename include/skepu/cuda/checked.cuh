@@ -11,9 +11,9 @@ namespace skepu::detail::gpu {
 
 static_assert(kBlock <= BlockChecks::kThreads);
 
-struct EndOfStep {
-  __device__ __forceinline__ ~EndOfStep() {
-    blockChecks().stepOf[threadIdx.x] = Violation::kNoStep;
+struct EndOfIteration {
+  __device__ __forceinline__ ~EndOfIteration() {
+    blockChecks().stepOf[threadIdx.x] = Violation::kNoIteration;
   }
 };
 
@@ -24,9 +24,9 @@ struct CheckedFunction {
   ViolationRecord* record;
 
   template <class... Args>
-  __device__ __forceinline__ auto operator()(std::size_t step, const Args&... args) const {
-    blockChecks().stepOf[threadIdx.x] = step;
-    const EndOfStep end;
+  __device__ __forceinline__ auto operator()(std::size_t iteration, const Args&... args) const {
+    blockChecks().stepOf[threadIdx.x] = iteration;
+    const EndOfIteration end;
     return function(args...);
   }
 };
@@ -95,6 +95,6 @@ __device__ __forceinline__ void beginKernel(const F& function) {
 namespace skepu::detail {
 
 template <class F>
-inline constexpr bool kTakesStep<gpu::CheckedFunction<F>> = true;
+inline constexpr bool kTakesIteration<gpu::CheckedFunction<F>> = true;
 
 }  // namespace skepu::detail

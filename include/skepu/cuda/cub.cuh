@@ -33,7 +33,7 @@ SKEPU_DETAIL_DEVICE const T& uncarried(const Pack<T, 1>& value) {
 }
 
 /// What an algorithm of CUB's takes, and `spare` bytes for its caller.
-struct CubRoom {
+struct CubScratch {
   void* memory;
   std::size_t bytes;
   std::byte* spare;
@@ -45,7 +45,7 @@ struct CubRoom {
 template <class Algorithm>
 void runCub(Workspace& workspace, std::size_t spare, FunctionRef<void()> begin,
             const Algorithm& algorithm) {
-  CubRoom room{nullptr, 0, nullptr, static_cast<cudaStream_t>(workspace.stream())};
+  CubScratch room{nullptr, 0, nullptr, static_cast<cudaStream_t>(workspace.stream())};
   clearLeftoverCudaError();
   CudaSafeCall(algorithm(room));
   // A call that needs so little would notice the 2 µs of taking it from the pool.

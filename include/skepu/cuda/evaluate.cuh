@@ -26,7 +26,7 @@ constexpr int packLength(Traffic traffic, bool streams) {
 
 /// How many of the N steps from `offset` on come before `length`.
 template <int N>
-SKEPU_DETAIL_DEVICE int stepsLeft(int offset, int length) {
+SKEPU_DETAIL_DEVICE int iterationsLeft(int offset, int length) {
   return min(max(length - offset, 0), N);
 }
 
@@ -36,17 +36,18 @@ SKEPU_FUNCTION bool hasShape(const Leaf&, std::size_t) {
 }
 
 template <int N, Shape S, class Result, class Function, class Arguments>
-SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node, std::size_t step);
+SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node, std::size_t iteration);
 
 template <int N, Shape S, std::size_t... I, class... Ts>
 SKEPU_FUNCTION bool hasShape([[maybe_unused]] const Fields<std::index_sequence<I...>, Ts...>& nodes,
-                             [[maybe_unused]] std::size_t step) {
-  return (gpu::hasShape<N, S>(field<I>(nodes), step) && ...);
+                             [[maybe_unused]] std::size_t iteration) {
+  return (gpu::hasShape<N, S>(field<I>(nodes), iteration) && ...);
 }
 
 template <int N, Shape S, class Result, class Function, class Arguments>
-SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node, std::size_t step) {
-  return gpu::hasShape<N, S>(node.arguments, step);
+SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node,
+                             std::size_t iteration) {
+  return gpu::hasShape<N, S>(node.arguments, iteration);
 }
 
 /// The data of a node for N steps.
@@ -58,8 +59,8 @@ struct Fetched<N, Elements<const T>> {
   Pack<T, N> pack;
 
   template <Shape S>
-  SKEPU_DETAIL_DEVICE void fetch(const Elements<const T>& leaf, std::size_t step, int count) {
-    load<N, S>(pack, leaf, step, count);
+  SKEPU_DETAIL_DEVICE void fetch(const Elements<const T>& leaf, std::size_t iteration, int count) {
+    load<N, S>(pack, leaf, iteration, count);
   }
   SKEPU_DETAIL_DEVICE const T& value(const Elements<const T>&, int k) const { return pack.item[k]; }
 };
@@ -90,9 +91,9 @@ struct Fetched<N, Located<Make, Flat>> {
   Pack<typename Make::Value, N> pack;
 
   template <Shape S>
-  SKEPU_DETAIL_DEVICE void fetch(const Located<Make, Flat>& leaf, std::size_t step,
+  SKEPU_DETAIL_DEVICE void fetch(const Located<Make, Flat>& leaf, std::size_t iteration,
                                  [[maybe_unused]] int count) {
-    const std::size_t position = leaf.offset + step;
+    const std::size_t position = leaf.offset + iteration;
     std::size_t row = Flat ? position : position / leaf.columns;
     std::size_t column = Flat ? position : position - row * leaf.columns;
 #pragma unroll
@@ -115,8 +116,8 @@ struct Fetched<N, InVolume<Index, Rank>> {
   Pack<Index, N> pack;
 
   template <Shape S>
-  SKEPU_DETAIL_DEVICE void fetch(InVolume<Index, Rank> cursor, std::size_t step, int) {
-    const std::size_t position = cursor.offset + step;
+  SKEPU_DETAIL_DEVICE void fetch(InVolume<Index, Rank> cursor, std::size_t iteration, int) {
+    const std::size_t position = cursor.offset + iteration;
     cursor.moveTo(position);
 #pragma unroll
     for (int k = 0; k < N; ++k) {
@@ -134,8 +135,8 @@ struct Fetched<N, Drawn<Value>> {
   std::uint64_t states[N];
 
   template <Shape S>
-  SKEPU_DETAIL_DEVICE void fetch(const Drawn<Value>& leaf, std::size_t step, int) {
-    std::uint64_t state = skipAhead<Value::kDraws>(leaf.origin, step);
+  SKEPU_DETAIL_DEVICE void fetch(const Drawn<Value>& leaf, std::size_t iteration, int) {
+    std::uint64_t state = skipAhead<Value::kDraws>(leaf.origin, iteration);
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       states[k] = state;
@@ -152,8 +153,9 @@ struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Argu
 
   template <Shape S>
   SKEPU_DETAIL_DEVICE void fetch([[maybe_unused]] const Node& node,
-                                 [[maybe_unused]] std::size_t step, [[maybe_unused]] int count) {
-    (field<I>(arguments).template fetch<S>(field<I>(node.arguments), step, count), ...);
+                                 [[maybe_unused]] std::size_t iteration,
+                                 [[maybe_unused]] int count) {
+    (field<I>(arguments).template fetch<S>(field<I>(node.arguments), iteration, count), ...);
   }
   SKEPU_DETAIL_DEVICE Result value(const Node& node, [[maybe_unused]] int k) const {
     if constexpr (std::is_same_v<Result, NoResult>) {
@@ -167,9 +169,9 @@ struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Argu
 
 /// The value of one step, for code that reads no packs.
 template <class T, class Source>
-SKEPU_DETAIL_DEVICE T valueOfStep(const Source& source, std::size_t step) {
+SKEPU_DETAIL_DEVICE T valueOfIteration(const Source& source, std::size_t iteration) {
   Fetched<1, Source> fetched;
-  fetched.template fetch<Shape::Any>(source, step, 1);
+  fetched.template fetch<Shape::Any>(source, iteration, 1);
   return static_cast<T>(fetched.value(source, 0));
 }
 

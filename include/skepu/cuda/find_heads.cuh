@@ -12,15 +12,15 @@ namespace skepu::detail::gpu {
 /// the second pass it reads those of the next warp's first.
 template <int N>
 struct RunLane {
-  static constexpr int kWarpSteps = (kWarp - 1) * N;
+  static constexpr int kWarpIterations = (kWarp - 1) * N;
 
-  SKEPU_DETAIL_DEVICE explicit RunLane(std::size_t steps)
+  SKEPU_DETAIL_DEVICE explicit RunLane(std::size_t iterations)
       : warp(std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp),
-        warpBegin(warp * kWarpSteps),
-        length(warpBegin < steps
-                   ? static_cast<int>(smaller<std::size_t>(steps - warpBegin, kWarp * N))
+        warpBegin(warp * kWarpIterations),
+        length(warpBegin < iterations
+                   ? static_cast<int>(smaller<std::size_t>(iterations - warpBegin, kWarp * N))
                    : 0),
-        count(stepsLeft<N>(laneIndex() * N, length)) {}
+        count(iterationsLeft<N>(laneIndex() * N, length)) {}
 
   SKEPU_DETAIL_DEVICE std::size_t slot() const { return warp * (kWarp - 1) + laneIndex(); }
   SKEPU_DETAIL_DEVICE std::size_t begin() const { return slot() * N; }
@@ -49,7 +49,7 @@ struct RunLane {
 #pragma unroll
     for (int p = 0; p < N / P; ++p) {
       fetched[p].template fetch<S>(source, begin() + p * P,
-                                   S == Shape::Any ? stepsLeft<P>(p * P, count) : P);
+                                   S == Shape::Any ? iterationsLeft<P>(p * P, count) : P);
     }
 #pragma unroll
     for (int k = 0; k < N; ++k) {
@@ -89,13 +89,13 @@ SKEPU_DETAIL_DEVICE int sumUpToLane(int value) {
 template <class K, int N, class Keys, class Op>
 __global__ void __launch_bounds__(kBlock)
     findHeadsKernel(const __grid_constant__ Keys source, const __grid_constant__ Op op,
-                    std::size_t steps, const Heads heads) {
+                    std::size_t iterations, const Heads heads) {
   beginKernel(op);
-  const RunLane<N> lane(steps);
+  const RunLane<N> lane(iterations);
   if (lane.length == 0) return;
   Slot<K> keys[N], keyBefore;
   if (laneIndex() == 0 && lane.warp != 0)
-    keyBefore.item[0] = valueOfStep<K>(source, lane.warpBegin - 1);
+    keyBefore.item[0] = valueOfIteration<K>(source, lane.warpBegin - 1);
   lane.read(keys, source);
   const Slot<K> ofLaneBefore = shuffleUp(keys[N - 1], 1);
   if (laneIndex() != 0) keyBefore = ofLaneBefore;
@@ -116,11 +116,11 @@ __global__ void __launch_bounds__(kBlock)
 
 /// Fills in `heads` for the steps from 0 on. `op` only says where a failed check goes.
 template <class K, int N, class Keys, class Op>
-void findHeads(Workspace& workspace, const Keys& keys, const Op& op, std::size_t steps,
+void findHeads(Workspace& workspace, const Keys& keys, const Op& op, std::size_t iterations,
                const Heads& heads) {
-  const std::size_t warps = divideUp(steps, RunLane<N>::kWarpSteps);
+  const std::size_t warps = divideUp(iterations, RunLane<N>::kWarpIterations);
   launch(findHeadsKernel<K, N, Keys, Op>, workspace, divideUp(warps, kWarpsInBlock), keys, op,
-         steps, heads);
+         iterations, heads);
   scan(workspace, Elements<const HeadCount>{heads.upToWarp, 1},
        Elements<HeadCount>{heads.upToWarp, 1}, JoinHeadCounts(),
        ScanForm<HeadCount>{false, false, {}}, {0, warps});

@@ -164,14 +164,15 @@ int spanFor(std::size_t rows, std::size_t length) {
   }
   constexpr std::size_t kEnoughBlocks = 256;
   constexpr std::size_t kPlentyOfBlocks = 1 << 16;
-  const std::size_t steps = rows * length / kWarpsInBlock;
+  const std::size_t iterations = rows * length / kWarpsInBlock;
   // On an H200, spans of 1 and 4 tiles measured 8 % and 1 % slower than 16.
   // A function that reads by index may take long at each step, so it gets all the threads it can.
   const std::size_t usual = Tile::kIn.readsByIndex ? Tile::kSteps : 16 * Tile::kSteps;
-  const std::size_t wanted = larger(smaller(steps / kEnoughBlocks, usual), steps / kPlentyOfBlocks);
+  const std::size_t wanted =
+      larger(smaller(iterations / kEnoughBlocks, usual), iterations / kPlentyOfBlocks);
   const std::size_t span = smaller(floorPowerOfTwo(wanted), inOneBlock);
   return static_cast<int>(
-      smaller<std::size_t>(larger<std::size_t>(span, Tile::kRound), Tile::kMostSteps));
+      smaller<std::size_t>(larger<std::size_t>(span, Tile::kRound), Tile::kMostIterations));
 }
 
 template <class T, class Source, class Op, class Results, class Segments>

@@ -58,7 +58,7 @@ SKEPU_DETAIL_DEVICE Slot<T> foldColumnTile(const E* top, std::size_t pitch, int 
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) {
     const int left = rows - r * depth * kRun;
-    const int count = Fast ? kRun : stepsLeft<kRun>(rank * kRun, left);
+    const int count = Fast ? kRun : iterationsLeft<kRun>(rank * kRun, left);
     Slot<T> slot = foldTerms<T>(loaded[r], term.from((r * depth + rank) * kRun), op, count);
     foldLanes(slot, op, rank, Fast ? kWarp : (left + kRun - 1) / kRun, depth, 1 << shift);
     memcpy(runs.item + r, slot.item, sizeof(T));

@@ -10,36 +10,36 @@
 #include <utility>
 
 #include "skepu/core/pairs.hpp"
-#include "skepu/cuda/site.cuh"
+#include "skepu/cuda/grid_point.cuh"
 #include "skepu/cuda/warp_fold.cuh"
 
 namespace skepu::detail::gpu {
 
 /// Pair `first + k` of a line, as a site. `first` is a multiple of `Tile`.
 template <bool ByRows, int Tile>
-struct PairSite {
+struct PairPoint {
   std::size_t line, length, first;
   int k;
 
   SKEPU_FUNCTION std::size_t row() const { return ByRows ? line : first + k; }
   SKEPU_FUNCTION std::size_t column() const { return ByRows ? first + k : line; }
-  SKEPU_FUNCTION std::size_t step() const { return line * length + first + k; }
-  SKEPU_FUNCTION std::size_t ordinal() const { return step(); }
+  SKEPU_FUNCTION std::size_t iteration() const { return line * length + first + k; }
+  SKEPU_FUNCTION std::size_t ordinal() const { return iteration(); }
 };
 
 /// Element 0 of a device's copy is aligned to kMaxAlignment, so a tile loads in whole words.
 template <class T, bool IsVertical, bool ByRows, int Tile>
 SKEPU_DETAIL_DEVICE decltype(auto) argumentAt(const Located<MakeSide<T, IsVertical>, false>& leaf,
-                                              const PairSite<ByRows, Tile>& site) {
+                                              const PairPoint<ByRows, Tile>& point) {
   if constexpr (kMovesInWords<T, 1>) {
     Pack<T, 1> element;
-    loadAligned<1>(element, &leaf.make(site.row(), site.column()));
+    loadAligned<1>(element, &leaf.make(point.row(), point.column()));
     return T(element.item[0]);
   } else if constexpr (IsVertical == ByRows) {
-    return leaf.make.data[site.line];
+    return leaf.make.data[point.line];
   } else {
-    const void* tile = __builtin_assume_aligned(leaf.make.data + site.first, kWordSize<T, Tile>);
-    return static_cast<const T*>(tile)[site.k];
+    const void* tile = __builtin_assume_aligned(leaf.make.data + point.first, kWordSize<T, Tile>);
+    return static_cast<const T*>(tile)[point.k];
   }
 }
 
@@ -50,9 +50,9 @@ struct LineParts {
   std::size_t pitch;
 };
 
-template <class T, class Site>
-SKEPU_DETAIL_DEVICE const T& atSite(const LineParts<T>& parts, const Site& site) {
-  return parts.data[site.column() * parts.pitch + site.line];
+template <class T, class GridPoint>
+SKEPU_DETAIL_DEVICE const T& atPoint(const LineParts<T>& parts, const GridPoint& point) {
+  return parts.data[point.column() * parts.pitch + point.line];
 }
 
 template <class T, class Source>
@@ -118,8 +118,8 @@ SKEPU_DETAIL_DEVICE Pack<T, Lines> foldSpan(const Source& source, const Op& op, 
 #pragma unroll
       for (int m = 0; m < Lines; ++m) {
         const auto valueAt = [&](int k) -> decltype(auto) {
-          return gpu::atSite(source,
-                             PairSite<ByRows, N>{line + m * kWarp, length, begin + tile * N, k});
+          return gpu::atPoint(source,
+                              PairPoint<ByRows, N>{line + m * kWarp, length, begin + tile * N, k});
         };
         values.item[m] = foldInThread<T, N>(valueAt, op, N);
       }
@@ -236,7 +236,7 @@ void foldPairs(Workspace& workspace, const Source& source, const Op& op,
   // SKEPU_CHECKED, where a thread that fails a check in one line would never meet a lower step in
   // the other.
   constexpr int kLines = 2;
-  if constexpr (PairTile<T, Source>::kIsLight && !kTakesStep<decltype(Source::function)>) {
+  if constexpr (PairTile<T, Source>::kIsLight && !kTakesIteration<decltype(Source::function)>) {
     constexpr std::size_t kInWarp = kLines * kWarp;
     // The lines left over take launches of their own, which pays only for a large call.
     constexpr std::size_t kMany = std::size_t{1} << 26;

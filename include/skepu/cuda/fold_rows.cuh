@@ -132,7 +132,7 @@ void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const T
   // A warp reads a product's vector with coalesced loads, so there it takes more of the lengths.
   constexpr std::size_t kLongestStaged = RowStage<T, E>::kLongestRow / (kIsPairedRow<Line> ? 2 : 1);
   constexpr std::size_t kLongestInWarp =
-      kIsPairedRow<Line> ? Tile::kMostSteps - 1 : Tile::kMostSteps / 2;
+      kIsPairedRow<Line> ? Tile::kMostIterations - 1 : Tile::kMostIterations / 2;
   const std::size_t rows = hi - lo;
   if constexpr (RowStage<T, E>::kIsUsed) {
     if (length <= kLongestStaged) {

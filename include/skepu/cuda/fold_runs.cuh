@@ -67,7 +67,7 @@ SKEPU_DETAIL_DEVICE void storeKeys(K* out, const Keys& keys, std::size_t begin,
 #pragma unroll
     for (int k = 0; k < kBatch; ++k) {
       const int i = first + k * kWarp;
-      if (i < count) batch.item[k] = valueOfStep<K>(keys, begin + offsets[i]);
+      if (i < count) batch.item[k] = valueOfIteration<K>(keys, begin + offsets[i]);
     }
 #pragma unroll
     for (int k = 0; k < kBatch; ++k) {
@@ -79,8 +79,8 @@ SKEPU_DETAIL_DEVICE void storeKeys(K* out, const Keys& keys, std::size_t begin,
 template <class K, class T, int N, class Keys, class Values, class Op>
 __global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
     foldRunsKernel(const __grid_constant__ Keys keys, const __grid_constant__ Values source,
-                   const __grid_constant__ Op op, std::size_t steps, const Heads heads, K* outKeys,
-                   T* outValues, const Chunks<T> later, const Mailbox total) {
+                   const __grid_constant__ Op op, std::size_t iterations, const Heads heads,
+                   K* outKeys, T* outValues, const Chunks<T> later, const Mailbox total) {
   // Results go out through shared memory, so that neighbouring lanes store neighbours. Large ones
   // fill their sectors anyway. The pitch spares conflicts between banks.
   constexpr bool kStages = sizeof(T) <= 64;
@@ -91,13 +91,14 @@ __global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
   std::uint16_t* const headList = headLists[threadIdx.x / kWarp];
 
   beginKernel(op);
-  const RunLane<N> lane(steps);
+  const RunLane<N> lane(iterations);
   if (lane.length == 0 || gpu::mustGiveUp(op)) return;  // The heads may be rubbish then.
   const unsigned bits = lane.count != 0 ? heads.bits[lane.slot()] : 0;
   const HeadCount before = lane.warp != 0 ? heads.upToWarp[lane.warp - 1] : HeadCount{};
   Slot<T> values[N];
   lane.read(values, source);
-  if (lane.slot() == 0) deliver(total, op, 0, heads.upToWarp[(steps - 1) / lane.kWarpSteps].count);
+  if (lane.slot() == 0)
+    deliver(total, op, 0, heads.upToWarp[(iterations - 1) / lane.kWarpIterations].count);
 
   const unsigned ownBits = lane.isLast() ? 0 : bits;
   const int upToLane = sumUpToLane(__popc(ownBits));
@@ -142,18 +143,18 @@ __global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
 /// Stores the first key and the fold of each run of the steps from 0 on, and posts their number.
 template <class K, class T, class Keys, class Values, class Op>
 void foldRuns(Workspace& workspace, const Keys& keys, const Values& values, const Op& op,
-              K* outKeys, T* outValues, std::size_t steps, const Mailbox& total) {
+              K* outKeys, T* outValues, std::size_t iterations, const Mailbox& total) {
   constexpr int N = kChunkLength<K, T>;
-  const std::size_t slots = divideUp(steps, N), warps = divideUp(slots, kWarp - 1);
-  const ChunkLevels<T> levels(workspace, slots, steps);
+  const std::size_t slots = divideUp(iterations, N), warps = divideUp(slots, kWarp - 1);
+  const ChunkLevels<T> levels(workspace, slots, iterations);
   const DeviceTemporary memory(workspace,
                                warps * sizeof(HeadCount) + slots * sizeof(std::uint16_t));
   auto* const upToWarp = static_cast<HeadCount*>(memory.data());
   const Heads heads{reinterpret_cast<std::uint16_t*>(upToWarp + warps), upToWarp};
 
-  findHeads<K, N>(workspace, keys, op, steps, heads);
+  findHeads<K, N>(workspace, keys, op, iterations, heads);
   launch(foldRunsKernel<K, T, N, Keys, Values, Op>, workspace, divideUp(warps, kWarpsInBlock), keys,
-         values, op, steps, heads, outKeys, outValues, levels.first(), total);
+         values, op, iterations, heads, outKeys, outValues, levels.first(), total);
   levels.join(op, outValues);
 }
 

@@ -27,9 +27,9 @@ template <int N, Shape S, class Source, std::size_t... I, class... Ts>
 SKEPU_DETAIL_DEVICE void forEachInPack(
     const Source& source,
     [[maybe_unused]] const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
-    std::size_t step, int count) {
+    std::size_t iteration, int count) {
   Fetched<N, Source> fetched;
-  fetched.template fetch<S>(source, step, count);
+  fetched.template fetch<S>(source, iteration, count);
   [[maybe_unused]] Record<Pack<Ts, N>...> packs;
 #pragma unroll
   for (int k = 0; k < N; ++k) {
@@ -38,7 +38,7 @@ SKEPU_DETAIL_DEVICE void forEachInPack(
       ((field<I>(packs).item[k] = static_cast<Ts>(component<I>(result))), ...);
     }
   }
-  (store<N, S>(field<I>(outputs), step, count, field<I>(packs)), ...);
+  (store<N, S>(field<I>(outputs), iteration, count, field<I>(packs)), ...);
 }
 
 /// Tiles start at `body`, and the first `usualTiles` of them are whole and have the usual shape.
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kBlock)
     begin = lo;
     end = body;
   }
-  const int count = stepsLeft<N>(offset, static_cast<int>(end - begin));
+  const int count = iterationsLeft<N>(offset, static_cast<int>(end - begin));
   if (count > 0) forEachInPack<N, Shape::Any>(source, outputs, begin + offset, count);
 }
 
@@ -76,11 +76,11 @@ void forEach(Workspace& workspace, const Source& source, const Outputs& outputs,
   // off alignment by as many steps as that one then become aligned too.
   std::size_t head = 0;
   if constexpr (kTraffic<Outputs>.bytes != 0) {
-    constexpr std::size_t kWarpSteps = kWarp * Tile::kPackLength;
+    constexpr std::size_t kWarpIterations = kWarp * Tile::kPackLength;
     const auto& out = field<0>(outputs);
     const std::size_t position =
         reinterpret_cast<std::uintptr_t>(out.address(lo)) / sizeof(*out.data);
-    head = out.stride == 1 && hi - lo > Tile::kSteps ? -position % kWarpSteps : 0;
+    head = out.stride == 1 && hi - lo > Tile::kSteps ? -position % kWarpIterations : 0;
   }
   const std::size_t body = lo + head;
   const bool isUsual = gpu::hasShape<Tile::kPackLength, Tile::kUsual>(source, body) &&

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "skepu/core/tally.hpp"
+#include "skepu/core/values.hpp"
 #include "skepu/cuda/warp_fold.cuh"
 
 namespace skepu::detail::gpu {
@@ -40,30 +40,30 @@ SKEPU_DETAIL_DEVICE void forEachBin(const Source& source, std::size_t begin, int
   }
 #pragma unroll 4
   for (done += static_cast<int>(threadIdx.x); done < length; done += kBlock) {
-    count(valueOfStep<long long>(source, begin + done));
+    count(valueOfIteration<long long>(source, begin + done));
   }
 }
 
-SKEPU_DETAIL_DEVICE void addToTally(const Tally& tally, std::size_t bin, unsigned count) {
+SKEPU_DETAIL_DEVICE void addToCounters(const Counters& counters, std::size_t bin, unsigned count) {
   if (count == 0) return;
-  if (tally.isWide) {
-    atomicAdd(static_cast<unsigned long long*>(tally.counts) + bin, count);
+  if (counters.isWide) {
+    atomicAdd(static_cast<unsigned long long*>(counters.counts) + bin, count);
   } else {
-    atomicAdd(static_cast<unsigned*>(tally.counts) + bin, count);
+    atomicAdd(static_cast<unsigned*>(counters.counts) + bin, count);
   }
 }
 
 /// For bins that do not fit shared memory. A thread adds equal neighbours at once, and so in the
 /// end does a warp, or they would all queue for one counter.
 template <class Source>
-SKEPU_DETAIL_DEVICE void countInTally(const Source& source, const Tally& tally, std::size_t begin,
-                                      int length) {
+SKEPU_DETAIL_DEVICE void countInCounters(const Source& source, const Counters& counters,
+                                         std::size_t begin, int length) {
   std::size_t last = 0;
   unsigned repeats = 0;
   forEachBin(source, begin, length, [&](auto found) {
     const auto bin = static_cast<std::size_t>(static_cast<long long>(found));
-    if (bin >= tally.bins) return;
-    if (bin != last) addToTally(tally, last, repeats);
+    if (bin >= counters.bins) return;
+    if (bin != last) addToCounters(counters, last, repeats);
     repeats = bin != last ? 1 : repeats + 1;
     last = bin;
   });
@@ -71,15 +71,15 @@ SKEPU_DETAIL_DEVICE void countInTally(const Source& source, const Tally& tally, 
     for (int gap = kWarp / 2; gap > 0; gap /= 2) repeats += __shfl_xor_sync(~0U, repeats, gap);
     if (laneIndex() != 0) return;
   }
-  addToTally(tally, last, repeats);
+  addToCounters(counters, last, repeats);
 }
 
 /// The hardware joins a warp's increments of one counter, so one bin is no slower than many.
 template <class Source>
-SKEPU_DETAIL_DEVICE void countInBlock(const Source& source, const Tally& tally, std::size_t begin,
-                                      int length) {
+SKEPU_DETAIL_DEVICE void countInBlock(const Source& source, const Counters& counters,
+                                      std::size_t begin, int length) {
   extern __shared__ unsigned blockCounters[];
-  const auto bins = static_cast<unsigned>(tally.bins);
+  const auto bins = static_cast<unsigned>(counters.bins);
   for (unsigned bin = threadIdx.x; bin < bins; bin += kBlock) blockCounters[bin] = 0;
   __syncthreads();
   forEachBin(source, begin, length, [&](auto found) {
@@ -90,7 +90,7 @@ SKEPU_DETAIL_DEVICE void countInBlock(const Source& source, const Tally& tally, 
   });
   __syncthreads();
   for (unsigned bin = threadIdx.x; bin < bins; bin += kBlock)
-    addToTally(tally, bin, blockCounters[bin]);
+    addToCounters(counters, bin, blockCounters[bin]);
 }
 
 /// With the state of the checks, that is within the 48 KiB that a block may have.
@@ -98,28 +98,28 @@ inline constexpr std::size_t kMostBinsInBlock = 11 * 1024;
 
 template <class Source>
 __global__ void __launch_bounds__(kBlock)
-    histogramKernel(const __grid_constant__ Source source, const Tally tally, std::size_t lo,
+    histogramKernel(const __grid_constant__ Source source, const Counters counters, std::size_t lo,
                     std::size_t hi, int span) {
   const std::size_t begin = lo + std::size_t{blockIdx.x} * span;
   const auto length = static_cast<int>(smaller<std::size_t>(hi - begin, span));
   beginKernel(source);
-  tally.bins <= kMostBinsInBlock ? countInBlock(source, tally, begin, length)
-                                 : countInTally(source, tally, begin, length);
+  counters.bins <= kMostBinsInBlock ? countInBlock(source, counters, begin, length)
+                                    : countInCounters(source, counters, begin, length);
 }
 
 /// Adds 1 to the bin that `source` gives for each step, if there is such a bin.
 template <class Source>
-void histogram(Workspace& workspace, const Source& source, const Tally& tally, std::size_t lo,
+void histogram(Workspace& workspace, const Source& source, const Counters& counters, std::size_t lo,
                std::size_t hi) {
   // A block should count much more than it has to clear and to add, but the GPU must be full.
   constexpr std::size_t kEnoughBlocks = 512;
-  const std::size_t wanted = tally.bins <= 1024 ? 1 << 16 : 1 << 17;
+  const std::size_t wanted = counters.bins <= 1024 ? 1 << 16 : 1 << 17;
   const std::size_t span = larger<std::size_t>(
       floorPowerOfTwo(smaller(wanted, (hi - lo) / kEnoughBlocks)), HistogramTile<Source>::kSteps);
-  const std::size_t counters = tally.bins <= kMostBinsInBlock ? tally.bins + 1 : 0;
+  const std::size_t counters = counters.bins <= kMostBinsInBlock ? counters.bins + 1 : 0;
   launch(histogramKernel<Source>, workspace,
-         {divideUp(hi - lo, span), kWarpsInBlock, counters * sizeof(unsigned)}, source, tally, lo,
-         hi, static_cast<int>(span));
+         {divideUp(hi - lo, span), kWarpsInBlock, counters * sizeof(unsigned)}, source, counters,
+         lo, hi, static_cast<int>(span));
 }
 
 }  // namespace skepu::detail::gpu

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "skepu/runtime/cuda_check.hpp"
-#include "skepu/runtime/workspace.hpp"
+#include "skepu/device/cuda_check.hpp"
+#include "skepu/device/workspace.hpp"
 
 namespace skepu::detail::gpu {
 

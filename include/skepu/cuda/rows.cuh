@@ -39,8 +39,8 @@ SKEPU_FUNCTION PairedRow<T, E, Function, X> rowAt(const E* matrix, std::size_t f
 }
 
 template <int N, Shape S, class T, class E, class Function, class X>
-SKEPU_FUNCTION bool hasShape(const PairedRow<T, E, Function, X>& row, std::size_t step) {
-  return gpu::hasShape<N, S>(Elements<const E>{row.matrix, 1}, step);
+SKEPU_FUNCTION bool hasShape(const PairedRow<T, E, Function, X>& row, std::size_t iteration) {
+  return gpu::hasShape<N, S>(Elements<const E>{row.matrix, 1}, iteration);
 }
 
 template <int N, class T, class E, class Function, class X>
@@ -50,16 +50,16 @@ struct Fetched<N, PairedRow<T, E, Function, X>> {
   Pack<X, N> partners;
 
   template <Shape S>
-  SKEPU_DETAIL_DEVICE void fetch(const Row& row, std::size_t step, int count) {
+  SKEPU_DETAIL_DEVICE void fetch(const Row& row, std::size_t iteration, int count) {
     if constexpr (S == Shape::Contiguous && sizeof(E) >= 4) {
       // With no test of the alignment between them, all loads of a tile are in flight at once.
 #pragma unroll
-      for (int k = 0; k < N; ++k) elements.item[k] = row.matrix[step + k];
+      for (int k = 0; k < N; ++k) elements.item[k] = row.matrix[iteration + k];
     } else {
-      load<N, S>(elements, Elements<const E>{row.matrix, 1}, step, count);
+      load<N, S>(elements, Elements<const E>{row.matrix, 1}, iteration, count);
     }
     constexpr Shape kOfVector = S == Shape::Any ? S : Shape::Aligned;
-    load<N, kOfVector>(partners, Elements<const X>{row.term.along, 1}, step, count);
+    load<N, kOfVector>(partners, Elements<const X>{row.term.along, 1}, iteration, count);
   }
   SKEPU_DETAIL_DEVICE T value(const Row& row, int k) const {
     return row.term.function(elements.item[k], partners.item[k]);

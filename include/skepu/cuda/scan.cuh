@@ -20,8 +20,8 @@ struct ScanTile {
   static constexpr int kRounds = static_cast<int>(
       floorPowerOfTwo(kBytesInThread / (kPackLength * larger<std::size_t>(kAll.widest, 4))));
   static constexpr int kRound = kWarp * kPackLength;
-  static constexpr int kWarpSteps = kRounds * kRound;
-  static constexpr int kSteps = kWarpsInBlock * kWarpSteps;
+  static constexpr int kWarpIterations = kRounds * kRound;
+  static constexpr int kSteps = kWarpsInBlock * kWarpIterations;
   /// For each multiprocessor, which limits a thread to 64 registers.
   static constexpr int kLeastBlocks = sizeof(T) <= 8 ? 4 : 1;
 };
@@ -87,7 +87,7 @@ class WarpScan {
 
   template <Shape S = Shape::Any>
   SKEPU_DETAIL_DEVICE int countIn(int round) const {
-    return S == Shape::Any ? stepsLeft<N>(offsetOf(round), length_) : N;
+    return S == Shape::Any ? iterationsLeft<N>(offsetOf(round), length_) : N;
   }
   SKEPU_DETAIL_DEVICE int wholePacksIn(int round) const { return length_ / N - round * kWarp; }
   /// The last lane holds the ends of the rounds.
@@ -113,7 +113,7 @@ class WarpScan {
 
 /// Stores the results of the first `count` steps of a pack.
 template <int N, class T, class Out, class Op>
-SKEPU_DETAIL_DEVICE void storePrefixes(const Elements<Out>& out, std::size_t step, int count,
+SKEPU_DETAIL_DEVICE void storePrefixes(const Elements<Out>& out, std::size_t iteration, int count,
                                        const Carry<T>& before, const Slot<T> (&prefixes)[N],
                                        const ScanForm<T>& form, const Op& op) {
   Pack<Out, N> results;
@@ -130,20 +130,20 @@ SKEPU_DETAIL_DEVICE void storePrefixes(const Elements<Out>& out, std::size_t ste
     }
     results.item[k] = static_cast<Out>(result.item[0]);
   }
-  store<N, Shape::Any>(Elements<Out>{out.data, 1}, step, count, results);
+  store<N, Shape::Any>(Elements<Out>{out.data, 1}, iteration, count, results);
 }
 
 /// Has the L2 cache load a later tile. A block that waits for earlier ones issues no loads, so
 /// without this the memory would idle.
 template <class E>
-SKEPU_DETAIL_DEVICE void prefetchTile(const Elements<const E>& leaf, std::size_t step, int steps,
-                                      std::size_t end) {
+SKEPU_DETAIL_DEVICE void prefetchTile(const Elements<const E>& leaf, std::size_t iteration,
+                                      int iterations, std::size_t end) {
   // 6 % quicker than none on an H100. 8 MiB ahead gains little, and 16 MiB loses.
   constexpr std::size_t kBytesAhead = 2 << 20;
-  step += kBytesAhead / sizeof(E);
-  if (step + steps >= end) return;
-  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(leaf.address(step)) / 16 * 16;
-  const auto bytes = static_cast<unsigned>(steps * sizeof(E));
+  iteration += kBytesAhead / sizeof(E);
+  if (iteration + iterations >= end) return;
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(leaf.address(iteration)) / 16 * 16;
+  const auto bytes = static_cast<unsigned>(iterations * sizeof(E));
 #if __CUDA_ARCH__ >= 900
   if (threadIdx.x == 0) {
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
@@ -161,8 +161,8 @@ SKEPU_DETAIL_DEVICE void prefetchTile(const Leaf&, std::size_t, int, std::size_t
 template <class Result, class Function, std::size_t... I, class... Arguments>
 SKEPU_DETAIL_DEVICE void prefetchTile(
     const Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node,
-    std::size_t step, int steps, std::size_t end) {
-  (gpu::prefetchTile(field<I>(node.arguments), step, steps, end), ...);
+    std::size_t iteration, int iterations, std::size_t end) {
+  (gpu::prefetchTile(field<I>(node.arguments), iteration, iterations, end), ...);
 }
 
 template <class T, class Source, class Out, class Op>
@@ -183,8 +183,9 @@ __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks
   const std::size_t begin = block.begin + offset;
 
   beginKernel(op);
-  WarpScan<T, Tile> mine(begin + warp * Tile::kWarpSteps,
-                         stepsLeft<Tile::kWarpSteps>(warp * Tile::kWarpSteps, length));
+  WarpScan<T, Tile> mine(
+      begin + warp * Tile::kWarpIterations,
+      iterationsLeft<Tile::kWarpIterations>(warp * Tile::kWarpIterations, length));
   prefetchTile(source, begin, Tile::kSteps, block.begin + block.length);
   if (length == Tile::kSteps && gpu::hasShape<Tile::kPackLength, Shape::Aligned>(source, begin)) {
     mine.template read<Shape::Aligned>(source);
@@ -196,7 +197,7 @@ __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks
   __syncthreads();
 
   if (warp == 0) {
-    const int wholeWarps = length / Tile::kWarpSteps;
+    const int wholeWarps = length / Tile::kWarpIterations;
     Slot<T> end = ends[min(lane + 1, kWarpsInBlock)];
     sweepUpLanes<kWarpLevels>(end, op, wholeWarps);
     Slot<T> last = fromLane(end, kWarpsInBlock - 1);
@@ -210,24 +211,24 @@ __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks
   __syncthreads();
 
   const bool isFirst = blockIdx.x == 0 && warp == 0 && !block.before.isSet;
-  mine.sweepDown(op, {ends[warp], !isFirst}, ends[warp + 1],
-                 [&](std::size_t step, int count, const Carry<T>& before, const auto& prefixes) {
-                   storePrefixes(out, step, count, before, prefixes, form, op);
-                 });
+  mine.sweepDown(
+      op, {ends[warp], !isFirst}, ends[warp + 1],
+      [&](std::size_t iteration, int count, const Carry<T>& before, const auto& prefixes) {
+        storePrefixes(out, iteration, count, before, prefixes, form, op);
+      });
   // The same thread has stored what follows from `block.before`.
   const int lastPack = (length - 1) / Tile::kPackLength;
   if (block.last.isSet && !form.isExclusive && blockIdx.x + 1 == gridDim.x &&
-      lastPack % kWarp == lane && (length - 1) / Tile::kWarpSteps == warp) {
+      lastPack % kWarp == lane && (length - 1) / Tile::kWarpIterations == warp) {
     *out.address(begin + length - 1) = static_cast<Out>(block.last.get());
   }
 }
 
 template <class T, class Source, class Out, class Op>
 void scan(Workspace& workspace, const Source& source, const Elements<Out>& out, const Op& op,
-          const ScanForm<T>& form, const ScanBlock& block) {
+          const ScanForm<T>& form, const OwnedScanBlock<T>& block) {
   const std::size_t tiles = divideUp(block.length, ScanTile<T, Source, Out>::kSteps);
-  launch(scanKernel<T, Source, Out, Op>, workspace, tiles, source, out, op, form,
-         OwnedScanBlock<T>(block),
+  launch(scanKernel<T, Source, Out, Op>, workspace, tiles, source, out, op, form, block,
          workspace.openBoard(boardSizeFor(tiles) * Mailbox::wordsFor(sizeof(T))));
 }
 

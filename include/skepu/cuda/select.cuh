@@ -17,13 +17,13 @@
 namespace skepu::detail::gpu {
 
 template <class T, class Source>
-struct CarriedValueOfStep {
+struct CarriedValueOfIteration {
   Source source;
 
-  SKEPU_FUNCTION Carried<T> operator()([[maybe_unused]] std::size_t step) const {
+  SKEPU_FUNCTION Carried<T> operator()([[maybe_unused]] std::size_t iteration) const {
     Carried<T> value;
 #ifdef __CUDA_ARCH__
-    *reinterpret_cast<T*>(&value) = valueOfStep<T>(source, step);
+    *reinterpret_cast<T*>(&value) = valueOfIteration<T>(source, iteration);
 #else
     __builtin_trap();  // Thrust needs the result's type on the host, and never the result.
 #endif
@@ -33,12 +33,12 @@ struct CarriedValueOfStep {
 
 /// Over the values of a source whose strides are 1.
 template <class T, class Source>
-auto iteratorAt(const Source& source, std::size_t step) {
+auto iteratorAt(const Source& source, std::size_t iteration) {
   if constexpr (kIsElements<Source>) {
-    return carried(source.address(step));
+    return carried(source.address(iteration));
   } else {
-    return thrust::make_transform_iterator(thrust::make_counting_iterator(step),
-                                           CarriedValueOfStep<T, Source>{source});
+    return thrust::make_transform_iterator(thrust::make_counting_iterator(iteration),
+                                           CarriedValueOfIteration<T, Source>{source});
   }
 }
 
@@ -67,27 +67,31 @@ __global__ void postKernel(const Count* count, const Mailbox mailbox) {
 /// What a selection knows of its test.
 enum class TestKind {
   OfValue,  ///< See TestOfValue.
-  OfStep,
+  OfIteration,
   Checked,  ///< A thread that fails a check exits, which CUB's kernels would wait for.
 };
+
+constexpr TestKind testKindOf(bool isChecked, bool knowsIteration) {
+  return isChecked ? TestKind::Checked : knowsIteration ? TestKind::OfIteration : TestKind::OfValue;
+}
 
 /// Posts their number to `total`.
 template <TestKind Kind, class T, class Values, class Test>
 void select(Workspace& workspace, const Values& values, const Test& test, T* out, std::size_t lo,
             std::size_t hi, const Mailbox& total) {
 #if CUB_VERSION >= 200800
-  const auto steps = static_cast<std::int64_t>(hi - lo);
+  const auto iterations = static_cast<std::int64_t>(hi - lo);
 #else
   if (hi - lo > INT_MAX) {
     throw BackendError("skepu::Filter: this CUB selects among fewer than 2^31 elements, and not " +
                        std::to_string(hi - lo) + ". Use CUDA 12.9 or later, or a host back end.");
   }
-  const auto steps = static_cast<int>(hi - lo);
+  const auto iterations = static_cast<int>(hi - lo);
 #endif
   const auto selectBy = [&](const auto& algorithm) {
     runCub(
         workspace, kMaxAlignment, [] {},
-        [&](CubRoom& room) {
+        [&](CubScratch& room) {
           auto* const count = reinterpret_cast<std::size_t*>(room.spare);
           const cudaError_t status = algorithm(room, count);
           if (status == cudaSuccess && count != nullptr)
@@ -96,17 +100,17 @@ void select(Workspace& workspace, const Values& values, const Test& test, T* out
         });
   };
   const auto selectFlagged = [&](auto from, auto flags) {
-    selectBy([&](CubRoom& room, std::size_t* count) {
+    selectBy([&](CubScratch& room, std::size_t* count) {
       return cub::DeviceSelect::Flagged(room.memory, room.bytes, from, flags, carried(out), count,
-                                        steps, room.stream);
+                                        iterations, room.stream);
     });
   };
   if constexpr (Kind == TestKind::OfValue) {
-    selectBy([&](CubRoom& room, std::size_t* count) {
+    selectBy([&](CubScratch& room, std::size_t* count) {
       return cub::DeviceSelect::If(room.memory, room.bytes, iteratorAt<T>(values, lo), carried(out),
-                                   count, steps, TestOfValue<Test>{test}, room.stream);
+                                   count, iterations, TestOfValue<Test>{test}, room.stream);
     });
-  } else if constexpr (Kind == TestKind::OfStep) {
+  } else if constexpr (Kind == TestKind::OfIteration) {
     selectFlagged(iteratorAt<T>(values, lo), iteratorAt<bool>(test, lo));
   } else {
     const DeviceTemporary flags(workspace, hi - lo), stored(workspace, (hi - lo) * sizeof(T));

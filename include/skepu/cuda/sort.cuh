@@ -37,7 +37,7 @@ void radixSortAs(Workspace& workspace, K* keys, V* values, Count count, Function
   constexpr int kBits = 8 * sizeof(K);
   constexpr bool kHasValues = !std::is_same_v<V, Carried<NoValue>>;
   const std::size_t keyRoom = divideUp(count * sizeof(K), kMaxAlignment) * kMaxAlignment;
-  runCub(workspace, keyRoom + (kHasValues ? count * sizeof(V) : 0), begin, [&](CubRoom& room) {
+  runCub(workspace, keyRoom + (kHasValues ? count * sizeof(V) : 0), begin, [&](CubScratch& room) {
     auto& [memory, bytes, spare, stream] = room;
     cub::DoubleBuffer<K> k(keys, reinterpret_cast<K*>(spare));
     cudaError_t status = cudaSuccess;
@@ -93,7 +93,7 @@ template <class K, class V, class Less>
 void mergeSort(Workspace& workspace, Items<K, V> items, std::size_t count, const Less& less,
                FunctionRef<void()> begin) {
   using Sort = cub::DeviceMergeSort;
-  runCub(workspace, 0, begin, [&](CubRoom& room) {
+  runCub(workspace, 0, begin, [&](CubScratch& room) {
     if constexpr (kValueBytes<V> == 0) {
       return Sort::StableSortKeys(room.memory, room.bytes, carried(items.keys), count,
                                   LessOfCarried<Less>{less}, room.stream);

@@ -8,7 +8,7 @@
 
 #include "skepu/core/multiple.hpp"
 #include "skepu/core/neighbours.hpp"
-#include "skepu/cuda/site.cuh"
+#include "skepu/cuda/grid_point.cuh"
 #include "skepu/cuda/stencil_plan.hpp"
 #include "skepu/cuda/warp_fold.cuh"
 
@@ -23,9 +23,9 @@ inline constexpr int kStencilBlocks = 4;
 /// with it would go outputs that might have failed at a lower step.
 template <class Source, class Input, class Outputs>
 inline constexpr int kStencilRun =
-    kTakesStep<decltype(Source::function)> || kTraffic<Outputs>.bytes > 32 ? 1
-    : Input::View::kIsPool                                                 ? 4
-                                                                           : 8;
+    kTakesIteration<decltype(Source::function)> || kTraffic<Outputs>.bytes > 32 ? 1
+    : Input::View::kIsPool                                                      ? 4
+                                                                                : 8;
 
 /// How many outputs of a run are computed together, and so share their loads. With more than two,
 /// nvcc stops unrolling the loops over a radius that it does not know.
@@ -41,18 +41,18 @@ SKEPU_DETAIL_DEVICE void computeBatch(
     const Source& source, const Input& input,
     const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
     const Position<Input::kRank>& first, int spacing = 0) {
-  using Site = StencilSite<P, 0, Input, IsNarrow>;
+  using GridPoint = StencilPoint<P, 0, Input, IsNarrow>;
   Record<Pack<Ts, Count>...> results;
 #pragma unroll
   for (int k = 0; k < Count; ++k) {
-    const auto& result = gpu::atSite(source, Site{input, first, k * spacing});
+    const auto& result = gpu::atPoint(source, GridPoint{input, first, k * spacing});
     ((field<I>(results).item[k] = static_cast<Ts>(component<I>(result))), ...);
   }
-  const std::ptrdiff_t step = input.template stepOf<IsNarrow>(first);
+  const std::ptrdiff_t iteration = input.template stepOf<IsNarrow>(first);
   const std::ptrdiff_t pitch = Input::kRank == 1 ? spacing : spacing * input.shape.axes[0].outPitch;
 #pragma unroll
   for (int k = 0; k < Count; ++k) {
-    ((field<I>(outputs).data[step + k * pitch] = field<I>(results).item[k]), ...);
+    ((field<I>(outputs).data[iteration + k * pitch] = field<I>(results).item[k]), ...);
   }
 }
 
@@ -104,7 +104,7 @@ SKEPU_DETAIL_DEVICE void computeOneByOne(const Source& source, const Input& inpu
     }
     output.x[0] += (isDealt ? lane % Run : turn) * plan.spacing;
     if (mine != 0 && input.shape.axes[0].computed.template holds<X>(output.x[0]) &&
-        plan.steps.holds(input.template stepOf<true>(output))) {
+        plan.iterations.holds(input.template stepOf<true>(output))) {
       computeOne<true>(source, input, outputs, output);
     }
   }
@@ -117,7 +117,7 @@ SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Input& input, const StencilPla
   const Position first = plan.runOf<Input::kRank>(input.shape, blockIdx.x + plan.prefetch.lead,
                                                   laneIndex() * kGap + kGap / 2);
   if (!plan.isInner(input.shape, first)) return;
-  const auto* element = StencilSite<Path::Inner, 0, Input, true>{input, first, 0}.anchorOfFirst();
+  const auto* element = StencilPoint<Path::Inner, 0, Input, true>{input, first, 0}.anchorOfFirst();
   element += plan.prefetch.offset;
 #pragma unroll 1
   for (int k = 0; k < plan.prefetch.count; ++k, element += plan.prefetch.pitch) {
@@ -149,16 +149,16 @@ __global__ void __launch_bounds__(kBlock)
     wideStencilKernel(const __grid_constant__ Source source, const __grid_constant__ Input input,
                       const __grid_constant__ Outputs outputs, std::size_t lo, std::size_t hi) {
   beginKernel(source);
-  std::size_t step = lo + std::size_t{blockIdx.x} * kBlock + threadIdx.x;
-  bool isComputed = step < hi;
+  std::size_t iteration = lo + std::size_t{blockIdx.x} * kBlock + threadIdx.x;
+  bool isComputed = iteration < hi;
   int parity = 0;
   Position<Input::kRank> output;
 #pragma unroll
   for (int d = Input::kRank - 1; d >= 0; --d) {
     const Axis& axis = input.shape.axes[d];
     const auto extent = static_cast<std::size_t>(axis.out);
-    output.x[d] = static_cast<std::ptrdiff_t>(d == 0 ? step : step % extent);
-    step /= extent;
+    output.x[d] = static_cast<std::ptrdiff_t>(d == 0 ? iteration : iteration % extent);
+    iteration /= extent;
     isComputed &= axis.computed.holds(output.x[d]);
     parity ^= axis.givesColour ? output.x[d] & 1 : 0;
   }

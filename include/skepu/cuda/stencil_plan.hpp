@@ -37,7 +37,7 @@ struct StencilPlan {
   StencilPlan(const Stencil& shape, std::size_t elementSize, std::size_t lo, std::size_t hi,
               int longestRun);
 
-  Stretch steps;
+  Stretch iterations;
   Stretch slabs;        ///< The outermost indices that have any of those steps.
   Stretch innerStarts;  ///< Those at which a run lies in inner slabs that have no other steps.
   int spacing;          ///< Between the outputs of a run.

@@ -8,7 +8,7 @@
 #include "skepu/cuda/evaluate.cuh"
 #include "skepu/cuda/launch.cuh"
 #include "skepu/cuda/rows.cuh"
-#include "skepu/runtime/pending_value.hpp"
+#include "skepu/device/pending_value.hpp"
 
 namespace skepu::detail::gpu {
 
@@ -102,7 +102,7 @@ struct FoldTile {
   static constexpr int kRound = kWarp * kPackLength;
   static constexpr int kSteps = kPacks * kRound;
   /// The most that `foldInWarp` takes: a tile for each lane to remember.
-  static constexpr int kMostSteps = kWarp * kSteps;
+  static constexpr int kMostIterations = kWarp * kSteps;
 };
 
 /// Folds `length` steps, from 1 to a tile, into the first lane.
@@ -119,7 +119,7 @@ SKEPU_DETAIL_DEVICE Slot<T> foldTile(const Source& source, const Op& op, std::si
     const int offset = r * Tile::kRound + lane * N;
     if (r * Tile::kRound < length) {
       fetched[r].template fetch<S>(source, begin + offset,
-                                   kWhole ? N : stepsLeft<N>(offset, length));
+                                   kWhole ? N : iterationsLeft<N>(offset, length));
     }
   }
   Pack<T, Tile::kPacks> rounds;
@@ -127,7 +127,7 @@ SKEPU_DETAIL_DEVICE Slot<T> foldTile(const Source& source, const Op& op, std::si
   for (int r = 0; r < Tile::kPacks; ++r) {
     const int left = length - r * Tile::kRound;
     if (left > 0) {
-      const int count = kWhole ? N : stepsLeft<N>(lane * N, left);
+      const int count = kWhole ? N : iterationsLeft<N>(lane * N, left);
       const auto valueAt = [&](int k) -> decltype(auto) { return fetched[r].value(source, k); };
       Slot<T> slot;
       if (count > 0) slot.item[0] = foldInThread<T, N>(valueAt, op, count);
@@ -151,7 +151,7 @@ SKEPU_DETAIL_DEVICE Slot<T> foldOddTile(const Source& source, const Op& op, std:
   return foldTile<T, Shape::Any>(source, op, begin, length);
 }
 
-/// Folds `length` steps, from 1 to FoldTile::kMostSteps, into the first lane.
+/// Folds `length` steps, from 1 to FoldTile::kMostIterations, into the first lane.
 template <class T, class Source, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldInWarp(const Source& source, const Op& op, std::size_t begin,
                                        int length) {

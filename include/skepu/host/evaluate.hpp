@@ -9,6 +9,7 @@
 #include "skepu/core/generator.hpp"
 #include "skepu/core/multiple.hpp"
 #include "skepu/core/source.hpp"
+#include "skepu/host/loop.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail::host {
@@ -26,8 +27,8 @@ inline constexpr std::size_t kStackForFold = 256 * sizeof(T) + kStackForLoop<Nod
 // are cursors, which only `generate` reads rightly.
 
 template <bool Dense, class T>
-SKEPU_DETAIL_INLINE T& at(const Elements<T>& leaf, std::size_t step) {
-  return Dense ? leaf.data[step] : *leaf.address(step);
+SKEPU_DETAIL_INLINE T& at(const Elements<T>& leaf, std::size_t iteration) {
+  return Dense ? leaf.data[iteration] : *leaf.address(iteration);
 }
 
 template <bool Dense, class T>
@@ -46,34 +47,35 @@ SKEPU_DETAIL_INLINE const Value& at(const Awaited<T, Value>& leaf, std::size_t) 
 }
 
 template <bool Dense, class Make, bool Flat>
-SKEPU_DETAIL_INLINE typename Make::Value at(const Located<Make, Flat>& leaf, std::size_t step) {
-  const std::size_t position = leaf.offset + step;
+SKEPU_DETAIL_INLINE typename Make::Value at(const Located<Make, Flat>& leaf,
+                                            std::size_t iteration) {
+  const std::size_t position = leaf.offset + iteration;
   return Flat ? leaf.make(position, position)
               : leaf.make(leaf.row, position - leaf.row * leaf.columns);
 }
 
 template <bool Dense, class Index, int Rank>
-SKEPU_DETAIL_INLINE Index at(const InVolume<Index, Rank>& leaf, std::size_t step) {
-  return leaf.indexAt(leaf.offset + step);
+SKEPU_DETAIL_INLINE Index at(const InVolume<Index, Rank>& leaf, std::size_t iteration) {
+  return leaf.indexAt(leaf.offset + iteration);
 }
 
 template <bool Dense, class Value>
-SKEPU_DETAIL_INLINE Value at(Drawn<Value>& leaf, std::size_t step) {
+SKEPU_DETAIL_INLINE Value at(Drawn<Value>& leaf, std::size_t iteration) {
   const Value value(leaf.state);
   leaf.state = afterDraws<Value::kDraws>(leaf.state);
-  leaf.step = step + 1;
+  leaf.iteration = iteration + 1;
   return value;
 }
 
 template <bool Dense, class Result, class Function, std::size_t... I, class... Arguments>
 SKEPU_DETAIL_INLINE Result
 at(Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& node,
-   [[maybe_unused]] std::size_t step) {
+   [[maybe_unused]] std::size_t iteration) {
   if constexpr (std::is_same_v<Result, NoResult>) {
-    node.function(host::at<Dense>(field<I>(node.arguments), step)...);
+    node.function(host::at<Dense>(field<I>(node.arguments), iteration)...);
     return {};
   } else {
-    return node.function(host::at<Dense>(field<I>(node.arguments), step)...);
+    return node.function(host::at<Dense>(field<I>(node.arguments), iteration)...);
   }
 }
 
@@ -93,22 +95,23 @@ SKEPU_DETAIL_INLINE void seek(Leaf& leaf, std::size_t, std::size_t&) {
 
 /// Moves the leaf to the row of `step`, and lowers `run` to the steps that are left in that row.
 template <class Make>
-SKEPU_DETAIL_INLINE void seek(Located<Make, false>& leaf, std::size_t step, std::size_t& run) {
-  const std::size_t position = leaf.offset + step;
+SKEPU_DETAIL_INLINE void seek(Located<Make, false>& leaf, std::size_t iteration, std::size_t& run) {
+  const std::size_t position = leaf.offset + iteration;
   leaf.row = position == (leaf.row + 1) * leaf.columns ? leaf.row + 1 : position / leaf.columns;
   run = smaller(run, (leaf.row + 1) * leaf.columns - position);
 }
 
 template <class Index, int Rank>
-SKEPU_DETAIL_INLINE void seek(InVolume<Index, Rank>& leaf, std::size_t step, std::size_t& run) {
-  const std::size_t position = leaf.offset + step;
+SKEPU_DETAIL_INLINE void seek(InVolume<Index, Rank>& leaf, std::size_t iteration,
+                              std::size_t& run) {
+  const std::size_t position = leaf.offset + iteration;
   position == leaf.rowBegin + leaf.columns ? leaf.nextRow() : leaf.moveTo(position);
   run = smaller(run, leaf.rowBegin + leaf.columns - position);
 }
 
 template <class Value>
-SKEPU_DETAIL_INLINE void seek(Drawn<Value>& leaf, std::size_t step, std::size_t&) {
-  if (step != leaf.step) leaf.state = skipAhead<Value::kDraws>(leaf.origin, step);
+SKEPU_DETAIL_INLINE void seek(Drawn<Value>& leaf, std::size_t iteration, std::size_t&) {
+  if (iteration != leaf.iteration) leaf.state = skipAhead<Value::kDraws>(leaf.origin, iteration);
 }
 
 /// Calls `take(i, value)` with the value of step `begin + i`, for each i below `count`, in order.
@@ -153,10 +156,10 @@ SKEPU_DETAIL_INLINE void prefetchLine(const void* address, std::size_t offset) {
 
 /// Asks for the memory that lies kPrefetchBytes after `count` steps of a dense source.
 template <class Source>
-SKEPU_DETAIL_INLINE void prefetch(const Source& source, std::size_t step, std::size_t count) {
+SKEPU_DETAIL_INLINE void prefetch(const Source& source, std::size_t iteration, std::size_t count) {
   forEachOperand(source, [&](const auto& leaf) {
     for (std::size_t byte = 0; byte < count * sizeof(*leaf.data); byte += kCacheLine) {
-      prefetchLine(leaf.data + step, kPrefetchBytes + byte);
+      prefetchLine(leaf.data + iteration, kPrefetchBytes + byte);
     }
   });
 }

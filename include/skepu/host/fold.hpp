@@ -4,9 +4,10 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "skepu/core/function_ref.hpp"
 #include "skepu/core/tree.hpp"
+#include "skepu/device/pending_value.hpp"
 #include "skepu/host/evaluate.hpp"
+#include "skepu/host/loop.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail::host {
@@ -145,8 +146,8 @@ template <class T, class Source, class Op>
 
 /// Has the team fold subtrees by `foldPart(begin, length, value)`, and combines them into `result`.
 void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
-                    const Combiner& combiner,
-                    FunctionRef<void(std::size_t, std::size_t, void*)> foldPart, void* result);
+                    const Combiner& combiner, Loop<void(std::size_t, std::size_t, void*)> foldPart,
+                    void* result);
 
 /// What a Combiner calls.
 template <class T, class Op>
@@ -179,6 +180,19 @@ void foldSubtrees(const Team& team, const Source& source, const Op& op, FoldRang
   range.forEachSubtree([&](std::size_t begin, std::size_t length) {
     fold<T>(team, source, op, begin, length, next++);
   });
+}
+
+/// The same for a fold that may give a future. If the range is the whole fold, its value is posted
+/// with the start value joined to it, as a kernel would post it.
+template <class T, class Source, class Op>
+void foldSubtrees(const Team& team, const Source& source, const Op& op, FoldRange range,
+                  const AsyncResults<T>& results) {
+  foldSubtrees<T>(team, source, op, range, results.values);
+  if (!results.isWhole) return;
+  if (results.start.isSet) {
+    construct<T>(results.values, combine(op, results.start.get(), *results.values));
+  }
+  post(results.mailbox, results.values, sizeof(T));
 }
 
 }  // namespace skepu::detail::host

@@ -65,21 +65,22 @@ void foldRows(const Team& team, const E* matrix, std::size_t length, const Term&
     return;
   }
   const Team workers = team.withStack(kStackForFold<T, E, Out>);
-  parallelFor(workers, lo, hi, [&](std::size_t row, std::size_t end) {
-    const std::size_t rowsInTile = kBatch / length;
-    for (; row < end && rowsInTile < 2; ++row) {
-      const T value = foldSerially<T>(sourceOf(row), op, row * length, length);
-      deliver(results, op, row, &value, 1);
-    }
-    // Short rows are folded many at a time, so that they too fill the vector registers.
-    alignas(kCacheLine) Pack<T, kBatch> room, scratch;
-    for (; row < end; row += rowsInTile) {
-      const std::size_t rows = smaller(rowsInTile, end - row);
-      prefetch(Elements<const E>{matrix, 1}, row * length, rows * length);
-      const T* values = materialiseRows(matrix, length, term, row, rows, room.item);
-      deliver(results, op, row, foldLevels(values, scratch.item, rows, length, op), rows);
-    }
-  });
+  parallelFor(workers, lo, hi, RangeLoop([&](std::size_t row, std::size_t end) {
+                const std::size_t rowsInTile = kBatch / length;
+                for (; row < end && rowsInTile < 2; ++row) {
+                  const T value = foldSerially<T>(sourceOf(row), op, row * length, length);
+                  deliver(results, op, row, &value, 1);
+                }
+                // Short rows are folded many at a time, so that they too fill the vector registers.
+                alignas(kCacheLine) Pack<T, kBatch> room, scratch;
+                for (; row < end; row += rowsInTile) {
+                  const std::size_t rows = smaller(rowsInTile, end - row);
+                  prefetch(Elements<const E>{matrix, 1}, row * length, rows * length);
+                  const T* values = materialiseRows(matrix, length, term, row, rows, room.item);
+                  deliver(results, op, row, foldLevels(values, scratch.item, rows, length, op),
+                          rows);
+                }
+              }));
 }
 
 /// The columns that are folded side by side.
@@ -145,16 +146,17 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
   const auto widthOf = [&](std::size_t band) {
     return smaller(kBand<T>, columns - band * kBand<T>);
   };
-  const auto finish = [&](const Team& workers, const auto* in, std::size_t count, std::size_t step,
-                          const auto& ofIn) {
-    parallelFor(
-        workers.forTasks().withStack(kStack), 0, bands, [&](std::size_t band, std::size_t end) {
-          alignas(kCacheLine) Pack<T, kBand<T>> folds;
-          for (; band < end; ++band) {
-            foldBand(folds.item, in + band * kBand<T>, step, count, widthOf(band), op, ofIn);
-            deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
-          }
-        });
+  const auto finish = [&](const Team& workers, const auto* in, std::size_t count,
+                          std::size_t iteration, const auto& ofIn) {
+    parallelFor(workers.forTasks().withStack(kStack), 0, bands,
+                RangeLoop([&](std::size_t band, std::size_t end) {
+                  alignas(kCacheLine) Pack<T, kBand<T>> folds;
+                  for (; band < end; ++band) {
+                    foldBand(folds.item, in + band * kBand<T>, iteration, count, widthOf(band), op,
+                             ofIn);
+                    deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
+                  }
+                }));
   };
 
   // Where there are too few bands for the threads, slabs of rows are shared out as well. A slab is
@@ -168,7 +170,7 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
   const HostScratch scratch(slabs * columns * sizeof(T));
   T* partials = reinterpret_cast<T*>(scratch.data());
   parallelFor(team.forTasks().withStack(kStack), 0, slabs * bands,
-              [&](std::size_t task, std::size_t end) {
+              RangeLoop([&](std::size_t task, std::size_t end) {
                 // Folded apart and then copied, since the partials of a narrow matrix share cache
                 // lines.
                 alignas(kCacheLine) Pack<T, kBand<T>> folds;
@@ -181,7 +183,7 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
                   deliver<T>(FoldResults<T, T>{partials, {}}, op, slab * columns + band * kBand<T>,
                              folds.item, widthOf(band));
                 }
-              });
+              }));
   finish(bands > 1 ? team : Team{}, static_cast<const T*>(partials), slabs, columns, Unpaired{});
 }
 

@@ -24,10 +24,10 @@ struct MakeInLine {
   }
 };
 
-/// What becomes of each kind of leaf in one line, whose first pair is `firstStep`.
+/// What becomes of each kind of leaf in one line, whose first pair is `firstIteration`.
 template <bool IsRow>
 struct LeafInLine {
-  std::size_t line, firstStep;
+  std::size_t line, firstIteration;
 
   template <class Leaf>
   Leaf operator()(std::size_t, const Leaf& leaf) const {
@@ -45,23 +45,23 @@ struct LeafInLine {
       return Elements<const T>{leaf.make.data, 1};
     }
   }
-  Located<MakeStep, true> operator()(std::size_t, const Located<MakeStep, true>&) const {
-    return {{}, firstStep, 0};
+  Located<MakeIteration, true> operator()(std::size_t, const Located<MakeIteration, true>&) const {
+    return {{}, firstIteration, 0};
   }
   template <class Value>
   Drawn<Value> operator()(std::size_t, const Drawn<Value>& leaf) const {
-    return {skipAhead<Value::kDraws>(leaf.origin, firstStep)};
+    return {skipAhead<Value::kDraws>(leaf.origin, firstIteration)};
   }
 };
 
 /// Whether a source depends on how its steps are numbered, or should meet them in that order.
 template <class Node>
-inline constexpr bool kCountsSteps = false;
+inline constexpr bool kCountsIterations = false;
 template <class Value>
-inline constexpr bool kCountsSteps<Drawn<Value>> = true;
+inline constexpr bool kCountsIterations<Drawn<Value>> = true;
 template <class Result, class Function, class Indices, class... Leaves>
-inline constexpr bool kCountsSteps<Apply<Result, Function, Fields<Indices, Leaves...>>> =
-    kTakesStep<Function> || (kCountsSteps<Leaves> || ...);
+inline constexpr bool kCountsIterations<Apply<Result, Function, Fields<Indices, Leaves...>>> =
+    kTakesIteration<Function> || (kCountsIterations<Leaves> || ...);
 
 template <bool ByRows, class T, class Source, class Op, class Outputs>
 class PairFolder {
@@ -80,20 +80,20 @@ class PairFolder {
       return;
     }
     const Team workers = team.withStack(kStackForFold<T, decltype(line(0)), Outputs>);
-    parallelFor(workers, folds_.lo, folds_.hi, [&](std::size_t first, std::size_t end) {
-      alignas(kCacheLine) Pack<T, kGroup> values;
-      for (; first < end; first += kGroup) {
-        const std::size_t count = smaller(kGroup, end - first);
-        foldGroup(values.item, first, count, 0, length);
-        store(folds_.outputs, first, values.item, count);
-      }
-    });
+    parallelFor(workers, folds_.lo, folds_.hi, RangeLoop([&](std::size_t first, std::size_t end) {
+                  alignas(kCacheLine) Pack<T, kGroup> values;
+                  for (; first < end; first += kGroup) {
+                    const std::size_t count = smaller(kGroup, end - first);
+                    foldGroup(values.item, first, count, 0, length);
+                    store(folds_.outputs, first, values.item, count);
+                  }
+                }));
   }
 
  private:
   /// The lines that are folded together.
   static constexpr std::size_t kGroup =
-      kCountsSteps<Source> ? 1 : floorPowerOfTwo(1024 / sizeof(T));
+      kCountsIterations<Source> ? 1 : floorPowerOfTwo(1024 / sizeof(T));
   static constexpr std::size_t kShort = 32;
 
   auto line(std::size_t r) const {

@@ -22,28 +22,30 @@ SKEPU_DETAIL_INLINE T foldFew(const T* values, std::size_t length, const Op& op)
   }
 }
 
-/// Stores the first key and the fold of each run of the steps from 0 on, and returns their number.
+/// Stores the first key and the fold of each run of the iterations from 0 on, and their number at
+/// `total`, as a `std::size_t`.
 template <class K, class T, class Keys, class Values, class Op>
-std::size_t foldRuns(const Team& team, const Keys& keys, const Values& values, const Op& op,
-                     K* outKeys, T* outValues, std::size_t steps) {
+void foldRuns(const Team& team, const Keys& keys, const Values& values, const Op& op, K* outKeys,
+              T* outValues, std::size_t iterations, void* total) {
   const Team workers = team.withStack(kStackForFold<T, Keys, Values>);
-  const Marks heads(workers, 0, steps, [&](std::size_t first, std::size_t count, bool* begins) {
-    constexpr std::size_t kPiece = smaller(Marks::kStrip, kTile<K>);
-    Pack<K, kPiece + 1> room;
-    prefetch(keys, first, count);
-    if (first == 0) begins[0] = true;
-    for (std::size_t done = first == 0 ? 1 : 0; done < count; done += kPiece) {
-      const std::size_t length = smaller(kPiece, count - done);
-      const K* key = materialise<true>(keys, first + done - 1, length + 1, room.item);
-      for (std::size_t i = 0; i < length; ++i) {
-        const bool hasNan = kHasFastMath && (isNan(key[i]) || isNan(key[i + 1]));
-        begins[done + i] = hasNan || !(key[i] == key[i + 1]);
-      }
-    }
-  });
-  const auto storeKey = [&](std::size_t run, std::size_t step) {
+  const Marks heads(
+      workers, 0, iterations, [&](std::size_t first, std::size_t count, bool* begins) {
+        constexpr std::size_t kPiece = smaller(Marks::kStrip, kTile<K>);
+        Pack<K, kPiece + 1> room;
+        prefetch(keys, first, count);
+        if (first == 0) begins[0] = true;
+        for (std::size_t done = first == 0 ? 1 : 0; done < count; done += kPiece) {
+          const std::size_t length = smaller(kPiece, count - done);
+          const K* key = materialise<true>(keys, first + done - 1, length + 1, room.item);
+          for (std::size_t i = 0; i < length; ++i) {
+            const bool hasNan = kHasFastMath && (isNan(key[i]) || isNan(key[i + 1]));
+            begins[done + i] = hasNan || !(key[i] == key[i + 1]);
+          }
+        }
+      });
+  const auto storeKey = [&](std::size_t run, std::size_t iteration) {
     Pack<K, 1> room;
-    construct<K>(outKeys + run, *materialise<true>(keys, step, 1, room.item));
+    construct<K>(outKeys + run, *materialise<true>(keys, iteration, 1, room.item));
   };
   heads.forEachRun(
       [&](std::span<const std::size_t> bounds, std::size_t run) {
@@ -63,7 +65,7 @@ std::size_t foldRuns(const Team& team, const Keys& keys, const Values& values, c
         storeKey(run, bounds[0]);
         fold<T>(team, values, op, bounds[0], bounds[1] - bounds[0], outValues + run);
       });
-  return heads.size();
+  construct<std::size_t>(total, heads.size());
 }
 
 }  // namespace skepu::detail::host

@@ -47,9 +47,9 @@ void storeStreaming(const Source& source, T* out, std::size_t lo, std::size_t hi
 
 /// Whether streaming stores pay: for a large output that the call does not read anyway.
 template <class Source, class T>
-bool shouldStream(const Source& source, const Elements<T>& out, std::size_t steps) {
+bool shouldStream(const Source& source, const Elements<T>& out, std::size_t iterations) {
   constexpr std::size_t kNeverBelow = 1 << 20;
-  if (steps * sizeof(T) < kNeverBelow || !outgrowsCaches(steps * sizeof(T))) return false;
+  if (iterations * sizeof(T) < kNeverBelow || !outgrowsCaches(iterations * sizeof(T))) return false;
   bool inPlace = false;
   forEachOperand(source, [&](const auto& leaf) {
     inPlace = inPlace || static_cast<const void*>(leaf.data) == out.data;
@@ -65,14 +65,15 @@ void forEach(const Team& team, const Source& source,
   if constexpr (sizeof...(Ts) == 1 && ((sizeof(Ts) <= kCacheLine) && ...) &&
                 !kTraffic<Source>.readsByIndex) {
     if (dense && shouldStream(source, field<0>(outputs), hi - lo)) {
-      return parallelFor(workers, lo, hi, [&](std::size_t first, std::size_t last) {
-        storeStreaming(source, field<0>(outputs).data, first, last);
-      });
+      return parallelFor(workers, lo, hi, RangeLoop([&](std::size_t first, std::size_t last) {
+                           storeStreaming(source, field<0>(outputs).data, first, last);
+                         }));
     }
   }
-  parallelFor(workers, lo, hi, [&](std::size_t first, std::size_t last) {
-    dense ? store<true>(source, outputs, first, last) : store<false>(source, outputs, first, last);
-  });
+  parallelFor(workers, lo, hi, RangeLoop([&](std::size_t first, std::size_t last) {
+                dense ? store<true>(source, outputs, first, last)
+                      : store<false>(source, outputs, first, last);
+              }));
 }
 
 }  // namespace skepu::detail::host

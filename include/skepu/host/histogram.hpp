@@ -3,29 +3,30 @@
 
 #include <cstddef>
 
-#include "skepu/core/function_ref.hpp"
-#include "skepu/core/tally.hpp"
+#include "skepu/core/values.hpp"
 #include "skepu/host/evaluate.hpp"
+#include "skepu/host/loop.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail::host {
 
 /// `findBins(first, count, bins)` gives the bins of some steps, and `tally.bins` for none.
-void countBins(const Team& team, const Tally& tally, std::size_t lo, std::size_t hi,
-               FunctionRef<void(std::size_t, std::size_t, std::size_t*)> findBins);
+void countBins(const Team& team, const Counters& counters, std::size_t lo, std::size_t hi,
+               Loop<void(std::size_t, std::size_t, std::size_t*)> findBins);
 
 /// Adds 1 to the bin that `source` gives for each step, if there is such a bin.
 template <class Source>
-void histogram(const Team& team, const Source& source, const Tally& tally, std::size_t lo,
+void histogram(const Team& team, const Source& source, const Counters& counters, std::size_t lo,
                std::size_t hi) {
   const Team workers = team.withStack(kStackForLoop<Source>);
-  countBins(workers, tally, lo, hi, [&](std::size_t first, std::size_t count, std::size_t* bins) {
-    prefetch(source, first, count);
-    generate<true>(source, first, count, [bins, none = tally.bins](std::size_t i, auto bin) {
-      // A negative one becomes huge.
-      bins[i] = smaller(static_cast<std::size_t>(static_cast<long long>(bin)), none);
-    });
-  });
+  countBins(
+      workers, counters, lo, hi, [&](std::size_t first, std::size_t count, std::size_t* bins) {
+        prefetch(source, first, count);
+        generate<true>(source, first, count, [bins, none = counters.bins](std::size_t i, auto bin) {
+          // A negative one becomes huge.
+          bins[i] = smaller(static_cast<std::size_t>(static_cast<long long>(bin)), none);
+        });
+      });
 }
 
 }  // namespace skepu::detail::host

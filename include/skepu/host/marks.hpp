@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "skepu/core/function_ref.hpp"
+#include "skepu/host/loop.hpp"
 #include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -19,12 +19,12 @@ class Marks {
 
   /// `test(first, count, passes)` says for each of some steps whether it is marked.
   Marks(const Team& team, std::size_t lo, std::size_t hi,
-        FunctionRef<void(std::size_t, std::size_t, bool*)> test);
+        Loop<void(std::size_t, std::size_t, bool*)> test);
 
   std::size_t size() const { return before_[blocks_]; }
 
   /// Some marked steps, and the number of those before them.
-  using Take = FunctionRef<void(std::span<const std::size_t> steps, std::size_t earlier)>;
+  using Take = Loop<void(std::span<const std::size_t> iterations, std::size_t earlier)>;
 
   void forEach(Take take) const;
 

@@ -93,12 +93,12 @@ void scanByRunningValue(T* __restrict out, const T* __restrict in, const T* befo
 /// Stores `count` results. `prefixes[-1]` is the prefix before them, unless `step` is 0.
 template <class T, class Out, class Op>
 SKEPU_DETAIL_INLINE void storePrefixes(Out* __restrict out, const T* __restrict prefixes,
-                                       std::size_t step, std::size_t count, const ScanForm<T>& form,
-                                       const Op& op) {
+                                       std::size_t iteration, std::size_t count,
+                                       const ScanForm<T>& form, const Op& op) {
   std::size_t i = 0;
   if (form.isExclusive) {
     --prefixes;
-    if (step == 0) construct<Out>(out + i++, form.start.get());
+    if (iteration == 0) construct<Out>(out + i++, form.start.get());
   }
   if (form.addsStart) {
     const T start = form.start.get();
@@ -203,11 +203,11 @@ class SerialScan {
 /// Every stride of `source` and `out` is 1.
 template <class T, class Source, class Out, class Op>
 void scan(const Team& team, const Source& source, const Elements<Out>& out, const Op& op,
-          const ScanForm<T>& form, const ScanBlock& block) {
+          const ScanForm<T>& form, const OwnedScanBlock<T>& block) {
   const SerialScan<T, Source, Out, Op> serially(source, out.data, op, form,
                                                 shouldStream(source, out, block.length));
   scanInParallel(
-      team.withStack(kStackForFold<T, Source, Elements<Out>>), block,
+      team.withStack(kStackForFold<T, Source, Elements<Out>>), block.view(),
       {sizeof(T), erasedCombine<T>(op)},
       [&](std::size_t first, std::size_t count, void* value) {
         construct<T>(value, foldSerially<T>(source, op, first, count));

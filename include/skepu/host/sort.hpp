@@ -5,9 +5,10 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "skepu/core/function_ref.hpp"
 #include "skepu/core/sorting.hpp"
 #include "skepu/core/values.hpp"
+#include "skepu/host/loop.hpp"
+#include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail::host {
@@ -20,17 +21,34 @@ struct RadixItems {
 
 void radixSort(const Team& team, const RadixItems& items, std::size_t count);
 
+/// Uninitialised memory for a second copy of the items.
 template <class K, class V>
-void radixSort(const Team& team, Items<K, V> items, Items<K, V> spare, std::size_t count,
-               bool descends) {
+class SpareItems {
+ public:
+  explicit SpareItems(std::size_t count)
+      : keys_(count * sizeof(K)), values_(count * kValueBytes<V>) {}
+
+  Items<K, V> items() const {
+    return {static_cast<K*>(keys_.data()), static_cast<V*>(values_.data())};
+  }
+
+ private:
+  HostTemporary keys_, values_;
+};
+
+/// Both sorts call `begin` once they have their memory, before they change any item.
+template <bool Descends, class K, class V>
+void radixSort(const Team& team, Items<K, V> items, std::size_t count, FunctionRef<void()> begin) {
+  const SpareItems<K, V> spare(count);
+  begin();
   radixSort(team,
             {{items.keys, items.values},
-             {spare.keys, spare.values},
+             {spare.items().keys, spare.items().values},
              sizeof(K),
              kValueBytes<V>,
              std::is_signed_v<K>,
              std::is_floating_point_v<K>,
-             descends},
+             Descends},
             count);
 }
 
@@ -41,9 +59,9 @@ struct Merge {
 
 /// A merge sort with its types erased. Copy 0 is the items, and copy 1 the spare.
 struct MergeSteps {
-  FunctionRef<void(std::size_t lo, std::size_t hi, int into)> sort;
-  FunctionRef<bool(int copy, std::size_t a, std::size_t b)> isLess;
-  FunctionRef<void(int from, const Merge&)> merge;
+  Loop<void(std::size_t lo, std::size_t hi, int into)> sort;
+  Loop<bool(int copy, std::size_t a, std::size_t b)> isLess;
+  Loop<void(int from, const Merge&)> merge;
 };
 
 /// Each thread sorts a block, and then all share every round of merges evenly.
@@ -107,9 +125,11 @@ class MergeSorter {
 
 /// If `less` is no strict weak order, the result is still the same items in some order.
 template <class K, class V, class Less>
-void mergeSort(const Team& team, Items<K, V> items, Items<K, V> spare, std::size_t count,
-               const Less& less) {
-  const MergeSorter<K, V, Less> sorter(items, spare, less);
+void mergeSort(const Team& team, Items<K, V> items, std::size_t count, const Less& less,
+               FunctionRef<void()> begin) {
+  const SpareItems<K, V> spare(count);
+  begin();
+  const MergeSorter<K, V, Less> sorter(items, spare.items(), less);
   // A compiler may inline the keys and values of `sortTwo` into every level of the recursion.
   mergeInParallel(
       team.withStack(256 * (sizeof(K) + kValueBytes<V>)),

@@ -6,18 +6,18 @@
 #include <cstddef>
 #include <utility>
 
-#include "skepu/core/function_ref.hpp"
+#include "skepu/core/grid_point.hpp"
 #include "skepu/core/neighbours.hpp"
-#include "skepu/core/site.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/host/evaluate.hpp"
+#include "skepu/host/loop.hpp"
 #include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail::host {
 
 /// A copy of what some outputs near an edge read, in which they are inner ones.
-struct Patch {
+struct PaddedTile {
   const void* origin;
   Position<3> pitches;  ///< Of the outer axes.
 };
@@ -25,10 +25,10 @@ struct Patch {
 /// `count` outputs of one row, `spacing` apart.
 struct Strip {
   Position<4> first;
-  std::size_t step;  ///< Of the first.
+  std::size_t iteration;  ///< Of the first.
   std::ptrdiff_t count, spacing;
-  Stretch inner;       ///< Counted from the first.
-  const Patch* patch;  ///< If not null, the inner outputs read this.
+  Stretch inner;             ///< Counted from the first.
+  const PaddedTile* padded;  ///< If not null, the inner outputs read this.
 };
 
 struct StripWalk {
@@ -41,26 +41,27 @@ struct StripWalk {
 
 /// Has the team call `visit` on strips that make up what `shape` computes of the steps [lo, hi).
 void forEachStrip(const Team& team, const Stencil& shape, std::size_t lo, std::size_t hi,
-                  const StripWalk& walk, FunctionRef<void(const Strip&)> visit);
+                  const StripWalk& walk, Loop<void(const Strip&)> visit);
 
 /// The cursor spares a site that follows the last one its jump.
-template <class Value, class Site>
-SKEPU_DETAIL_INLINE Value argumentAt(Drawn<Value>& leaf, const Site& site) {
+template <class Value, class GridPoint>
+SKEPU_DETAIL_INLINE Value argumentAt(Drawn<Value>& leaf, const GridPoint& point) {
   std::size_t run = 1;
-  host::seek(leaf, site.ordinal(), run);
-  return host::at<true>(leaf, site.ordinal());
+  host::seek(leaf, point.ordinal(), run);
+  return host::at<true>(leaf, point.ordinal());
 }
 
-template <class T, class Value, class Site>
-SKEPU_DETAIL_INLINE const Value& argumentAt(Awaited<T, Value>& leaf, const Site&) {
+template <class T, class Value, class GridPoint>
+SKEPU_DETAIL_INLINE const Value& argumentAt(Awaited<T, Value>& leaf, const GridPoint&) {
   return leaf.known.item[0];
 }
 using detail::argumentAt;
 
-template <class Site, class Result, class Function, std::size_t... I, class... Leaves>
-SKEPU_DETAIL_INLINE Result atSite(
-    Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& node, const Site& site) {
-  return node.function(host::argumentAt(field<I>(node.arguments), site)...);
+template <class GridPoint, class Result, class Function, std::size_t... I, class... Leaves>
+SKEPU_DETAIL_INLINE Result
+atPoint(Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& node,
+        const GridPoint& point) {
+  return node.function(host::argumentAt(field<I>(node.arguments), point)...);
 }
 
 /// Computes some outputs of a strip. Flattened, since a compiler that judges the user's function by
@@ -75,16 +76,16 @@ template <Path P, std::size_t... I, class Source, class Input, class... Ts>
   for (int d = 0; d < Input::kRank; ++d) first.x[d] = strip.first.x[d];
   const std::ptrdiff_t spacing = P == Path::Inner || P == Path::NearEdge ? strip.spacing : 1;
   for (std::ptrdiff_t k = part.lo; k < part.hi; ++k) {
-    const StencilSite<P, Input::kRank - 1, Input> site{input, first, k * spacing};
-    const auto result = host::atSite(source, site);
+    const StencilPoint<P, Input::kRank - 1, Input> point{input, first, k * spacing};
+    const auto result = host::atPoint(source, point);
     (construct<Ts>(results + k, component<I>(result)), ...);
   }
 }
 
 template <class Input>
-Input patched(Input input, const Patch& patch) {
-  input.origin = static_cast<decltype(input.origin)>(patch.origin);
-  for (int d = 0; d < Input::kRank - 1; ++d) input.shape.axes[d].inPitch = patch.pitches.x[d];
+Input patched(Input input, const PaddedTile& padded) {
+  input.origin = static_cast<decltype(input.origin)>(padded.origin);
+  for (int d = 0; d < Input::kRank - 1; ++d) input.shape.axes[d].inPitch = padded.pitches.x[d];
   return input;
 }
 
@@ -123,8 +124,9 @@ void stencil(const Team& team, const Source& source, const Input& input,
     alignas(kCacheLine) Record<Pack<Ts, kStrip>...> results;
     const auto fill = [&]<Path P>(const Input& from, Stretch part) {
       if (part.lo == part.hi) return;
-      fillStrip<P>(std::index_sequence<I...>{}, source, from, strip, part,
-                   (isDirect ? field<I>(outputs).data + strip.step : field<I>(results).item)...);
+      fillStrip<P>(
+          std::index_sequence<I...>{}, source, from, strip, part,
+          (isDirect ? field<I>(outputs).data + strip.iteration : field<I>(results).item)...);
     };
     const auto fillInner = [&](const Input& from) {
       withPath<View::kIsPool>(shape.innerPath,
@@ -134,14 +136,15 @@ void stencil(const Team& team, const Source& source, const Input& input,
       fillInner(input);
     } else {
       fill.template operator()<Path::NearEdge>(input, {0, strip.inner.lo});
-      strip.patch == nullptr ? fillInner(input) : fillInner(patched(input, *strip.patch));
+      strip.padded == nullptr ? fillInner(input) : fillInner(patched(input, *strip.padded));
       fill.template operator()<Path::NearEdge>(input, {strip.inner.hi, strip.count});
     }
     if (isDirect) return;
-    (storeStrip<Ts>(field<I>(outputs).data + strip.step, field<I>(results).item, strip, streams),
+    (storeStrip<Ts>(field<I>(outputs).data + strip.iteration, field<I>(results).item, strip,
+                    streams),
      ...);
   };
-  constexpr bool kIsChecked = kTakesStep<decltype(Source::function)>;
+  constexpr bool kIsChecked = kTakesIteration<decltype(Source::function)>;
   forEachStrip(team.withStack(kStackForLoop<Source, Input, Elements<Ts>...>), shape, lo, hi,
                StripWalk{isDirect ? kWholeRows : kStrip, input.origin, input.pad.item,
                          sizeof(*input.origin), isLarge, kIsChecked},

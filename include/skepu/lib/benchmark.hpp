@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "skepu/device/stopwatch.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "skepu/runtime/error.hpp"
-#include "skepu/runtime/timer.hpp"
 
 namespace skepu::benchmark {
 
@@ -30,11 +30,10 @@ using BackendRun = std::function<void(std::size_t, BackendSpec&)>;
 /// queued before.
 template <class F, class... Args>
 TimeSpan measureExecTime(F&& f, Args&&... args) {
-  TimerLinux_GTOD timer;
-  timer.start();
-  static_cast<void>(std::invoke(std::forward<F>(f), std::forward<Args>(args)...));
-  timer.stop();
-  return std::chrono::round<TimeSpan>(std::chrono::duration<double, std::milli>(timer.getTime()));
+  const double time = detail::millisecondsOf(TimerLinux_GTOD(), [&] {
+    static_cast<void>(std::invoke(std::forward<F>(f), std::forward<Args>(args)...));
+  });
+  return std::chrono::round<TimeSpan>(std::chrono::duration<double, std::milli>(time));
 }
 
 /// The same after one untimed run, which starts CUDA and moves the data.
@@ -50,9 +49,7 @@ T median(std::vector<T>& values) {
   if (values.empty()) {
     throw ShapeError("skepu::benchmark::median: the vector has 0 elements. Give it at least one.");
   }
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
+  return detail::medianOf(values);
 }
 
 /// The median time of `repeats` runs of `f(size)`. Throws ShapeError if `repeats` is 0.

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "skepu/exec/random.hpp"
+#include "skepu/bind/random.hpp"
 #include "skepu/lib/portable_math.hpp"
 
 namespace skepu::randomize::draw {

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/containers/array_files.hpp"
+#include "skepu/io/array_files.hpp"
 #include "skepu/runtime/error.hpp"
 
 namespace skepu::io {

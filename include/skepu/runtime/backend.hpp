@@ -68,7 +68,7 @@ struct Usage {
   Backend::Type type;
   std::size_t threads;
   std::uint64_t devices;  ///< A bit for each.
-  float cpuShare;         ///< Under Hybrid.
+  float cpuFraction;      ///< Under Hybrid.
 };
 
 BackendSpec specAsUsed(BackendSpec spec, const Usage& usage);

@@ -37,7 +37,7 @@ __device__ __forceinline__ unsigned long long stampOfLaunch() {
 /// Called by every thread of a block, before any user function.
 __device__ __forceinline__ void openChecks(ViolationRecord* record) {
   BlockChecks& checks = blockChecks();
-  checks.stepOf[threadIdx.x] = Violation::kNoStep;
+  checks.stepOf[threadIdx.x] = Violation::kNoIteration;
   if (threadIdx.x == 0) {
     checks.stamp = stampOfLaunch();
     checks.record = record;
@@ -48,9 +48,9 @@ __device__ __forceinline__ void openChecks(ViolationRecord* record) {
 }
 
 /// The lowest step wins, so that every run and every back end reports the same one.
-inline __device__ void submit(ViolationRecord& record, const Violation::Site& site,
-                              std::size_t step) {
-  const unsigned long long claim = ~step;
+inline __device__ void submit(ViolationRecord& record, const Violation::Check& check,
+                              std::size_t iteration) {
+  const unsigned long long claim = ~iteration;
   const auto isBeaten = [&] {
     return *static_cast<volatile unsigned long long*>(&record.claim) > claim;
   };
@@ -58,7 +58,7 @@ inline __device__ void submit(ViolationRecord& record, const Violation::Site& si
   while (!isBeaten()) {
     if (atomicCAS(&record.lock, 0, 1) != 0) continue;
     __threadfence();
-    if (!isBeaten()) record.violation.set(site, step);
+    if (!isBeaten()) record.violation.set(point, iteration);
     __threadfence();
     atomicExch(&record.lock, 0);
     return;

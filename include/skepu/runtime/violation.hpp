@@ -12,10 +12,10 @@ namespace skepu::detail {
 /// read a kernel's string literals.
 struct Violation {
   /// For a check outside any step: in a fold's operator, or outside a skeleton.
-  static constexpr std::size_t kNoStep = ~std::size_t{1};
+  static constexpr std::size_t kNoIteration = ~std::size_t{1};
 
   /// As the check knows it.
-  struct Site {
+  struct Check {
     const char* what;   ///< The condition; which index, such as "row"; or "draw".
     const char* where;  ///< The file; or the kind of proxy.
     int line;           ///< 0 for an index.
@@ -23,19 +23,19 @@ struct Violation {
     const void* data;  ///< The proxy's, which tells the operand.
   };
 
-  SKEPU_FUNCTION void set(const Site& site, std::size_t inStep) {
-    step = inStep;
-    line = site.line;
-    index = site.index;
-    extent = site.extent;
-    data = site.data;
-    copyText(what, site.what);
-    const char* name = site.where;
+  SKEPU_FUNCTION void set(const Check& check, std::size_t inIteration) {
+    iteration = inIteration;
+    line = check.line;
+    index = check.index;
+    extent = check.extent;
+    data = check.data;
+    copyText(what, check.what);
+    const char* name = check.where;
     for (const char* c = name; *c != '\0'; ++c) name = *c == '/' ? c + 1 : name;
     copyText(where, name);
   }
 
-  std::size_t step, index, extent;
+  std::size_t iteration, index, extent;
   const void* data;
   int line;
   char what[256], where[96];
@@ -65,6 +65,6 @@ class FailedCheck : public ShapeError {
   Violation violation;
 };
 
-[[noreturn, gnu::cold]] void throwFailedCheck(const Violation::Site& site);
+[[noreturn, gnu::cold]] void throwFailedCheck(const Violation::Check& check);
 
 }  // namespace skepu::detail

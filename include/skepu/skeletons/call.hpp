@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/run.hpp"
+#include "skepu/patterns/for_each.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {
@@ -17,17 +17,17 @@ constexpr bool checkCallFunction() {
     return false;
   } else {
     using Params = Parameters<F, 0>;
-    constexpr bool kHasSteps =
+    constexpr bool kHasIterations =
         Params::kImplicit != 0 ||
         takesALine(static_cast<const typename Signature<F>::Parameters*>(nullptr));
     constexpr bool kIsPlain = Plain<typename Params::Result>;
-    static_assert(!kHasSteps,
+    static_assert(!kHasIterations,
                   "skepu::Call: the function takes whole-container proxies, then uniforms. For an "
                   "index, a Random, a MatRow or a MatCol, use Map.");
-    static_assert(kHasSteps || kIsPlain,
+    static_assert(kHasIterations || kIsPlain,
                   "skepu::Call: the result is copied as bytes, so it must be void, a number or a "
                   "plain struct. Write anything larger through a proxy.");
-    return !kHasSteps && kIsPlain;
+    return !kHasIterations && kIsPlain;
   }
 }
 
@@ -57,7 +57,7 @@ class CallSkeleton : public Skeleton<CallSkeleton<F>> {
       runForEach<Params>(this->settings(), function_, nullptr, args...);
     } else {
       return runFold<Params>(this->settings(), function_, KeepLeft<Result>(), Maybe<Result>(),
-                             nullptr, kOneStep, args...);
+                             nullptr, kOneIteration, args...);
     }
   }
 

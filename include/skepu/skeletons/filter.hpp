@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/run_select.hpp"
+#include "skepu/patterns/select.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {

@@ -4,8 +4,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/foreign.hpp"
-#include "skepu/exec/leaves.hpp"
+#include "skepu/bind/leaves.hpp"
+#include "skepu/patterns/foreign.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {
@@ -23,8 +23,8 @@ class ForeignSkeleton : public Skeleton<ForeignSkeleton<F>> {
 
   /// Tells `Auto` that on one core a call takes as long as so many steps of a light Map. With 0, as
   /// at first, that is one step for each element of the containers.
-  ForeignSkeleton& setWork(std::size_t steps) {
-    work_ = steps;
+  ForeignSkeleton& setWork(std::size_t iterations) {
+    work_ = iterations;
     return *this;
   }
 

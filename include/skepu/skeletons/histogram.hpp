@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/run_histogram.hpp"
+#include "skepu/patterns/histogram.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {
@@ -23,7 +23,7 @@ constexpr bool checkBinFunction() {
                   "Round a real number with std::floor first, or -0.5 would fall in bin 0.");
     static_assert(
         !kGivesBin || kHasInput,
-        "skepu::Histogram: the function needs an element-wise input, which gives the steps.");
+        "skepu::Histogram: the function needs an element-wise input, which gives the iterations.");
     return kGivesBin && kHasInput;
   }
 }

@@ -4,8 +4,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/expression.hpp"
-#include "skepu/exec/run.hpp"
+#include "skepu/bind/expression.hpp"
+#include "skepu/patterns/for_each.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {

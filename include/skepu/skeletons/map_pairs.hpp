@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "skepu/exec/run_pairs.hpp"
+#include "skepu/patterns/pairs.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {

@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/run_lines.hpp"
-#include "skepu/exec/run_sparse.hpp"
+#include "skepu/patterns/reduce_lines.hpp"
+#include "skepu/patterns/sparse.hpp"
 #include "skepu/skeletons/reduce.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 

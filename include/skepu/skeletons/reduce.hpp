@@ -6,7 +6,7 @@
 
 #include "skepu/containers/matrix.hpp"
 #include "skepu/containers/vector.hpp"
-#include "skepu/exec/run_lines.hpp"
+#include "skepu/patterns/reduce_lines.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/run_by_key.hpp"
+#include "skepu/patterns/by_key.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {

@@ -6,12 +6,12 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/bind/parameters.hpp"
 #include "skepu/containers/matrix.hpp"
 #include "skepu/containers/regions.hpp"
 #include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
 #include "skepu/core/multiple.hpp"
-#include "skepu/exec/parameters.hpp"
 
 namespace skepu::detail {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "skepu/containers/vector.hpp"
-#include "skepu/exec/run_scan.hpp"
+#include "skepu/patterns/scan.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/exec/run_sort.hpp"
+#include "skepu/patterns/sort.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {

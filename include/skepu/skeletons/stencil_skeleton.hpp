@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "skepu/containers/regions.hpp"
-#include "skepu/exec/run_stencil.hpp"
+#include "skepu/patterns/stencil.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu::detail {

@@ -1,4 +1,4 @@
 // The timer, under a name that SkePU programs include.
 #pragma once
 
-#include "skepu/runtime/timer.hpp"
+#include "skepu/device/timer.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "lib/blas/libraries.hpp"
-#include "skepu/runtime/cuda_check.hpp"
+#include "skepu/device/cuda_check.hpp"
 
 namespace skepu::blas::libraries {
 namespace {

@@ -4,8 +4,8 @@
 #include <iosfwd>
 #include <type_traits>
 
-#include "skepu/exec/foreign.hpp"
 #include "skepu/lib/blas/types.hpp"
+#include "skepu/patterns/foreign.hpp"
 
 namespace skepu::blas {
 

@@ -1,0 +1,99 @@
+// Pointers that a user function captures, or gets in a uniform. One to host memory would fault on a
+// GPU, and one to an output would see that half written. The types say where there may be any, and
+// a call then looks at the values.
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <type_traits>
+
+#include "skepu/bind/function.hpp"
+#include "skepu/containers/future.hpp"
+#include "skepu/exec/call/call.hpp"
+
+namespace skepu::detail {
+
+template <std::size_t Size>
+struct RawBytes {
+  unsigned char bytes[Size];
+};
+
+/// No constant expression if T holds a pointer or a reference, at any depth.
+template <class T>
+constexpr bool castFromBytes() {
+  static_cast<void>(__builtin_bit_cast(T, RawBytes<sizeof(T)>{}));
+  return true;
+}
+
+/// Also true for a union, and for a type that is not literal.
+template <class T>
+constexpr bool mayHoldAddresses() {
+  constexpr std::size_t kWord = sizeof(void*);
+  if constexpr (alignof(T) < kWord || std::is_arithmetic_v<T> ||
+                std::is_function_v<std::remove_pointer_t<T>>) {
+    return false;
+  } else if constexpr (!std::is_trivially_copyable_v<T>) {
+    return true;
+  } else {
+    return !requires { typename std::bool_constant<castFromBytes<T>()>; };
+  }
+}
+
+/// Where some words come from that may be addresses.
+struct AddressSource {
+  bool isCertain;  ///< Whether their type is known to hold a pointer, or else a union.
+  bool isElement;  ///< Whether they are an input's first element.
+};
+
+/// Keeps the call off the devices if one of the words points to host memory. If one points to an
+/// output, the call writes that to a copy first.
+void noteAddressesIn(Call& call, const void* words, std::size_t bytes, AddressSource source);
+
+template <class T>
+void noteAddresses([[maybe_unused]] Call& call, [[maybe_unused]] const T& held,
+                   [[maybe_unused]] bool isElement = false) {
+  if constexpr (mayHoldAddresses<T>()) {
+    const AddressSource source{__is_literal_type(T), isElement};
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+    // nvcc ends the captures of such a lambda with a pointer of its own.
+    constexpr std::size_t kOwnBytes =
+        __nv_is_extended_host_device_lambda_closure_type(T) ? sizeof(void*) : 0;
+#else
+    constexpr std::size_t kOwnBytes = 0;
+#endif
+    // Padding may hold half of some old pointer, so the words are read from a clean copy.
+    if constexpr (kOwnBytes != 0 || (Plain<T> && sizeof(T) <= kMostGpuArgumentBytes)) {
+      alignas(T) unsigned char clean[sizeof(T)] = {};
+      asm volatile("" : : "r"(clean) : "memory");
+      T* copy = new (clean) T(held);
+#if __has_builtin(__builtin_clear_padding)
+      if constexpr (std::is_trivially_copyable_v<T>) __builtin_clear_padding(copy);
+#endif
+      noteAddressesIn(call, copy, sizeof(T) - kOwnBytes, source);
+      copy->~T();
+    } else {
+      noteAddressesIn(call, __builtin_addressof(held), sizeof(T), source);
+    }
+  }
+}
+
+template <class OnHost, class OnDevice>
+void noteAddresses(Call& call, const Twins<OnHost, OnDevice>& function) {
+  noteAddresses(call, static_cast<const OnHost&>(function));
+}
+
+template <class T, class Value>
+void noteAddresses(Call&, const FutureUniform<T, Value>&) {}
+
+/// The same for the first element of an input, which speaks for the others.
+template <class T>
+void noteAddressesInElements([[maybe_unused]] Call& call, [[maybe_unused]] const Operand& input) {
+  if constexpr (mayHoldAddresses<T>()) {
+    const BufferHeader* header = input.buffer != nullptr ? input.buffer->header() : nullptr;
+    const auto first = static_cast<std::size_t>(input.offset);
+    if (header == nullptr || first >= header->size || !header->allows(HostAccess::Read)) return;
+    noteAddresses(call, static_cast<const T*>(header->host)[first], true);
+  }
+}
+
+}  // namespace skepu::detail

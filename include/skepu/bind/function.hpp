@@ -1,0 +1,217 @@
+// The kinds of user function, their signatures, and the half of each that the host calls.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "skepu/core/source.hpp"
+#include "skepu/core/values.hpp"
+#include "skepu/exec/call/gpu_support.hpp"
+
+/// A lambda that runs at full speed on the host and on a GPU, and captures by value:
+///
+///     auto scale = skepu::Map(SKEPU_LAMBDA((float x) { return factor * x; }));
+///
+/// nvcc allows it only inside an ordinary function: not at namespace scope, in a constructor, in a
+/// private member or in a function whose return type is deduced. `skepu::fn` works everywhere.
+#if SKEPU_DETAIL_KERNELS
+// Two copies, because nvcc calls a `__host__ __device__` lambda through a pointer on the host.
+#define SKEPU_LAMBDA(...) ::skepu::detail::twins([=] __VA_ARGS__, [=] __device__ __VA_ARGS__)
+#else
+#define SKEPU_LAMBDA(...) ::skepu::detail::twins([=] __VA_ARGS__, nullptr)
+#endif
+
+namespace skepu {
+namespace detail {
+
+/// For a type that has no single signature: a generic lambda, or no function at all.
+struct NoSignature {
+  static constexpr bool kKnown = false;
+};
+
+template <bool IsConst, class R, class... Ps>
+struct KnownSignature {
+  static constexpr bool kKnown = true;
+  static constexpr bool kIsConst = IsConst;
+  static constexpr std::size_t kCount = sizeof...(Ps);
+  using Result = std::remove_cvref_t<R>;
+  using Parameters = std::tuple<Ps...>;  ///< Only a list; never instantiated.
+  template <std::size_t I>
+  using Parameter = std::tuple_element_t<I, Parameters>;
+};
+
+template <class Pointer>
+struct PointerSignature : NoSignature {};
+template <class R, class... Ps, bool Noexcept>
+struct PointerSignature<R (*)(Ps...) noexcept(Noexcept)> : KnownSignature<true, R, Ps...> {};
+template <class C, class R, class... Ps, bool Noexcept>
+struct PointerSignature<R (C::*)(Ps...) const noexcept(Noexcept)> : KnownSignature<true, R, Ps...> {
+};
+template <class C, class R, class... Ps, bool Noexcept>
+struct PointerSignature<R (C::*)(Ps...) noexcept(Noexcept)> : KnownSignature<false, R, Ps...> {};
+
+template <class F, class = void>
+struct Signature : std::conditional_t<std::is_pointer_v<F>, PointerSignature<F>, NoSignature> {};
+template <class F>
+struct Signature<F, std::void_t<decltype(&F::operator())>>
+    : PointerSignature<decltype(&F::operator())> {};
+
+template <class OnHost, class OnDevice>
+struct Twins : OnHost {
+  OnDevice onDevice;
+};
+
+template <class OnHost, class OnDevice>
+Twins<OnHost, OnDevice> twins(OnHost onHost, OnDevice onDevice) {
+  return {onHost, onDevice};
+}
+
+template <auto Function>
+struct Named {
+  template <class... Args>
+  SKEPU_DETAIL_INLINE auto operator()(Args&&... args) const {
+    return Function(std::forward<Args>(args)...);
+  }
+};
+
+template <class F>
+struct HostOnly {
+  F function;
+};
+
+template <auto Function>
+struct Signature<Named<Function>> : Signature<std::decay_t<decltype(Function)>> {};
+template <class F>
+struct Signature<HostOnly<F>> : Signature<F> {};
+
+/// nvcc refuses a plain lambda as a kernel's template argument, and only its name gives it away.
+template <class F>
+constexpr bool isLambda() {
+  const char* name = __PRETTY_FUNCTION__;
+  const auto follows = [](const char* text, const char* start) {
+    while (*start != '\0' && *text == *start) ++text, ++start;
+    return *start == '\0';
+  };
+  for (; *name != '\0'; ++name) {
+    if (follows(name, "<lambda") || follows(name, "(lambda at") || follows(name, "lambda [")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+template <class F>
+constexpr GpuSupport supportOfKind() {
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+  if (__nv_is_extended_host_device_lambda_closure_type(F)) return GpuSupport::Ready;
+#endif
+  if (std::is_pointer_v<F>) return GpuSupport::FunctionPointer;
+  return isLambda<F>() ? GpuSupport::PlainLambda : GpuSupport::Ready;
+}
+
+/// Whether a function of this kind is fit for a GPU, whichever compiler is at work.
+template <class F>
+inline constexpr GpuSupport kFunctionSupport = supportOfKind<F>();
+template <class OnHost, class OnDevice>
+inline constexpr GpuSupport kFunctionSupport<Twins<OnHost, OnDevice>> = GpuSupport::Ready;
+template <class F>
+inline constexpr GpuSupport kFunctionSupport<HostOnly<F>> = GpuSupport::HostOnly;
+template <class S>
+inline constexpr GpuSupport kFunctionSupport<std::function<S>> = GpuSupport::HostOnly;
+
+/// Whether a function may hold a reference to a container, and read it behind the call's back.
+template <class F>
+inline constexpr bool kMayHoldContainers =
+    kFunctionSupport<F> != GpuSupport::Ready && !std::is_empty_v<F> && !std::is_pointer_v<F>;
+
+/// A lambda that is marked `__device__` alone. Its result type cannot be trusted on the host.
+template <class F>
+constexpr bool isDeviceOnlyLambda() {
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+  return __nv_is_extended_device_lambda_closure_type(F);
+#else
+  return false;
+#endif
+}
+
+/// A small plain value is copied into the host's loops, where the compiler can keep it in
+/// registers.
+template <class T>
+inline constexpr bool kIsCheapToCopy = Plain<T> && sizeof(T) <= 256;
+
+/// Calls a user function on the host. An `operator()` that is not `const` gets a fresh copy of its
+/// object at each step, so that steps cannot race.
+template <class F>
+class HostCall {
+ public:
+  explicit HostCall(const F& function) : held_(hold(function)) {}
+
+  template <class... Args>
+  SKEPU_DETAIL_INLINE typename Signature<F>::Result operator()(const Args&... args) const {
+    if constexpr (Signature<F>::kIsConst) {
+      return function()(args...);
+    } else {
+      F copy = function();
+      return copy(args...);
+    }
+  }
+
+ private:
+  using Held = std::conditional_t<kIsCheapToCopy<F>, F, const F*>;
+
+  static Held hold(const F& function) {
+    if constexpr (kIsCheapToCopy<F>) {
+      return function;
+    } else {
+      return &function;
+    }
+  }
+
+  const F& function() const {
+    if constexpr (kIsCheapToCopy<F>) {
+      return held_;
+    } else {
+      return *held_;
+    }
+  }
+
+  Held held_;
+};
+
+template <class F>
+inline constexpr bool kBorrows<HostCall<F>> = !kIsCheapToCopy<F>;
+
+template <class F>
+HostCall<F> onHost(const F& function) {
+  return HostCall<F>(function);
+}
+
+template <class OnHost, class OnDevice>
+HostCall<OnHost> onHost(const Twins<OnHost, OnDevice>& function) {
+  return HostCall<OnHost>(function);
+}
+
+template <class F>
+auto onHost(const HostOnly<F>& wrapped) {
+  return detail::onHost(wrapped.function);
+}
+
+}  // namespace detail
+
+/// Passes a function so that it is inlined, and can run on a GPU if it is marked SKEPU_FUNCTION:
+///
+///     SKEPU_FUNCTION float mult(float a, float b) { return a * b; }
+///     auto product = skepu::Map(skepu::fn<mult>);
+template <auto Function>
+inline constexpr detail::Named<Function> fn{};
+
+/// Keeps a function on the host, so that nvcc does not ask for it to be marked SKEPU_FUNCTION.
+template <class F>
+detail::HostOnly<F> hostOnly(F function) {
+  return {std::move(function)};
+}
+
+}  // namespace skepu

@@ -1,0 +1,67 @@
+// Reading the leaves of a source at a *site*. A stencil and a fold of pairs walk their own index
+// space, so they know the coordinates of each step, and no leaf has to divide to find them.
+//
+// A site has `step()`; `row()` and `column()`; and `ordinal()`, which numbers its random draws.
+// A stencil's also has `index(axis)`, `flatIndex()` and the `view` of its input.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "skepu/core/generator.hpp"
+#include "skepu/core/source.hpp"
+
+namespace skepu::detail {
+
+template <class T, class GridPoint>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE const T& argumentAt(const Constant<T>& leaf, const GridPoint&) {
+  return leaf.value;
+}
+
+template <class T, class GridPoint>
+SKEPU_DETAIL_INLINE const T& argumentAt(const Borrowed<T>& leaf, const GridPoint&) {
+  return *leaf.value;
+}
+
+template <class T, class Value, class GridPoint>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE Value argumentAt(const Awaited<T, Value>& leaf,
+                                                    const GridPoint&) {
+  return leaf.read();
+}
+
+template <class Make, bool Flat, class GridPoint>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE typename Make::Value argumentAt(const Located<Make, Flat>& leaf,
+                                                                   const GridPoint& point) {
+  if constexpr (std::is_same_v<Make, MakeIteration>) {
+    return point.iteration();
+  } else if constexpr (Flat) {
+    return leaf.make(point.flatIndex(), point.flatIndex());
+  } else {
+    return leaf.make(point.row(), point.column());
+  }
+}
+
+template <class Index, int Rank, class GridPoint>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE Index argumentAt(const InVolume<Index, Rank>&,
+                                                    const GridPoint& point) {
+  if constexpr (Rank == 4) {
+    return {point.index(0), point.index(1), point.index(2), point.index(3)};
+  } else {
+    return {point.index(0), point.index(1), point.index(2)};
+  }
+}
+
+template <class Value, class GridPoint>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE Value argumentAt(const Drawn<Value>& leaf,
+                                                    const GridPoint& point) {
+  return Value(skipAhead<Value::kDraws>(leaf.origin, point.ordinal()));
+}
+
+/// A stencil's input. `room` lasts until the function that takes the result has returned.
+template <class T, class GridPoint>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE auto argumentAt(const Elements<T>&, const GridPoint& point,
+                                                   typename GridPoint::Room&& room = {}) {
+  return point.view(room);
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,173 @@
+// A call, described without types: a range of steps, and what each step touches of each operand.
+// From this alone the execution layer derives where to run, how to split, and what to copy.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "skepu/core/row_tiles.hpp"
+#include "skepu/exec/call/gpu_support.hpp"
+#include "skepu/exec/call/settings.hpp"
+#include "skepu/memory/buffer.hpp"
+
+namespace skepu::detail {
+
+/// How a stencil's input is cut off at its ends. In slabs of `slab` elements, of which there are
+/// `slabs`, item i touches `count` from `first + i * stride` on, or else the nearest.
+struct Halo {
+  std::ptrdiff_t first, count, stride;
+  std::ptrdiff_t slabs;
+  std::size_t slab;
+  std::ptrdiff_t anchor;  ///< The slab that belongs to item 0, rather than to its neighbours.
+  bool wraps;             ///< Whether an item beyond one end reads the other end too.
+};
+
+/// Step e touches the `width` elements from `first + (e + phase) / period * stride` on.
+struct Footprint {
+  std::size_t first = 0;
+  std::ptrdiff_t stride = 0;
+  std::size_t width = 0;
+  std::size_t period = 1;  ///< Above 1 where many steps share one row.
+  std::size_t phase = 0;
+  /// Above 1 for a band of columns: the step touches as much again at every `pitch`.
+  std::size_t rows = 1, pitch = 0;
+  const Halo* halo = nullptr;  ///< If set, it says where the elements of an item begin and end.
+  /// If set, it lists what each step touches. `width` and `stride` are then the most that one does.
+  const IterationBounds* bounds = nullptr;
+
+  bool operator==(const Footprint&) const = default;
+};
+
+/// What one step takes of an operand.
+enum class Role {
+  Element,
+  Whole,
+  Row,
+  Column,
+  Slice,  ///< Of an input that is no proxy: a stencil's, or the vertical one of a MapPairs.
+  Side,   ///< Such an input that any step may read anywhere, as every row of pairs does.
+};
+
+/// What a call does with the old values of an output.
+enum class OldValues : unsigned char { Replaced, PartlyKept, Read };
+
+struct Operand {
+  const Buffer* buffer;  ///< Null for an iterator that belongs to no container.
+  const std::string* label;
+  std::ptrdiff_t offset;  ///< Where an iterator starts.
+  std::size_t rows, cols;
+  Role role;
+  bool writes;
+  int argument;  ///< Its place in the call, from 1.
+  Footprint footprint = {};
+  std::size_t further[2] = {};  ///< A tensor's extents after `rows` and `cols`.
+  OldValues oldValues = OldValues::Replaced;
+  bool isFused = false;  ///< Whether an expression reads it.
+  /// Whether the call must work on a copy of it, because it shares elements with another operand.
+  bool needsCopy = false;
+  std::int8_t rank = 0;  ///< The dimensions of a whole container; 0 for an iterator.
+};
+
+/// The index space: step e has the row-major position `offset + e`.
+struct Grid {
+  int rank = 1;
+  std::size_t extents[4] = {};
+  std::size_t offset = 0;
+  bool isTransposed = false;  ///< Whether messages give the two indices in the other order.
+
+  std::size_t columns() const { return extents[rank - 1]; }
+};
+
+/// The index space of a call that `driver` drives with stride 1.
+inline Grid gridOf(const Operand& driver, int rank) {
+  return {rank,
+          {driver.rows, driver.cols, driver.further[0], driver.further[1]},
+          static_cast<std::size_t>(driver.offset)};
+}
+
+struct Call;
+class Collective;
+
+/// Where a call's draws begin. Its first share reserves them, so a call that is refused takes none.
+class RandomOrigin {
+ public:
+  explicit RandomOrigin(std::uint64_t drawsInCall = 0) : drawsInCall_(drawsInCall) {}
+
+  std::uint64_t get(const Call& call) const;
+
+ private:
+  std::uint64_t drawsInCall_;
+  // Only the calling thread makes a share's source.
+  mutable bool isReserved_ = false;
+  mutable std::uint64_t state_ = 0;
+};
+
+/// The steps [lo, hi) that fall to this process, of a call that all ranks make.
+struct RankPartition {
+  std::size_t lo = 0, hi = 0;
+  Collective* collective = nullptr;  ///< Null unless it is such a call.
+};
+
+struct Call {
+  bool isShared() const { return rankPartition.collective != nullptr; }
+  /// The steps that this process runs.
+  std::size_t lo() const { return rankPartition.lo; }
+  std::size_t hi() const { return isShared() ? rankPartition.hi : iterations; }
+
+  const Settings& settings;
+  GpuSupport gpu;
+  std::span<Operand> operands;  ///< Outputs, then element-wise inputs, then the others.
+  Grid grid = {};
+  std::size_t iterations = 0;
+  /// Whether the function may read an output's old values by some way of its own.
+  bool needsOldOutputs = false;
+  std::size_t grain = 1;              ///< Cuts must be multiples of this.
+  std::size_t callsPerIteration = 1;  ///< Of the user's function.
+  std::size_t readsInCall = 0;        ///< Of a region or a pool.
+  const RandomOrigin* random = nullptr;
+  RankPartition rankPartition = {};
+  /// If set, a failure leaves the outputs as they are until this says that writing has begun.
+  const bool* hasBegunWriting = nullptr;
+  /// Whether this is only the first iterations of a call, on copies, which the tuner times.
+  bool isSample = false;
+};
+
+/// An extent that `setDefaultSize` was not given.
+inline constexpr std::size_t kUnsetExtent = std::size_t{1} << 63;
+inline constexpr std::size_t kOneIteration[] = {1};
+
+// Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes
+// the call: its steps, its grid and the footprints.
+
+/// The first operand drives the call, up to `last` if that is not null. `strides` has a value for
+/// each operand whose role is Element.
+void layOutByOperand(Call& call, const Operand* last, const int* strides);
+/// The call's grid drives it. Its extents come from `setDefaultSize`.
+void layOutByGrid(Call& call, const std::size_t* extents);
+/// One step for each row, or column, of the second operand, with its result in the first. A third
+/// has an element for each of a line's.
+void layOutLines(Call& call);
+/// One step for each element of the first operand, which the call reorders, as it does a second.
+void layOutSort(Call& call);
+
+// For a call that has its steps, and an expression among its inputs.
+
+/// An expression has an index space of its own, and its inputs have stride 1.
+void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand);
+/// The last part of the layout, once the call has all operands of its expressions.
+void finishFused(const Call& call);
+[[noreturn]] void throwEndedInput(const Settings& settings, int argument);
+[[noreturn]] void throwStridedExpression(const Settings& settings);
+
+/// Throws ShapeError for a stride of 0, or one that an `int` cannot hold.
+int checkedStride(const Settings& settings, std::size_t position, long long stride);
+
+[[noreturn]] void throwStridedProduct(const Settings& settings);
+[[noreturn]] void throwEmptyFold(const Settings& settings);
+
+struct Violation;
+[[noreturn]] void throwFromOperator(const Settings& settings, const Violation& violation);
+
+}  // namespace skepu::detail

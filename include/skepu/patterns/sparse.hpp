@@ -1,0 +1,103 @@
+// The reduce pattern for each row of a SparseMatrix. An iteration is a tile; see
+// core/row_tiles.hpp.
+#pragma once
+
+#include <cstddef>
+
+#include "skepu/containers/sparse_matrix.hpp"
+#include "skepu/core/row_tiles.hpp"
+#include "skepu/host/fold_sparse.hpp"
+#include "skepu/patterns/reduce_lines.hpp"
+
+#if SKEPU_DETAIL_KERNELS
+#include "skepu/cuda/fold_sparse.cuh"
+#endif
+
+namespace skepu::detail {
+
+struct RowTiling;
+
+/// A product of a sparse matrix and a vector, before it is laid out as a Call.
+struct SparseProduct {
+  const Settings& settings;
+  GpuSupport gpu;
+  Operand out;
+  /// With the extents that the program knows, and the role Column if the values and the tiling are
+  /// those of its transpose.
+  Operand matrix;
+  Operand along;
+  const RowTiling& tiling;
+  std::size_t valueSize;  ///< Of the operator's type.
+  bool needsOldOutputs;
+};
+
+/// What a primitive gets for a share, each at the address that its element 0 would have.
+struct SparseTask {
+  void* out;
+  void* partials;  ///< A value for each tile. Only those of pieces are used.
+  TiledRows<void> rows;
+  const void* along;
+};
+
+/// The long rows of a share, whose pieces have all been folded.
+struct LongRows {
+  void* out;
+  const void* partials;
+  const LongRow* rows;
+  std::size_t count;
+};
+
+/// Throws ShapeError unless the vectors fit. Then has `foldTiles` take the shares, and if there are
+/// long rows, `foldLongRows` afterwards.
+void driveSparseProduct(const SparseProduct& product,
+                        FunctionRef<void(const Task&, const SparseTask&)> foldTiles,
+                        FunctionRef<void(const Task&, const LongRows&)> foldLongRows);
+
+inline namespace SKEPU_DETAIL_COMPILER {
+
+/// As for a Matrix, over the stored entries. The columns are folded as the rows of the transpose.
+template <class T, class F, class Op, class Out, class E, class X>
+void runFoldLines(const Settings& settings, const F& function, const Op& op, const Maybe<T>& start,
+                  Role line, Vector<Out>& out, const SparseMatrix<E>& matrix,
+                  const Vector<X>& along) {
+  static_assert(sizeof(T) <= kMostSparseFoldBytes && std::is_default_constructible_v<T>,
+                "skepu: a product with a SparseMatrix folds values of at most 32 bytes, which need "
+                "a default constructor. For others, use a Map with a SparseMat.");
+  constexpr GpuSupport kSupport = kValueSupport<T, Out, E, X> | supportFor<0, F, Op>();
+  const SparseMatrix<E>& folded = line == Role::Row ? matrix : ~matrix;
+  Operand values = operandOf(folded, line, false, 2);
+  values.label = &matrix.getLabel();
+  values.rows = matrix.total_rows();
+  values.cols = matrix.total_cols();
+
+  const auto foldTiles = [&](const Task& task, const SparseTask& at) {
+    const TiledRows<E> rows{at.rows.tiles, at.rows.rowEnds, at.rows.columns,
+                            static_cast<const E*>(at.rows.values)};
+    const TileResults<T, Out> results{{static_cast<Out*>(at.out), start},
+                                      static_cast<Out>(emptyFold(settings, start)),
+                                      static_cast<T*>(at.partials)};
+    launch<kSupport>(task, SKEPU_DETAIL_PRIMITIVE(host::foldTiles, gpu::foldTiles), [&](auto side) {
+      return argumentsOf(rows, termsOf<X>(side, function, at.along),
+                         side.template foldOperator<T>(settings, op), results, task.lo, task.hi);
+    });
+  };
+  const auto foldLongRows = [&](const Task& task, const LongRows& at) {
+    const FoldResults<T, Out> results{static_cast<Out*>(at.out), start};
+    const auto* partials = static_cast<const T*>(at.partials);
+    launch<kSupport>(task, SKEPU_DETAIL_PRIMITIVE(host::foldPieces, gpu::foldPieces),
+                     [&](auto side) {
+                       return argumentsOf(at.rows, at.count, partials,
+                                          side.template foldOperator<T>(settings, op), results);
+                     });
+  };
+  Operand output = operandOf(out, Role::Element, true, 1);
+  Call call{settings, kSupport, {&output, 1}};
+  noteAddresses(call, function);
+  noteAddresses(call, op);
+  driveSparseProduct({settings, call.gpu, output, values, operandOf(along, Role::Side, false, 3),
+                      Internals::tiling(folded), sizeof(T), kMayHoldContainers<F>},
+                     foldTiles, foldLongRows);
+}
+
+}  // namespace SKEPU_DETAIL_COMPILER
+}  // namespace skepu::detail

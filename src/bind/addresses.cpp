@@ -1,0 +1,98 @@
+#include "skepu/bind/addresses.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+
+#include "device/faults/failure.hpp"
+#include "exec/call/footprint.hpp"
+#include "exec/select/choose.hpp"
+#include "memory/page_faults.hpp"
+
+namespace skepu::detail {
+namespace {
+
+constexpr std::uintptr_t kLeastAddress = 1 << 16, kMostAddress = std::uintptr_t{1} << 57;
+
+/// Asks the system to read a word there. It does that before it finds the request invalid.
+bool isReadable(std::uintptr_t address) {
+  const int savedErrno = errno;
+  syscall(SYS_rt_sigprocmask, -1, address & ~std::uintptr_t{7}, nullptr, 8);
+  return std::exchange(errno, savedErrno) != EFAULT;
+}
+
+bool isInDeviceMemory(const void* address) {
+  const auto& devices = deviceList().devices;  // Each knows the memory of all.
+  return !devices.empty() && devices.front()->canReach(address);
+}
+
+bool isInOutput(const Operand& output, const std::byte* address) {
+  if (address == static_cast<const void*>(output.buffer)) return true;  // The container itself.
+  if (output.buffer == nullptr || output.buffer->size() == 0) return false;
+  const auto* first =
+      static_cast<const std::byte*>(__atomic_load_n(&stateOf(output).host, __ATOMIC_RELAXED));
+  return first != nullptr && first <= address &&
+         address < first + output.buffer->size() * stateOf(output).elementSize();
+}
+
+template <class Visit>
+void forEachCandidate(const void* words, std::size_t bytes, const Visit& visit) {
+  for (std::size_t at = 0; at + sizeof(void*) <= bytes; at += sizeof(void*)) {
+    std::uintptr_t word = 0;
+    std::memcpy(&word, static_cast<const std::byte*>(words) + at, sizeof(word));
+    if (word >= kLeastAddress && word < kMostAddress) visit(word);
+  }
+}
+
+/// Whether some word points to memory that only the host has. Unless `isDemanded`, it does not
+/// start CUDA, and may go by what it has found for an earlier call.
+///
+/// A program that is not position-independent has data below 4 GiB, where a count could seem to
+/// point to it. So such a word counts only if it is the sole explanation for a pointer in the type.
+bool pointsToHost(const void* words, std::size_t bytes, bool isCertain, bool isDemanded) {
+  static constinit thread_local std::uintptr_t lastOnHost = 0;
+  bool isKnown = false;
+  forEachCandidate(words, bytes, [&](std::uintptr_t word) { isKnown |= word == lastOnHost; });
+  if (isKnown && !isDemanded) return true;
+
+  const bool asksDevices = (isDemanded || hasLookedForDevices()) && !devicesAreLost();
+  std::uintptr_t onHost = 0;
+  bool hasDevicePointer = false;
+  forEachCandidate(words, bytes, [&](std::uintptr_t word) {
+    const auto* address = reinterpret_cast<const void*>(word);
+    if (word <= UINT32_MAX && !isCertain) return;
+    if (asksDevices && isInDeviceMemory(address)) {
+      hasDevicePointer = true;
+    } else if (word > onHost && (isReadable(word) || ownerOfPage(address) != nullptr)) {
+      onHost = word;
+    }
+  });
+  if (onHost == 0 || (onHost <= UINT32_MAX && hasDevicePointer)) return false;
+  lastOnHost = onHost;
+  return true;
+}
+
+}  // namespace
+
+void noteAddressesIn(Call& call, const void* words, std::size_t bytes, AddressSource source) {
+  forEachCandidate(words, bytes, [&](std::uintptr_t word) {
+    for (Operand& output : call.operands) {
+      output.needsCopy |= output.writes && output.role == Role::Element && !source.isElement &&
+                          isInOutput(output, reinterpret_cast<const std::byte*>(word));
+    }
+  });
+  const Backend::Type type = call.settings.spec().getType();
+  const bool hasPlan = call.settings.plan.get() != nullptr;
+  const bool isDemanded = type == Backend::Type::CUDA || type == Backend::Type::Hybrid;
+  if (!isFitForDevices(call.gpu) && call.gpu != GpuSupport::PointersInElements) return;
+  if (!isDemanded && type != Backend::Type::Auto && !hasPlan) return;
+  if (pointsToHost(words, bytes, source.isCertain, isDemanded)) {
+    call.gpu = source.isElement ? GpuSupport::PointersInElements : GpuSupport::HostPointer;
+  }
+}
+
+}  // namespace skepu::detail

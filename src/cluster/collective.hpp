@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cluster/digest.hpp"
+#include "cluster/status_exchange.hpp"
+#include "skepu/core/function_ref.hpp"
+
+namespace skepu::detail {
+
+/// Something that all ranks do together. No rank waits for another but in `agree`, or for messages
+/// that were agreed on just before, so none can be left waiting.
+class Collective {
+ public:
+  using Describe = FunctionRef<std::string()>;
+
+  /// `digest` has all that must be equal on every rank, besides `what`.
+  explicit Collective(const char* what, Digest digest = {})
+      : what_(what), digest_(digest.add(what).value()) {}
+  /// The same where the description is only worth making for an error.
+  Collective(Describe describe, Digest digest) : describe_(describe), digest_(digest.value()) {}
+
+  /// Runs `body`, which must not return before it has called `agree`. If it throws, the other ranks
+  /// throw the same from their next `agree`. Any skeleton call inside it is this rank's alone.
+  void run(FunctionRef<void()> body);
+
+  /// Waits for all ranks. Throws if one has failed, or ClusterError if one is at another step.
+  void agree();
+  /// The same, and joins the `bytes` of all ranks, in order.
+  void agree(Bytes& bytes, Join join);
+
+  /// Says that this rank has changed data; and after a failure, whether any has.
+  void noteWriting() { hasWritten_ = true; }
+  bool hasAnyWritten() const { return hasWritten_; }
+
+ private:
+  void answer(std::uint32_t failed, Bytes& bytes, Join join);
+  [[noreturn]] void throwStrayed(std::size_t rank) const;
+
+  const char* what_ = nullptr;
+  std::optional<Describe> describe_;
+  std::uint64_t digest_;
+  bool hasWritten_ = false, hasThrown_ = false;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "device/cuda/memory_pool.hpp"
+#include "skepu/device/workspace.hpp"
+
+namespace skepu::detail {
+
+/// The workspaces of one GPU: as many as there have been calls at one time.
+class WorkspacePool {
+ public:
+  explicit WorkspacePool(MemoryPool& memory);
+  ~WorkspacePool();
+
+  Workspace* take();
+
+ private:
+  class Entry;
+
+  MemoryPool& memory_;
+  std::atomic<Entry*> atHand_ = nullptr;  // A free one, so that a lone thread takes no lock.
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Entry>> all_;
+  std::vector<Entry*> free_;
+};
+
+}  // namespace skepu::detail

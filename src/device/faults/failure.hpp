@@ -1,0 +1,53 @@
+// Turning a device's failure into an exception, and what follows from a sticky one.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "device/faults/in_flight.hpp"
+#include "skepu/runtime/error.hpp"
+
+namespace skepu::detail {
+
+/// What this thread is doing while it lives, which a failure gives as the place of its detection.
+/// The outermost one counts, since that is what the program asked for.
+class Occasion {
+ public:
+  /// As in "a read of a container on the host".
+  explicit Occasion(const char* text) : Occasion(text, nullptr) {}
+  explicit Occasion(const CallName& call) : Occasion(nullptr, &call) {}
+  Occasion(const Occasion&) = delete;
+  Occasion& operator=(const Occasion&) = delete;
+  ~Occasion();
+
+  /// Empty if there is none.
+  static std::string describe();
+
+ private:
+  Occasion(const char* text, const CallName* call);
+
+  const char* text_;
+  const CallName* call_;
+};
+
+struct DeviceFailure {
+  std::string headline;  ///< What failed and how, with no full stop.
+  ErrorInfo facts;       ///< As `recordFault` takes them, but for the occasion and the calls.
+  bool endsDevices = false;
+  std::string advice = {};  ///< Before the code's own.
+};
+
+/// Records the failure, logs it, and throws it as a DeviceError.
+[[noreturn]] void throwFailure(DeviceFailure failure);
+
+/// Whether a sticky fault has been thrown. It ends the use of all devices, since any of them may
+/// have been sent its results.
+bool devicesAreLost() noexcept;
+
+/// Then throws that fault again, as the reason for `what`, which has no full stop.
+[[noreturn]] void throwSinceDevicesAreLost(const std::string& what, std::string_view fix);
+
+/// For the end of the process: waits for the devices, and logs a fault that nobody has seen.
+void collectLastFault() noexcept;
+
+}  // namespace skepu::detail

@@ -1,0 +1,166 @@
+#include "exec/call/aliasing.hpp"
+
+#include <cstdint>
+#include <numeric>
+
+#include "exec/call/footprint.hpp"
+#include "exec/call/layout.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// Where an operand lies, in bytes, on a line that it shares with the operand it is compared to.
+struct InBytes {
+  Interval extent;
+  std::size_t first, elementSize;
+  std::ptrdiff_t stride;
+};
+
+InBytes inBytes(const Call& call, const Operand& operand, bool isSameBuffer) {
+  const Interval range = touchedInAll(call, operand);
+  if (range.empty()) return {};
+  const BufferState& state = stateOf(operand);
+  const void* memory = state.programsMemory();
+  if (!isSameBuffer && memory == nullptr) return {};
+  const std::size_t base = isSameBuffer ? 0 : reinterpret_cast<std::uintptr_t>(memory);
+  const std::size_t size = state.elementSize();
+  return {{base + range.begin * size, base + range.end * size},
+          base + operand.footprint.first * size,
+          size,
+          operand.footprint.stride * static_cast<std::ptrdiff_t>(size)};
+}
+
+/// For two element-wise operands that overlap: whether no element of one meets any of the other.
+bool interleave(const InBytes& a, const InBytes& b) {
+  const std::ptrdiff_t period = std::gcd(a.stride, b.stride);
+  const auto distance = static_cast<std::ptrdiff_t>(b.first - a.first);
+  const auto ahead = static_cast<std::size_t>((distance % period + period) % period);
+  return ahead >= a.elementSize && ahead + b.elementSize <= static_cast<std::size_t>(period);
+}
+
+bool isOutput(const Operand& operand) { return operand.writes && operand.role == Role::Element; }
+
+bool coversItsContainer(const Call& call, const Operand& output) {
+  return magnitude(output.footprint.stride) == 1 && call.iterations == output.buffer->size();
+}
+
+}  // namespace
+
+void separate(const Call& call, Operand& written, Operand& other) {
+  const bool isSameBuffer = written.buffer == other.buffer;
+  const bool areElementwise = written.role == Role::Element && other.role == Role::Element &&
+                              written.footprint.bounds == nullptr;
+  const bool isInPlace = areElementwise && isSameBuffer && written.footprint == other.footprint;
+  if (isInPlace && !other.writes) return;
+  const InBytes a = inBytes(call, written, isSameBuffer);
+  const InBytes b = inBytes(call, other, isSameBuffer);
+  if (overlap(a.extent, b.extent).empty() || (areElementwise && interleave(a, b))) return;
+
+  if (!other.writes) {
+    const bool matchElementwise = areElementwise && a.first == b.first && a.stride == b.stride &&
+                                  a.elementSize == b.elementSize;
+    // The one iteration of a Call reads and writes in the program's own order.
+    const bool isSerial = isSameBuffer && call.iterations == 1 && written.role == Role::Whole &&
+                          other.role == Role::Whole;
+    other.needsCopy |= !matchElementwise && !isSerial;
+  } else if (isOutput(other)) {
+    refuse(call.settings, nameOf(written), " and ", nameOf(other),
+           " are outputs that share elements. Give each result elements of its own.");
+  } else if (isOutput(written)) {
+    // What the function stores through the proxy must stay, unless the results replace all of it.
+    (isSameBuffer && coversItsContainer(call, written) ? other : written).needsCopy = true;
+  } else if (!isSameBuffer) {
+    refuse(call.settings, nameOf(written), " and ", nameOf(other),
+           " wrap arrays that overlap, and the function may write both. Take one that it only "
+           "reads by const reference, as in const skepu::Vec<T>&.");
+  }
+}
+
+bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void** origins) {
+  constexpr std::size_t kMostBytes = 4 << 20;  // Scratch is never given back.
+  const auto bytesToCopy = [&](const Operand& operand) -> Interval {
+    Interval range = touchedHere(call, operand);
+    if (!operand.needsCopy || range.empty()) return {};
+    for (const Interval end : farEndsOf(operand.footprint, 0, call.iterations))
+      range = hull(range, end);
+    range.end = std::min(range.end, operand.buffer->size());  // A tuner's sample has no far end.
+    const std::size_t size = stateOf(operand).elementSize();
+    return {range.begin * size, range.end * size};
+  };
+  // The elements keep their alignment.
+  const auto roomFor = [](Interval bytes) {
+    return (divideUp(bytes.end, kMaxAlignment) - bytes.begin / kMaxAlignment) * kMaxAlignment;
+  };
+  std::size_t total = 0;
+  for (const Operand& operand : call.operands) {
+    if (operand.needsCopy && (isOutput(operand) || call.isShared())) return false;
+    total += roomFor(bytesToCopy(operand));
+  }
+  if (total > kMostBytes) return false;
+  std::byte* room = scratch.emplace(total).data();
+  for (const Operand& operand : call.operands) {
+    void*& origin = *origins++;
+    const Interval bytes = bytesToCopy(operand);
+    if (bytes.empty()) continue;
+    std::byte* to = room + bytes.begin % kMaxAlignment;
+    copyInParallel(to, static_cast<const std::byte*>(origin) + bytes.begin, bytes.size());
+    origin = before(to, bytes.begin);
+    room += roomFor(bytes);
+  }
+  return true;
+}
+
+AliasCopies::Copy::Copy(const Call& call, const Operand& original)
+    : operand(original),
+      buffer(Buffer::withoutValues(original.buffer->size(), stateOf(original).elementSize())) {
+  BufferState& state = stateOf(operand);
+  const auto source = state.lock();
+  const auto copies = BufferState::of(buffer).lock();
+  if (state.spareStorage) copies->swapHostStorage(state.spareStorage);
+  state.spareStorage.reset();
+  if (!overwrites(operand)) copies->copyFrom(*source, touchedHere(call, operand));
+}
+
+/// Large storage is kept for the next call, whose pages would otherwise have to be cleared again.
+AliasCopies::Copy::~Copy() {
+  BufferState& state = stateOf(operand);
+  std::unique_ptr<HostStorage> storage = BufferState::of(buffer).releaseHostStorage();
+  if (!storage->isLarge()) return;
+  const auto copies = state.inspect();
+  state.spareStorage.swap(storage);
+}
+
+AliasCopies::AliasCopies(const Call& call) : original_(call) {
+  if (std::ranges::none_of(call.operands, &Operand::needsCopy)) return;
+  operands_.assign(call.operands.begin(), call.operands.end());
+  changed_.emplace(call).operands = operands_;
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    const Operand& operand = call.operands[i];
+    if (!operand.needsCopy || touchedHere(call, operand).empty()) continue;
+    const auto same = std::ranges::find_if(copies_, [&](const Copy& copy) {
+      return coincide(copy.operand, operand) && !copy.operand.writes && !operand.writes;
+    });
+    operands_[i].buffer =
+        &(same != copies_.end() ? *same : copies_.emplace_back(call, operand)).buffer;
+  }
+}
+
+void AliasCopies::putOutputsBack() const {
+  for (const Copy& copy : copies_) {
+    if (!isOutput(copy.operand)) continue;
+    const Interval range = touchedHere(original_, copy.operand);
+    const auto results = BufferState::of(copy.buffer).lock();
+    const auto copies = stateOf(copy.operand).lockFor(range);
+    if (hasGaps(copy.operand)) {
+      results->fetchToHost(range);
+      copies->fetchToHost(range);
+      copies->overwriteEvery(magnitude(copy.operand.footprint.stride), range,
+                             results->host() + results->bytes({0, range.begin}));
+      copies->returnToProgram(range);
+    } else {
+      copies->takeFrom(*results, range, range.begin);
+    }
+  }
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,67 @@
+// Operands of one call that share elements. Iterations run in any order, but a call must give what
+// it would if all its reads came before all its writes. Where that could differ, one of the two
+// operands works on a copy.
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "skepu/exec/call/call.hpp"
+#include "skepu/runtime/host_memory.hpp"
+
+namespace skepu::detail {
+
+/// Sets `needsCopy` for one of the two if that is needed. Throws ShapeError if both write the same
+/// elements.
+void separate(const Call& call, Operand& written, Operand& other);
+
+/// The same for all operands of a call that is laid out.
+inline void separateOperands(const Call& call) {
+  for (Operand& written : call.operands) {
+    if (!written.writes) continue;
+    const bool isWrapped = written.buffer->header()->wrapped != nullptr;
+    for (Operand& other : call.operands) {
+      const bool mayShare =
+          other.buffer == written.buffer || isWrapped || other.buffer->header()->wrapped != nullptr;
+      // Each pair of written operands comes once, with the output first.
+      if (mayShare && (!other.writes || &other > &written)) separate(call, written, other);
+    }
+  }
+}
+
+/// For a call whose data is on the host, at `origins`: copies what needs it into `scratch`, and
+/// changes those origins. False, with nothing done, unless all of that is small and only read.
+bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void** origins);
+
+/// The copies for the operands of any other call. Each is made where the data lies, and
+/// holds only what the call touches.
+class AliasCopies {
+ public:
+  explicit AliasCopies(const Call& call);
+
+  /// The call, with the copies as its operands.
+  const Call& call() const { return changed_ ? *changed_ : original_; }
+  /// After the call: stores the outputs that were written to a copy.
+  void putOutputsBack() const;
+
+ private:
+  class Copy {
+   public:
+    Copy(const Call& call, const Operand& original);
+    Copy(const Copy&) = delete;
+    Copy& operator=(const Copy&) = delete;
+    ~Copy();
+
+    const Operand& operand;
+    Buffer buffer;
+  };
+
+  const Call& original_;
+  std::optional<Call> changed_;
+  std::vector<Operand> operands_;
+  std::list<Copy> copies_;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,76 @@
+// How large a call is, by the measures that choosing a back end needs.
+#pragma once
+
+#include <algorithm>
+
+#include "exec/call/footprint.hpp"
+#include "tune/model.hpp"
+
+namespace skepu::detail {
+
+/// Calls of the function, weighted by the elements that each one reads by index.
+inline double workOf(const Call& call) {
+  // How much a function reads of a whole container is unknown, so that counts as a short loop.
+  constexpr std::size_t kGuessedReads = 32;
+  std::size_t each = 1 + call.readsInCall;
+  for (const Operand& operand : call.operands) {
+    if (!isProxy(operand)) continue;
+    each += operand.role == Role::Row      ? operand.cols
+            : operand.role == Role::Column ? operand.rows
+                                           : std::min(operand.footprint.width, kGuessedReads);
+  }
+  // Signed numbers convert in one instruction, and no count has the top bit.
+  return static_cast<double>(static_cast<std::ptrdiff_t>(call.hi() - call.lo())) *
+         static_cast<double>(static_cast<std::ptrdiff_t>(each * call.callsPerIteration));
+}
+
+inline double bytesOf(const Call& call) {
+  std::size_t bytes = 0;
+  for (const Operand& operand : call.operands) {
+    const Interval range = touchedHere(call, operand);
+    if (!range.empty()) bytes += range.size() * stateOf(operand).elementSize();
+  }
+  return static_cast<double>(bytes);
+}
+
+/// The length of the longest whole container that a step may loop over. 0 beside a row or a column,
+/// whose length `workOf` knows.
+inline double proxyLengthOf(const Call& call) {
+  std::size_t longest = 0;
+  for (const Operand& operand : call.operands) {
+    if (operand.role == Role::Row || operand.role == Role::Column) return 0;
+    if (operand.role == Role::Whole) longest = std::max(longest, operand.footprint.width);
+  }
+  return static_cast<double>(longest);
+}
+
+inline bool foldsLines(Form form) { return form == Form::Rows || form == Form::Columns; }
+
+/// What `ExecPlan::find` takes.
+inline std::size_t sizeOf(const Call& call, Form form) {
+  return foldsLines(form) ? call.operands[1].rows * call.operands[1].cols : call.iterations;
+}
+
+/// For a rank, which may lack most of an operand: whether no device has any that its steps touch.
+[[gnu::noinline]] inline bool isClearOfDevices(const Call& call, const Operand& operand) {
+  return call.isShared() && (!hasLookedForDevices() || !stateOf(operand).inspect()->isOnAnyDevice(
+                                                           touchedHere(call, operand)));
+}
+
+/// Whether the host has all the operands, and no watch is waiting for it to use them.
+inline bool isOpenToHost(const Call& call) {
+  for (const Operand& operand : call.operands) {
+    if (operand.buffer->header()->allows(HostAccess::Read)) continue;
+    if (!isClearOfDevices(call, operand) || stateOf(operand).isWatched()) return false;
+  }
+  return true;
+}
+
+/// The argument that keeps the call in one place, or 0.
+inline int undividedArgument(const Call& call) {
+  if (call.settings.whyUndivided != nullptr) return call.operands.front().argument;
+  const auto written = std::ranges::find_if(call.operands, isWrittenAnywhere);
+  return written != call.operands.end() ? written->argument : 0;
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,121 @@
+// What a call leaves in its skeleton's LastRun, for `lastBackend` and `explain`.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "device/faults/in_flight.hpp"
+#include "skepu/exec/call/call.hpp"
+#include "tune/model.hpp"
+
+namespace skepu::detail {
+
+inline CallName callNameOf(const Settings& settings) {
+  return {settings.skeleton, settings.label, settings.options.file, settings.options.line};
+}
+
+/// Where a call's spec came from.
+enum class Origin : std::uint8_t { Own, Plan, Global };
+
+enum class Reason : std::uint8_t {
+  Asked,     ///< The spec names the back end. The others are Auto's.
+  Small,     ///< No estimates were needed.
+  Quickest,  ///< And its data was in place, or could go nowhere, so no transfer was estimated.
+  QuickestWithTransfers,
+  Staying,      ///< With its data, although it would be quicker elsewhere.
+  Moving,       ///< Staying has lost enough.
+  NotStarted,   ///< A GPU would be quicker, but has not yet earned the start of CUDA.
+  AsFirstRank,  ///< Whose tuned choice all ranks follow.
+};
+
+/// What else a person should be told.
+enum class Note : std::uint8_t {
+  None,
+  Substitute,  ///< Auto stands in for a back end that was unavailable.
+  KeptTeam,    ///< Another number of threads would be quicker, once it had started.
+  Failed,      ///< Its data could not be made ready, so the outcome is an earlier call's.
+};
+
+/// Why a call was given its back end. One word, so that a small call hardly notices it.
+struct Rationale {
+  Origin origin;
+  Reason reason = Reason::Asked;
+  std::uint8_t gpu = 0;        ///< A GpuSupport.
+  std::uint8_t undivided = 0;  ///< The argument that keeps the call in one place, or 0.
+  std::uint8_t estimates = 0;  ///< How many were compared.
+  std::uint8_t chosen = 0;     ///< Which of them.
+  Note note = Note::None;
+  bool isTuned = false;
+};
+
+/// What came of a choice.
+struct Outcome {
+  Usage usage;
+  bool isOutOfCore = false;
+  bool lackedMemory = false;  ///< So that Auto took the host after all.
+};
+
+class CallRecord {
+ public:
+  explicit CallRecord(const Settings& settings) : words_(settings.lastRun) {}
+
+  void setRationale(const Rationale& rationale, std::size_t size) const {
+    words_.store(kRationale, std::bit_cast<std::uint64_t>(rationale));
+    words_.store(kSize, size);
+  }
+  void setNote(Note note) const {
+    Rationale noted = rationale();
+    noted.note = note;
+    setRationale(noted, size());
+  }
+  Rationale rationale() const { return std::bit_cast<Rationale>(words_.load(kRationale)); }
+  std::size_t size() const { return words_.load(kSize); }
+
+  void setOutcome(const Outcome& outcome) const {
+    const Usage& usage = outcome.usage;
+    words_.store(kDeviceSet, usage.devices);
+    words_.store(kUsage, static_cast<std::uint64_t>(usage.type) |
+                             (outcome.isOutOfCore ? 1U << 4 : 0) |
+                             (outcome.lackedMemory ? 1U << 5 : 0) | usage.threads << 8 |
+                             std::uint64_t{std::bit_cast<std::uint32_t>(usage.cpuFraction)} << 32);
+  }
+  /// The type of no call is `Auto`, which is 0.
+  bool hasOutcome() const { return words_.load(kUsage) != 0; }
+  Outcome outcome() const {
+    const std::uint64_t word = words_.load(kUsage);
+    return {{static_cast<Backend::Type>(word & 0xf), word >> 8 & 0xffffff, words_.load(kDeviceSet),
+             std::bit_cast<float>(static_cast<std::uint32_t>(word >> 32))},
+            (word >> 4 & 1) != 0,
+            (word >> 5 & 1) != 0};
+  }
+
+  /// The time that was lost by not moving, and the time that must be.
+  struct Loss {
+    float soFar, toMove;
+  };
+  void setLoss(Loss loss) const { words_.store(kLoss, std::bit_cast<std::uint64_t>(loss)); }
+  Loss loss() const { return std::bit_cast<Loss>(words_.load(kLoss)); }
+
+  void setEstimate(std::size_t i, const Estimate& estimate) const {
+    words_.store(kEstimates + 3 * i, std::bit_cast<std::uint64_t>(estimate.option));
+    words_.store(kEstimates + 3 * i + 1,
+                 std::bit_cast<std::uint64_t>(Pair{estimate.compute, estimate.recurring}));
+    words_.store(kEstimates + 3 * i + 2, std::bit_cast<std::uint32_t>(estimate.once));
+  }
+  Estimate estimate(std::size_t i) const {
+    const auto [compute, recurring] = std::bit_cast<Pair>(words_.load(kEstimates + 3 * i + 1));
+    return {std::bit_cast<Option>(words_.load(kEstimates + 3 * i)), compute, recurring,
+            std::bit_cast<float>(static_cast<std::uint32_t>(words_.load(kEstimates + 3 * i + 2)))};
+  }
+
+ private:
+  using Pair = std::array<float, 2>;
+  enum : std::size_t { kUsage, kDeviceSet, kRationale, kSize, kLoss, kEstimates };
+  static_assert(LastRun::kWords == kEstimates + 3 * kMostOptions);
+
+  const LastRun& words_;
+};
+
+}  // namespace skepu::detail

@@ -1,0 +1,70 @@
+// The partial results of this process's tasks, collected on the host.
+#pragma once
+
+#include <cstddef>
+#include <memory_resource>
+#include <vector>
+
+#include "cluster/status_exchange.hpp"
+#include "exec/combine/partial_folds.hpp"
+#include "exec/schedule/execution.hpp"
+#include "skepu/core/scan_order.hpp"
+
+namespace skepu::detail {
+
+/// A value for each of the largest subtrees that the tasks of an Execution cover, in the order of
+/// their iterations. It gives each task the slots for its values, and receives them from devices.
+class Subtrees {
+ public:
+  /// What has a value: each of those subtrees, or, for a call that only counts, each task.
+  enum class Unit { Subtree, Task };
+
+  Subtrees(Execution& execution, const Call& call, std::size_t valueSize,
+           Unit unit = Unit::Subtree);
+  Subtrees(const Subtrees&) = delete;
+  Subtrees& operator=(const Subtrees&) = delete;
+  ~Subtrees();
+
+  /// Runs the call by `fold`, and waits for the values.
+  void collect(FoldTask fold);
+  /// Runs the call in two passes. The first has `fold` compute the values, which give the prefix
+  /// before each subtree, also over ranks. The second has `scan` compute each subtree by itself.
+  void scanEach(const Combiner& combiner, FoldTask fold,
+                FunctionRef<void(const Task&, const ScanBlock&)> scan);
+
+  /// Adds the values to a list of `partials`.
+  template <class ByteVector>
+  void addTo(ByteVector& list, const PartialFolds& partials) const {
+    for (std::size_t i = 0; i < size(); ++i) partials.add(list, {begin(i), length(i)}, value(i));
+  }
+
+  std::size_t size() const { return begins_.size() - 1; }
+  std::size_t begin(std::size_t subtree) const { return begins_[subtree]; }
+  std::size_t length(std::size_t subtree) const { return begins_[subtree + 1] - begins_[subtree]; }
+  std::byte* value(std::size_t subtree) const { return values_ + subtree * valueSize_; }
+
+ private:
+  struct OfPartition {
+    std::size_t first, last;  // Its subtrees.
+    Mailbox mailbox;
+  };
+
+  std::size_t startingAt(std::size_t iteration) const;
+  bool isEmulated(std::size_t partition) const;
+  FoldSlots slotsAt(std::size_t partition, std::size_t subtree) const;
+  void receive();
+
+  Execution& execution_;
+  const Call& call_;
+  std::size_t valueSize_;
+  std::pmr::vector<std::size_t> begins_{&execution_.memory()};  // And then the end of the last.
+  std::pmr::vector<OfPartition> ofPartitions_{&execution_.memory()};
+  std::byte* values_ = nullptr;
+  std::size_t received_ = 0;  // Partitions.
+};
+
+/// An empty list for the subtrees that this rank sends, with the capacity that earlier calls
+/// needed.
+Bytes& subtreesToSend();
+
+}  // namespace skepu::detail

@@ -1,0 +1,39 @@
+#include "exec/driver.hpp"
+
+#include "cluster/collective.hpp"
+
+namespace skepu::detail {
+namespace {
+
+/// A call of one task. All ranks have their scratch before any of them writes.
+class UndividedCall final : public Pattern {
+ public:
+  explicit UndividedCall(UndividedTask function) : compute_(function) { needsScratch = true; }
+
+  void compute(const Call& call, const Task& task) override {
+    compute_(task, [&] {
+      if (call.isShared()) call.rankPartition.collective->agree();
+      hasBegunWriting = true;
+    });
+  }
+
+  bool hasBegunWriting = false;
+
+ private:
+  UndividedTask compute_;
+};
+
+}  // namespace
+
+bool drive(const Call& call, ComputeTask compute) {
+  EachTask pattern(compute);
+  return runCall(call, pattern) != Ran::No;
+}
+
+void driveUndivided(Call call, UndividedTask compute) {
+  UndividedCall pattern(compute);
+  call.hasBegunWriting = &pattern.hasBegunWriting;
+  runCall(call, pattern);
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,71 @@
+// The one driver: every call of every pattern goes through `runCall`.
+#pragma once
+
+#include <cstddef>
+
+#include "cluster/job.hpp"
+#include "exec/ranks/rank_call.hpp"
+#include "exec/schedule/observe.hpp"
+#include "exec/schedule/pattern.hpp"
+#include "runtime/rank_info.hpp"
+#include "skepu/exec/driver.hpp"
+
+namespace skepu::detail {
+
+/// Takes the place of the driver for the calls of one skeleton. The tuner is one.
+class Interceptor {
+ public:
+  /// May run `pattern` on copies of the operands, but leaves the call's own as they are.
+  virtual void take(const Call& call, Pattern& pattern) = 0;
+
+ protected:
+  ~Interceptor() = default;
+};
+
+/// How a call was run, which tells its pattern where the partial results are.
+enum class Ran {
+  No,               ///< An Interceptor took it. The pattern must store no result.
+  Alone,            ///< In this process.
+  SplitAmongRanks,  ///< The pattern's partial result is now the join of all.
+  OnEveryRank,      ///< It is now that of rank 0.
+};
+
+/// Chooses a back end and runs the call on it, with the other ranks if there are any.
+///
+/// It is inlined, so that a small call makes no call but that to the pattern.
+[[gnu::always_inline]] inline Ran runCall(const Call& call, Pattern& pattern) {
+  if (call.settings.interceptor != nullptr) [[unlikely]] {
+    call.settings.interceptor->take(call, pattern);
+    return Ran::No;
+  }
+  if (isCollectiveCall()) [[unlikely]] {
+    forEachPass(call, pattern, [&] { runOverRanks(call, pattern); });
+    return isRepeatedOnRanks(call) ? Ran::OnEveryRank : Ran::SplitAmongRanks;
+  }
+  const Choice choice = choose(call, pattern.form);
+  if (mayBeObserved()) [[unlikely]] {
+    runObserved(call, choice, pattern,
+                [&](const Choice& observed) { runHere(call, observed, pattern); });
+  } else {
+    runHere(call, choice, pattern);
+  }
+  return Ran::Alone;
+}
+
+/// The number of ranks that `runCall` would run the call on.
+inline std::size_t ranksOf(const Call& call) {
+  return call.settings.interceptor == nullptr && isCollectiveCall() ? rankInfo().ranks : 1;
+}
+
+/// The pattern with no partial results: each task stores its own.
+class EachTask final : public Pattern {
+ public:
+  explicit EachTask(ComputeTask function) : compute_(function) {}
+
+  void compute(const Call&, const Task& task) override { compute_(task); }
+
+ private:
+  ComputeTask compute_;
+};
+
+}  // namespace skepu::detail

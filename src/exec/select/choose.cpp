@@ -1,0 +1,201 @@
+#include "exec/select/choose.hpp"
+
+#include <string>
+
+#include "device/faults/failure.hpp"
+#include "exec/call/load.hpp"
+#include "exec/call/record.hpp"
+#include "exec/select/automatic.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/text.hpp"
+#include "skepu/runtime/error.hpp"
+#include "tune/plan_state.hpp"
+
+namespace skepu::detail {
+namespace {
+
+using Type = Backend::Type;
+
+bool usesDevices(Type type) { return type == Type::CUDA || type == Type::Hybrid; }
+
+bool isEmulating() { return environment().emulatedDevices > 0; }
+
+[[noreturn, gnu::noinline]] void refuse(const Call& call, Type type) {
+  if (usesDevices(type) && devicesAreLost()) {
+    throwSinceDevicesAreLost(concat(call.settings.title(), ": the call asks for ", type),
+                             "Use a host back end, or Auto.");
+  }
+  const bool needsGpu = usesDevices(type) && !mayBeSentToDevices(call.gpu);
+  const std::string ofCall = needsGpu ? whyNotOnGpu(call.gpu) : "";
+  const std::string ofProcess = Backend::whyUnavailable(type);
+  throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
+                            ofCall.empty() || ofProcess.empty() ? "" : ". Besides, ", ofProcess,
+                            '.'));
+}
+
+[[noreturn, gnu::noinline]] void refuseDevice(const Call& call, std::size_t position) {
+  const std::size_t count = deviceList().devices.size();
+  throw BackendError(concat(call.settings.title(), ": the device list names device ", position,
+                            ", but this process has ", counted(count, "device"),
+                            ". setDeviceList accepts positions in skepu::devices(), from 0 to ",
+                            count - 1, '.'));
+}
+
+Team teamOf(const Call& call, const BackendSpec& spec, std::size_t threads) {
+  // Below this, a thread's data fits its own cache, and is best left with it.
+  constexpr double kWorkForHelping = 1 << 23;
+  return {threads, spec.schedulingMode(), spec.CPUChunkSize(), true,
+          workOf(call) >= kWorkForHelping};
+}
+
+/// The back end that `spec` names, unless the call cannot have it.
+[[gnu::noinline]] bool obey(const Call& call, const BackendSpec& spec, Choice& choice) {
+  const Type type = choice.type = spec.getType();
+  if (kHasOpenMP && (type == Type::OpenMP || type == Type::Hybrid)) {
+    choice.team = teamOf(call, spec, spec.CPUThreads());
+  }
+  if (!usesDevices(type)) return type == Type::OpenMP && kHasOpenMP;
+  if (!mayBeSentToDevices(call.gpu) || deviceList().devices.empty() || devicesAreLost())
+    return false;
+  choice.devices = checkedDevices(call, spec);
+  if (spec.hasDeviceList()) choice.deviceCount = static_cast<std::uint16_t>(choice.devices.size());
+  if (type == Type::Hybrid) choice.cpuFraction = spec.CPUPartitionRatio();
+  return true;
+}
+
+/// Null unless the plan has a speed for each of the choice's devices.
+const float* speedsFor(const Choice& choice, const PlanState* plan) {
+  if (plan == nullptr || plan->speeds.empty()) return nullptr;
+  const auto isKnown = [&](std::size_t device) { return plan->speeds[device] > 0; };
+  return std::ranges::all_of(choice.devices, isKnown) ? plan->speeds.data() : nullptr;
+}
+
+/// What a call is to follow.
+struct Orders {
+  const BackendSpec* spec;
+  Origin origin;
+  bool isAuto;
+  const PlanState* plan = nullptr;
+  const Model* model = nullptr;
+};
+
+Orders ordersFor(const Call& call, Form form) {
+  const Settings& settings = call.settings;
+  Orders orders{&settings.spec(), settings.hasOwnSpec ? Origin::Own : Origin::Global, false};
+  orders.isAuto = orders.spec->getType() == Type::Auto;
+  if (settings.plan.get() == nullptr || (settings.hasOwnSpec && !orders.isAuto)) return orders;
+  const PlanState& plan = PlanState::of(*settings.plan.get());
+  // Tuned models keep to the threads and devices of the spec that they take precedence over.
+  if (!plan.models.empty()) return {orders.spec, Origin::Plan, true, &plan, plan.modelFor(form)};
+  if (settings.hasOwnSpec || plan.ranges.empty()) return orders;
+  const BackendSpec& spec = settings.plan.get()->find(sizeOf(call, form));
+  return {&spec, Origin::Plan, spec.getType() == Type::Auto, &plan};
+}
+
+[[gnu::noinline]] Choice chooseBeyondOneCore(const Call& call, Form form, const Orders& orders,
+                                             Rationale rationale) {
+  rationale.undivided = static_cast<std::uint8_t>(undividedArgument(call));
+  Choice choice{};
+  if (!orders.isAuto && obey(call, *orders.spec, choice)) {
+    CallRecord(call.settings).setRationale(rationale, sizeOf(call, form));
+  } else {
+    if (!orders.isAuto && !call.settings.options.fallsBack) refuse(call, choice.type);
+    if (!orders.isAuto) rationale.note = Note::Substitute;
+    choice = chooseByCost(call, form, *orders.spec, orders.model, rationale);
+  }
+  choice.speeds = speedsFor(choice, orders.plan);
+  return choice;
+}
+
+}  // namespace
+
+Choice choose(const Call& call, Form form) {
+  const Orders orders = ordersFor(call, form);
+  Rationale rationale{.origin = orders.origin,
+                      .gpu = static_cast<std::uint8_t>(call.gpu),
+                      .isTuned = orders.model != nullptr};
+  // The commonest small call is decided without a lock.
+  if (orders.isAuto) {
+    const double least =
+        orders.model != nullptr ? orders.model->oneCoreBelow : kUntunedOneCoreBelow;
+    if (workOf(call) >= least || !isOpenToHost(call))
+      return chooseBeyondOneCore(call, form, orders, rationale);
+    rationale.reason = Reason::Small;
+  } else if (orders.spec->getType() != Type::CPU) {
+    return chooseBeyondOneCore(call, form, orders, rationale);
+  }
+  CallRecord(call.settings).setRationale(rationale, sizeOf(call, form));
+  return {Type::CPU};
+}
+
+Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option) {
+  Choice choice{option.type()};
+  if (option.threads > 1) choice.team = teamOf(call, spec, option.threads);
+  if (option.devices == 0) return choice;
+  choice.devices = allowedDevices(spec);
+  choice.deviceCount = option.devices;
+  choice.cpuFraction = option.cpuFraction;
+  return choice;
+}
+
+Option optionOf(const Choice& choice) {
+  return {static_cast<std::uint16_t>(choice.team.threads), choice.deviceCount,
+          choice.devices.empty() ? 1 : choice.cpuFraction};
+}
+
+std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec& spec) {
+  const std::span<const std::uint8_t> devices = allowedDevices(spec);
+  for (const std::size_t position : devices) {
+    if (position >= deviceList().devices.size()) refuseDevice(call, position);
+  }
+  return devices;
+}
+
+bool isFitForDevices(GpuSupport support) {
+  return support == GpuSupport::Ready || (support == GpuSupport::HostCompiler && isEmulating());
+}
+
+bool mayBeSentToDevices(GpuSupport support) {
+  if (support == GpuSupport::HostPointer) return false;
+  return support == GpuSupport::Ready || support == GpuSupport::PointersInElements || isEmulating();
+}
+
+std::string whyNotOnGpu(GpuSupport support) {
+  switch (support) {
+    case GpuSupport::Ready:
+      break;
+    case GpuSupport::HostCompiler:
+      return "this call was not compiled by nvcc; name the file .cu, or build it with "
+             "skepu_add_executable";
+    case GpuSupport::LargeValue:
+      return concat("an element or a result is larger than the GPU's limit of ", kMostGpuValueBytes,
+                    " bytes; use a Matrix of smaller elements, or a host back end");
+    case GpuSupport::ValueWithOwnAssignment:
+      return "an element or a result cannot be assigned as bytes, as std::pair and a struct with a "
+             "const member cannot; use a plain struct or skepu::multiple, or a host back end";
+    case GpuSupport::LargeArguments:
+      return concat("the function and its uniforms are larger than the GPU's limit of ",
+                    kMostGpuArgumentBytes, " bytes; pass large data in a container, as a proxy");
+    case GpuSupport::UniformNotPlain:
+      return "a uniform is not a number or a plain struct, so it cannot be copied to a GPU; pass "
+             "its data in a container, as a proxy";
+    case GpuSupport::FunctionPointer:
+      return "a function passed by its plain name runs on the host only; mark it SKEPU_FUNCTION "
+             "and "
+             "pass skepu::fn<name>";
+    case GpuSupport::PlainLambda:
+      return "a plain lambda runs on the host only; write it as SKEPU_LAMBDA((T a) { ... })";
+    case GpuSupport::HostOnly:
+      return "a function in skepu::hostOnly or std::function runs on the host only; pass one that "
+             "is marked SKEPU_FUNCTION, or use a host back end";
+    case GpuSupport::PointersInElements:
+      return "an input's elements point to host memory; store indices in their place, or if the "
+             "function does not follow those pointers, ask for CUDA";
+    case GpuSupport::HostPointer:
+      return "the function or a uniform holds a pointer to host memory, or has captured `this`; "
+             "pass the data in a container, as a proxy, and capture copies of the members";
+  }
+  return {};
+}
+
+}  // namespace skepu::detail

@@ -1,0 +1,169 @@
+// The text of `explain()`.
+#include <iomanip>
+#include <string>
+
+#include "device/faults/failure.hpp"
+#include "exec/call/record.hpp"
+#include "exec/select/choose.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/rank_info.hpp"
+#include "runtime/text.hpp"
+
+namespace skepu::detail {
+namespace {
+
+using Type = Backend::Type;
+
+std::string duration(double microseconds) {
+  const auto in = [&](double unit, const char* name) {
+    const double value = microseconds / unit;
+    return concat(std::fixed, std::setprecision(value < 10 ? 2 : value < 100 ? 1 : 0), value, name);
+  };
+  if (microseconds == 0) return "-";
+  return microseconds < 1e3 ? in(1, " us") : microseconds < 1e6 ? in(1e3, " ms") : in(1e6, " s");
+}
+
+std::string where(const Outcome& outcome) {
+  const Usage& usage = outcome.usage;
+  std::string text = concat(usage.type);
+  if (usage.devices != 0) {
+    text += ", " + counted(static_cast<std::size_t>(std::popcount(usage.devices)),
+                           environment().emulatedDevices > 0 ? "emulated device" : "device");
+  }
+  if (usage.type == Type::OpenMP || usage.type == Type::Hybrid)
+    text += ", " + counted(usage.threads, "thread");
+  if (usage.type == Type::Hybrid)
+    text += concat(", CPU's share ", std::setprecision(2), usage.cpuFraction);
+  return text;
+}
+
+std::string why(const CallRecord& record) {
+  const Rationale rationale = record.rationale();
+  const CallRecord::Loss loss = record.loss();
+  const std::string byAuto = concat(
+      rationale.note == Note::Substitute ? "The back end that was asked for cannot run it, so "
+                                         : "",
+      "Auto chose by ", rationale.isTuned ? "its tuned" : "the built-in", " models. ");
+  switch (rationale.reason) {
+    case Reason::Asked:
+      return rationale.origin == Origin::Own ? "setBackend asked for that."
+             : rationale.origin == Origin::Plan
+                 ? "Its plan asks for that at this size."
+                 : "setGlobalBackendSpec or SKEPU_BACKEND asked for that.";
+    case Reason::Small:
+      return byAuto + "The call is too small to repay starting threads or a kernel.";
+    case Reason::Quickest:
+      return byAuto + "Nothing else would be quicker, even with no transfers.";
+    case Reason::QuickestWithTransfers:
+      return byAuto + "Nothing else would be quicker, once transfers are counted.";
+    case Reason::Staying:
+      return concat(byAuto, "The call stayed with its data. That has lost ", duration(loss.soFar),
+                    " so far, and the data moves when it has lost ", duration(loss.toMove), '.');
+    case Reason::Moving:
+      return concat(byAuto, "Staying with the data would by now have lost ", duration(loss.soFar),
+                    ", so the data moved.");
+    case Reason::NotStarted:
+      return byAuto +
+             "A GPU would be quicker, but calls have not yet lost as much time as starting CUDA "
+             "takes.";
+    case Reason::AsFirstRank:
+      return byAuto + "That was on rank 0, which the others follow.";
+  }
+  return {};
+}
+
+std::string table(const CallRecord& record) {
+  const Rationale rationale = record.rationale();
+  const auto row = [&](bool isChosen, const std::string& option, const std::string& compute,
+                       const std::string& recurring, const std::string& once) {
+    const std::string transfers = concat(std::setw(21), recurring, std::setw(16), once);
+    return concat(isChosen ? "  * " : "    ", std::setw(9), compute,
+                  rationale.reason == Reason::Quickest ? "" : transfers, "   ", option, '\n');
+  };
+  std::string text = row(false, "Estimate for", "Compute", "Transfers each call", "Transfers once");
+  for (std::size_t i = 0; i < rationale.estimates; ++i) {
+    const Estimate estimate = record.estimate(i);
+    text += row(i == rationale.chosen, estimate.option.name(), duration(estimate.compute),
+                duration(estimate.recurring), duration(estimate.once));
+  }
+  return text;
+}
+
+/// What kept the call from the devices, or from some of them. It never starts CUDA to find out.
+std::string obstacles(const Settings& settings, const Rationale& rationale,
+                      const Outcome& outcome) {
+  std::string text;
+  const auto support = static_cast<GpuSupport>(rationale.gpu);
+  if (!isFitForDevices(support)) {
+    text += concat("It cannot run on a GPU: ", whyNotOnGpu(support), ".\n");
+  } else if (devicesAreLost()) {
+    text += "A fault has made the devices unusable until the process restarts.\n";
+  } else if (hasLookedForDevices() && deviceList().devices.empty()) {
+    text += concat("There is no GPU to run on: ", deviceList().whyEmpty, ".\n");
+  }
+  if (rationale.note == Note::KeptTeam) {
+    text +=
+        "Another number of threads was left out, since a change restarts them. It is taken once it "
+        "would have saved that time.\n";
+  }
+  if (outcome.lackedMemory) {
+    text +=
+        "The devices lacked the memory for the operands, so the host took the call. Free other "
+        "containers' device copies, or ask for CUDA, which runs out of core what does not fit.\n";
+  }
+  if (outcome.isOutOfCore) {
+    text +=
+        "The operands do not fit the devices, so every call runs out of core. More devices "
+        "or smaller containers would spare that.\n";
+  }
+  if (settings.whyUndivided != nullptr) {
+    text += concat(
+        settings.whyUndivided,
+        ", so a call is neither split nor run out of core: the host's threads or one device "
+        "take all of it",
+        rankInfo().ranks > 1 ? ", on every rank, after the ranks have gathered the data" : "",
+        ".\n");
+  } else if (rationale.undivided != 0) {
+    text += concat("Argument ", int{rationale.undivided},
+                   " is a proxy that counts as written, which keeps the call on one device",
+                   rankInfo().ranks > 1 ? ", has every rank run all of it," : "",
+                   " and "
+                   "outdates its other copies. If the function only reads it, take it by const "
+                   "reference, as in const skepu::Vec<T>&.\n");
+  }
+  return text;
+}
+
+std::string advice(const Rationale& rationale) {
+  if (rationale.reason == Reason::Asked) {
+    return rationale.origin == Origin::Own
+               ? "Call resetBackend() to leave the choice to a plan, or to Auto.\n"
+           : rationale.origin == Origin::Plan
+               ? "Call tune() for a plan that also weighs where the data lies.\n"
+               : "Call tune(), or ask for Auto, to leave the choice to the library.\n";
+  }
+  return rationale.isTuned ? "Call setBackend to run it elsewhere.\n"
+                           : "Those models take the function to be bound by memory. Call tune() or "
+                             "tuneOn() to measure it, or setBackend to choose.\n";
+}
+
+}  // namespace
+
+std::string Settings::explain() const {
+  const CallRecord record(*this);
+  const Rationale rationale = record.rationale();
+  if (rationale.note == Note::Failed) {
+    return concat(
+        title(), ": the last call, of size ", record.size(),
+        ", did not run, since its data could not be made ready. Its exception says why.\n");
+  }
+  if (!record.hasOutcome()) return title() + " has not run yet.\n";
+  const Outcome outcome = record.outcome();
+  return concat(
+      title(), ": the last call, of size ", record.size(), ", ran on ", where(outcome),
+      rankInfo().ranks > 1 ? concat(", on rank ", rankInfo().rank, " of ", rankInfo().ranks) : "",
+      ".\n", why(record), '\n', rationale.estimates > 1 ? table(record) : "",
+      obstacles(*this, rationale, outcome), advice(rationale));
+}
+
+}  // namespace skepu::detail

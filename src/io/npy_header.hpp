@@ -1,0 +1,29 @@
+// The header of a .npy file: a magic string, a version, a length and a Python dictionary.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/input_file.hpp"
+#include "skepu/containers/number_type.hpp"
+
+namespace skepu::detail {
+
+struct NpyHeader {
+  NumberType type{};       ///< A real may have 2 bytes here.
+  bool isSwapped = false;  ///< Whether the byte order differs from this machine's.
+  bool isFortranOrder = false;
+  std::vector<std::size_t> shape;
+  std::size_t count = 0;
+};
+
+/// Leaves `file` at the first element. Throws unless the shape has `rank` dimensions, and the rest
+/// of the file is exactly its elements.
+NpyHeader readNpyHeader(InputFile& file, std::size_t rank);
+
+/// Of version 1, for C order and this machine's byte order.
+std::string npyHeaderOf(NumberType type, std::span<const std::size_t> shape);
+
+}  // namespace skepu::detail

@@ -1,0 +1,43 @@
+# skepu::util, skepu::filter and skepu::randomize.
+
+add_plain_objects(library_objects functions_test.cpp)
+add_kernel_objects(library_kernel_objects kernels_test.cpp randomize_test.cpp)
+add_test_program(library_tests library_objects library_kernel_objects)
+add_suite(library_host library_tests FILTER "-*/CUDA*")
+add_suites_on_devices(library library_tests 3 FILTER "*/CUDA*")
+
+# skepu::complex and skepu::blas, against OpenBLAS.
+
+add_plain_objects(blas_objects
+  blas/arguments_test.cpp blas/compare_test.cpp blas/complex_test.cpp blas/cost_test.cpp blas/openblas.cpp
+  blas/problem.cpp blas/rotations_test.cpp blas/values_test.cpp)
+target_link_libraries(blas_objects PUBLIC test_openblas)
+add_kernel_objects(blas_calls blas/perform.cpp)
+add_test_program(blas_tests blas_objects blas_calls operator_new_objects)
+add_suite(blas_host blas_tests FILTER "-*/CUDA*:Device*" ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+add_suites_on_devices(blas blas_tests 3 FILTER "*/CUDA*:Device*")
+
+# gemm, the rest of BLAS level 3, and the Foreign skeleton.
+
+add_library(marking_cblas MODULE level3/marking_cblas.cpp)
+skepu_set_warnings(marking_cblas)
+add_kernel_objects(level3_calls level3/calls.cpp)
+add_plain_objects(level3_problems OPTIMISED level3/problem.cpp)
+
+# This program links no BLAS, so that gemm has to find one.
+add_plain_objects(level3_objects level3/foreign_test.cpp level3/gemm_test.cpp level3/routines_test.cpp)
+target_compile_definitions(level3_objects PRIVATE
+  $<TARGET_PROPERTY:test_openblas,INTERFACE_COMPILE_DEFINITIONS>
+  SKEPU_TEST_MARKING_CBLAS="$<TARGET_FILE:marking_cblas>")
+add_test_program(level3_tests level3_calls level3_problems level3_objects ${CMAKE_DL_LIBS})
+add_dependencies(level3_tests marking_cblas)
+add_suite(level3_host level3_tests FILTER "-*/CUDA*:Device*:Capped*:Gpu*")
+add_suite(level3_emulated level3_tests FILTER "*/CUDA*:Device*" ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
+add_suite(level3_emulated_capped level3_tests FILTER "Capped*"
+          ENVIRONMENT SKEPU_EMULATED_DEVICES=1 SKEPU_DEVICE_MEMORY=1M)
+add_suite(level3_gpu level3_tests FILTER "*/CUDA*:Device*:Gpu*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0,0,0)
+
+add_plain_objects(level3_openblas_objects level3/openblas_test.cpp)
+target_link_libraries(level3_openblas_objects PUBLIC test_openblas)
+add_test_program(level3_openblas_tests level3_calls level3_problems level3_openblas_objects)
+add_suite(level3_openblas level3_openblas_tests FILTER "*")

@@ -1,0 +1,48 @@
+set(sources backend_test.cpp environment_test.cpp log_test.cpp prng_test.cpp)
+if(SKEPU_ENABLE_OPENMP)
+  list(APPEND sources openmp_test.cpp)
+endif()
+add_to_program(unit_tests plain runtime_objects ${sources})
+
+# SKEPU_PRINTF when it runs. What must not compile is in project/test_printf.py.
+
+add_kernel_objects(printf_objects printf_test.cpp)
+add_test_program(printf_tests printf_objects)
+add_suite(printf_host printf_tests FILTER "-*/CUDA*:Device*:Gpu*")
+add_suite(printf_emulated printf_tests FILTER "*/CUDA*:Device*" ENVIRONMENT SKEPU_EMULATED_DEVICES=2)
+add_suite(printf_gpu printf_tests FILTER "*/CUDA*:Device*:Gpu*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0,0)
+
+# Values and floating-point modes that a thread has to find memory for, or to follow.
+
+add_plain_objects(value_objects OPTIMISED float_mode_test.cpp large_values_test.cpp)
+add_test_program(value_tests value_objects)
+add_suite(values_host value_tests FILTER "-*/CUDA*:Emulated*" ENVIRONMENT OMP_STACKSIZE=512K)
+add_suites_on_devices(values value_tests 3 FILTER "*/CUDA*")
+add_suite(values_emulated_mode value_tests FILTER "Emulated*" ENVIRONMENT SKEPU_EMULATED_DEVICES=1)
+
+# Compiler flags that change arithmetic. Each needs a program of its own, or the linker could pick
+# the copy of an inline function that was compiled without them.
+
+function(add_host_options target)
+  foreach(flag IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CXX>:${flag}> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${flag}>)
+  endforeach()
+endfunction()
+
+add_kernel_objects(unfused_objects unfused_test.cpp)
+add_host_options(unfused_objects -O3)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_host_options(unfused_objects -march=x86-64-v3)
+endif()
+add_test_program(unfused_tests unfused_objects)
+add_suite(unfused_host unfused_tests FILTER "-*/CUDA*")
+add_suites_on_devices(unfused unfused_tests 1 FILTER "*/CUDA")
+
+add_executable(fast_math_tests fast_math_test.cpp)
+target_link_libraries(fast_math_tests PRIVATE skepu::fast GTest::gtest_main)
+skepu_set_warnings(fast_math_tests)
+add_host_options(fast_math_tests -O3 -ffast-math)
+target_link_options(fast_math_tests PRIVATE -ffast-math) # This turns on flush-to-zero.
+add_dependencies(skepu_tests fast_math_tests)
+add_suite(fast_math fast_math_tests FILTER "*")

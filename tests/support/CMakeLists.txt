@@ -1,0 +1,34 @@
+include(Functions.cmake)
+
+add_plain_objects(test_support OPTIMISED backends.cpp checks.cpp failures_only.cpp process.cpp)
+add_plain_objects(operator_new_objects OPTIMISED operator_new.cpp)
+add_plain_objects(stencil_reference_objects OPTIMISED stencil_reference.cpp)
+add_kernel_objects(test_calls calls.cpp)
+add_kernel_objects(test_stencil_calls stencil_calls.cpp)
+if(SKEPU_ENABLE_CUDA)
+  add_kernel_objects(test_debug_calls calls.cpp)
+  target_compile_options(test_debug_calls PRIVATE -G -Xcompiler=-O0)
+endif()
+
+add_test_program(unit_tests)
+add_suite(unit unit_tests FILTER "-*ThreadsTest.*" LABELS address)
+add_suite(unit_threads unit_tests FILTER "*ThreadsTest.*" LABELS address threads)
+
+add_test_program(engine_tests test_calls test_stencil_calls stencil_reference_objects)
+add_suites_everywhere(engine engine_tests address)
+
+add_test_program(skeleton_tests test_calls test_stencil_calls stencil_reference_objects)
+add_suites_everywhere(skeletons skeleton_tests)
+
+# OpenBLAS, the oracle for skepu::blas. This defines the macro SKEPU_TEST_HAS_OPENBLAS as 1 or 0, and
+# with 1 gives <cblas.h>. Without it, those comparisons are skipped.
+find_library(SKEPU_TEST_OPENBLAS_LIBRARY openblas)
+find_path(SKEPU_TEST_OPENBLAS_FOLDER openblas_config.h PATH_SUFFIXES openblas)
+add_library(test_openblas INTERFACE)
+if(SKEPU_TEST_OPENBLAS_LIBRARY AND SKEPU_TEST_OPENBLAS_FOLDER)
+  target_include_directories(test_openblas SYSTEM INTERFACE ${SKEPU_TEST_OPENBLAS_FOLDER})
+  target_link_libraries(test_openblas INTERFACE ${SKEPU_TEST_OPENBLAS_LIBRARY})
+  target_compile_definitions(test_openblas INTERFACE SKEPU_TEST_HAS_OPENBLAS=1)
+else()
+  target_compile_definitions(test_openblas INTERFACE SKEPU_TEST_HAS_OPENBLAS=0)
+endif()
