@@ -14,7 +14,7 @@ int main() {
   // Only rank 0 runs this, so it may read a file or draw random numbers.
   skepu::external([&] { std::iota(now.begin(), now.end(), 0.0); }, skepu::write(now));
   for (int step = 0; step < 10; ++step) {
-    smooth(next, now);  // Each rank computes its share, and gets two halos.
+    smooth(next, now);  // Each rank computes its partition, and gets two halos.
     std::swap(now, next);
   }
   const double total = sum(now);  // The same bits on every rank.
