@@ -4,6 +4,7 @@
 #include <random>
 
 #include "cluster/node.hpp"
+#include "cluster/status_exchange.hpp"
 #include "exec/combine/partial_folds.hpp"
 #include "memory/directory.hpp"
 #include "runtime/rank_info.hpp"

@@ -46,12 +46,12 @@ TEST_P(ThreadsTest, ShareAnInput) {
 }
 
 TEST_P(ThreadsTest, WriteDisjointRangesOfOneContainer) {
-  constexpr std::ptrdiff_t kShare = 10'007;
+  constexpr std::ptrdiff_t kPerThread = 10'007;
   for (int round = 0; round < 20; ++round) {
-    Vector<int> v(countingFrom(0, kThreads * kShare));
+    Vector<int> v(countingFrom(0, kThreads * kPerThread));
     together([&](int k) {
-      const auto first = v.begin() + (k - 1) * kShare;
-      for (int call = 0; call < 3; ++call) Add<int>::range(spec(), first, first + kShare, first, 1);
+      const auto first = v.begin() + (k - 1) * kPerThread;
+      for (int call = 0; call < 3; ++call) Add<int>::range(spec(), first, first + kPerThread, first, 1);
     });
     ASSERT_TRUE(holds(v, countingFrom(3, v.size())));
   }

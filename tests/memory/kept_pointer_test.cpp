@@ -79,15 +79,15 @@ TEST_P(KeptPointerTest, EveryWayToAnElementStaysGood) {
                       [](Vector<int>& v) -> const int* { return &v(0); },
                       [](Vector<int>& v) { return &std::as_const(v).at(0); },
                       [](Vector<int>& v) -> const int* { return &*v.begin(); }};
-  constexpr std::size_t kCount = 70'001;
+  constexpr std::size_t kElements = 70'001;
   for (const Way& way : ways) {
     SCOPED_TRACE(&way - ways);
-    Vector<int> v(countingFrom(0, kCount));
+    Vector<int> v(countingFrom(0, kElements));
     add(spec(), v, v, 1);
     const int* first = way(v);
-    EXPECT_TRUE(shows({first, kCount}, countingFrom(1, kCount)));
+    EXPECT_TRUE(shows({first, kElements}, countingFrom(1, kElements)));
     add(spec(), v, v, 1);
-    EXPECT_TRUE(shows({first, kCount}, countingFrom(2, kCount)));
+    EXPECT_TRUE(shows({first, kElements}, countingFrom(2, kElements)));
   }
 }
 
@@ -106,8 +106,8 @@ TEST_P(KeptPointerTest, ReferenceIntoAMatrixOrATensorReachesItsWholeRow) {
 }
 
 TEST_P(KeptPointerTest, ElementsThatStraddlePagesStayWhole) {
-  constexpr std::size_t kCount = 30'011;
-  Vector<Bytes<12>> v(kCount, {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}});
+  constexpr std::size_t kElements = 30'011;
+  Vector<Bytes<12>> v(kElements, {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}});
   const std::span<Bytes<12>> kept = v.write();
   std::vector<Bytes<12>> expected(kept.begin(), kept.end());
   for (std::ptrdiff_t first = 0; first < 30'000; first += 2731) {
@@ -150,15 +150,15 @@ TEST_P(KeptPointerTest, WrappedArrayAlwaysAgreesWithItsVector) {
 }
 
 TEST_P(KeptPointerTest, VectorMayWrapAnotherOnesElements) {
-  constexpr std::size_t kCount = 40'000;
-  Vector<int> whole(countingFrom(0, kCount));
+  constexpr std::size_t kElements = 40'000;
+  Vector<int> whole(countingFrom(0, kElements));
   int* first = whole.data();
   add(spec(), whole, whole, 1);
   {
-    Vector<int> tail(first + 10, kCount - 10, skepu::no_dealloc);
+    Vector<int> tail(first + 10, kElements - 10, skepu::no_dealloc);
     add(spec(), tail, tail, 1);
     add(spec(), whole, whole, 1);
-    EXPECT_TRUE(holds(tail, countingFrom(13, kCount - 10)));
+    EXPECT_TRUE(holds(tail, countingFrom(13, kElements - 10)));
   }
   EXPECT_EQ(first[9], 11);
   checkKeptSpans(spec(), whole);
@@ -181,8 +181,8 @@ class KeptPointerThreadsTest : public BackendTest {};
 INSTANTIATE_FOR(wholeBackends(), KeptPointerThreadsTest);
 
 TEST_P(KeptPointerThreadsTest, ThreadsReadAndWriteThroughOneSpan) {
-  constexpr std::size_t kCount = 300'007, kThreads = 8;
-  Vector<int> v(countingFrom(0, kCount));
+  constexpr std::size_t kElements = 300'007, kThreads = 8;
+  Vector<int> v(countingFrom(0, kElements));
   const std::span<int> kept = v.write();
   for (int round = 0; round < 6; ++round) {
     add(spec(), v, v, 1);
@@ -192,14 +192,14 @@ TEST_P(KeptPointerThreadsTest, ThreadsReadAndWriteThroughOneSpan) {
       threads.emplace_back([&, k] {
         ready.arrive_and_wait();
         std::size_t wrong = 0;
-        for (std::size_t i = k; i < kCount; i += kThreads) {
+        for (std::size_t i = k; i < kElements; i += kThreads) {
           wrong += kept[i]++ != static_cast<int>(i) + 2 * round + 1 ? 1 : 0;
         }
         EXPECT_EQ(wrong, 0U);
       });
     }
   }
-  EXPECT_TRUE(holds(v, countingFrom(12, kCount)));
+  EXPECT_TRUE(holds(v, countingFrom(12, kElements)));
 }
 
 TEST_P(KeptPointerThreadsTest, OneThreadWritesThePageThatAnothersCallsEndOn) {

@@ -49,7 +49,7 @@ std::vector<int> visitsOf(const StencilPlan& plan, const Stencil& shape, std::si
     if (!isInner && !plan.exists(shape, at)) continue;
     for (int k = 0; k < plan.run; ++k, at.x[0] += plan.spacing) {
       const std::ptrdiff_t step = iterationAt(shape, at);
-      if (isInner || plan.steps.holds(step)) ++visits.at(step);
+      if (isInner || plan.iterations.holds(step)) ++visits.at(step);
       if (isInner && !shape.axes[0].inner.holds(at.x[0])) visits.at(step) = -1;
     }
   }

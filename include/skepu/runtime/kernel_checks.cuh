@@ -58,7 +58,7 @@ inline __device__ void submit(ViolationRecord& record, const Violation::Check& c
   while (!isBeaten()) {
     if (atomicCAS(&record.lock, 0, 1) != 0) continue;
     __threadfence();
-    if (!isBeaten()) record.violation.set(point, iteration);
+    if (!isBeaten()) record.violation.set(check, iteration);
     __threadfence();
     atomicExch(&record.lock, 0);
     return;
