@@ -18,7 +18,8 @@ namespace {
 
 constexpr std::uintptr_t kLeastAddress = 1 << 16, kMostAddress = std::uintptr_t{1} << 57;
 
-/// Asks the system to read a word there. It does that before it finds the request invalid.
+/// Whether the address is mapped and readable. The system call reads the word there, failing with
+/// EFAULT if it cannot, before it rejects the invalid first argument.
 bool isReadable(std::uintptr_t address) {
   const int savedErrno = errno;
   syscall(SYS_rt_sigprocmask, -1, address & ~std::uintptr_t{7}, nullptr, 8);
@@ -26,7 +27,7 @@ bool isReadable(std::uintptr_t address) {
 }
 
 bool isInDeviceMemory(const void* address) {
-  const auto& devices = deviceList().devices;  // Each knows the memory of all.
+  const auto& devices = deviceList().devices;  // Any device can answer for all.
   return !devices.empty() && devices.front()->canReach(address);
 }
 
@@ -49,7 +50,7 @@ void forEachCandidate(const void* words, std::size_t bytes, const Visit& visit) 
 }
 
 /// Whether some word points to memory that only the host has. Unless `isDemanded`, it does not
-/// start CUDA, and may go by what it has found for an earlier call.
+/// start CUDA, and may reuse the result of an earlier call.
 ///
 /// A program that is not position-independent has data below 4 GiB, where a count could seem to
 /// point to it. So such a word counts only if it is the sole explanation for a pointer in the type.

@@ -5,7 +5,8 @@
 namespace skepu::detail {
 namespace {
 
-/// A call of one task. All ranks have their scratch before any of them writes.
+/// The pattern for `driveUndivided`: a call of one task. No rank writes until all have allocated
+/// their scratch memory.
 class UndividedCall final : public Pattern {
  public:
   explicit UndividedCall(UndividedTask function) : compute_(function) { needsScratch = true; }

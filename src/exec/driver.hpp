@@ -12,7 +12,7 @@
 
 namespace skepu::detail {
 
-/// Takes the place of the driver for the calls of one skeleton. The tuner is one.
+/// Replaces the driver for the calls of one skeleton. The tuner is one.
 class Interceptor {
  public:
   /// May run `pattern` on copies of the operands, but leaves the call's own as they are.
@@ -32,7 +32,7 @@ enum class Ran {
 
 /// Chooses a back end and runs the call on it, with the other ranks if there are any.
 ///
-/// It is inlined, so that a small call makes no call but that to the pattern.
+/// It is inlined, so that a small call pays for no function call except the one to the pattern.
 [[gnu::always_inline]] inline Ran runCall(const Call& call, Pattern& pattern) {
   if (call.settings.interceptor != nullptr) [[unlikely]] {
     call.settings.interceptor->take(call, pattern);

@@ -45,7 +45,7 @@ void runForeignTask(const Task& task, ForeignFunction function) {
 
 void runForeign(const Settings& settings, std::span<Operand> operands, std::size_t work,
                 ForeignFunction function) {
-  // The function runs on the host in any case, so it need not have met nvcc.
+  // The function runs on the host in any case, so nvcc need not have compiled it.
   Call call{settings, GpuSupport::Ready, operands};
   layOutByGrid(call, kOneIteration);
   std::size_t elements = 0;

@@ -14,7 +14,7 @@ namespace {
 struct Inputs {
   std::span<Operand> operands;
   const char* kind;
-  const char* line;  ///< What each of its elements makes of the pairs.
+  const char* line;  ///< "row" or "column", for messages.
 };
 
 Inputs verticalOf(const Call& call, const PairOperands& counts) {

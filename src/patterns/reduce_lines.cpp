@@ -1,10 +1,11 @@
-// Folds of rows and columns. A step is one line, and where that splits well, there is no more to
-// it.
+// Folds of rows and columns. An iteration is one line, and where that splits well, there is no more
+// to it.
 //
-// But a matrix lies on the devices, and streams through them, by rows. So the columns of a tall one
-// are folded in two stages: each place folds its own slabs of rows, and one device then folds the
-// columns of those partial results. A slab is an aligned power of two of rows, and thus a subtree
-// of every column. Ranks do the same, in as many stages as it takes to leave a short matrix.
+// But a matrix lies on the devices, and passes through them out of core, by rows. So the columns of
+// a tall one are folded in two stages: the host and each device fold their own slabs of rows, and
+// one device then folds the columns of those partial results. A slab is an aligned power of two of
+// rows, and thus a subtree of every column. Ranks do the same, in as many stages as it takes to
+// leave a short matrix.
 #include "skepu/patterns/reduce_lines.hpp"
 
 #include <algorithm>
@@ -21,7 +22,7 @@ namespace {
 
 // Shorter slabs would leave too many partial results to be worth it.
 constexpr std::size_t kLeastSlabRows = 8;
-constexpr std::size_t kTall = 2 * kLeastSlabRows;  // Rows for each place.
+constexpr std::size_t kTall = 2 * kLeastSlabRows;  // Rows for each partition.
 constexpr std::size_t kMostGathered = 16 << 20;    // Bytes.
 
 void* addressOf(const Operand& operand, void* origin, std::size_t element) {
@@ -96,7 +97,8 @@ class Slabs final : public Pattern {
   const Call& first() const { return first_; }
   const Call& second() const { return second_; }
 
-  /// Gives `device` room for all the partial results, if it is free, so that its own need not move.
+  /// Tries to reserve memory on `device` for all the partial results, so that those which it
+  /// computes itself need not move.
   void expectGatherOn(Device& device) const {
     const Interval all{0, partials_.size()};
     BufferState::of(partials_).lock()->reserve(device, all, all);
@@ -210,7 +212,8 @@ class LineFold final : public Pattern {
     }
   }
 
-  /// The tallest slabs that no cut parts, and of which a device could stream several at a time.
+  /// The tallest slabs that cross no partition boundary, and of which a device can hold several at
+  /// a time when it runs out of core.
   static std::size_t slabRowsFor(const Operand& matrix, const Partitions& byRows) {
     const std::size_t rowBytes = matrix.cols * stateOf(matrix).elementSize();
     std::size_t multiples = ceilPowerOfTwo(matrix.rows);
@@ -255,7 +258,7 @@ void foldInStages(const Call& call, LinePrimitive primitive) {
     runCall(call, pattern);
     return;
   }
-  // With so many slabs for each rank, few rows lie on the wrong side of a cut.
+  // With this many slabs for each rank, few rows lie on the wrong side of a cut.
   constexpr std::size_t kSlabsForARank = 16;
   std::size_t slabRows = std::max(floorPowerOfTwo(rows / ranks / kSlabsForARank), kLeastSlabRows);
   std::optional<Slabs> slabs;

@@ -6,7 +6,8 @@
 namespace skepu::detail {
 namespace {
 
-/// One task scans in a single pass. Several are first folded, which gives the prefix before each.
+/// The pattern for `driveScan`. A single task scans in one pass. Several tasks are first folded,
+/// which gives the prefix before each.
 class ScanPattern final : public Pattern {
  public:
   ScanPattern(const Call& call, const Combiner& combiner, FoldTask fold, ScanTask scan)

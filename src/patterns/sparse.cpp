@@ -1,6 +1,7 @@
-// Tiles have about equally many entries, so splitting the steps evenly splits the entries evenly,
-// even within one row. Each piece of a long row leaves a partial result, and in a second stage the
-// place that holds the row's result folds those. Ranks are split between rows only.
+// Tiles have about equally many entries, so splitting the iterations evenly splits the entries
+// evenly, even within one row. Each piece of a long row leaves a partial result, and in a second
+// stage the host or device that holds the row's result folds those. Ranks are split between rows
+// only.
 #include "skepu/patterns/sparse.hpp"
 
 #include <algorithm>
@@ -39,7 +40,7 @@ Operand readWhole(Operand operand) {
   return operand;
 }
 
-/// The second stage. It has the parts of the first, so the results stay where they are.
+/// The second stage. It has the partitions of the first, so the results stay where they are.
 void finishLongRows(const Call& first, const Choice& choice, const Partitions& partitions,
                     const Operand& longRows, std::span<const LongRow> list,
                     FunctionRef<void(const Task&, const LongRows&)> fold) {
@@ -98,7 +99,7 @@ void driveSparseProduct(const SparseProduct& product,
   const std::size_t tiles = tiling.tiles.size();
   const bool hasLongRows = !tiling.longRows.empty();
   const Buffer partials = hasLongRows ? Buffer::zeroed(tiles, product.valueSize) : Buffer();
-  const auto partOfMatrix = [&](const auto& vector) {
+  const auto matrixArray = [&](const auto& vector) {
     Operand operand = operandOf(vector, Role::Slice, false, product.matrix.argument);
     operand.label = product.matrix.label;
     return operand;
@@ -106,15 +107,14 @@ void driveSparseProduct(const SparseProduct& product,
   const IterationBounds rows = tiling.rowBounds();
   const IterationBounds entries = tiling.entryBounds();
   const IterationBounds columns = tiling.columnBounds();
-  std::array operands{
-      listed(product.out, Role::Element, rows, tiling.mostRowsInTile),
-      listed(product.matrix, Role::Slice, entries, kTileEntries),
-      listed(product.along, Role::Side, columns, product.along.buffer->size()),
-      listed(partOfMatrix(tiling.columns), Role::Slice, entries, kTileEntries),
-      listed(partOfMatrix(tiling.rowEnds), Role::Slice, rows, tiling.mostRowsInTile),
-      onePerIteration(partOfMatrix(tiling.tiles)),
-      onePerIteration(
-          {&partials, nullptr, 0, tiles, 0, Role::Element, true, product.out.argument})};
+  std::array operands{listed(product.out, Role::Element, rows, tiling.mostRowsInTile),
+                      listed(product.matrix, Role::Slice, entries, kTileEntries),
+                      listed(product.along, Role::Side, columns, product.along.buffer->size()),
+                      listed(matrixArray(tiling.columns), Role::Slice, entries, kTileEntries),
+                      listed(matrixArray(tiling.rowEnds), Role::Slice, rows, tiling.mostRowsInTile),
+                      onePerIteration(matrixArray(tiling.tiles)),
+                      onePerIteration({&partials, nullptr, 0, tiles, 0, Role::Element, true,
+                                       product.out.argument})};
   Call asked{product.settings,     product.gpu, operands,
              {.extents = {tiles}}, tiles,       product.needsOldOutputs};
   checkProduct(asked, product.out, product.matrix, product.along);
@@ -135,7 +135,7 @@ void driveSparseProduct(const SparseProduct& product,
   }
   const auto finish = [&](const Call& call, const Execution& first) {
     finishLongRows(call, first.choice(), first.partitions(),
-                   readWhole(partOfMatrix(tiling.longRows)), Internals::read(tiling.longRows),
+                   readWhole(matrixArray(tiling.longRows)), Internals::read(tiling.longRows),
                    foldLongRows);
   };
   TilesThenLongRows pattern(compute, finish);

@@ -1,6 +1,6 @@
 // Running a stencil. Its input is an operand like any other, whose footprint has a halo, but for
-// one thing that depends on how the call is split: it may wrap round to an end which another place
-// holds.
+// one thing that depends on how the call is split: it may wrap round to an end which another device
+// or rank holds.
 #include "skepu/patterns/stencil.hpp"
 
 #include <algorithm>
@@ -55,7 +55,8 @@ class ScheduledPass {
     shape_.slabsBeforeWrap = static_cast<std::ptrdiff_t>(last.size() / sliced.footprint.halo->slab);
   }
 
-  /// A place holds one interval of a container, so the far ends go into a small one of their own.
+  /// A device or a rank holds one interval of a container, so the wrap-around halo goes into a
+  /// small buffer of its own.
   void addWrapHalo(Interval last, Interval first) {
     const auto source = stateOf(input()).inspect();
     wrapHalo_ = Buffer::uninitialised(last.size() + first.size(), source->elementSize());
@@ -86,7 +87,7 @@ class ScheduledPass {
   std::pmr::vector<Operand> operands_{&memory_};
 };
 
-/// A pass for each colour, or one for all outputs.
+/// The pattern of a stencil: two passes for a red-black update, and otherwise one.
 class StencilPattern final : public Pattern {
  public:
   StencilPattern(std::size_t input, const Stencil& shape, UpdateMode update,
@@ -107,7 +108,7 @@ class StencilPattern final : public Pattern {
     shape_.colour = update_ == UpdateMode::Normal               ? Stencil::kNoColour
                     : update_ == UpdateMode::Black || pass == 1 ? Stencil::kBlack
                                                                 : Stencil::kRed;
-    // A sample has only the first slabs. It takes as long without the far end.
+    // A sample has only the first slabs. It takes as long without the wrap-around halo.
     if (call.isSample && shape_.axes[0].edge == Edge::Cyclic) shape_.axes[0].edge = Edge::Duplicate;
     return shape_;
   }

@@ -33,13 +33,13 @@ std::ptrdiff_t extentOf(const Operand& operand, int axis) {
   return static_cast<std::ptrdiff_t>(extents[axis]);
 }
 
-/// How far a window reaches before its anchor, and after it.
+/// How far a region or a pool reaches before its anchor, and after it.
 Stretch reachOf(const Axis& axis, bool isPool) {
   return isPool ? Stretch{0, axis.reach - 1} : Stretch{axis.reach, axis.reach};
 }
 
 /// The least x for which `x * stride` is at least `distance`, and never negative.
-std::ptrdiff_t iterationsToCover(std::ptrdiff_t distance, std::ptrdiff_t stride) {
+std::ptrdiff_t stridesToCover(std::ptrdiff_t distance, std::ptrdiff_t stride) {
   return distance <= 0 ? 0 : (distance + stride - 1) / stride;
 }
 
@@ -56,8 +56,8 @@ class AxisLayout {
            extentOf(out, d), ", as ", nameOf(out), " has. ", why);
   }
 
-  /// Whether the input has a whole window in every dimension.
-  bool hasRoomForAnOutput(int rank) const {
+  /// Whether the input has a whole region or pool in every dimension.
+  bool coversOneOutput(int rank) const {
     for (int d = 0; d < rank; ++d) {
       const int own = d - along_;
       const std::size_t least = own >= 0 && own < settings_.rank ? settings_.inputFor(own, 1) : 1;
@@ -86,8 +86,8 @@ class AxisLayout {
     settings_.isPool || axis.stride > 1 ? anchorAtStart(axis, d) : anchorAtCentre(axis, d);
 
     const Stretch reach = reachOf(axis, settings_.isPool);
-    const std::ptrdiff_t first = iterationsToCover(reach.lo - axis.anchor, axis.stride);
-    const std::ptrdiff_t end = iterationsToCover(axis.in - reach.hi - axis.anchor, axis.stride);
+    const std::ptrdiff_t first = stridesToCover(reach.lo - axis.anchor, axis.stride);
+    const std::ptrdiff_t end = stridesToCover(axis.in - reach.hi - axis.anchor, axis.stride);
     axis.inner.lo = std::min(first, axis.out);
     axis.inner.hi = std::clamp(end, axis.inner.lo, axis.out);
     if (axis.edge == Edge::None) axis.computed = axis.inner;
@@ -112,10 +112,10 @@ class AxisLayout {
     const bool staysInside = axis.edge == Edge::None;
     const Stretch reach = staysInside ? reachOf(axis, settings_.isPool) : Stretch{};
     axis.anchor = reach.lo;
-    const std::ptrdiff_t slice = reach.lo + reach.hi + 1;
-    const std::ptrdiff_t most = iterationsToCover(axis.in - slice + 1, axis.stride);
+    const std::ptrdiff_t width = reach.lo + reach.hi + 1;
+    const std::ptrdiff_t most = stridesToCover(axis.in - width + 1, axis.stride);
     if (axis.out <= most) return;
-    refuseInput(d, "at least ", (axis.out - 1) * static_cast<std::size_t>(axis.stride) + slice,
+    refuseInput(d, "at least ", (axis.out - 1) * static_cast<std::size_t>(axis.stride) + width,
                 " (",
                 settings_.isPool ? concat("pools of ", axis.reach)
                                  : concat("radius ", axis.reach, ", Edge::", axis.edge),
@@ -163,8 +163,8 @@ Path innerPathOf(const StencilSettings& settings) {
 
 std::size_t StencilSettings::inputFor(int axis, std::size_t out) const {
   const auto size = static_cast<std::size_t>(reach[axis]);
-  const std::size_t slice = isPool ? size : edge == Edge::None ? 2 * size + 1 : 1;
-  return (out - 1) * static_cast<std::size_t>(stride[axis]) + slice;
+  const std::size_t width = isPool ? size : edge == Edge::None ? 2 * size + 1 : 1;
+  return (out - 1) * static_cast<std::size_t>(stride[axis]) + width;
 }
 
 void setForAxes(const Settings& settings, const char* setter, int least, const long long* values,
@@ -189,7 +189,7 @@ StencilCall::StencilCall(Call& call, std::size_t outputs, const StencilSettings&
   call.iterations = call.operands[0].buffer->size();
 
   const AxisLayout layout(call, input, settings, shape_.along);
-  if (isUnsized(call.operands[0]) && layout.hasRoomForAnOutput(rank)) {
+  if (isUnsized(call.operands[0]) && layout.coversOneOutput(rank)) {
     refuseEmptyOutput(call, call.operands[0], input);
   }
   bool skipsOutputs = update_ != UpdateMode::Normal;

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kLeastBytes = 256, kMostBytes = 64 << 20;
 constexpr double kLongTransfer = 2e3;  // A slow bus shows its rate before the last size.
 
-/// Nothing if a device has no room.
+/// Times transfers from `from` to `to` by size. Returns nothing if a device lacks the memory.
 std::optional<Curve> measureRoute(Location from, Location to, Stopwatch& stopwatch) {
   std::size_t most = kMostBytes;
   for (const Location device : {from, to}) {
@@ -33,14 +33,14 @@ std::optional<Curve> measureRoute(Location from, Location to, Stopwatch& stopwat
       (to != nullptr && !reserveAll(*to, {&target, 1}, Fit::Exact))) {
     return std::nullopt;
   }
-  const auto fetch = [&](Copies& copies, Location place, Interval range) {
+  const auto fetch = [&](Copies& copies, Location location, Interval range) {
     Fetch batch(copies);
-    batch.add(place, range);
+    batch.add(location, range);
     batch.finish();
   };
   fetch(*state.lock(), from, {0, most});
   std::vector<Curve::Point> samples;
-  // Staging changes its ways between 64 KiB and 16 MiB.
+  // Staging changes its method between 64 KiB and 16 MiB.
   for (std::size_t bytes = kLeastBytes; bytes <= most;
        bytes *= bytes < (64 << 10) || bytes >= (16 << 20) ? 4 : 2) {
     const double time = stopwatch.time([&] {

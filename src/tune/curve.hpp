@@ -1,3 +1,4 @@
+// Curve: a measured time as a piecewise linear function of a size.
 #pragma once
 
 #include <vector>
@@ -7,6 +8,7 @@ namespace skepu::detail {
 /// A time, in microseconds, as a function of a size: straight lines between points, level before
 /// the first, and a slope after the last. Caches bend real curves too much for one line to fit.
 struct Curve {
+  /// One measurement.
   struct Point {
     double size, time;
 

@@ -10,13 +10,14 @@ constexpr float kLeastPatience = 0.25F, kMostPatience = 64;
 
 double timeOf(const Curve& route, double bytes) { return bytes < 1 ? 0 : route.at(bytes); }
 
-/// The fraction of the holding that the option needs on `side`.
+/// The fraction of the container's touched bytes that the option needs on `side`.
 double fractionOn(Side side, const Option& option, const Residency& residency) {
   const double fraction = side == kHost ? option.cpuFraction : 1 - option.cpuFraction;
   return residency.isSliced || fraction == 0 ? fraction : 1;
 }
 
-/// The copies that deal the holding out anew, if it lies on another number of devices.
+/// The time to redistribute the container, if it lies on a different number of devices than the
+/// option uses.
 double timeBetweenDevices(const Bus& bus, const Option& option, const Residency& residency) {
   const auto [few, many] = std::minmax<std::size_t>({residency.devices, option.devices});
   if (few == 0 || few == many) return 0;
@@ -119,7 +120,8 @@ Decision decide(const Estimates& estimates, std::span<const Residency> residenci
     const float patience =
         std::clamp(balance.debt > 0 ? balance.patience * 2 : balance.patience / 2, kLeastPatience,
                    kMostPatience);
-    // A call that is better off here takes from the loss, so only a loop's net gain moves its data.
+    // A call that is quicker where the data is reduces the loss, so only a loop's net gain moves
+    // its data.
     balance.lost = std::max(balance.lost + gain, 0.F);
     if (gain > 0) {
       decision.lost = balance.lost;

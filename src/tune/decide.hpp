@@ -20,9 +20,10 @@ struct Residency {
   BySide<std::size_t> missing;  ///< Zeros if the call overwrites it.
   std::size_t devices;          ///< How many have a part of it.
   bool reads, writes;
-  bool isSliced;  ///< Whether each place needs only its share.
+  bool isSliced;  ///< Whether each partition needs only a slice of it.
   History history;
-  BySide<Need> expected{};  ///< Of others, if the call writes it.
+  /// If the call writes it, what others are expected to need on each side.
+  BySide<Need> expected{};
 };
 
 /// Sets the times of the transfers that `estimate.option` needs.
@@ -31,6 +32,7 @@ void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Residency>
 /// The same for a call that is too large for the devices, so that all its data passes through.
 void addOutOfCore(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies);
 
+/// The option that `decide` has chosen, and the updated account of the time lost by not moving.
 struct Decision {
   std::size_t chosen;        ///< A position among the estimates.
   BySide<Balance> balances;  ///< For every operand's history.

@@ -1,3 +1,4 @@
+// Machine: identifies the hardware on which a plan was measured.
 #pragma once
 
 #include <cstddef>
@@ -6,8 +7,8 @@
 
 namespace skepu::detail {
 
-/// What decides whether a plan that was measured in one process holds in another. Like nodes of a
-/// cluster count as one machine.
+/// What decides whether a plan that was measured in one process holds in another. Identical nodes
+/// of a cluster count as one machine.
 struct Machine {
   /// Looks for the devices, which starts the CUDA driver.
   static const Machine& current();

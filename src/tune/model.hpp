@@ -41,7 +41,7 @@ struct Option {
 
 inline constexpr std::size_t kMostOptions = 16;
 
-/// Times by bytes.
+/// Transfer times by bytes: host to device, device to host, and device to device.
 struct Bus {
   Curve up, down, between;
 
@@ -51,6 +51,7 @@ struct Bus {
 
 /// What the tuner has measured of one form of one skeleton.
 struct Model {
+  /// An option and its measured times.
   struct Timed {
     Option option;
     Curve curve;  ///< By work, with the data in place.
@@ -69,24 +70,26 @@ struct Model {
   std::vector<Timed> options;  ///< One core first.
   Bus bus;
   double workPerSize = 1;  ///< A call's size is what `ExecPlan::find` takes.
-  /// Unless 0, each step loops over a container, which had this length.
+  /// Unless 0, each iteration loops over a container, which had this length.
   double loopLength = 0;
-  double oneCoreBelow = 0;  ///< With less work than this, no other option repays weighing.
+  /// With less work than this, one core is chosen without estimating the others.
+  double oneCoreBelow = 0;
 };
 
 /// How much a call has to do.
 struct Load {
-  double work;             ///< Steps, weighted by the elements that each one reads through proxies.
+  /// Iterations, weighted by the elements that each one reads through proxies.
+  double work;
   double bytes;            ///< That it touches.
-  double proxyLength = 0;  ///< Of the longest container that a step can read all of.
+  double proxyLength = 0;  ///< Of the longest container that an iteration can read all of.
 };
 
 /// What a call may use.
 struct Limits {
   std::size_t threads = 1;
   std::size_t devices = 0;
-  bool needsAllDevices = false;  ///< Or none.
-  bool isDivisible = true;       ///< Whether it can be split among places.
+  bool needsAllDevices = false;  ///< Whether it must use all of them or none.
+  bool isDivisible = true;       ///< Whether it can be split into partitions.
 };
 
 /// What one option would cost a call.

@@ -28,7 +28,7 @@ std::list<Range> rangesOf(const Model& model) {
   return ranges;
 }
 
-auto residency(std::size_t size) {
+auto containing(std::size_t size) {
   return [size](const Range& range) { return range.lo <= size && size <= range.hi; };
 }
 
@@ -73,11 +73,11 @@ void ExecPlan::add(std::size_t lo, std::size_t hi, const BackendSpec& spec) {
   }
   auto& ranges = state_->ranges;
   const auto ends = [](const detail::Range& range) { return std::pair(range.lo, range.hi); };
-  const auto place = std::ranges::lower_bound(ranges, std::pair(lo, hi), {}, ends);
-  if (place != ranges.end() && ends(*place) == std::pair(lo, hi)) {
-    place->spec = spec;
+  const auto position = std::ranges::lower_bound(ranges, std::pair(lo, hi), {}, ends);
+  if (position != ranges.end() && ends(*position) == std::pair(lo, hi)) {
+    position->spec = spec;
   } else {
-    ranges.insert(place, {lo, hi, spec});
+    ranges.insert(position, {lo, hi, spec});
   }
   state_->models.clear();
 }
@@ -105,7 +105,7 @@ const BackendSpec& ExecPlan::find(std::size_t size) const {
                        "size ",
                        size, ". Call add(), or tune the skeleton, first."));
   }
-  const auto range = std::ranges::find_if(ranges, detail::residency(size));
+  const auto range = std::ranges::find_if(ranges, detail::containing(size));
   return range != ranges.end() ? range->spec : ranges.back().spec;
 }
 
@@ -116,7 +116,7 @@ BackendSpec& ExecPlan::find(std::size_t size) {
 bool ExecPlan::empty() const { return state_->ranges.empty(); }
 
 bool ExecPlan::isTrainedFor(std::size_t size) const {
-  return std::ranges::any_of(state_->ranges, detail::residency(size));
+  return std::ranges::any_of(state_->ranges, detail::containing(size));
 }
 
 bool ExecPlan::isCalibrated() const { return state_->isCalibrated; }

@@ -11,7 +11,7 @@
 
 namespace skepu::detail {
 
-/// A file has at most one of these for each machine and key.
+/// A plan as it is stored. A file has at most one for each machine and key.
 struct StoredPlan {
   Machine machine;
   std::string key;   ///< Empty for a plan that `ExecPlan::save` has stored.

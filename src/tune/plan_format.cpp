@@ -26,7 +26,8 @@ constexpr std::array kSchedulings = {"static", "dynamic", "guided", "auto"};
   throw Error(cause + ". Mend the file, or delete it and tune again");
 }
 
-/// A value, with the way to it for messages.
+/// A JSON value with its path for messages. Each accessor throws Error if the value has the wrong
+/// type or range.
 class Node {
  public:
   Node(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}

@@ -10,7 +10,9 @@
 
 namespace skepu::detail {
 
+/// The ranges of an ExecPlan, and the cost models and device speeds that tuning has measured.
 struct PlanState {
+  /// The spec for the sizes from `lo` to `hi`, both included.
   struct Range {
     std::size_t lo, hi;
     BackendSpec spec;

@@ -69,9 +69,9 @@ std::optional<double> Stopwatch::time(Trial& trial, const Option& option, std::s
 
 std::vector<double> Stopwatch::deviceRates(Trial& trial, const Option& option,
                                            std::size_t size) try {
-  constexpr int kWindows = 5;  // The first is the warm-up.
+  constexpr int kRounds = 5;  // The first is the warm-up.
   std::vector<double> rates;
-  for (int window = 0; window < kWindows; ++window) {
+  for (int round = 0; round < kRounds; ++round) {
     if (!trial.prepare(option, size)) return {};
     timer_.reset();
     timer_.start_record_multi();
@@ -79,10 +79,11 @@ std::vector<double> Stopwatch::deviceRates(Trial& trial, const Option& option,
     timer_.stop_record_multi();
     spent_ += timer_.getTime() * 1000;
     const std::vector<double> times = trial.deviceTimes(timer_);
-    const std::vector<std::size_t> steps = trial.iterationsByDevice();
-    rates.resize(steps.size());
-    for (std::size_t d = 0; window > 0 && d < steps.size(); ++d) {
-      if (times[d] > 0) rates[d] = std::max(rates[d], static_cast<double>(steps[d]) / times[d]);
+    const std::vector<std::size_t> iterations = trial.iterationsByDevice();
+    rates.resize(iterations.size());
+    for (std::size_t d = 0; round > 0 && d < iterations.size(); ++d) {
+      if (times[d] > 0)
+        rates[d] = std::max(rates[d], static_cast<double>(iterations[d]) / times[d]);
     }
   }
   return rates;

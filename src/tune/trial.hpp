@@ -21,18 +21,18 @@ class Trial {
   virtual std::size_t largest() const = 0;
   virtual Load loadAt(std::size_t size) const = 0;
 
-  /// Readies the data for `run`. False if the devices have no room for it.
+  /// Readies the data for `run`. False if the devices lack the memory for it.
   virtual bool prepare(const Option& option, std::size_t size) = 0;
   /// May throw OutOfDeviceMemory.
   virtual void run() = 0;
   /// Whether a run changes what the next one reads, so that each needs its own `prepare`.
   virtual bool usesUpItsData() const = 0;
 
-  /// Has later runs deal their steps out by these speeds, one for each of `devices()`.
+  /// Has later runs divide their iterations by these speeds, one for each of `devices()`.
   virtual void setSpeeds(std::span<const float> speeds) = 0;
-  /// The steps that each of `devices()` has in a run.
+  /// The iterations that each of `devices()` has in a run.
   virtual std::vector<std::size_t> iterationsByDevice() const = 0;
-  /// How long each of `devices()` was busy in a window of `timer`.
+  /// How long each of `devices()` was busy during the last recording of `timer`.
   virtual std::vector<double> deviceTimes(const TimerLinux_GTOD& timer) const {
     return timer.getDeviceTimes();
   }
@@ -45,13 +45,13 @@ class Stopwatch {
   explicit Stopwatch(TimerLinux_GTOD::Clock clock = nullptr) : timer_(clock) {}
 
   /// The time of one `run`: after a warm-up, the median of several batches, each long enough for
-  /// the clock's step not to matter.
+  /// the clock's resolution not to matter.
   double time(FunctionRef<void()> run);
-  /// The same, or nothing if the devices have no room.
+  /// The same, or nothing if the devices lack the memory.
   std::optional<double> time(Trial& trial, const Option& option, std::size_t size);
 
-  /// The steps that each device does in a unit of time, by a multi-GPU window; 0 for one that had
-  /// none. Empty if the devices have no room.
+  /// The iterations that each device does in a unit of time when all run together; 0 for one that
+  /// had none. Empty if the devices lack the memory.
   std::vector<double> deviceRates(Trial& trial, const Option& option, std::size_t size);
 
   double spent() const { return spent_; }

@@ -9,13 +9,13 @@
 namespace skepu::detail {
 namespace {
 
-// Of the two seconds that tuning may take: when the sweeps must have ended, and when all else must.
+// Tuning may take two seconds. These are the deadlines for the sweeps, and for all other measuring.
 constexpr double kEndOfSweeps = 1.2e6, kEnd = 1.5e6;
 // A run this long has no fixed costs left to show, so larger sizes follow from it.
 constexpr double kLongRun = 20e3;
 // One this short may be mostly fixed costs, so no sweep ends on it.
 constexpr double kShortRun = 400;
-// An option that looks no better than this is not worth its costs that no curve shows.
+// An option must gain at least this fraction, to pay for costs that no curve shows.
 constexpr double kLeastGain = 0.1;
 
 Option hybridOf(const Option& host, const Option& devices, float fraction) {
@@ -46,7 +46,7 @@ double Tuner::leastSlopeOf(const Series& series) const {
   constexpr double kBeyondCaches = 128 << 20;
   const Load load = trial_.loadAt(series.reach);
   const Option& option = series.option;
-  // The cores' share of a sample may fit their caches, however large the sample is.
+  // The cores' partition of a sample may fit their caches, however large the sample is.
   const bool isHybrid = option.type() == Backend::Type::Hybrid;
   const double ofCores = isHybrid ? option.cpuFraction * series_.front().curve.slope : 0;
   if (load.bytes >= kBeyondCaches) return ofCores;
@@ -75,7 +75,8 @@ bool Tuner::sample(Series& series, std::size_t size) {
   return true;
 }
 
-/// An option with fewer places will not catch up, once fixed costs no longer count.
+/// Whether another option on the same side is 1.5 times as fast at the largest sample. Fewer
+/// threads or devices will not catch up once fixed costs no longer count.
 bool Tuner::isOutclassed(const Series& series) const {
   const auto [work, time] = series.curve.points.back();
   const auto outclasses = [&, work = work, time = time](const Series& other) {
@@ -92,7 +93,8 @@ const Tuner::Series* Tuner::sweep(const Option& option, double deadline) {
     const double cost = stopwatch_.spent() - before;
     const double last = series.curve.points.back().time;
     const bool isFirst = series.samples.size() == 1;
-    // While there are more lanes than steps, the time is that of one step and predicts nothing.
+    // While there are more threads than iterations, the time is that of one iteration and predicts
+    // nothing.
     const bool isLevel = last < 2 * series.curve.points.front().time;
     double leap = isLevel && !isFirst && last > kShortRun ? 16 : 4;
     // Where readying the data is what costs, fewer samples must reach as far.
@@ -116,7 +118,7 @@ void Tuner::measureSpeeds(const Series& series) {
   const std::vector<double> rates = stopwatch_.deviceRates(trial_, series.option, series.reach);
   const auto measured = std::ranges::count_if(rates, [](double rate) { return rate > 0; });
   if (measured != series.option.devices) return;
-  // Near speeds count as equal, so that like devices get like shares in spite of noise.
+  // Near speeds count as equal, so that identical devices get equal weights in spite of noise.
   const double fastest = std::ranges::max(rates);
   speeds_.clear();
   for (const double rate : rates) {
@@ -139,8 +141,8 @@ const Tuner::Series& Tuner::winnerAt(std::size_t size, const Bus& bus, Side data
 /// at its ends are timed once more, since a busy moment of the machine can outlast a whole sample.
 void Tuner::refine(const Bus& bus) {
   const std::set<std::size_t> sizes(sizes_.begin(), sizes_.end());
-  std::set<std::pair<std::ptrdiff_t, std::size_t>>
-      wanted;  // By series, which spares changes of team.
+  // Sorted by series, so that the number of threads changes seldom.
+  std::set<std::pair<std::ptrdiff_t, std::size_t>> wanted;
   for (auto lo = sizes.begin(), hi = std::next(lo); hi != sizes.end(); lo = hi++) {
     const auto middle =
         static_cast<std::size_t>(std::sqrt(static_cast<double>(*lo) * static_cast<double>(*hi)));
@@ -208,8 +210,8 @@ Model Tuner::fit(Form form, const Bus& bus) {
   const Series* allDevices = nullptr;
   const double start = stopwatch_.spent();
   for (std::size_t i = 0; i < options.size(); ++i) {
-    const double part = static_cast<double>(i + 1) / static_cast<double>(options.size());
-    const double deadline = start + part * (kEndOfSweeps - start);
+    const double progress = static_cast<double>(i + 1) / static_cast<double>(options.size());
+    const double deadline = start + progress * (kEndOfSweeps - start);
     const Series* series = sweep(options[i], deadline);
     if (series == nullptr || allDevices != nullptr || options[i].devices == 0) continue;
     allDevices = series;
@@ -242,11 +244,11 @@ Model Tuner::fit(Form form, const Bus& bus) {
   std::ranges::sort(model.options, {}, [](const Model::Timed& timed) {
     return std::tuple(timed.option.type(), timed.option.devices, timed.option.threads);
   });
-  // A step that had the time to read all of a container probably did.
+  // An iteration that had the time to read all of a container probably did.
   constexpr double kLeastTimeToRead = 2e-5, kLeastTimeOfALoop = 0.02;
   const Load load = trial_.loadAt(size);
-  const double step = model.options.front().curve.at(load.work) / static_cast<double>(size);
-  if (step >= std::max(load.proxyLength * kLeastTimeToRead, kLeastTimeOfALoop))
+  const double perIteration = model.options.front().curve.at(load.work) / static_cast<double>(size);
+  if (perIteration >= std::max(load.proxyLength * kLeastTimeToRead, kLeastTimeOfALoop))
     model.loopLength = load.proxyLength;
   model.findSmallCalls();
   return model;

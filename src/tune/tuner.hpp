@@ -9,23 +9,26 @@
 
 namespace skepu::detail {
 
+/// Times a Trial for each option at growing sizes, within a time budget, and fits a curve to each.
+/// It refers to the trial and the stopwatch, which must outlive it.
 class Tuner {
  public:
   Tuner(Trial& trial, const Limits& limits, Stopwatch& stopwatch)
       : trial_(trial), limits_(limits), stopwatch_(stopwatch) {}
 
-  /// Measures every option within the limits, in about a second unless single steps take long.
+  /// Measures every option within the limits, in about a second unless single iterations take long.
   Model fit(Form form, const Bus& bus);
 
-  /// The CPU's best share beside all the devices, for each of `sizes`, which may exceed the
+  /// The CPU's best fraction beside all the devices, for each of `sizes`, which may exceed the
   /// trial's.
   std::vector<float> fitCpuFractions(const std::vector<std::size_t>& sizes);
 
-  /// After either: the relative speed of each of `devices()`, or 0 for one that had no part. Empty
+  /// After either: the relative speed of each of `devices()`, or 0 for one that was not used. Empty
   /// if no call was split among devices.
   const std::vector<float>& speeds() const { return speeds_; }
 
  private:
+  /// The samples of one option, and the curve fitted to them.
   struct Series {
     Option option;
     std::vector<Curve::Point> samples = {};
@@ -45,10 +48,12 @@ class Tuner {
   const Series& winnerAt(std::size_t size, const Bus& bus, Side dataSide, bool movesData) const;
   bool leadsSomewhere(const Series& series, double margin) const;
 
-  /// The share at which both sides would end together, or 0 if that gains less than `leastGain`.
+  /// The CPU fraction at which both sides would end together, or 0 if that gains less than
+  /// `leastGain`.
   float balancedFraction(const Series& host, const Series& devices, std::size_t size,
                          double leastGain) const;
-  /// The two sides slow each other down, so the best share is a measured multiple of the balanced.
+  /// The two sides slow each other down, so the best CPU fraction is a multiple of the balanced
+  /// one. This measures that factor.
   float measureHybridFactor(const Series& host, const Series& devices, double leastGain);
 
   Trial& trial_;

@@ -11,7 +11,7 @@ namespace {
 // Rates are in bytes per microsecond, so 1e3 is 1 GB/s.
 constexpr double kCoreCache = 1.5 * (1 << 20);
 constexpr double kCachedRate = 50e3, kCoreRate = 8e3, kHostRate = 90e3, kDeviceRate = 3000e3;
-constexpr double kStep = 0.2e-3;  // On one core, with the data in its cache.
+constexpr double kTimePerIteration = 0.2e-3;  // On one core, with the data in its cache.
 constexpr double kTeamStart = 2, kThreadStart = 0.35, kGatherResults = 3.5;
 constexpr double kLaunch = 4.3, kWaitForResult = 5.2;
 
@@ -22,7 +22,7 @@ double onHost(Form form, std::size_t threads, const Load& load) {
   const double start =
       threads == 1 ? 0
                    : kTeamStart + count * kThreadStart + (form == Form::Fold ? kGatherResults : 0);
-  return start + std::max(cached / kCachedRate, load.work * kStep) / count + uncached;
+  return start + std::max(cached / kCachedRate, load.work * kTimePerIteration) / count + uncached;
 }
 
 double onDevices(Form form, std::size_t devices, double bytes) {

@@ -1,6 +1,6 @@
-// Pointers that a user function captures, or gets in a uniform. One to host memory would fault on a
-// GPU, and one to an output would see that half written. The types say where there may be any, and
-// a call then looks at the values.
+// Finds pointers that a user function captures, or gets in a uniform. A pointer to host memory
+// would fault on a GPU, and a pointer to an output would see it half written. The types tell at
+// compile time which values may hold pointers, and each call then inspects those values.
 #pragma once
 
 #include <cstddef>
@@ -13,19 +13,20 @@
 
 namespace skepu::detail {
 
+/// `Size` bytes with no meaning, as the source of a bit cast.
 template <std::size_t Size>
 struct RawBytes {
   unsigned char bytes[Size];
 };
 
-/// No constant expression if T holds a pointer or a reference, at any depth.
+/// This is not a constant expression if T holds a pointer or a reference, at any depth.
 template <class T>
 constexpr bool castFromBytes() {
   static_cast<void>(__builtin_bit_cast(T, RawBytes<sizeof(T)>{}));
   return true;
 }
 
-/// Also true for a union, and for a type that is not literal.
+/// Whether a T may hold a pointer. Also true for a union, and for a type that is not literal.
 template <class T>
 constexpr bool mayHoldAddresses() {
   constexpr std::size_t kWord = sizeof(void*);
@@ -39,9 +40,9 @@ constexpr bool mayHoldAddresses() {
   }
 }
 
-/// Where some words come from that may be addresses.
+/// The origin of some machine words that may be addresses.
 struct AddressSource {
-  bool isCertain;  ///< Whether their type is known to hold a pointer, or else a union.
+  bool isCertain;  ///< Whether their type is known to hold a pointer or a union.
   bool isElement;  ///< Whether they are an input's first element.
 };
 
@@ -85,7 +86,7 @@ void noteAddresses(Call& call, const Twins<OnHost, OnDevice>& function) {
 template <class T, class Value>
 void noteAddresses(Call&, const FutureUniform<T, Value>&) {}
 
-/// The same for the first element of an input, which speaks for the others.
+/// Like `noteAddresses`, for an input. Only its first element is inspected, as a sample of all.
 template <class T>
 void noteAddressesInElements([[maybe_unused]] Call& call, [[maybe_unused]] const Operand& input) {
   if constexpr (mayHoldAddresses<T>()) {

@@ -21,7 +21,7 @@ struct Refused;
 
 enum class ArgumentFault {
   None,
-  Reported,  ///< An argument is what a failed check has left.
+  Reported,  ///< An argument is the result of a call that has already failed to compile.
   Count,
   OutputKind,
   OutputType,

@@ -1,3 +1,5 @@
+// Binding: turns the typed arguments of a call into an untyped Call for the driver, and back into
+// typed inputs and outputs for each task.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +16,7 @@ namespace skepu::detail {
 template <class Params, std::size_t Outputs, class Matched, class OperandSlots, class UniformSlots>
 class BindingOf;
 
-/// The arguments of one call, checked and bound: a Call for the execution layer, and for each share
+/// The arguments of one call, checked and bound: a Call for the execution layer, and for each task
 /// the source and the outputs for a primitive. It owns converted copies of the uniforms.
 template <class Params, std::size_t Outputs, class... Args>
 using Binding = BindingOf<Params, Outputs, Arguments<Params, Outputs, Args...>,
@@ -50,7 +52,8 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   static constexpr GpuSupport kSupport =
       kUniformSupport<Uniform<U>...> | kValueSupport<Result> | kDemands.support;
 
-  /// Leaves the call to be laid out. The program has passed `earlier` arguments before `args`.
+  /// Binds the arguments, but does not lay the call out. `earlier` is the number of arguments that
+  /// the program passed before `args`, so that messages number them correctly.
   template <class Indices, class... Args>
   BindingOf(const Settings& settings, GpuSupport gpu, const Fields<Indices, Args*...>& args,
             [[maybe_unused]] int earlier = 0)
@@ -99,14 +102,14 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   Call& call() { return call_; }
   const Call& call() const { return call_; }
 
-  /// `function` applied to the arguments, as the place of `share` holds them. A source that is
-  /// `OnGpu` refers to nothing on the host.
+  /// `function` applied to the arguments, at the addresses that they have for `task`. A source that
+  /// is `OnGpu` refers to nothing on the host.
   template <bool OnGpu, class Function>
   auto source(const Task& task, const Function& function) const {
     return apply<OnGpu>(task, function, std::make_index_sequence<Params::Sig::kCount>{});
   }
 
-  /// An element-wise input as it is.
+  /// A source that gives the elements of an element-wise input unchanged.
   template <bool OnGpu, std::size_t Input = 0>
   auto input(const Task& task) const {
     return leaf<OnGpu, Params::kImplicit + Input>(task);
@@ -137,7 +140,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     }
   }
 
-  /// Null for any other argument.
+  /// The expression in this slot, or null if the argument is not one.
   template <std::size_t Slot>
   const Arg<Slot>* expression() const {
     if constexpr (Lazy<Arg<Slot>>) {

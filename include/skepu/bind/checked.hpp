@@ -1,5 +1,5 @@
 // The form in which a call hands a user function to a primitive: as it is, or under SKEPU_CHECKED
-// inside a wrapper that says where a failed check belongs.
+// inside a wrapper that says in which iteration, or operator, a bounds check failed.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,8 @@
 
 namespace skepu::detail {
 
-/// Takes the step before the function's own arguments.
+/// Wraps a user function so that a failed check records its iteration. It takes the iteration
+/// before the function's own arguments.
 template <class F>
 struct CheckedFunction {
   F function;
@@ -31,7 +32,8 @@ struct CheckedFunction {
   }
 };
 
-/// For a function whose calls are not the steps of the call.
+/// Wraps a CheckedFunction that is not called once for each iteration, such as a sort's comparison.
+/// A failed check then names no iteration.
 template <class Checked>
 struct Unnumbered {
   Checked checked;
@@ -42,6 +44,7 @@ struct Unnumbered {
   }
 };
 
+/// Wraps a fold's operator, and turns a failed check inside it into a ShapeError.
 template <class Op>
 struct CheckedOperator {
   Op op;
@@ -60,7 +63,8 @@ struct CheckedOperator {
 template <class F>
 inline constexpr bool kTakesIteration<CheckedFunction<F>> = true;
 
-// So an emulated device does not queue them, and what they throw reaches the call.
+// These wrappers count as borrowing, so that an emulated device runs them at once instead of
+// queueing them, and their exceptions reach the caller.
 template <class F>
 inline constexpr bool kBorrows<CheckedFunction<F>> = true;
 template <class Checked>

@@ -1,4 +1,4 @@
-// The half of each kind of user function that a kernel calls. Only nvcc sees this file.
+// The device-side wrapper for each kind of user function. Only nvcc sees this file.
 #pragma once
 
 #include <functional>
@@ -25,6 +25,7 @@ struct DeviceCall {
   }
 };
 
+/// Calls the function of a `skepu::fn<Function>` in device code.
 template <class Result, auto Function>
 struct NamedOnDevice {
   template <class... Args>
@@ -52,7 +53,7 @@ NamedOnDevice<typename Signature<Named<Function>>::Result, Function> onDevice(
 
 // The standard's function objects are host code. nvcc's --expt-relaxed-constexpr would let a kernel
 // call them, but it also hides an unmarked `operator+` inside one, and emits an empty kernel. So
-// each has a twin.
+// each has a `__device__` counterpart here.
 #define SKEPU_DETAIL_TWIN(name, parameters, expression)                               \
   template <class T>                                                                  \
   struct name##_twin {                                                                \

@@ -1,5 +1,6 @@
-// A call of a Map that is kept, to be made step by step inside another call. To that call it is
-// more operands, and a branch of its source, so no primitive and no back end knows of it.
+// Expression: a deferred call of a Map, which is evaluated element by element inside another call.
+// That call sees only more operands and a nested source, so primitives and back ends need no code
+// for expressions.
 #pragma once
 
 #include <cstddef>
@@ -13,13 +14,13 @@
 
 namespace skepu::detail {
 
-/// An expression refers to a container that the program has named, and owns anything else. It
-/// watches the former, so that nothing dangles unnoticed.
+/// How an expression stores an argument: an lvalue container by reference, and anything else by
+/// value. It watches the lifetime of the former, so a dangling reference is reported.
 template <class Arg>
 using Kept = std::conditional_t<std::is_lvalue_reference_v<Arg> && AnyContainer<Arg>,
                                 const std::remove_reference_t<Arg>&, std::remove_cvref_t<Arg>>;
 
-/// Fails with one message unless a Map can keep a call with these arguments.
+/// Fails with one message unless a Map can defer a call with these arguments.
 template <class Params, class... Args>
 constexpr bool checkLazy() {
   constexpr int kFault = Params::kElementwise == 0              ? 1
@@ -58,7 +59,8 @@ inline namespace SKEPU_DETAIL_COMPILER {
 template <class F, class Params, class Held, class InputSlots, class UniformSlots>
 class Expression;
 
-/// `Held` is the arguments: element-wise inputs, containers for proxies, and converted uniforms.
+/// What `lazy` returns. `Held` lists the stored arguments: element-wise inputs, containers for
+/// proxies, and converted uniforms.
 template <class F, class Params, class... Held, std::size_t... I, std::size_t... U>
 class Expression<F, Params, std::tuple<Held...>, std::index_sequence<I...>,
                  std::index_sequence<U...>> : public ExpressionTag {

@@ -1,4 +1,4 @@
-// The kinds of user function, their signatures, and the half of each that the host calls.
+// The kinds of user function, their signatures, and the wrappers through which the host calls them.
 #pragma once
 
 #include <cstddef>
@@ -32,6 +32,7 @@ struct NoSignature {
   static constexpr bool kKnown = false;
 };
 
+/// A function's result and parameter types, and whether it can be called on a const object.
 template <bool IsConst, class R, class... Ps>
 struct KnownSignature {
   static constexpr bool kKnown = true;
@@ -43,6 +44,7 @@ struct KnownSignature {
   using Parameter = std::tuple_element_t<I, Parameters>;
 };
 
+/// The signature of a pointer to a function or to a member function.
 template <class Pointer>
 struct PointerSignature : NoSignature {};
 template <class R, class... Ps, bool Noexcept>
@@ -53,12 +55,15 @@ struct PointerSignature<R (C::*)(Ps...) const noexcept(Noexcept)> : KnownSignatu
 template <class C, class R, class... Ps, bool Noexcept>
 struct PointerSignature<R (C::*)(Ps...) noexcept(Noexcept)> : KnownSignature<false, R, Ps...> {};
 
+/// The signature of a user function F. `kKnown` is false unless it has exactly one.
 template <class F, class = void>
 struct Signature : std::conditional_t<std::is_pointer_v<F>, PointerSignature<F>, NoSignature> {};
 template <class F>
 struct Signature<F, std::void_t<decltype(&F::operator())>>
     : PointerSignature<decltype(&F::operator())> {};
 
+/// What SKEPU_LAMBDA makes: the same lambda, once for the host and once for a GPU. Without nvcc,
+/// `onDevice` is null.
 template <class OnHost, class OnDevice>
 struct Twins : OnHost {
   OnDevice onDevice;
@@ -69,6 +74,7 @@ Twins<OnHost, OnDevice> twins(OnHost onHost, OnDevice onDevice) {
   return {onHost, onDevice};
 }
 
+/// The type of `skepu::fn<Function>`. The function is part of the type, so it can be inlined.
 template <auto Function>
 struct Named {
   template <class... Args>
@@ -77,6 +83,7 @@ struct Named {
   }
 };
 
+/// What `skepu::hostOnly` returns: a function for which no kernel is compiled.
 template <class F>
 struct HostOnly {
   F function;
@@ -112,7 +119,7 @@ constexpr GpuSupport supportOfKind() {
   return isLambda<F>() ? GpuSupport::PlainLambda : GpuSupport::Ready;
 }
 
-/// Whether a function of this kind is fit for a GPU, whichever compiler is at work.
+/// Whether a function of this kind is fit for a GPU, regardless of which compiler builds this file.
 template <class F>
 inline constexpr GpuSupport kFunctionSupport = supportOfKind<F>();
 template <class OnHost, class OnDevice>
@@ -122,7 +129,8 @@ inline constexpr GpuSupport kFunctionSupport<HostOnly<F>> = GpuSupport::HostOnly
 template <class S>
 inline constexpr GpuSupport kFunctionSupport<std::function<S>> = GpuSupport::HostOnly;
 
-/// Whether a function may hold a reference to a container, and read it behind the call's back.
+/// Whether a function may hold a reference to a container, and read it although it is not an
+/// operand.
 template <class F>
 inline constexpr bool kMayHoldContainers =
     kFunctionSupport<F> != GpuSupport::Ready && !std::is_empty_v<F> && !std::is_pointer_v<F>;
@@ -143,7 +151,7 @@ template <class T>
 inline constexpr bool kIsCheapToCopy = Plain<T> && sizeof(T) <= 256;
 
 /// Calls a user function on the host. An `operator()` that is not `const` gets a fresh copy of its
-/// object at each step, so that steps cannot race.
+/// object at each iteration, so that iterations cannot race.
 template <class F>
 class HostCall {
  public:

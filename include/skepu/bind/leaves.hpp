@@ -1,4 +1,6 @@
-// From the arguments of a call to untyped operands, and from those back to the leaves of a source.
+// Converts the arguments of a call to untyped operands, and those to the leaves of a source. A
+// *source* gives a value for each iteration; a *leaf* is the source of one parameter of the user
+// function.
 #pragma once
 
 #include <cstddef>
@@ -16,6 +18,7 @@
 
 namespace skepu::detail {
 
+/// The base class by which an Expression is recognised.
 struct ExpressionTag {};
 
 /// What `lazy` gives; see expression.hpp.
@@ -55,9 +58,9 @@ struct Referent<Arg, Bare, false> {
 template <class Arg>
 using ElementOf = typename Referent<Arg>::Element;
 
-/// What some arguments ask of a call, besides their operands.
+/// What some arguments require of a call besides their operands. `+` combines the requirements.
 struct Demands {
-  std::size_t bytes = 0;  ///< Of a kernel's parameters.
+  std::size_t bytes = 0;  ///< The bytes that they add to a kernel's parameters.
   GpuSupport support = GpuSupport::Ready;
   bool mayHoldContainers = false;
 
@@ -108,7 +111,7 @@ inline constexpr std::size_t kOperandsOf<Arg> = std::remove_cvref_t<Arg>::kOpera
 struct SlotPositions {
   std::size_t first, rest;
 
-  /// Of its operands from number `k` on.
+  /// The positions of the argument's operands from number `k` on.
   constexpr SlotPositions from(std::size_t k) const {
     return {k == 0 ? first : rest + k - 1, rest + k};
   }
@@ -194,7 +197,7 @@ Elements<T> elementsLeaf(const Operand& operand, void* origin) {
   return {static_cast<T*>(origin) + operand.footprint.first, operand.footprint.stride};
 }
 
-/// For an element-wise input, which may be null unless it is an expression.
+/// The leaf for an element-wise input. `arg` may be null unless it is an expression.
 template <bool OnGpu, class Arg>
 auto inputLeaf([[maybe_unused]] const Arg* arg, const Task& task, const Operand* operands,
                SlotPositions at) {
@@ -214,7 +217,8 @@ auto uniformLeaf(const Task&, const Value& value) {
   }
 }
 
-/// A Future is no operand: it has no say in where a call runs, and follows each share there.
+/// A Future is not an operand: it does not affect where a call runs, and its value is made
+/// available wherever each task runs.
 template <bool OnGpu, class T, class Value>
 auto uniformLeaf(const Task& task, const FutureUniform<T, Value>& uniform) {
   return uniform.leafOn(task.device);
@@ -231,6 +235,7 @@ auto applied(const Function& function, const Leaves&... leaves) {
   }
 }
 
+/// Makes an iteration's Index1D or Index2D from its row and column.
 template <class Index>
 struct MakeIndex {
   using Value = Index;
@@ -244,7 +249,7 @@ struct MakeIndex {
   }
 };
 
-/// Makes a step's MatRow or MatCol.
+/// Makes an iteration's MatRow or MatCol.
 template <class Proxy>
 struct MakeLine {
   using Value = Proxy;

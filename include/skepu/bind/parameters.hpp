@@ -32,6 +32,7 @@ constexpr ParameterKind kindOf() {
   return kIsProxy<P> ? ParameterKind::Proxy : ParameterKind::Value;
 }
 
+/// How many parameters a function has in each group, and which rules they break.
 struct ParameterGroups {
   std::size_t indices = 0, randoms = 0, elementwise = 0, proxies = 0, uniforms = 0;
   bool hasMutableReference = false, hasContainer = false, arityTooHigh = false, outOfOrder = false;
@@ -50,7 +51,8 @@ constexpr ParameterGroups groupParameters(int arity, const std::tuple<Ps...>*) {
   groups.hasStrayRandom =
       (std::size_t{0} + ... + (kindOf<Ps>() == ParameterKind::Random ? 1 : 0)) != groups.randoms;
   const std::size_t implicit = groups.indices + groups.randoms;
-  // Later than first, an index is an ordinary value, so that a container can hold indices.
+  // An index type after the first parameter is an ordinary value, so that a container can hold
+  // indices.
   std::size_t next = implicit;
   while (next != kCount && kinds[next] != ParameterKind::Proxy) ++next;
   groups.elementwise = arity < 0 ? next - implicit : static_cast<std::size_t>(arity);
@@ -95,6 +97,7 @@ struct Parameters {
   }
 };
 
+/// Parameters for a skeleton that fixes the dimensions of the index at `Rank`.
 template <class F, int Arity, int Rank>
 struct ParametersOfRank : Parameters<F, Arity> {
   static constexpr int kFixedRank = Rank;

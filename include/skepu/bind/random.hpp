@@ -1,4 +1,4 @@
-// A step's random numbers, as a user function's parameter.
+// An iteration's random numbers, as a user function's parameter.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +21,7 @@ template <std::size_t N = 0>
 class Random;
 
 /// Any number of draws. Every `Random<N>` binds to a `Random<>&`, so helper functions take that. As
-/// a skeleton's parameter it gives each step a stream of its own, seeded from one draw.
+/// a skeleton's parameter it gives each iteration a stream of its own, seeded from one draw.
 template <>
 class Random<0> {
  public:
@@ -36,7 +36,7 @@ class Random<0> {
 #ifdef SKEPU_CHECKED
       detail::failCheck("draw", "Random", 0, drawn_, most_, nullptr);
 #endif
-      state_ = detail::scrambled(state_);  // The draws that follow belong to the next step.
+      state_ = detail::scrambled(state_);  // The draws that follow belong to the next iteration.
     }
     state_ = detail::afterDraws<1>(state_);
     return state_ & detail::kDrawMask;
@@ -57,14 +57,15 @@ class Random<0> {
   std::size_t drawn_ = 0, most_;
 };
 
-/// The parameter, after the index, of a function that draws at most N numbers in each step:
+/// The parameter, after the index, of a function that draws at most N numbers in each iteration:
 ///
 ///     SKEPU_FUNCTION double noisy(skepu::Random<1>& random, double x) {
 ///       return x + random.getNormalized();
 ///     }
 ///
-/// Step e owns the draws from `e * N` on of the skeleton's PRNG, whether or not it uses them. So
-/// every back end gives the same results. Draws beyond N come from a stream of the step's own.
+/// Iteration e owns the draws from `e * N` on of the skeleton's PRNG, whether or not it uses them.
+/// So every back end gives the same results. Draws beyond N come from a stream of the iteration's
+/// own.
 template <std::size_t N>
 class Random : public Random<0> {
  public:
@@ -87,13 +88,15 @@ inline constexpr bool kIsRandom = false;
 template <std::size_t N>
 inline constexpr bool kIsRandom<Random<N>> = true;
 
-/// A Random on its way to a function. Arguments travel as `const`, and this one arrives without.
+/// Carries a Random to a user function. Arguments are passed as `const`, but this converts to a
+/// mutable `Random&`.
 template <class Stream>
 struct Lent {
   static constexpr std::size_t kDraws = Stream::kDraws;
 
   SKEPU_FUNCTION explicit Lent(std::uint64_t state) : stream(state) {}
-  /// The user function itself may take it by value. That prefers the one which is no template.
+  /// The user function may also take it by value. Overload resolution then prefers this conversion,
+  /// because the other is a template.
   SKEPU_FUNCTION operator Stream() const { return Stream(stream); }
   template <class = void>
   SKEPU_FUNCTION operator Stream&() const {

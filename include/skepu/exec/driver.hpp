@@ -42,7 +42,8 @@ bool driveFold(const Call& call, const Combiner& combiner, FoldTask fold, void* 
 
 // Partial results that are concatenated, for outputs whose size is known only after the call.
 
-/// Such an output. It is one of the call's first arguments, but none of its operands.
+/// An output whose size is known only after the call. It is one of the call's first arguments, but
+/// not one of its operands.
 struct PackedOutput {
   Buffer* buffer;
   const std::string* label;
@@ -59,7 +60,8 @@ void driveConcatenated(const Call& call, std::span<const PackedOutput> outputs, 
 
 // Partial results that are summed: the host and each device add to counters of their own.
 
-/// A container of integers for the sums. It is the call's first argument, but none of its operands.
+/// A container of integers for the sums. It is the call's first argument, but not one of its
+/// operands.
 struct CountedOutput {
   const Buffer* buffer;
   const std::string* label;

@@ -1,4 +1,5 @@
-// Handing a call's containers, whole and in one place, to code that is not ours.
+// The pattern behind Foreign: passes a call's containers, each whole and all on the host or on one
+// device, to external code such as a vendor library.
 #pragma once
 
 #include <cstddef>

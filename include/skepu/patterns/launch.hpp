@@ -1,5 +1,5 @@
-// The one fork between the host and a GPU. A pattern names its primitive on both sides, and says
-// how to make the primitive's arguments for either:
+// The only branch between host code and GPU code. A pattern names its primitive on both sides, and
+// says how to make the primitive's arguments for either:
 //
 //     launch<kSupport>(task, SKEPU_DETAIL_PRIMITIVE(host::forEach, gpu::forEach), [&](auto side) {
 //       return argumentsOf(side.source(bound, function), bound.outputs(task), task.lo, task.hi);
@@ -112,14 +112,14 @@ struct Side {
     return bound.template source<OnGpu>(task, functionFor<OnGpu>(task, function));
   }
 
-  /// An element-wise input as it is.
+  /// A source that gives the elements of an element-wise input unchanged.
   template <std::size_t Input = 0, class Bound>
   auto input(const Bound& bound) const {
     return bound.template input<OnGpu, Input>(task);
   }
 
-  /// A user function that is not called once for each iteration, as the order of a sort is not.
-  /// Under SKEPU_CHECKED a kernel needs no wrapper for it, since its operator has one.
+  /// A user function that is not called once for each iteration, such as a sort's comparison. Under
+  /// SKEPU_CHECKED a kernel needs no wrapper for it, since its operator has one.
   template <class F>
   auto helper(const F& function) const {
     if constexpr (OnGpu) {

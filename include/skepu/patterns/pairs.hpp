@@ -23,12 +23,13 @@ struct PairOperands {
   std::size_t outputs, vertical, horizontal;
 };
 
-/// Lays out a call with a step for each element of its first output, a matrix, and runs it as
-/// `drive` does. `adds` says that the steps read the outputs too.
+/// Lays out a call with an iteration for each element of its first output, a matrix, and runs it as
+/// `drive` does. `adds` says that the iterations read the outputs too.
 void drivePairs(Call& call, const PairOperands& counts, bool adds, ComputeTask compute);
 
-/// Lays out a call with a step for each row of the pairs, or each column. `call.callsPerIteration`
-/// is then their length. `extents` has the rows and the columns of a side without an input.
+/// Lays out a call with an iteration for each row of the pairs, or each column.
+/// `call.callsPerIteration` is then their length. `extents` has the rows and the columns of a side
+/// without an input.
 void layOutPairFolds(Call& call, const PairOperands& counts, bool byRows,
                      const std::size_t* extents);
 
@@ -44,8 +45,8 @@ constexpr bool canAdd(const Fields<std::index_sequence<I...>, Elements<Ts>...>*)
   return (Adds<Ts, decltype(component<I>(std::declval<Result>()))> && ...);
 }
 
-/// Adds a function's result to the old elements. The halves are apart, so that the host's may use a
-/// `+=` which a GPU lacks.
+/// Adds a function's result to the old elements. The GPU has its own specialisation, so that the
+/// host may use a `+=` which a GPU lacks.
 template <bool IsOnGpu, std::size_t... I>
 struct AddToOld {
   template <class Result, class... Ts>
@@ -76,7 +77,7 @@ auto addedTo(const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
 inline namespace SKEPU_DETAIL_COMPILER {
 
 /// The position, among a source's leaves, of the first horizontal input. A checked function takes
-/// the step first.
+/// the iteration first.
 template <class Params, std::size_t Vertical>
 inline constexpr std::size_t kFirstHorizontal =
     (SKEPU_DETAIL_IS_CHECKED ? 1 : 0) + Params::kImplicit + Vertical;
@@ -152,7 +153,7 @@ void runFoldPairs(const Settings& settings, const F& function, const Op& op, con
   layOutPairFolds(call, {kComponents<T>, Vertical, Params::kElementwise - Vertical}, byRows,
                   extents);
 
-  // Lines of no pairs, which no primitive needs to see.
+  // If the rows or columns have no pairs, no primitive runs, and the outputs are filled below.
   const std::size_t emptyLines =
       call.callsPerIteration == 0 ? std::exchange(call.iterations, 0) : 0;
   drive(call, [&](const Task& task) {

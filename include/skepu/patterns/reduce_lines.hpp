@@ -27,7 +27,7 @@ struct Lines {
   /// If not 0, the result for column c of each slab s of so many rows goes to `out[s * pitch + c]`.
   std::size_t slabRows;
   bool readsPartials;
-  const void* along;  ///< If the elements are paired with a vector's, the one for a line's first.
+  const void* along;  ///< The vector element paired with a line's first element, or null.
 };
 
 using LinesTask = FunctionRef<void(const Task&, const Lines&)>;
@@ -86,7 +86,7 @@ void runFoldLines(const Settings& settings, const F& function, const Op& op, con
   noteAddresses(call, op);
   layOutLines(call);
 
-  if (matrix.empty() && !out.empty()) {  // Lines of no elements, which no primitive needs to see.
+  if (matrix.empty() && !out.empty()) {  // The lines are empty, so no primitive runs.
     const auto value = static_cast<Out>(emptyFold(settings, start));
     call.iterations = 0;
     drive(call, [](const Task&) {});

@@ -22,8 +22,8 @@ struct SparseProduct {
   const Settings& settings;
   GpuSupport gpu;
   Operand out;
-  /// With the extents that the program knows, and the role Column if the values and the tiling are
-  /// those of its transpose.
+  /// The stored values, with the extents that the program sees. The role is Column if the values
+  /// and the tiling are those of the transpose.
   Operand matrix;
   Operand along;
   const RowTiling& tiling;
@@ -31,15 +31,15 @@ struct SparseProduct {
   bool needsOldOutputs;
 };
 
-/// What a primitive gets for a share, each at the address that its element 0 would have.
+/// The arrays that a primitive gets for a task, each as the address that its element 0 would have.
 struct SparseTask {
   void* out;
-  void* partials;  ///< A value for each tile. Only those of pieces are used.
+  void* partials;  ///< One value for each tile; used only by pieces of long rows.
   TiledRows<void> rows;
   const void* along;
 };
 
-/// The long rows of a share, whose pieces have all been folded.
+/// A task's long rows (those that span several tiles), once all their pieces have been folded.
 struct LongRows {
   void* out;
   const void* partials;
@@ -47,8 +47,8 @@ struct LongRows {
   std::size_t count;
 };
 
-/// Throws ShapeError unless the vectors fit. Then has `foldTiles` take the shares, and if there are
-/// long rows, `foldLongRows` afterwards.
+/// Throws ShapeError unless the vectors fit. Then has `foldTiles` compute each task, and if there
+/// are long rows, `foldLongRows` afterwards.
 void driveSparseProduct(const SparseProduct& product,
                         FunctionRef<void(const Task&, const SparseTask&)> foldTiles,
                         FunctionRef<void(const Task&, const LongRows&)> foldLongRows);

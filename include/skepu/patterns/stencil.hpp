@@ -14,7 +14,7 @@
 
 namespace skepu::detail {
 
-/// What the setters of a MapOverlap or a MapPool have said.
+/// The values given to the setters of a MapOverlap or a MapPool.
 struct StencilSettings {
   bool isPool;
   int rank;  ///< Of the region or the pool.

@@ -1,3 +1,4 @@
+// ExecPlan: a back end for each range of call sizes.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,7 @@ namespace detail {
 struct PlanState;
 }
 
-/// Says which back end a call of each size takes. A call's size is its number of steps, or the
+/// Says which back end a call of each size takes. A call's size is its number of iterations, or the
 /// number of elements of a matrix whose rows or columns it folds.
 ///
 ///     skepu::ExecPlan plan;
@@ -19,9 +20,9 @@ struct PlanState;
 ///     plan.add(10'000, SIZE_MAX, skepu::Backend::Type::CUDA);
 ///     skeleton.setExecPlan(plan);
 ///
-/// A plan that `tune` has made also holds cost models, by which a call weighs where its data lies.
-/// Its ranges then say what is quickest with the data in place. Changing a range drops the models,
-/// and leaves a plan that is followed to the letter.
+/// A plan that `tune` has made also holds cost models, with which a call also estimates the cost of
+/// moving its data. Its ranges then say what is quickest with the data in place. Changing a range
+/// drops the models, and leaves a plan that is followed to the letter.
 class ExecPlan {
  public:
   ExecPlan();

@@ -9,7 +9,8 @@
 namespace skepu::detail {
 namespace {
 
-/// Where an operand lies, in bytes, on a line that it shares with the operand it is compared to.
+/// The bytes that an operand touches, as offsets that can be compared with another operand's: from
+/// the start of their common buffer, or else as addresses in the program's memory.
 struct InBytes {
   Interval extent;
   std::size_t first, elementSize;
@@ -83,29 +84,30 @@ bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void**
     if (!operand.needsCopy || range.empty()) return {};
     for (const Interval end : farEndsOf(operand.footprint, 0, call.iterations))
       range = hull(range, end);
-    range.end = std::min(range.end, operand.buffer->size());  // A tuner's sample has no far end.
+    // A tuner's sample has no wrap-around halo.
+    range.end = std::min(range.end, operand.buffer->size());
     const std::size_t size = stateOf(operand).elementSize();
     return {range.begin * size, range.end * size};
   };
   // The elements keep their alignment.
-  const auto roomFor = [](Interval bytes) {
+  const auto paddedSize = [](Interval bytes) {
     return (divideUp(bytes.end, kMaxAlignment) - bytes.begin / kMaxAlignment) * kMaxAlignment;
   };
   std::size_t total = 0;
   for (const Operand& operand : call.operands) {
     if (operand.needsCopy && (isOutput(operand) || call.isShared())) return false;
-    total += roomFor(bytesToCopy(operand));
+    total += paddedSize(bytesToCopy(operand));
   }
   if (total > kMostBytes) return false;
-  std::byte* room = scratch.emplace(total).data();
+  std::byte* next = scratch.emplace(total).data();
   for (const Operand& operand : call.operands) {
     void*& origin = *origins++;
     const Interval bytes = bytesToCopy(operand);
     if (bytes.empty()) continue;
-    std::byte* to = room + bytes.begin % kMaxAlignment;
+    std::byte* to = next + bytes.begin % kMaxAlignment;
     copyInParallel(to, static_cast<const std::byte*>(origin) + bytes.begin, bytes.size());
     origin = before(to, bytes.begin);
-    room += roomFor(bytes);
+    next += paddedSize(bytes);
   }
   return true;
 }

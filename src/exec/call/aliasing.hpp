@@ -17,7 +17,7 @@ namespace skepu::detail {
 /// elements.
 void separate(const Call& call, Operand& written, Operand& other);
 
-/// The same for all operands of a call that is laid out.
+/// Calls `separate` on each pair of operands that may overlap. The call must be laid out.
 inline void separateOperands(const Call& call) {
   for (Operand& written : call.operands) {
     if (!written.writes) continue;
@@ -35,8 +35,8 @@ inline void separateOperands(const Call& call) {
 /// changes those origins. False, with nothing done, unless all of that is small and only read.
 bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void** origins);
 
-/// The copies for the operands of any other call. Each is made where the data lies, and
-/// holds only what the call touches.
+/// The copies of the operands that have `needsCopy`, where `copyToScratch` does not apply. Each is
+/// made where the data lies, and holds only what the call touches.
 class AliasCopies {
  public:
   explicit AliasCopies(const Call& call);
@@ -47,6 +47,8 @@ class AliasCopies {
   void putOutputsBack() const;
 
  private:
+  /// A temporary buffer that stands in for one operand, with its values unless the call overwrites
+  /// them.
   class Copy {
    public:
     Copy(const Call& call, const Operand& original);

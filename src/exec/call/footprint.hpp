@@ -1,4 +1,4 @@
-// What an operand's footprint means for a range of steps.
+// What an operand's footprint means for a range of iterations.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ inline std::size_t magnitude(std::ptrdiff_t stride) {
   return static_cast<std::size_t>(std::abs(stride));
 }
 
-/// Step e touches column e of the `rows` x `cols` elements from `first` on.
+/// Iteration e touches column e of the `rows` x `cols` elements from `first` on.
 inline Footprint columnsFrom(std::size_t first, std::size_t rows, std::size_t cols) {
   return {first, 1, 1, 1, 0, rows, cols};
 }
@@ -31,8 +31,8 @@ inline Interval touchedByItems(const Halo& halo, std::size_t first, std::size_t 
   return {static_cast<std::size_t>(begin) * halo.slab, static_cast<std::size_t>(end) * halo.slab};
 }
 
-/// The footprint without its halo: the elements that belong with each step, when a container is
-/// dealt out to several places.
+/// The footprint without its halo: the elements that belong with each iteration, when a container
+/// is distributed over devices or ranks.
 inline Footprint withoutHalo(const Footprint& footprint) {
   const Halo* halo = footprint.halo;
   if (halo == nullptr) return footprint;
@@ -42,7 +42,7 @@ inline Footprint withoutHalo(const Footprint& footprint) {
   return {first, footprint.stride, halo->slab, footprint.period};
 }
 
-/// The smallest interval that holds every element which the steps [lo, hi) touch.
+/// The smallest interval that holds every element which the iterations [lo, hi) touch.
 inline Interval touched(const Footprint& footprint, std::size_t lo, std::size_t hi) {
   if (lo >= hi || footprint.width == 0) return {};
   if (footprint.halo != nullptr) [[unlikely]] {
@@ -63,7 +63,7 @@ inline Interval touched(const Footprint& footprint, std::size_t lo, std::size_t 
           std::max(a, b) + footprint.width + (footprint.rows - 1) * footprint.pitch};
 }
 
-/// What this process's steps touch of the operand, and what those of all ranks do.
+/// What this process's iterations touch of the operand, and what those of all ranks do.
 inline Interval touchedHere(const Call& call, const Operand& operand) {
   return touched(operand.footprint, call.lo(), call.hi());
 }
@@ -71,8 +71,8 @@ inline Interval touchedInAll(const Call& call, const Operand& operand) {
   return touched(operand.footprint, 0, call.iterations);
 }
 
-/// The last and the first elements of a stencil's input, which the steps [lo, hi) read by wrapping
-/// round its beginning and its end.
+/// The last and the first elements of a stencil's input, which the iterations [lo, hi) read by
+/// wrapping round its beginning and its end.
 inline std::array<Interval, 2> farEndsOf(const Footprint& footprint, std::size_t lo,
                                          std::size_t hi) {
   const Halo* halo = footprint.halo;
@@ -90,8 +90,8 @@ inline std::array<Interval, 2> farEndsOf(const Footprint& footprint, std::size_t
 
 inline constexpr std::size_t kMostRuns = 1024;
 
-/// Calls `visit` on the few intervals that must move for the steps [lo, hi): each row of a short
-/// band, or else all that they touch.
+/// Calls `visit` on the few intervals that must move for the iterations [lo, hi): each row of a
+/// short band, or else all that they touch.
 template <class Visit>
 void forEachRun(const Footprint& footprint, std::size_t lo, std::size_t hi, const Visit& visit) {
   const Interval all = touched(footprint, lo, hi);
@@ -102,8 +102,8 @@ void forEachRun(const Footprint& footprint, std::size_t lo, std::size_t hi, cons
   }
 }
 
-/// Whether steps further on touch elements further on, or further back, so that a share of the
-/// steps needs only a slice of the operand.
+/// Whether iterations further on touch elements further on, or further back, so that a partition
+/// needs only a slice of the operand.
 inline bool isSliced(const Operand& operand) {
   return (operand.role == Role::Element || operand.role == Role::Row ||
           operand.role == Role::Slice) &&
@@ -120,7 +120,7 @@ inline bool hasGaps(const Operand& operand) {
          magnitude(operand.footprint.stride) > operand.footprint.width;
 }
 
-/// Whether a share needs only a band of the operand's columns.
+/// Whether a partition needs only a band of the operand's columns.
 inline bool isBanded(const Operand& operand) { return operand.footprint.pitch != 0; }
 
 /// Whether the function may index the operand anywhere, so that a device needs all of it at once.
@@ -128,12 +128,13 @@ inline bool mustBeWhole(const Operand& operand) {
   return !isSliced(operand) && !isBanded(operand) && operand.footprint.width != 0;
 }
 
-/// Whether each step touches the same elements through both, so that one copy serves them.
+/// Whether each iteration touches the same elements through both, so that one copy serves them.
 inline bool coincide(const Operand& a, const Operand& b) {
   return a.buffer == b.buffer && a.footprint == b.footprint;
 }
 
-/// Copies of such an operand could not be merged again, so its call runs in one place.
+/// Whether the function may write any element of the operand. Copies of it could not be merged
+/// again, so the call runs on the host alone or on one device.
 inline bool isWrittenAnywhere(const Operand& operand) {
   return operand.writes && mustBeWhole(operand);
 }
@@ -167,25 +168,26 @@ inline std::string nameOf(const Operand& operand) {
                 operand.argument, labelled ? " (" + quote(*operand.label) + ')' : "");
 }
 
-/// Steps in groups of `steps`, which begin where `step + phase` is a multiple of that.
+/// Groups of `iterations` iterations that stay in one partition. A group begins where
+/// `iteration + phase` is a multiple of that size.
 struct Grain {
   std::size_t iterations = 1, phase = 0;
 
-  /// The number of the group that holds `step`, and the first step of a group.
+  /// The number of the group that holds `iteration`, and the first iteration of a group.
   std::size_t groupOf(std::size_t iteration) const { return (iteration + phase) / iterations; }
   std::size_t startOf(std::size_t group) const {
     return std::max(group * iterations, phase) - phase;
   }
-  /// The end of the group that holds `step`.
+  /// The end of the group that holds `iteration`.
   std::size_t endOf(std::size_t iteration) const { return startOf(groupOf(iteration) + 1); }
 };
 
-/// The steps that touch one item of the footprint: a row, where many steps share it.
+/// The iterations that touch one item of the footprint: a row, where many iterations share it.
 inline Grain grainOf(const Footprint& footprint) {
   return {footprint.period, footprint.phase % footprint.period};
 }
 
-/// The groups of steps that no cut may part, since they write one row.
+/// The groups of iterations that must stay in one partition, since they write one row.
 inline Grain grainOf(const Call& call) {
   for (const Operand& operand : call.operands) {
     if (operand.writes && operand.footprint.period != 1) return grainOf(operand.footprint);
@@ -193,18 +195,19 @@ inline Grain grainOf(const Call& call) {
   return {call.grain, 0};
 }
 
-/// The most bytes that a streamed chunk of `steps` takes for the operand. Where steps share a row,
-/// the chunk must be whole rows or lie within one.
+/// The most bytes that an out-of-core chunk of `iterations` takes for the operand. Where iterations
+/// share a row, the chunk must be whole rows or lie within one.
 inline std::size_t bytesInChunk(const Operand& operand, std::size_t iterations) {
   const Footprint& footprint = operand.footprint;
   const std::size_t items = divideUp(iterations, footprint.period);
   const std::size_t elements =
       footprint.rows * ((items - 1) * magnitude(footprint.stride) + footprint.width);
-  // The elements lie as in a window, which may begin with padding and end with it.
+  // The elements lie as in a device slice, which may begin with padding and end with it.
   return (divideUp(elements * stateOf(operand).elementSize(), kMaxAlignment) + 1) * kMaxAlignment;
 }
 
-/// The bytes of the windows that a device needs for the steps [lo, hi): one for each container.
+/// The bytes of the device slices that a device needs for the iterations [lo, hi): one for each
+/// container.
 inline std::size_t bytesToHold(const Call& call, std::size_t lo, std::size_t hi) {
   std::size_t total = 0;
   for (const Operand& operand : call.operands) {

@@ -72,7 +72,7 @@ inline void layOutElements(const Call& call, Operand& operand, int stride) {
                        1};
 }
 
-/// A MatRow or MatCol follows the position of the step in the grid.
+/// A MatRow or MatCol follows the position of the iteration in the grid.
 [[gnu::noinline]] void layOutLine(const Call& call, Operand& operand) {
   if (call.iterations == 0) return;
   const Grid& grid = call.grid;
@@ -161,7 +161,7 @@ void layOutByOperand(Call& call, const Operand* last, const int* strides) {
       layOutProxy(call, operand);
       continue;
     }
-    if (*strides != 1) call.grid.offset = 0;  // With strides the index is the step's number.
+    if (*strides != 1) call.grid.offset = 0;  // With strides the index is the iteration's number.
     layOutElements(call, operand, *strides++);
     hasRows |= operand.rank > 1;
   }
@@ -255,7 +255,7 @@ void layOutSort(Call& call) {
   constexpr std::array kStrides{1, 1};
   layOutByOperand(call, nullptr, kStrides.data());
   for (Operand& operand : call.operands) operand.oldValues = OldValues::Read;
-  // On one core a key takes about as long as so many steps of a light Map.
+  // On one core a key takes about as long as this many iterations of a light Map.
   call.readsInCall = 64;
 }
 

@@ -1,4 +1,5 @@
-// What the files that lay out calls share.
+// Helpers and checks for the files that lay out calls, that is, set their iterations and
+// footprints.
 #pragma once
 
 #include "runtime/text.hpp"
@@ -14,8 +15,8 @@ template <class... Parts>
   throw ShapeError(concat(settings.title(), ": ", parts...));
 }
 
-/// For a call that has its steps and its grid: lays out the proxies, and with stride 1 the operands
-/// whose role is Element.
+/// For a call that has its iterations and its grid: lays out the proxies, and with stride 1 the
+/// operands whose role is Element.
 void layOutIterations(Call& call);
 /// The same, with `layOutLine` for each MatRow and MatCol.
 void layOutIterations(Call& call, FunctionRef<void(Operand&)> layOutLine);
@@ -29,7 +30,8 @@ inline bool isUnsized(const Operand& operand) {
 /// For an output that the program has forgotten to give a size.
 [[noreturn]] void refuseEmptyOutput(const Call& call, const Operand& output, const Operand& input);
 
-/// Throws ShapeError unless the matrix of a MatRow, or a MatCol, has so many rows, or columns.
+/// Throws ShapeError unless the matrix of a MatRow, or a MatCol, has at least `needed` rows, or
+/// columns.
 void checkLines(const Call& call, const Operand& matrix, std::size_t needed);
 
 /// Checks the vectors of a fold of the lines of `matrix`, whose elements are paired with `along`.

@@ -33,8 +33,8 @@ inline double bytesOf(const Call& call) {
   return static_cast<double>(bytes);
 }
 
-/// The length of the longest whole container that a step may loop over. 0 beside a row or a column,
-/// whose length `workOf` knows.
+/// The length of the longest whole container that an iteration may loop over. 0 beside a row or a
+/// column, whose length `workOf` knows.
 inline double proxyLengthOf(const Call& call) {
   std::size_t longest = 0;
   for (const Operand& operand : call.operands) {
@@ -51,13 +51,14 @@ inline std::size_t sizeOf(const Call& call, Form form) {
   return foldsLines(form) ? call.operands[1].rows * call.operands[1].cols : call.iterations;
 }
 
-/// For a rank, which may lack most of an operand: whether no device has any that its steps touch.
+/// Whether the call is collective and no device holds any element of the operand that this rank
+/// touches. A rank may lack most of an operand, so the flags of the whole container cannot tell.
 [[gnu::noinline]] inline bool isClearOfDevices(const Call& call, const Operand& operand) {
   return call.isShared() && (!hasLookedForDevices() || !stateOf(operand).inspect()->isOnAnyDevice(
                                                            touchedHere(call, operand)));
 }
 
-/// Whether the host has all the operands, and no watch is waiting for it to use them.
+/// Whether the host has all the operands, and `Auto` is not watching any for its next host access.
 inline bool isOpenToHost(const Call& call) {
   for (const Operand& operand : call.operands) {
     if (operand.buffer->header()->allows(HostAccess::Read)) continue;
@@ -66,7 +67,7 @@ inline bool isOpenToHost(const Call& call) {
   return true;
 }
 
-/// The argument that keeps the call in one place, or 0.
+/// The number of the argument that prevents splitting the call, or 0.
 inline int undividedArgument(const Call& call) {
   if (call.settings.whyUndivided != nullptr) return call.operands.front().argument;
   const auto written = std::ranges::find_if(call.operands, isWrittenAnywhere);

@@ -22,15 +22,15 @@ enum class Origin : std::uint8_t { Own, Plan, Global };
 enum class Reason : std::uint8_t {
   Asked,     ///< The spec names the back end. The others are Auto's.
   Small,     ///< No estimates were needed.
-  Quickest,  ///< And its data was in place, or could go nowhere, so no transfer was estimated.
+  Quickest,  ///< Judged by compute time alone, since transfers could not change the choice.
   QuickestWithTransfers,
-  Staying,      ///< With its data, although it would be quicker elsewhere.
-  Moving,       ///< Staying has lost enough.
-  NotStarted,   ///< A GPU would be quicker, but has not yet earned the start of CUDA.
-  AsFirstRank,  ///< Whose tuned choice all ranks follow.
+  Staying,      ///< It ran where its data is, although it would be quicker elsewhere.
+  Moving,       ///< Staying had lost enough time to justify moving the data.
+  NotStarted,   ///< A GPU would be quicker, but the gain does not yet pay for starting CUDA.
+  AsFirstRank,  ///< All ranks follow the tuned choice of rank 0.
 };
 
-/// What else a person should be told.
+/// A further remark for `explain`.
 enum class Note : std::uint8_t {
   None,
   Substitute,  ///< Auto stands in for a back end that was unavailable.
@@ -43,20 +43,22 @@ struct Rationale {
   Origin origin;
   Reason reason = Reason::Asked;
   std::uint8_t gpu = 0;        ///< A GpuSupport.
-  std::uint8_t undivided = 0;  ///< The argument that keeps the call in one place, or 0.
+  std::uint8_t undivided = 0;  ///< The argument that prevents splitting the call, or 0.
   std::uint8_t estimates = 0;  ///< How many were compared.
   std::uint8_t chosen = 0;     ///< Which of them.
   Note note = Note::None;
   bool isTuned = false;
 };
 
-/// What came of a choice.
+/// Where a call actually ran.
 struct Outcome {
   Usage usage;
   bool isOutOfCore = false;
-  bool lackedMemory = false;  ///< So that Auto took the host after all.
+  bool lackedMemory = false;  ///< Whether Auto fell back to the host for lack of device memory.
 };
 
+/// Typed access to the words of a skeleton's LastRun. Each word is read and written atomically, but
+/// the record as a whole is not.
 class CallRecord {
  public:
   explicit CallRecord(const Settings& settings) : words_(settings.lastRun) {}
@@ -81,7 +83,7 @@ class CallRecord {
                              (outcome.lackedMemory ? 1U << 5 : 0) | usage.threads << 8 |
                              std::uint64_t{std::bit_cast<std::uint32_t>(usage.cpuFraction)} << 32);
   }
-  /// The type of no call is `Auto`, which is 0.
+  /// Whether any call has run. No call runs as `Auto`, whose value is 0, so the word is then not 0.
   bool hasOutcome() const { return words_.load(kUsage) != 0; }
   Outcome outcome() const {
     const std::uint64_t word = words_.load(kUsage);
@@ -91,7 +93,7 @@ class CallRecord {
             (word >> 5 & 1) != 0};
   }
 
-  /// The time that was lost by not moving, and the time that must be.
+  /// The time lost so far by not moving the data, and the loss at which it moves.
   struct Loss {
     float soFar, toMove;
   };

@@ -15,6 +15,8 @@
 namespace skepu::detail {
 namespace {
 
+/// The pattern for `driveConcatenated`. Tasks write to temporary buffers, so the real outputs are
+/// untouched until the call has succeeded.
 class Concatenation final : public Pattern {
  public:
   Concatenation(const Call& asked, std::span<const PackedOutput> outputs, PackTask pack)
@@ -79,7 +81,7 @@ class Concatenation final : public Pattern {
 
   /// What output number `i` is to hold.
   Buffer takeResult(std::size_t i, std::size_t elementSize) {
-    // Copying so few costs next to nothing, and gives the rest of the room back.
+    // With so few results a copy costs little, and lets the full-sized buffer be freed.
     const bool isFew = sizeHere_ <= call_.iterations / 64;
     if (!isFew && rankBegins_.empty() && pieces_.size() == 1 && pieces_[0].begin == 0) {
       BufferState& state = BufferState::of(fullSized_[i]);
@@ -92,7 +94,7 @@ class Concatenation final : public Pattern {
     return result;
   }
 
-  /// The same into a buffer of the right size.
+  /// Copies the results for output `i` into a buffer of the right size.
   void copyResult(std::size_t i, const Buffer& result) const {
     if (result.size() == 0) return;
     const auto source = BufferState::of(fullSized_[i]).inspect();
@@ -121,7 +123,7 @@ class Concatenation final : public Pattern {
   std::size_t sizeHere_ = 0;
   FoldSlots count_{};                    // Of the task in progress.
   Bytes sizes_;                          // Each rank's `sizeHere_`.
-  std::vector<std::size_t> rankBegins_;  // Empty unless the ranks have shared the steps.
+  std::vector<std::size_t> rankBegins_;  // Empty unless the call was split among ranks.
   bool isRepeated_ = false;
 };
 
@@ -134,7 +136,7 @@ void driveConcatenated(const Call& asked, std::span<const PackedOutput> outputs,
   }
   Concatenation pattern(asked, outputs, pack);
   if (!pattern.run()) return;
-  // The program may look for the results in storage of its own.
+  // An output of the right size keeps storage that the program may hold a pointer to.
   const auto keepsStorage = [&](const Buffer& buffer) {
     return buffer.size() == pattern.size() && buffer.isBorrowed();
   };

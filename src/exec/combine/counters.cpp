@@ -26,7 +26,7 @@ void addCounters(Sums& sums, const std::byte* counters, std::size_t width) {
   }
 }
 
-/// The counters of each part of a call, in that part's place.
+/// One private array of bin counts for the host and one for each device, allocated on first use.
 class PrivateCounters {
  public:
   PrivateCounters(const Settings& settings, std::size_t bins, std::size_t width)
@@ -41,7 +41,8 @@ class PrivateCounters {
     onHost_.clear();
   }
 
-  /// Zero at first. Parts in one place come one after another, so they share theirs.
+  /// The counters at `location`, initially zero. Tasks there run one after another, so they can use
+  /// the same array.
   Counters in(Location location) {
     return {location != nullptr ? onDevice(*location) : onHost(), bins_, width_ == 8};
   }
@@ -69,6 +70,7 @@ class PrivateCounters {
   }
 
  private:
+  /// One device's array of counters.
   struct OnDevice {
     Device* device;
     std::byte* memory;
@@ -125,6 +127,8 @@ void storeSums(const Call& call, const CountedOutput& counts, const Sums& sums, 
   if (isOnAllRanks) copies->directory().noteWrittenByAll(copies->all());
 }
 
+/// The pattern for `driveCounted`. Tasks add to private counters, and only `store` changes the
+/// output.
 class Counting final : public Pattern {
  public:
   Counting(const Call& call, const CountedOutput& output, CountTask add)

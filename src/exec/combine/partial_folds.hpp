@@ -17,6 +17,7 @@ namespace skepu::detail {
 /// subtrees.
 class PartialFolds {
  public:
+  /// The iterations [begin, begin + length), which form one node of the fold's tree.
   struct Subtree {
     std::size_t begin, length;
   };
@@ -60,7 +61,7 @@ class PartialFolds {
 
   Combiner combiner_;
   std::size_t iterations_;
-  HostScratch values_;  // Two.
+  HostScratch values_;  // Two values: `scratch()` and `merged()`.
 };
 
 }  // namespace skepu::detail

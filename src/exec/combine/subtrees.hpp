@@ -44,6 +44,7 @@ class Subtrees {
   std::byte* value(std::size_t subtree) const { return values_ + subtree * valueSize_; }
 
  private:
+  /// The subtrees of one partition, and the mailbox in which a GPU leaves their values.
   struct OfPartition {
     std::size_t first, last;  // Its subtrees.
     Mailbox mailbox;
@@ -57,10 +58,11 @@ class Subtrees {
   Execution& execution_;
   const Call& call_;
   std::size_t valueSize_;
-  std::pmr::vector<std::size_t> begins_{&execution_.memory()};  // And then the end of the last.
+  // Each subtree's first iteration, followed by the end of the last subtree.
+  std::pmr::vector<std::size_t> begins_{&execution_.memory()};
   std::pmr::vector<OfPartition> ofPartitions_{&execution_.memory()};
   std::byte* values_ = nullptr;
-  std::size_t received_ = 0;  // Partitions.
+  std::size_t received_ = 0;  // The number of partitions whose values have arrived.
 };
 
 /// An empty list for the subtrees that this rank sends, with the capacity that earlier calls

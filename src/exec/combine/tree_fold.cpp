@@ -11,6 +11,7 @@
 namespace skepu::detail {
 namespace {
 
+/// The pattern for `driveFold`. The result has the same bits however the call is split.
 class TreeFold final : public Pattern {
  public:
   TreeFold(const Call& call, const Combiner& combiner, FoldTask fold, void* result,

@@ -17,13 +17,15 @@
 namespace skepu::detail {
 namespace {
 
-/// Only one thread makes such calls, and one at a time.
+/// Reused storage for the ranks' partition boundaries. Only one thread makes collective calls, one
+/// at a time.
 std::vector<std::size_t>& keptCuts() {
   static const Immortal<std::vector<std::size_t>> cuts(rankInfo().ranks + 1);
   return *cuts;
 }
 
-/// All that the split and the messages depend on, and where the skeleton was made.
+/// A hash by which the ranks check that they are in the same call. It covers all that the split and
+/// the messages depend on, and where the skeleton was made.
 Digest digestOf(const Call& call, Form form) {
   const Settings& settings = call.settings;
   Digest digest;
@@ -44,7 +46,7 @@ Digest digestOf(const Call& call, Form form) {
   return digest;
 }
 
-/// Calls `visit` on the intervals of the operand whose values the steps need.
+/// Calls `visit` on the intervals of the operand whose values the iterations need.
 template <class Visit>
 void forEachNeed(const Operand& operand, Interval iterations, const Visit& visit) {
   if (overwrites(operand) || iterations.empty()) return;
@@ -54,7 +56,8 @@ void forEachNeed(const Operand& operand, Interval iterations, const Visit& visit
   }
 }
 
-/// One pass of such a call, as this rank sees it.
+/// One pass of a collective call on this rank: it exchanges the missing elements, computes its
+/// partition, joins the partial results, and records which rank wrote what.
 class RankCall {
  public:
   RankCall(const Call& call, Pattern& pattern);
@@ -62,6 +65,7 @@ class RankCall {
   void run();
 
  private:
+  /// Describes the call for error messages. The text is built only on demand.
   struct Description {
     const Call& call;
     std::string operator()() const;
@@ -105,9 +109,9 @@ Interval RankCall::iterationsOf(std::size_t rank) const {
 }
 
 Call RankCall::partitionOf(Interval iterations) {
-  Call partition = call_;
-  partition.rankPartition = {iterations.begin, iterations.end, &collective_};
-  return partition;
+  Call own = call_;
+  own.rankPartition = {iterations.begin, iterations.end, &collective_};
+  return own;
 }
 
 void RankCall::plan(Exchange& exchange) const {
@@ -126,8 +130,9 @@ void RankCall::plan(Exchange& exchange) const {
   }
 }
 
-/// Shares differ a little, and so does where their data lies. The same models could then choose
-/// differently, and the whole job would wait for the rank that chose worst.
+/// Replaces `choice` with the tuned choice of rank 0. Ranks differ a little in their partitions and
+/// in where their data lies, so the same models could choose differently, and the whole job would
+/// wait for the rank that chose worst.
 void RankCall::followFirstRank(const Call& own, Choice& choice) {
   static const Immortal<Bytes> kept;
   Bytes& first = *kept;
@@ -154,7 +159,8 @@ void RankCall::followFirstRank(const Call& own, Choice& choice) {
   record.setRationale(rationale, record.size());
 }
 
-/// The steps of a stencil that can be computed while its messages are under way, if they are many.
+/// The iterations of a stencil that can be computed while its messages are under way, if they are
+/// many.
 std::optional<Interval> RankCall::interiorOf(Interval own, const Exchange& exchange) {
   constexpr double kWorkToHideMessages = 1 << 18;
   const auto hasHalo = [](const Operand& operand) { return operand.footprint.halo != nullptr; };
@@ -201,7 +207,8 @@ void RankCall::compute(const Choice& choice, Exchange& exchange) {
     exchange.finish();
     return runIterations(own);
   }
-  // A device computes by itself. The host looks in on MPI once the neighbours must have started.
+  // A device computes asynchronously. The host instead pauses after an eighth of the interior to
+  // let MPI progress, when the neighbours should have started too.
   const std::size_t row = call_.iterations / call_.grid.extents[0];
   const std::size_t pause =
       interior->begin + (choice.devices.empty() ? interior->size() / row / 8 * row : 0);
@@ -260,7 +267,7 @@ void RankCall::run() try {
     if (!mayBeObserved()) return runPartition(choice);
     runObserved(own, choice, pattern_, [&](const Choice& observed) { runPartition(observed); });
   });
-  // A rank with no iterations must keep up with the others' random stream.
+  // A rank with no iterations must keep up with the others' random number sequence.
   if (call_.random != nullptr && call_.iterations != 0) call_.random->get(call_);
   recordWrites(false);
 } catch (...) {
@@ -273,8 +280,8 @@ void RankCall::run() try {
 
 }  // namespace
 
-/// A lone step over whole containers, as of Call or Foreign, may leave its result in the program's
-/// own variables, so every rank needs it too.
+/// A single iteration over whole containers, as of Call or Foreign, may leave its result in the
+/// program's own variables, so every rank needs it too.
 bool isRepeatedOnRanks(const Call& call) {
   return undividedArgument(call) != 0 ||
          (call.iterations == 1 && std::ranges::none_of(call.operands, isSliced));

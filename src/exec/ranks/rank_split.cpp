@@ -19,8 +19,8 @@ void cutEvenly(const Call& call, Cuts cuts) {
   }
 }
 
-/// False if the input does not lie on the ranks in order, or that would give one of them twice its
-/// due. Moving the data then costs less.
+/// Cuts where the input's distribution over the ranks does. False if the input does not lie on the
+/// ranks in order, or a rank would get over twice the average; moving the data then costs less.
 bool cutAlongHomes(const Call& call, const Footprint& footprint, const Directory& directory,
                    Cuts cuts) {
   const std::size_t ranks = cuts.size() - 1;
@@ -28,7 +28,8 @@ bool cutAlongHomes(const Call& call, const Footprint& footprint, const Directory
   for (std::size_t rank = 1; rank < ranks; ++rank) {
     const Interval home = directory.homeOf(rank).extent();
     cuts[rank] = std::min(iterationAt(call, footprint, home.begin), call.iterations);
-    if (home.empty() || cuts[rank] - cuts[rank - 1] > most) return false;  // Huge if it falls.
+    // Wraps if the cuts descend.
+    if (home.empty() || cuts[rank] - cuts[rank - 1] > most) return false;
   }
   return call.iterations - cuts[ranks - 1] <= most;
 }
@@ -47,7 +48,8 @@ bool followTheHomes(const Call& call, Cuts cuts) {
   return hasFollowed;
 }
 
-/// Whether a step only helps the one before it to its result, as a piece of a long row does.
+/// Whether an iteration has no output of its own and continues the previous one's, as a piece of a
+/// long sparse row does.
 bool continuesResult(const Call& call, std::size_t iteration) {
   const Footprint& first = call.operands.front().footprint;
   return first.bounds != nullptr && touched(first, iteration, iteration + 1).empty();

@@ -100,7 +100,8 @@ std::size_t Execution::taskEnd(std::size_t partition, std::size_t lo) const {
     return iterations.hi;
   if (const OutOfCorePipeline* pipeline = placement_.pipeline(partition))
     return pipeline->chunkEnd(lo);
-  // The host's threads also feed the streams, so they compute in as many rounds.
+  // The host's threads also feed the out-of-core pipelines, so the host's partition is cut into
+  // about as many tasks as a pipeline has chunks.
   Grain slices = grainOf(call_);
   slices.iterations *=
       ceilPowerOfTwo((iterations.hi - iterations.lo) / slices.iterations / rounds_);
@@ -136,7 +137,7 @@ void Execution::noteDone(std::size_t partition) const {
     device->inFlight().retire(onDevices_[partition].lastLaunch);
 }
 
-/// The streams and the host's own part take turns, a share at a time.
+/// Runs the out-of-core partitions and the host's partition in turn, one task at a time.
 void Execution::runThroughHost(Compute compute, bool writes) {
   Partitions left = partitions_;
   for (std::size_t partition = 0; partition < partitions_.size(); ++partition) {
@@ -251,7 +252,7 @@ void Execution::report() const {
   const CallRecord record(call_.settings);
   record.setOutcome(outcome);
   if (record.rationale().note == Note::Failed)
-    record.setNote(Note::None);  // It has found another way.
+    record.setNote(Note::None);  // A retry has succeeded.
   if (call_.settings.options.debugLevel == 0) return;
   std::string text =
       concat(call_.settings.title(), ": ", counted(call_.hi() - call_.lo(), "iteration"),
@@ -280,7 +281,7 @@ void markOutputsLost(const Call& call) noexcept {
   try {
     cause = concat(call.settings.title(), " threw ", describeCurrentException());
   } catch (const std::bad_alloc&) {
-    // That they are lost matters more than why.
+    // The outputs must be marked as lost even without a cause.
   }
   for (const Operand& operand : call.operands) {
     const Interval range = touchedHere(call, operand);

@@ -1,3 +1,4 @@
+// Execution: runs the partitions of one call in this process.
 #pragma once
 
 #include <array>
@@ -19,12 +20,13 @@
 
 namespace skepu::detail {
 
-/// One call in progress: its parts, with their data made ready, and whatever they hold.
+/// One call in progress in this process. The constructor brings each partition's data to the host
+/// or device that computes it, and the memory stays reserved until the destructor.
 class Execution {
  public:
   /// Moves the call's data. If that throws, no container's contents have changed.
   Execution(const Call& call, const Choice& choice, const Partitions& partitions);
-  /// The same with the usual split. It also tells the skeleton where it runs.
+  /// The same with the usual split. It also calls `report`.
   Execution(const Call& call, const Choice& choice) : Execution(call, choice, split(call, choice)) {
     report();
   }
@@ -35,32 +37,32 @@ class Execution {
   /// As given, unless `Auto` has fallen back to the host.
   const Choice& choice() const { return choice_; }
   const Partitions& partitions() const { return partitions_; }
-  /// Null unless the part is on a GPU.
+  /// Null unless the partition is on a GPU.
   Workspace* workspace(std::size_t partition) const {
     return onDevices_[partition].workspace.get();
   }
-  /// Whether the part is on a device that holds all its data.
+  /// Whether the partition is on a device that holds all its data.
   bool isResident(std::size_t partition) const {
     return partitions_[partition].location != nullptr && placement_.pipeline(partition) == nullptr;
   }
   InFlight::Mark lastLaunch(std::size_t partition) const {
     return onDevices_[partition].lastLaunch;
   }
-  /// Notes that the part's device has been seen to finish it.
+  /// Notes that the partition's device has been seen to finish it.
   void noteDone(std::size_t partition) const;
 
-  /// A part is computed in one share, or in chunks. This is the end of the share that starts at
+  /// A partition is computed in one task, or in chunks. This is the end of the task that starts at
   /// `lo`.
   std::size_t taskEnd(std::size_t partition, std::size_t lo) const;
 
-  /// Tells the skeleton where it runs.
+  /// Records where the call runs, for `lastBackend` and `explain`.
   void report() const;
 
-  /// Calls `compute` for each share, in its place, and records what was written. If one throws
-  /// after any has begun, the call's outputs are marked as lost.
+  /// Calls `compute` for each task, on its device or the host, and records what was written. If one
+  /// throws after any has begun, the call's outputs are marked as lost.
   void run(FunctionRef<void(const Task&, std::size_t partition)> compute);
 
-  /// The same for a pass before that, which only reads.
+  /// Like `run`, for an earlier pass that only reads.
   void survey(FunctionRef<void(const Task&, std::size_t partition)> compute);
 
   /// Memory that lasts as long as the call. A usual call takes none from the heap.
@@ -69,10 +71,12 @@ class Execution {
  private:
   using Compute = FunctionRef<void(const Task&, std::size_t)>;
 
+  /// Returns a Workspace to its device.
   struct Release {
     void operator()(Workspace* workspace) const { workspace->release(); }
   };
 
+  /// A partition's workspace, if it is on a GPU, and its latest launch.
   struct OnDevice {
     std::unique_ptr<Workspace, Release> workspace;
     InFlight::Mark lastLaunch = 0;
@@ -99,7 +103,7 @@ class Execution {
   Placement placement_{call_, partitions_, memory_};
   std::pmr::vector<OnDevice> onDevices_{&memory_};
   bool lackedMemory_ = false, hostHasBegun_ = false;
-  std::size_t rounds_ = 1;  // The most chunks of any stream.
+  std::size_t rounds_ = 1;  // The most chunks of any out-of-core pipeline.
 };
 
 /// The host's choice for a call that `Auto` had given to devices which lack the memory for it.

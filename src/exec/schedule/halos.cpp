@@ -31,7 +31,8 @@ Partition Halos::interiorOf(const Partition& partition) const {
   return {first * footprint.period, end * footprint.period, partition.location};
 }
 
-/// Calls `visit(part, neighbour, halo)`. The neighbour is the part on that side, and may not exist.
+/// Calls `visit(partition, neighbour, halo)`. The neighbour is the partition on that side, and may
+/// not exist.
 template <class Visit>
 void Halos::forEachMissing(const Partitions& partitions, const Copies& copies,
                            const Visit& visit) const {

@@ -10,19 +10,23 @@
 
 namespace skepu::detail {
 
+/// The device-to-device copies of one stencil call's halos. A halo counts as valid on its device
+/// only after `end`.
 class Halos {
  public:
-  /// The window in which a part has the stencil's input. The caller keeps it until the end.
+  /// The device slice in which a partition has the stencil's input. The caller keeps it until the
+  /// end.
   using SliceOf = FunctionRef<const DeviceSlice&(std::size_t partition)>;
 
-  /// For a call whose parts are all resident on devices. Starts the copies, and returns true, if
-  /// each part lacks only what its neighbours own of `input`, and has enough to do meanwhile.
+  /// For a call whose partitions are all resident on devices. Starts the copies, and returns true,
+  /// if each partition lacks only what its neighbours own of `input`, and has enough to do
+  /// meanwhile.
   bool start(const Call& call, const Partitions& partitions, const Operand& input,
              const Copies& copies, SliceOf sliceOf);
 
   /// Null unless copies have been started and not ended.
   const Operand* input() const { return copies_ ? input_ : nullptr; }
-  /// The steps of `part` that read no halo.
+  /// The iterations of `partition` that read no halo.
   Partition interiorOf(const Partition& partition) const;
 
   /// Whatever the devices queue after this finds the halos in place.

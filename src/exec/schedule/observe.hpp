@@ -6,8 +6,8 @@
 
 namespace skepu::detail {
 
-/// Has `run` carry the call out, in view of whoever watches, and cut as a ForcedSplit says. For use
-/// if `mayBeObserved()`, so that no other call pays for either.
+/// Calls `run`, reports the call to the profile, the trace and NVTX, and applies any ForcedSplit.
+/// Use it only if `mayBeObserved()`, so that other calls pay for none of this.
 [[gnu::cold]] void runObserved(const Call& call, Choice choice, Pattern& pattern,
                                FunctionRef<void(const Choice&)> run);
 

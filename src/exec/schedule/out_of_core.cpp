@@ -8,10 +8,12 @@
 namespace skepu::detail {
 namespace {
 
-// One each for the upload, the kernel and the download, and one so that they need not keep step.
+// One each for the upload, the kernel and the download, and one spare, so that a slow stage does
+// not stall the others at once.
 constexpr std::size_t kBuffers = 4;
-// The first upload and the last download overlap with nothing, so chunks are short: as long as
-// hides the cost of queueing them, and longer only to have enough steps to fill a GPU.
+// The first upload and the last download overlap with nothing, so chunks are short: just long
+// enough to hide the cost of queueing them, and longer only to have enough iterations to fill a
+// GPU.
 constexpr std::size_t kUsualBytes = 33 << 20;
 constexpr std::size_t kMostChunkBytes = 257 << 20;
 constexpr std::size_t kEnoughIterations = 1 << 17;
@@ -58,17 +60,18 @@ std::pair<const Operand*, std::size_t> OutOfCorePipeline::largestOperand() const
   return {largest.operand, bytesOf(largest)};
 }
 
-std::size_t OutOfCorePipeline::iterationsFor(std::size_t room) const {
+std::size_t OutOfCorePipeline::iterationsFor(std::size_t freeBytes) const {
   std::size_t iterations = rows_.iterations;
-  if (bytesFor(iterations) >
-      room) {  // Each chunk then uploads its row again, so they had best be few.
-    for (iterations = 1; 2 * iterations < rows_.iterations && bytesFor(2 * iterations) <= room;)
+  if (bytesFor(iterations) > freeBytes) {
+    // Not even one row fits. Each chunk uploads its row again, so make the chunks few.
+    for (iterations = 1;
+         2 * iterations < rows_.iterations && bytesFor(2 * iterations) <= freeBytes;)
       iterations *= 2;
     return iterations;
   }
   for (; iterations < partition_.hi - partition_.lo; iterations *= 2) {
     const std::size_t most = iterations < kEnoughIterations ? kMostChunkBytes : kUsualBytes;
-    if (bytesFor(2 * iterations) > std::min(most, room / kBuffers)) break;
+    if (bytesFor(2 * iterations) > std::min(most, freeBytes / kBuffers)) break;
   }
   return iterations;
 }
@@ -80,9 +83,9 @@ std::size_t OutOfCorePipeline::chunkEnd(std::size_t lo) const {
   return std::min(end, partition_.hi);
 }
 
-bool OutOfCorePipeline::allocate(std::size_t room) {
-  iterations_ = iterationsFor(room);
-  buffers_ = std::min(kBuffers, room / bytesFor(iterations_));
+bool OutOfCorePipeline::allocate(std::size_t freeBytes) {
+  iterations_ = iterationsFor(freeBytes);
+  buffers_ = std::min(kBuffers, freeBytes / bytesFor(iterations_));
   do {
     memory_ = partition_.location->allocate(bytes());
   } while (memory_ == nullptr && evictOne(*partition_.location));
@@ -108,15 +111,15 @@ void OutOfCorePipeline::push(std::size_t lo, std::size_t hi, bool writes,
                              FunctionRef<void()> launch) {
   std::vector<Transfer> uploads;
   std::vector<Transfer> downloads;
-  std::byte* room = memory_ + pipeline_->nextBuffer() * bytesFor(iterations_);
+  std::byte* chunk = memory_ + pipeline_->nextBuffer() * bytesFor(iterations_);
   for (const Slot& slot : slots_) {
     const Footprint& footprint = slot.operand->footprint;
     const std::size_t size = stateOf(*slot.operand).elementSize();
     const Interval range = touched(footprint, lo, hi);
     const std::size_t firstByte = DeviceSlice::firstByteOf(range, size);
-    for (const std::size_t user : slot.users) origins_[user] = before(room, firstByte);
+    for (const std::size_t user : slot.users) origins_[user] = before(chunk, firstByte);
 
-    Transfer transfer{slot.host + range.begin * size, room + (range.begin * size - firstByte),
+    Transfer transfer{slot.host + range.begin * size, chunk + (range.begin * size - firstByte),
                       range.size() * size};
     transfer.isPinned = slot.isPinned;
     if (hi - lo < footprint.pitch) {  // A band is packed.
@@ -131,7 +134,7 @@ void OutOfCorePipeline::push(std::size_t lo, std::size_t hi, bool writes,
       transfer.hostPitch = transfer.devicePitch = magnitude(footprint.stride) * size;
     }
     if (slot.isWritten && writes && !range.empty()) downloads.push_back(transfer);
-    room += bytesFor(slot, iterations_);
+    chunk += bytesFor(slot, iterations_);
   }
   pipeline_->push(std::move(uploads), launch, std::move(downloads));
 }

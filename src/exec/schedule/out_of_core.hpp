@@ -1,3 +1,4 @@
+// OutOfCorePipeline: computes a partition whose operands do not fit on its device.
 #pragma once
 
 #include <cstddef>
@@ -13,11 +14,11 @@
 
 namespace skepu::detail {
 
-/// A part of a call that passes through its device in chunks. The operands that have no window
-/// there come from the host's storage and return to it, as if the host were computing.
+/// A partition of a call that passes through its device in chunks. The operands that have no device
+/// slice there come from the host's storage and return to it, as if the host were computing.
 class OutOfCorePipeline {
  public:
-  /// `windows` has an entry for each operand, which is null if it is to be streamed.
+  /// `slices` has an entry for each operand, which is null if it is to pass through in chunks.
   OutOfCorePipeline(const Call& call, const Partition& partition,
                     std::span<const std::shared_ptr<DeviceSlice>> slices);
   OutOfCorePipeline(const OutOfCorePipeline&) = delete;
@@ -25,30 +26,31 @@ class OutOfCorePipeline {
   ~OutOfCorePipeline();
 
   bool hasOperands() const { return !slots_.empty(); }
-  /// The bytes of the shortest chunk; and the operand that needs most of them, with its own.
+  /// The bytes of the shortest chunk; and the operand that needs most of them, with its byte count.
   std::size_t leastBytes() const { return bytesFor(leastIterations_); }
   std::pair<const Operand*, std::size_t> largestOperand() const;
 
-  /// Sizes the chunks to take at most `room` >= `leastBytes()`, and allocates them, evicting as
-  /// needed. False if the device does not have what they take, which is `bytes()`.
-  bool allocate(std::size_t room);
+  /// Sizes the chunks to take at most `freeBytes` >= `leastBytes()`, and allocates them, evicting
+  /// as needed. False if the device does not have what they take, which is `bytes()`.
+  bool allocate(std::size_t freeBytes);
   std::size_t bytes() const { return buffers_ * bytesFor(iterations_); }
 
-  /// Once allocated: the steps of a chunk, and the end of the one that starts at `lo`.
+  /// Once allocated: the iterations of a chunk, and the end of the one that starts at `lo`.
   std::size_t chunkIterations() const { return iterations_; }
   std::size_t chunkEnd(std::size_t lo) const;
   bool packsBands() const;
 
-  /// For when the host has the operands. `origins` is the part's, and is kept up to date.
+  /// Call this once the host has the operands. `origins` is the partition's, and is kept up to
+  /// date.
   void start(std::span<void*> origins);
-  /// Sends the chunk [lo, hi) on its way. `launch` queues its work, whose results return if it
-  /// `writes`.
+  /// Queues the chunk [lo, hi): its upload, the work that `launch` queues, and, if it `writes`, the
+  /// download of its results.
   void push(std::size_t lo, std::size_t hi, bool writes, FunctionRef<void()> launch);
   /// Returns when the host has all results.
   void finish() { pipeline_->finish(); }
 
  private:
-  /// The room in a chunk's buffer for operands with one container and one footprint.
+  /// The space in a chunk's buffer for operands with one container and one footprint.
   struct Slot {
     const Operand* operand;
     std::vector<std::size_t> users = {};  // Their positions in the call.
@@ -58,11 +60,12 @@ class OutOfCorePipeline {
 
   std::size_t bytesFor(const Slot& slot, std::size_t iterations) const;
   std::size_t bytesFor(std::size_t iterations) const;
-  std::size_t iterationsFor(std::size_t room) const;
+  std::size_t iterationsFor(std::size_t freeBytes) const;
 
   Partition partition_;
   std::size_t leastIterations_;
-  Grain rows_;  // The steps that share a row. A chunk is a power of two of them, or lies in one.
+  // The iterations that share a row. A chunk is a power of two of rows, or lies in one row.
+  Grain rows_;
   std::vector<Slot> slots_;
   std::size_t iterations_ = 0;  // In a chunk.
   std::size_t buffers_ = 0;     // Of one chunk each.

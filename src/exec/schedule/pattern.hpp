@@ -45,12 +45,13 @@ class Pattern {
   ~Pattern() = default;
 };
 
-/// For a rank, which holds only a part of the operand: whether the host can use it with no change
-/// to its records.
+/// Whether the host can use the elements of the operand that this rank touches, with no transfer
+/// and no change to the record of valid copies.
 bool isPartitionOnHost(const Call& call, const Choice& choice, const Operand& operand);
 
-/// Runs the call at once, if it is one task on the host whose data is already there. A lone
-/// process waits for no lock for that, so a small call costs little more than a plain loop.
+/// Runs the call at once, if it is one task on the host whose data is already there. A process
+/// without other ranks waits for no lock for that, so a small call costs little more than a plain
+/// loop.
 inline bool runDirectly(const Call& call, const Choice& choice, Pattern& pattern) {
   constexpr std::size_t kMostOperands = 16;
   if (!pattern.hasDirectPath || !choice.devices.empty() || call.lo() == call.hi() ||
@@ -58,6 +59,7 @@ inline bool runDirectly(const Call& call, const Choice& choice, Pattern& pattern
       call.settings.options.isChecked) {
     return false;
   }
+  /// Leaves the write turns that were entered, however the function ends.
   struct Writing {
     ~Writing() {
       for (Turns* turns : entered) turns->leave(Use::Write);
@@ -76,7 +78,8 @@ inline bool runDirectly(const Call& call, const Choice& choice, Pattern& pattern
       writing.entered.push(&stateOf(operand).turns);
     }
     const HostAccess access = operand.writes ? HostAccess::Write : HostAccess::Read;
-    // A watch is for others. An empty buffer allows everything, so this one has a state.
+    // A call that `Auto` has already counted need not trigger its watch on host access. An empty
+    // buffer allows everything, so one that reaches `stateOf` has a state.
     if (!header.allows(access) && !(choice.isEstimated && stateOf(operand).holds(access)) &&
         !(call.isShared() && isPartitionOnHost(call, choice, operand)))
       return false;

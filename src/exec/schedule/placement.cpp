@@ -109,7 +109,8 @@ bool Placement::getsSlice(const Partition& partition, const Operand& operand, Sl
 }
 
 std::optional<Shortage> Placement::reserve(Device& device, Slices which) {
-  // A buffer has one window on a device, which must serve every use that this call makes of it.
+  // A buffer has one device slice on a device, which must serve every use that this call makes of
+  // it.
   std::pmr::vector<Claim> claims(&memory_);
   std::pmr::vector<std::pair<std::size_t, std::size_t>> entryAndClaim(&memory_);
   claims.reserve(call_.operands.size());
@@ -138,20 +139,20 @@ std::optional<Shortage> Placement::reserve(Device& device, Slices which) {
   for (const auto& [at, claim] : entryAndClaim) slices_[at] = claims[claim].slice;
   if (which == Slices::All) return std::nullopt;
 
-  std::size_t room = device.info().memory;
-  for (const Claim& claim : claims) room -= claim.slice->bytes();
-  // Keeping an operand saves its transfer, but not if that leaves only crumbs for the chunks.
-  if (which == Slices::WholeOrPresent && room < device.info().memory / 16) return shortage;
-  const auto sharers =
+  std::size_t freeBytes = device.info().memory;
+  for (const Claim& claim : claims) freeBytes -= claim.slice->bytes();
+  // Keeping an operand saves its transfer, but not if that leaves too little memory for the chunks.
+  if (which == Slices::WholeOrPresent && freeBytes < device.info().memory / 16) return shortage;
+  const auto partitionsHere =
       static_cast<std::size_t>(std::ranges::count(partitions_, &device, &Partition::location));
   const std::optional<Shortage> ofChunks =
-      openPipelines(device, sharers > 1 ? room / sharers : room);
+      openPipelines(device, partitionsHere > 1 ? freeBytes / partitionsHere : freeBytes);
   if (!ofChunks) return std::nullopt;
   const Shortage& larger = ofChunks->bytes > shortage.bytes ? *ofChunks : shortage;
   return Shortage{&device, larger.operand, larger.bytes, shortage.total + ofChunks->total};
 }
 
-std::optional<Shortage> Placement::openPipelines(Device& device, std::size_t room) {
+std::optional<Shortage> Placement::openPipelines(Device& device, std::size_t freeBytes) {
   pipelines_.resize(partitions_.size());
   for (std::size_t partition = 0; partition < partitions_.size(); ++partition) {
     if (partitions_[partition].location != &device) continue;
@@ -160,15 +161,15 @@ std::optional<Shortage> Placement::openPipelines(Device& device, std::size_t roo
         std::span(slices_).subspan(entry(partition, 0), call_.operands.size()));
     if (!pipeline->hasOperands()) continue;
     const std::size_t least = pipeline->leastBytes();
-    if (room >= least && pipeline->allocate(room)) {
+    if (freeBytes >= least && pipeline->allocate(freeBytes)) {
       pipelines_[partition] = std::move(pipeline);
       continue;
     }
     for (std::size_t earlier = 0; earlier < partition; ++earlier) {
       if (partitions_[earlier].location == &device) pipelines_[earlier].reset();
     }
-    // The device has less than the accounts say, so the chunks must be shorter.
-    if (room > least) return openPipelines(device, std::max(pipeline->bytes() / 2, least));
+    // The device has less free memory than our count says, so the chunks must be shorter.
+    if (freeBytes > least) return openPipelines(device, std::max(pipeline->bytes() / 2, least));
     const auto [operand, bytes] = pipeline->largestOperand();
     return Shortage{&device, operand, bytes, least};
   }
@@ -193,7 +194,7 @@ std::optional<Shortage> Placement::fetch(std::size_t operandIndex) {
     const auto [lo, hi, device] = partitions_[partition];
     std::shared_ptr<DeviceSlice>& slice = slices_[entry(partition, operandIndex)];
     if (slice) {
-      // The window is the reserved one, unless a call on another thread has replaced it.
+      // The device slice is the reserved one, unless a call on another thread has replaced it.
       const Interval range = touched(operand.footprint, lo, hi);
       slice = copies->reserve(*device, range, range);
       if (!slice) return Shortage{device, &operand, copies->bytes(range), copies->bytes(range)};
@@ -218,7 +219,8 @@ std::optional<Shortage> Placement::fetch(std::size_t operandIndex) {
 void Placement::holdOnHost(const Partition& partition, const Operand& operand, Copies& copies) {
   const HostHold hold{touchedBy(partition, operand),
                       operand.writes ? HostAccess::Write : HostAccess::Read};
-  // Only a stream cannot take a fault, if the first pointer is handed out while it runs.
+  // Host threads survive a page fault, so they need a hold only if the pages are already guarded.
+  // An out-of-core transfer does not, and the first pointer may be exported while it runs.
   if (hold.range.empty() || (!copies.isGuarded() && partition.location == nullptr)) return;
   const auto writer = std::ranges::find_if(call_.operands, [&](const Operand& use) {
     return use.buffer == operand.buffer && isLostOnFailure(use);
@@ -291,7 +293,7 @@ void Placement::recordFailure() noexcept {
       // After a fault nothing can be had from a device, so the older values stay.
       if (!isLostOnFailure(call_.operands[i]) && !devicesAreLost()) record(i);
     } catch (const std::exception&) {
-      // The same holds then, and the call's own exception is on its way.
+      // The older values stay here too, and the call's own exception is already propagating.
     }
   }
 }

@@ -1,3 +1,5 @@
+// Placement: reserves device memory for a call's operands, moves their data, and records the
+// writes.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +16,7 @@
 
 namespace skepu::detail {
 
-/// What a call could not do without, and could not get.
+/// Device memory that a call needs and could not get.
 struct Shortage {
   const Device* device;
   const Operand* operand;  ///< The one that needs most.
@@ -22,11 +24,11 @@ struct Shortage {
   std::size_t total;       ///< For all that must be on the device at one time.
 };
 
-/// Where each part of a call finds each operand: in a window on its device, or in the host's
-/// storage, which a device reaches through a Stream.
+/// Where each partition of a call finds each operand: in a device slice on its device, or in the
+/// host's storage, which a device reaches through an OutOfCorePipeline.
 class Placement {
  public:
-  /// `parts` may later shrink, before a further `prepare`.
+  /// `partitions` may later shrink, before a further `prepare`.
   Placement(const Call& call, const Partitions& partitions, std::pmr::memory_resource& memory)
       : call_(call),
         partitions_(partitions),
@@ -38,41 +40,41 @@ class Placement {
   Placement& operator=(const Placement&) = delete;
   ~Placement() { reset(); }
 
-  /// Whether every part is on a device that has all of its operands already, as in a loop of calls.
-  /// Then nothing more is needed.
+  /// Whether every partition is on a device that has all of its operands already, as in a loop of
+  /// calls. Then nothing more is needed.
   bool takeIfReady();
-  /// Makes room for everything, and then moves what is missing. After a shortage or an exception
-  /// no container's contents have changed, and nothing is held.
+  /// Reserves memory for everything, and then moves what is missing. After a shortage or an
+  /// exception no container's contents have changed, and nothing is held.
   std::optional<Shortage> prepare(bool mayGoOutOfCore);
 
   std::span<void*> origins(std::size_t partition);
-  /// Null unless the part is streamed.
+  /// Null unless the partition runs out of core.
   OutOfCorePipeline* pipeline(std::size_t partition) const {
     return pipelines_.empty() ? nullptr : pipelines_[partition].get();
   }
-  /// Waits for what the streams still have under way.
+  /// Waits for what the out-of-core pipelines still have under way.
   void closePipelines() { pipelines_.clear(); }
 
-  /// While these are under way, a part may compute only its interior.
+  /// While these are under way, a partition may compute only its interior.
   const Halos& halos() const { return halos_; }
   void endHalos();
 
-  /// Before, and after, the parts write.
+  /// Before, and after, the partitions write.
   void beginHostWrites();
   void recordWrites();
-  /// In place of that, where they have failed: records the operands that keep their values.
+  /// Replaces `recordWrites` after a failure: records only the operands that keep their values.
   void recordFailure() noexcept;
 
  private:
-  /// Which operands get windows. Those that do not are streamed.
+  /// Which operands get device slices. The others pass through the device in chunks.
   enum class Slices { All, WholeOrPresent, Whole };
 
   void reset();
   void release();
   std::optional<Shortage> reserve(Device& device, Slices which);
   bool getsSlice(const Partition& partition, const Operand& operand, Slices which) const;
-  /// `room` is for each of the device's parts.
-  std::optional<Shortage> openPipelines(Device& device, std::size_t room);
+  /// `freeBytes` is for each of the device's partitions.
+  std::optional<Shortage> openPipelines(Device& device, std::size_t freeBytes);
   std::optional<Shortage> fetch(std::size_t operand);
   bool startHalos(std::size_t operand, const Copies& copies);
   auto slicesOf(std::size_t operand) const {
@@ -91,12 +93,12 @@ class Placement {
   const Call& call_;
   const Partitions& partitions_;
   std::pmr::memory_resource& memory_;
-  // For each part, one entry for each operand.
+  // For each partition, one entry for each operand.
   std::pmr::vector<void*> origins_;
   std::pmr::vector<std::shared_ptr<DeviceSlice>> slices_;
   std::pmr::vector<std::pair<BufferState*, HostHold>> holds_;
-  std::vector<std::unique_ptr<OutOfCorePipeline>> pipelines_;  // Empty, or one for each part.
-  Halos halos_;  // Last, so that its copies end before the windows go.
+  std::vector<std::unique_ptr<OutOfCorePipeline>> pipelines_;  // Empty, or one for each partition.
+  Halos halos_;  // Last, so that its copies end before the device slices go.
 };
 
 }  // namespace skepu::detail

@@ -22,7 +22,7 @@ Partitions wholeIn(const Call& call, Location location) {
   return partitions;
 }
 
-/// Hands the steps from `step` on to `place`, as nearly as the call allows.
+/// Hands the iterations from `iteration` on to `location`, as nearly as the call allows.
 void cut(const Call& call, Partitions& partitions, std::size_t iteration, Location location) {
   if (iteration >= call.hi() || partitions.isFull()) return;
   const Grain grain = grainOf(call);
@@ -36,8 +36,8 @@ void cut(const Call& call, Partitions& partitions, std::size_t iteration, Locati
   }
 }
 
-/// Cuts are round numbers, so that a share is a few subtrees of a fold; that moves each by at most
-/// 1/64 of a share.
+/// Cuts are round numbers, so that a partition is a few subtrees of a fold; that moves each by at
+/// most 1/64 of a partition.
 Partitions cutInProportion(const Call& call, const PartitionWeights& weights, bool rounds) {
   const Grain grain = grainFor(call, weights.size());
   const auto first = static_cast<double>(grain.groupOf(call.lo()));
@@ -77,13 +77,14 @@ bool isAllowed(const Distribution& distribution, const Choice& choice) {
          });
 }
 
-/// Whether so little of `range` lies outside the spread that its outer pieces can take that too.
+/// Whether so little of `range` lies outside the distribution that its outer pieces can take that
+/// too.
 bool reaches(const Distribution& distribution, Interval range) {
   return range.size() - overlap(range, distribution.covered).size() <= range.size() / 64;
 }
 
-/// The cuts of an operand that lies in at least `locations` of those that the call may use. Empty
-/// if there is none such.
+/// Partitions that follow an operand which is already distributed over at least `locations` of the
+/// locations that the call may use. Empty if there is no such operand.
 Partitions cutAlongDistribution(const Call& call, const Choice& choice, std::size_t locations) {
   Partitions best;
   const auto locationsOf = [&](const Operand& operand, const Copies& copies) -> std::size_t {
@@ -188,8 +189,8 @@ void noteDistribution(const Call& call, const Choice& choice, const Partitions& 
     const Interval range = touchedHere(call, operand);
     const auto copies = stateOf(operand).lock();
     Distribution& distribution = copies->distribution();
-    // A call over a range leaves a spread that serves, or calls over shifted ranges would push each
-    // other's cuts along for ever.
+    // A call over a range keeps a distribution that is still usable. Otherwise calls over shifted
+    // ranges would push each other's cuts along for ever.
     if (range != copies->all() && distribution.pieces.size() >= partitions.size() &&
         isAllowed(distribution, choice) &&
         (reaches(distribution, range) || range.size() <= distribution.covered.size())) {

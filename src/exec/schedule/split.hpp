@@ -1,4 +1,5 @@
-// Splitting a call's steps among places.
+// Splitting a call's iterations among the host and the devices. A *cut* is the boundary between two
+// partitions.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,7 @@
 
 namespace skepu::detail {
 
-/// The steps [lo, hi) run in `place`.
+/// The iterations [lo, hi), which run on the device `location`, or on the host if that is null.
 struct Partition {
   std::size_t lo, hi;
   Location location;
@@ -19,15 +20,15 @@ struct Partition {
 
 using Partitions = FixedList<Partition, kMaxDevices + 1>;
 
-/// Where to cut for so many parts. A matrix is cut between rows, so that a Map over it and a fold
-/// of its rows agree.
+/// Where to cut for this many partitions. A matrix is cut between rows, so that a Map over it and a
+/// fold of its rows agree.
 Grain grainFor(const Call& call, std::size_t partitions);
 
-/// Whether the steps before `step` and those from it on write disjoint intervals, so that two
-/// places can each own theirs.
+/// Whether the iterations before `iteration` and those from it on write disjoint intervals, so that
+/// two partitions can each own theirs.
 bool canCut(const Call& call, std::size_t iteration);
 
-/// The first step that lies beyond `element`, in the direction in which the footprint moves.
+/// The first iteration that lies beyond `element`, in the direction in which the footprint moves.
 std::size_t iterationAt(const Call& call, const Footprint& footprint, std::size_t element);
 
 /// Finds the operand that a split should follow, so that the least data moves: the one in the most
@@ -37,28 +38,29 @@ void followTheData(const Call& call,
                    FunctionRef<std::size_t(const Operand&, const Copies&)> locationsOf,
                    FunctionRef<bool(const Footprint&, const Copies&)> follow);
 
-/// Parts that make up this process's steps, in order. None is empty. The cuts follow an operand
-/// that is already spread over enough of the devices, and are otherwise in proportion.
+/// Partitions that make up this process's iterations, in order. None is empty. The cuts follow an
+/// operand that is already distributed over enough of the devices, and are otherwise in proportion.
 Partitions split(const Call& call, const Choice& choice);
 
-/// Whether each device's memory could hold its part of the operands.
+/// Whether each device's memory could hold what its partition touches.
 bool fits(const Call& call, const Partitions& partitions);
 
 /// Has the operands remember the split, for later calls to follow.
 void noteDistribution(const Call& call, const Choice& choice, const Partitions& partitions);
 
 /// While it lives, the calls of this thread are cut as it says, whatever their back end. It is how
-/// tests show that a result does not depend on the split. Their functions must be able to run in
-/// every place that it names.
+/// tests show that a result does not depend on the split. Their functions must be able to run at
+/// every location that it names.
 class ForcedSplit {
  public:
-  /// The steps from `step` on, up to the next cut, run in `place`.
+  /// The iterations from `iteration` on, up to the next cut, run at `location`.
   struct Cut {
     std::size_t iteration;
     Location location;
   };
 
-  /// `cuts` ascend. One that would part steps which write the same data is moved or left out.
+  /// `cuts` ascend. One that would separate iterations which write the same data is moved or left
+  /// out.
   explicit ForcedSplit(std::vector<Cut> cuts);
   ForcedSplit(const ForcedSplit&) = delete;
   ForcedSplit& operator=(const ForcedSplit&) = delete;

@@ -1,4 +1,4 @@
-// A call's turns at its containers; see memory/turns.hpp.
+// The locks, called *turns*, that a call holds on its containers; see memory/turns.hpp.
 #pragma once
 
 #include <algorithm>
@@ -13,8 +13,9 @@
 
 namespace skepu::detail {
 
-/// Waits until no other thread's call could disturb this one, and keeps it so while it lives. A
-/// call from inside a user function takes none, since it might wait for its own caller.
+/// Waits until no other thread's call could disturb this one, and excludes such calls until it is
+/// destroyed. A call from inside a user function takes no turns, since it might wait for its own
+/// caller.
 class CallTurns {
  public:
   CallTurns(const Call& call, std::pmr::memory_resource& memory) : taken_(&memory) {

@@ -6,7 +6,7 @@
 namespace skepu::detail {
 namespace {
 
-/// Whether the violation's proxy is the one that its step was given for this operand.
+/// Whether the violation's proxy is the one that its iteration was given for this operand.
 bool isProxyOf(const Violation& violation, std::size_t iteration, const Operand& operand,
                const void* origin) {
   if (!isProxy(operand)) return false;
@@ -34,8 +34,8 @@ std::string operandOf(const Violation& violation, const Call& call, const Task& 
   return found != nullptr ? nameOf(*found) : "";
 }
 
-/// The step, and the index that the function gets there unless that is the same.
-std::string placeOf(std::size_t iteration, const Grid& grid) {
+/// The iteration, and the index that the function gets there unless that is the same.
+std::string describeIteration(std::size_t iteration, const Grid& grid) {
   if (grid.rank == 1 && grid.offset == 0) return concat("iteration ", iteration);
   if (grid.isTransposed) {
     return concat("iteration ", iteration, " (position ", iteration % grid.columns(), ", ",
@@ -73,11 +73,11 @@ void Violations::watch(const Task& task, FunctionRef<void()> compute) {
 void Violations::note(const Violation& violation, const Task& task) {
   if (violation.iteration >= lowestIteration_) return;
   lowestIteration_ = violation.iteration;
-  message_ =
-      violation.iteration == Violation::kNoIteration
-          ? inOperator(call_.settings, violation)
-          : concat("skepu::", call_.settings.name(), ", ", placeOf(violation.iteration, call_.grid),
-                   ": ", describe(violation, operandOf(violation, call_, task)));
+  message_ = violation.iteration == Violation::kNoIteration
+                 ? inOperator(call_.settings, violation)
+                 : concat("skepu::", call_.settings.name(), ", ",
+                          describeIteration(violation.iteration, call_.grid), ": ",
+                          describe(violation, operandOf(violation, call_, task)));
 }
 
 void Violations::throwLowest() const {

@@ -1,3 +1,4 @@
+// Reporting the failed bounds checks of a call under SKEPU_CHECKED.
 #pragma once
 
 #include <cstddef>
@@ -9,12 +10,12 @@
 
 namespace skepu::detail {
 
-/// Finds the failed check with the lowest step among the shares of a call under SKEPU_CHECKED.
+/// Finds the failed check with the lowest iteration among the tasks of a call under SKEPU_CHECKED.
 class Violations {
  public:
   explicit Violations(const Call& call) : call_(call) {}
 
-  /// Has `compute` compute the share, and waits for it.
+  /// Has `compute` compute the task, and waits for it.
   void watch(const Task& task, FunctionRef<void()> compute);
   /// Throws ShapeError if a check has failed.
   void throwLowest() const;

@@ -11,17 +11,18 @@ namespace {
 // second one would add a launch and save nothing.
 constexpr double kWorkForADevice = 1 << 17;
 
-/// A device, and the fractions of the call that it has room for and that it gets.
+/// A device, and the fractions of the call that its memory can hold (`capacity`) and that it gets.
 struct Candidate {
   Device* device;
   double speed;
-  double room;
+  double capacity;
   double fraction;
 };
 
 using Candidates = FixedList<Candidate, kMaxDevices>;
 
-/// The bytes that a device needs to take any share at all: the whole operands and a shortest chunk.
+/// The bytes that a device needs to take any partition at all: the whole operands and a shortest
+/// chunk.
 std::size_t leastBytes(const Call& call) {
   const std::size_t grain = grainOf(call).iterations;
   std::size_t total = 0;
@@ -38,7 +39,7 @@ std::size_t leastBytes(const Call& call) {
   return total;
 }
 
-/// The devices that can take a share; or else the largest, which will then say why it cannot.
+/// The devices that can take a partition; or else the largest, which will then say why it cannot.
 Candidates candidatesFor(const Call& call, const Choice& choice) {
   const std::size_t least = leastBytes(call);
   const auto atFirst = static_cast<double>(bytesToHold(call, call.lo(), call.lo() + 1));
@@ -49,32 +50,32 @@ Candidates candidatesFor(const Call& call, const Choice& choice) {
   for (std::size_t i = 0; i < choice.devices.size(); ++i) {
     const std::size_t memory = choice.device(i).info().memory;
     if (memory > largest->info().memory) largest = &choice.device(i);
-    const double room = std::max(static_cast<double>(memory) - atFirst, 0.0) / growth;
+    const double capacity = std::max(static_cast<double>(memory) - atFirst, 0.0) / growth;
     const double speed =
         choice.speeds != nullptr ? choice.speeds[choice.devices[i]] : choice.device(i).info().speed;
-    if (memory >= least) candidates.push({&choice.device(i), speed, room, 0});
+    if (memory >= least) candidates.push({&choice.device(i), speed, capacity, 0});
   }
   if (candidates.empty()) candidates.push({largest, 1, 0, 0});
   return candidates;
 }
 
-/// Deals out `total` by speed. What exceeds a device's `margin * room` goes to the others.
-void deal(std::span<Candidate> devices, double total, double margin) {
+/// Divides `total` by speed. What exceeds a device's `margin * capacity` goes to the others.
+void divideBySpeed(std::span<Candidate> devices, double total, double margin) {
   for (bool isSettled = false; !isSettled;) {
     double speeds = 0;
     for (const Candidate& open : devices) {
-      if (open.fraction == 0 && open.room > 0) speeds += open.speed;
+      if (open.fraction == 0 && open.capacity > 0) speeds += open.speed;
     }
     const double forEachSpeed = total / speeds;
     isSettled = true;
     for (Candidate& open : devices) {
-      const double most = margin * open.room;
+      const double most = margin * open.capacity;
       if (open.fraction != 0 || most == 0 || most >= forEachSpeed * open.speed) continue;
       total -= open.fraction = most;
       isSettled = false;
     }
     for (Candidate& open : devices) {
-      if (isSettled && open.fraction == 0 && open.room > 0) {
+      if (isSettled && open.fraction == 0 && open.capacity > 0) {
         open.fraction = forEachSpeed * open.speed;
       }
     }
@@ -97,16 +98,17 @@ PartitionWeights weightsFor(const Call& call, const Choice& choice) {
   const double wanted =
       choice.deviceCount != 0 ? choice.deviceCount : total * workOf(call) / kWorkForADevice;
   std::size_t count = 1;
-  double room = candidates[0].room;
-  while (count < candidates.size() && (static_cast<double>(count + 1) <= wanted || room < total)) {
-    room += candidates[count++].room;
+  double capacity = candidates[0].capacity;
+  while (count < candidates.size() &&
+         (static_cast<double>(count + 1) <= wanted || capacity < total)) {
+    capacity += candidates[count++].capacity;
   }
   const std::span devices(candidates.begin(), count);
-  if (room < total) {  // The call will stream, so memory sets no limit.
-    for (Candidate& any : devices) any.room = 2;
+  if (capacity < total) {  // The call runs out of core, so memory sets no limit.
+    for (Candidate& any : devices) any.capacity = 2;
   }
   constexpr double kMargin = 0.97;  // Cuts are rounded.
-  deal(devices, total, room < total ? 1 : std::max(kMargin, total / room));
+  divideBySpeed(devices, total, capacity < total ? 1 : std::max(kMargin, total / capacity));
 
   if (choice.cpuFraction != 0) weights.push({nullptr, choice.cpuFraction});
   for (const Candidate& any : devices) {

@@ -1,4 +1,4 @@
-// How much of a call each place should get.
+// What fraction of a call's iterations the host and each device should get.
 #pragma once
 
 #include "exec/select/choose.hpp"
@@ -7,6 +7,7 @@
 
 namespace skepu::detail {
 
+/// The fraction of a call's iterations for the host or for one device.
 struct PartitionWeight {
   Location location;
   double fraction;

@@ -12,8 +12,9 @@
 namespace skepu::detail {
 namespace {
 
-/// Starting CUDA is a cost that is paid once, like a move, but for the whole process. A very large
-/// call does not wait for it, since its function may be far slower than the built-in models think.
+/// Whether to start CUDA now. Calls stay on the host until the time that a GPU would have saved
+/// them adds up to the cost of starting it. A very large call starts it at once, since its function
+/// may be far slower than the built-in models assume.
 bool hasEarnedStart(double work, float gain) {
   constexpr float kTimeToStart = 100e3;
   constexpr double kLargeWork = 1 << 22;
@@ -21,8 +22,9 @@ bool hasEarnedStart(double work, float gain) {
   return work >= kLargeWork || (lost += gain) >= kTimeToStart;
 }
 
-/// Drops the options on another number of threads than those that are already there, until a change
-/// has been earned. Returns what that costs a call on the host.
+/// Changing the number of threads restarts them. Until keeping the current number has lost enough
+/// time, this drops the options that need a change. Returns the time that a call on the host loses
+/// by that.
 float keepToPresentTeam(Estimates& estimates) {
   const Option present = Option::onThreads(presentTeamSize());
   const auto needsNewTeam = [&](const Estimate& any) {
@@ -43,7 +45,7 @@ class CostEstimate {
   CostEstimate(const Call& call, Form form, const BackendSpec& spec, const Model* model)
       : call_(call), form_(form), spec_(spec), model_(model), work_(workOf(call)) {}
 
-  /// False if the call is to start CUDA, and must then be weighed again with the real devices.
+  /// False if the call is to start CUDA, and must then be estimated again with the real devices.
   bool decideWithin(const Limits& limits, bool arePresumed) {
     estimates_ =
         model_ != nullptr
@@ -95,7 +97,7 @@ class CostEstimate {
     if (choice.team.isStandIn) loseToPresentTeam(lossToTeam_);
     choice.isEstimated = isEstimated_;
     choice.fallbackThreads = estimates_[onHost_].option.threads;
-    // The host computes a light function about as fast as it can feed a stream.
+    // The host computes a light function about as fast as it can feed an out-of-core pipeline.
     choice.mayGoOutOfCore = model_ != nullptr && option.devices <= outOfCoreUpTo_;
 
     rationale.reason = awaitsStart_               ? Reason::NotStarted
@@ -123,11 +125,11 @@ class CostEstimate {
   Decision decision_{};
   std::size_t onHost_ = 0;
   float lossToTeam_ = 0;
-  std::size_t outOfCoreUpTo_ = 0;  // So many devices have no room.
+  std::size_t outOfCoreUpTo_ = 0;  // The data does not fit on this many devices or fewer.
   bool awaitsStart_ = false, isEstimated_ = false, hasTransfers_ = false;
 };
 
-/// A GPU always rounds to the nearest.
+/// A GPU always rounds to nearest, so under another rounding mode `Auto` stays on the host.
 bool mayUseDevices(const Call& call) {
   return isFitForDevices(call.gpu) && std::fegetround() == FE_TONEAREST;
 }

@@ -48,7 +48,7 @@ Team teamOf(const Call& call, const BackendSpec& spec, std::size_t threads) {
           workOf(call) >= kWorkForHelping};
 }
 
-/// The back end that `spec` names, unless the call cannot have it.
+/// Sets `choice` to the back end that `spec` names. False if the call cannot run on it.
 [[gnu::noinline]] bool obey(const Call& call, const BackendSpec& spec, Choice& choice) {
   const Type type = choice.type = spec.getType();
   if (kHasOpenMP && (type == Type::OpenMP || type == Type::Hybrid)) {
@@ -70,7 +70,7 @@ const float* speedsFor(const Choice& choice, const PlanState* plan) {
   return std::ranges::all_of(choice.devices, isKnown) ? plan->speeds.data() : nullptr;
 }
 
-/// What a call is to follow.
+/// The spec, and any plan and cost model, that govern a call's choice of back end.
 struct Orders {
   const BackendSpec* spec;
   Origin origin;
@@ -85,7 +85,8 @@ Orders ordersFor(const Call& call, Form form) {
   orders.isAuto = orders.spec->getType() == Type::Auto;
   if (settings.plan.get() == nullptr || (settings.hasOwnSpec && !orders.isAuto)) return orders;
   const PlanState& plan = PlanState::of(*settings.plan.get());
-  // Tuned models keep to the threads and devices of the spec that they take precedence over.
+  // Tuned models take precedence over the spec, but use only the threads and devices that it
+  // allows.
   if (!plan.models.empty()) return {orders.spec, Origin::Plan, true, &plan, plan.modelFor(form)};
   if (settings.hasOwnSpec || plan.ranges.empty()) return orders;
   const BackendSpec& spec = settings.plan.get()->find(sizeOf(call, form));

@@ -22,14 +22,16 @@ class ForcedSplit;
 
 /// The back end of one call: the threads and devices that it may use, and in what proportions.
 struct Choice {
-  Backend::Type type;                          ///< Never Auto.
-  Team team = {};                              ///< For steps on the host.
-  std::span<const std::uint8_t> devices = {};  ///< The positions of those that it may use.
-  const float* speeds = nullptr;               ///< Measured ones, for each of `devices()`.
-  float cpuFraction = 0;                       ///< Beside those devices.
-  /// How many of them it takes, however small it is; 0 for as many as its work repays.
+  Backend::Type type;  ///< Never Auto.
+  Team team = {};      ///< For iterations on the host.
+  /// The positions, in `skepu::devices()`, of the devices that it may use.
+  std::span<const std::uint8_t> devices = {};
+  /// Null, or the measured speed of each of `skepu::devices()`.
+  const float* speeds = nullptr;
+  float cpuFraction = 0;  ///< The host's fraction when devices are used.
+  /// The number of devices to use, however small the call; 0 for as many as its work justifies.
   std::uint16_t deviceCount = 0;
-  /// Unless 0, the host takes the call, on so many threads, if the devices have no room.
+  /// Unless 0, the call runs on this many host threads if the devices lack the memory.
   std::uint16_t fallbackThreads = 0;
   bool mayGoOutOfCore = true;
   bool isEstimated = false;  ///< Whether `Auto` has entered it in its operands' histories.
@@ -45,7 +47,7 @@ Choice choose(const Call& call, Form form);
 /// `option`, with the scheduling and among the devices of `spec`.
 Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option);
 
-/// The other way round, for a choice that `Auto` has made.
+/// The inverse of `choiceFor`, for a choice that `Auto` has made.
 Option optionOf(const Choice& choice);
 
 /// The devices that `spec` allows. There must be some, and a list that names others is an error.
@@ -56,7 +58,7 @@ std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec
 bool isFitForDevices(GpuSupport support);
 bool mayBeSentToDevices(GpuSupport support);
 
-/// Why a function cannot run on a GPU, and the mend; empty if it can.
+/// Why a function cannot run on a GPU, and how to fix that; empty if it can.
 std::string whyNotOnGpu(GpuSupport support);
 
 }  // namespace skepu::detail

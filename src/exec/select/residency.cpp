@@ -13,7 +13,8 @@ bool isNewOutput(const Residency& residency) {
   return !residency.reads && !residency.history.isKnown;
 }
 
-/// What fraction of the holding others have needed on `side` since its last write.
+/// The fraction of the container's touched bytes that others have needed on `side` since its last
+/// write.
 float latestNeed(const Residency& residency, Side side) {
   const History& history = residency.history;
   const std::size_t bytes = isNewOutput(residency) || history.wasCopied
@@ -83,13 +84,13 @@ bool Residencies::fitOn(std::span<const std::uint8_t> devices) const {
   std::size_t whole = 0;
   for (const Residency& residency : residencies_)
     (residency.isSliced ? sliced : whole) += residency.bytes;
-  std::size_t room = 0;
+  std::size_t capacity = 0;
   for (const std::size_t position : devices) {
     const std::size_t memory =
         std::min(deviceList().devices[position]->info().memory, SIZE_MAX / kMaxDevices);
-    room += memory - std::min(memory, whole);
+    capacity += memory - std::min(memory, whole);
   }
-  return room >= std::max<std::size_t>(sliced, 1);
+  return capacity >= std::max<std::size_t>(sliced, 1);
 }
 
 void Residencies::restart(const BySide<Balance>* balances, bool renewsWatch) const {

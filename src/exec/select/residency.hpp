@@ -12,7 +12,7 @@
 
 namespace skepu::detail {
 
-/// The containers of a call, each once.
+/// The Residency of each distinct container of a call, as of construction.
 class Residencies {
  public:
   explicit Residencies(const Call& call);
@@ -25,7 +25,7 @@ class Residencies {
   void restart(const BySide<Balance>* balances, bool renewsWatch) const;
 
  private:
-  // A function with more containers than this is weighed by its first ones.
+  // The costs of a call with more containers than this are estimated from the first ones.
   static constexpr std::size_t kMost = 16;
 
   void add(const Operand& operand, Interval range);
@@ -37,11 +37,11 @@ class Residencies {
 /// Whether the host has all the operands, watched or not.
 bool isHeldByHost(const Call& call);
 
-/// Whether the call is one of a loop that has its data on so many devices, and leaves it there. If
-/// so it is entered in the histories, at a fraction of the cost of `Holdings`.
+/// Whether the call is one of a loop that has its data on this many devices, and leaves it there.
+/// If so it is entered in the histories, at a fraction of the cost of `Residencies`.
 bool continuesOnDevices(const Call& call, std::size_t devices);
 
-/// Counts a call that was not weighed in the histories of its operands.
+/// Records, in its operands' histories, a call for which `Auto` has not done so while estimating.
 void noteUses(const Call& call, const Choice& choice);
 
 }  // namespace skepu::detail

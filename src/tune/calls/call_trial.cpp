@@ -11,7 +11,7 @@
 namespace skepu::detail {
 namespace {
 
-/// Far beyond any cache, so that larger calls follow from it.
+/// The largest sample. It far exceeds any cache, so larger calls can be extrapolated from it.
 double mostSampleBytes() {
   const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return std::min<double>(512 << 20, memory / 16);
@@ -79,7 +79,7 @@ Call CallTrial::shrunk(std::size_t size, std::vector<Operand>& operands) const {
   call.operands = operands;
   call.iterations = size;
   if (!foldsLines(form_)) return call;
-  // The matrix keeps its proportions, on which the primitive's ways depend.
+  // The matrix keeps its proportions, on which the primitive's algorithm depends.
   Operand& matrix = operands[1];
   const double scale =
       std::sqrt(static_cast<double>(size) / static_cast<double>(sizeOf(real_, form_)));
@@ -119,16 +119,16 @@ void CallTrial::fill(std::size_t operand) {
   copy.filled = hull(range, copy.filled);
   const auto source = stateOf(real).inspect();
   const auto target = BufferState::of(copy.buffer).lockFor(copy.filled);
-  missing.forEachPart(real.writes ? range : copy.filled, [&](Interval partition) {
-    source->checkNotLost(partition);
-    source->readInto(target->host() + target->bytes({0, partition.begin}), partition);
-    target->markWritten(partition, nullptr);
+  missing.forEachPart(real.writes ? range : copy.filled, [&](Interval piece) {
+    source->checkNotLost(piece);
+    source->readInto(target->host() + target->bytes({0, piece.begin}), piece);
+    target->markWritten(piece, nullptr);
   });
 }
 
-/// A sample takes the free memory. Only where that is less than an eighth of a device, beside what
-/// must be whole, may it push other data out.
-bool CallTrial::hasRoom() const {
+/// Whether the sample fits the devices' free memory. It may evict other data only to get an eighth
+/// of a device, plus the operands that must be whole.
+bool CallTrial::fitsDevices() const {
   return std::ranges::all_of(split(call_, choice_), [&](const Partition& partition) {
     if (partition.location == nullptr) return true;
     const std::size_t memory = partition.location->info().memory;
@@ -156,7 +156,7 @@ bool CallTrial::prepare(const Option& option, std::size_t size) {
     constexpr double kMostSmallBytes = 8 << 20;
     copies_ = loadAt(size).bytes <= kMostSmallBytes ? copiesFor(size) : largeCopies_;
     for (std::size_t i = 0; i < operands_.size(); ++i) operands_[i].buffer = &copies_[i]->buffer;
-    if (!hasRoom()) return false;
+    if (!fitsDevices()) return false;
     prepared_ = {option, size};
   }
   for (std::size_t i = 0; i < operands_.size(); ++i) fill(i);

@@ -1,3 +1,4 @@
+// CallTrial: a skeleton's call as a Trial that the tuner can time.
 #pragma once
 
 #include <cstddef>
@@ -15,11 +16,11 @@ namespace skepu::detail {
 /// What trials of up to `size` use of an operand.
 Interval sampledPartOf(const Operand& operand, Form form, std::size_t size);
 
-/// The first steps of a real call, on copies of what they touch. Each output has a container to
-/// itself, so that a call in place reads the same values however often it is repeated.
+/// The first iterations of a real call, on copies of what they touch. Each output has a container
+/// to itself, so that a call in place reads the same values however often it is repeated.
 class CallTrial final : public Trial {
  public:
-  /// `onPrepare` hears of each option and size.
+  /// `onPrepare` is called for each new option and size.
   CallTrial(const Call& call, Pattern& pattern,
             FunctionRef<void(const Option&, std::size_t)> onPrepare,
             std::size_t mostSize = SIZE_MAX);
@@ -33,6 +34,7 @@ class CallTrial final : public Trial {
   std::vector<std::size_t> iterationsByDevice() const override;
 
  private:
+  /// The trial's copy of an operand, and the elements that have been filled in.
   struct Copy {
     Buffer buffer;
     Interval filled = {};
@@ -44,7 +46,7 @@ class CallTrial final : public Trial {
   Call shrunk(std::size_t size, std::vector<Operand>& operands) const;
   CopyList copiesFor(std::size_t size) const;
   void fill(std::size_t operand);
-  bool hasRoom() const;
+  bool fitsDevices() const;
 
   const Call& real_;
   Form form_;

@@ -1,3 +1,4 @@
+// The progress line that is shown while tuning.
 #pragma once
 
 #include <string>

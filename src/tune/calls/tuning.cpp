@@ -59,7 +59,7 @@ PlanState fitModels(const Call& call, Form form, Trial& trial, const Limits& lim
   return found;
 }
 
-/// The models of other forms stay.
+/// Merges `found` into the skeleton's plan. The models of other forms stay.
 void install(Settings& settings, const PlanState& found) {
   ExecPlan plan;
   if (settings.plan.get() != nullptr) plan = *settings.plan.get();
@@ -102,7 +102,8 @@ class Tuning final : public Interceptor {
   std::optional<PlanState> found_;
 };
 
-/// All that a plan depends on, as far as it can be seen. The function's body cannot.
+/// The key of a stored plan: a hash of all that the plan depends on, except the function's body,
+/// which cannot be inspected.
 std::string Tuning::keyFor(const Call& call, Form form, const Limits& limits) const {
   std::string text = concat(storedNameOf(call.settings), '\n', marks_.type, '\n', marks_.integers,
                             ' ', static_cast<int>(form), ' ', limits.threads, ' ', limits.devices,
@@ -118,8 +119,8 @@ std::string Tuning::keyFor(const Call& call, Form form, const Limits& limits) co
 }
 
 PlanState Tuning::fitFractions(const Call& call, Trial& trial, const Limits& limits) const {
-  // Far beyond the samples too, since a share that suits the cores' caches would ruin a larger
-  // call.
+  // The ranges go far beyond the sampled sizes, since a CPU fraction that suits the cores' caches
+  // would slow a larger call badly.
   constexpr std::size_t kLargest = std::size_t{1} << 40;
   std::vector<std::size_t> sizes{std::clamp<std::size_t>(hybrid_->minSize, 1, kLargest / 2)};
   while (sizes.back() < kLargest) sizes.push_back(2 * sizes.back());
@@ -131,7 +132,7 @@ PlanState Tuning::fitFractions(const Call& call, Trial& trial, const Limits& lim
   spec.setType(Backend::Type::Hybrid).setCPUThreads(limits.threads).setDevices(limits.devices);
   PlanState found;
   for (std::size_t i = 0; i + 1 < sizes.size(); ++i) {
-    // Too large a share costs far more than too small a one.
+    // Too large a CPU fraction costs far more than too small a one.
     const float fraction = std::min(fractions[i], fractions[i + 1]);
     if (i != 0 && fraction >= spec.CPUPartitionRatio() &&
         fraction <= 1.05F * spec.CPUPartitionRatio())
@@ -144,7 +145,7 @@ PlanState Tuning::fitFractions(const Call& call, Trial& trial, const Limits& lim
   return found;
 }
 
-/// Rank 0 measures a share as large as its own, and all ranks take its plan.
+/// Rank 0 measures a call as large as its own partition, and all ranks take its plan.
 std::optional<PlanState> Tuning::planOnFirstRank(const Call& call, Pattern& pattern) const {
   const Form form = pattern.form;
   constexpr const char* kWhat = "the tuning of a skeleton";

@@ -1,5 +1,6 @@
-// A call, described without types: a range of steps, and what each step touches of each operand.
-// From this alone the execution layer derives where to run, how to split, and what to copy.
+// A call, described without types: a range of iterations, and what each iteration touches of each
+// operand. From this alone the execution layer derives where to run, how to split, and what to
+// copy.
 #pragma once
 
 #include <cstddef>
@@ -14,45 +15,49 @@
 
 namespace skepu::detail {
 
-/// How a stencil's input is cut off at its ends. In slabs of `slab` elements, of which there are
-/// `slabs`, item i touches `count` from `first + i * stride` on, or else the nearest.
+/// The footprint of a stencil's input, clamped at both ends. The input is `slabs` slabs of `slab`
+/// elements, such as the rows of a matrix. Item i, which is one slab of the output, reads `count`
+/// slabs from `first + i * stride` on; a slab beyond an end is replaced by the nearest one.
 struct Halo {
   std::ptrdiff_t first, count, stride;
   std::ptrdiff_t slabs;
   std::size_t slab;
-  std::ptrdiff_t anchor;  ///< The slab that belongs to item 0, rather than to its neighbours.
+  std::ptrdiff_t anchor;  ///< The slab that item 0 owns; the others are its halo.
   bool wraps;             ///< Whether an item beyond one end reads the other end too.
 };
 
-/// Step e touches the `width` elements from `first + (e + phase) / period * stride` on.
+/// The elements of an operand that each iteration reads or writes. Iteration e touches the `width`
+/// elements from `first + (e + phase) / period * stride` on.
 struct Footprint {
   std::size_t first = 0;
   std::ptrdiff_t stride = 0;
   std::size_t width = 0;
-  std::size_t period = 1;  ///< Above 1 where many steps share one row.
+  std::size_t period = 1;  ///< Above 1 where many iterations share one row.
   std::size_t phase = 0;
-  /// Above 1 for a band of columns: the step touches as much again at every `pitch`.
+  /// Above 1 for a band of columns: the iteration touches as much again at every `pitch`.
   std::size_t rows = 1, pitch = 0;
   const Halo* halo = nullptr;  ///< If set, it says where the elements of an item begin and end.
-  /// If set, it lists what each step touches. `width` and `stride` are then the most that one does.
+  /// If set, it lists what each iteration touches. `width` and `stride` are then the most that one
+  /// does.
   const IterationBounds* bounds = nullptr;
 
   bool operator==(const Footprint&) const = default;
 };
 
-/// What one step takes of an operand.
+/// What one iteration takes of an operand.
 enum class Role {
   Element,
   Whole,
   Row,
   Column,
-  Slice,  ///< Of an input that is no proxy: a stencil's, or the vertical one of a MapPairs.
-  Side,   ///< Such an input that any step may read anywhere, as every row of pairs does.
+  Slice,  ///< A slice of a stencil's input, or of a vertical input of a MapPairs.
+  Side,   ///< Any element of an input that is not a proxy, such as a horizontal input.
 };
 
 /// What a call does with the old values of an output.
 enum class OldValues : unsigned char { Replaced, PartlyKept, Read };
 
+/// A container, or a range of one, that a call reads or writes, with its element type erased.
 struct Operand {
   const Buffer* buffer;  ///< Null for an iterator that belongs to no container.
   const std::string* label;
@@ -60,7 +65,7 @@ struct Operand {
   std::size_t rows, cols;
   Role role;
   bool writes;
-  int argument;  ///< Its place in the call, from 1.
+  int argument;  ///< Its position among the arguments, from 1.
   Footprint footprint = {};
   std::size_t further[2] = {};  ///< A tensor's extents after `rows` and `cols`.
   OldValues oldValues = OldValues::Replaced;
@@ -70,7 +75,7 @@ struct Operand {
   std::int8_t rank = 0;  ///< The dimensions of a whole container; 0 for an iterator.
 };
 
-/// The index space: step e has the row-major position `offset + e`.
+/// The index space: iteration e has the row-major position `offset + e`.
 struct Grid {
   int rank = 1;
   std::size_t extents[4] = {};
@@ -80,7 +85,7 @@ struct Grid {
   std::size_t columns() const { return extents[rank - 1]; }
 };
 
-/// The index space of a call that `driver` drives with stride 1.
+/// The index space of a call that iterates over the operand `driver` with stride 1.
 inline Grid gridOf(const Operand& driver, int rank) {
   return {rank,
           {driver.rows, driver.cols, driver.further[0], driver.further[1]},
@@ -90,7 +95,8 @@ inline Grid gridOf(const Operand& driver, int rank) {
 struct Call;
 class Collective;
 
-/// Where a call's draws begin. Its first share reserves them, so a call that is refused takes none.
+/// The PRNG state at which a call's random draws begin. They are reserved when the first task asks
+/// for it, so a call that is rejected earlier consumes none.
 class RandomOrigin {
  public:
   explicit RandomOrigin(std::uint64_t drawsInCall = 0) : drawsInCall_(drawsInCall) {}
@@ -99,20 +105,22 @@ class RandomOrigin {
 
  private:
   std::uint64_t drawsInCall_;
-  // Only the calling thread makes a share's source.
+  // Only the calling thread makes a task's source.
   mutable bool isReserved_ = false;
   mutable std::uint64_t state_ = 0;
 };
 
-/// The steps [lo, hi) that fall to this process, of a call that all ranks make.
+/// The iterations [lo, hi) that this rank computes in a collective call.
 struct RankPartition {
   std::size_t lo = 0, hi = 0;
-  Collective* collective = nullptr;  ///< Null unless it is such a call.
+  Collective* collective = nullptr;  ///< Null unless the call is collective.
 };
 
+/// One call of a skeleton, with all types erased. It refers to its settings and operands, which
+/// must outlive it. One of the `layOut` functions completes it before it goes to the driver.
 struct Call {
   bool isShared() const { return rankPartition.collective != nullptr; }
-  /// The steps that this process runs.
+  /// The iterations that this process runs.
   std::size_t lo() const { return rankPartition.lo; }
   std::size_t hi() const { return isShared() ? rankPartition.hi : iterations; }
 
@@ -121,11 +129,12 @@ struct Call {
   std::span<Operand> operands;  ///< Outputs, then element-wise inputs, then the others.
   Grid grid = {};
   std::size_t iterations = 0;
-  /// Whether the function may read an output's old values by some way of its own.
+  /// Whether the function may read an output's old values by other means, such as a captured
+  /// reference.
   bool needsOldOutputs = false;
-  std::size_t grain = 1;              ///< Cuts must be multiples of this.
-  std::size_t callsPerIteration = 1;  ///< Of the user's function.
-  std::size_t readsInCall = 0;        ///< Of a region or a pool.
+  std::size_t grain = 1;              ///< Partitions begin at multiples of this.
+  std::size_t callsPerIteration = 1;  ///< Calls of the user function.
+  std::size_t readsInCall = 0;        ///< Extra work in each function call, in elements read.
   const RandomOrigin* random = nullptr;
   RankPartition rankPartition = {};
   /// If set, a failure leaves the outputs as they are until this says that writing has begun.
@@ -139,24 +148,26 @@ inline constexpr std::size_t kUnsetExtent = std::size_t{1} << 63;
 inline constexpr std::size_t kOneIteration[] = {1};
 
 // Each of these checks the operands, throws ShapeError if they do not fit, and otherwise completes
-// the call: its steps, its grid and the footprints.
+// the call: its iterations, its grid and the footprints.
 
-/// The first operand drives the call, up to `last` if that is not null. `strides` has a value for
-/// each operand whose role is Element.
+/// The call iterates over its first operand, up to `last` if that is not null. `strides` has a
+/// value for each operand whose role is Element.
 void layOutByOperand(Call& call, const Operand* last, const int* strides);
-/// The call's grid drives it. Its extents come from `setDefaultSize`.
+/// The call iterates over a grid whose `extents` come from `setDefaultSize`.
 void layOutByGrid(Call& call, const std::size_t* extents);
-/// One step for each row, or column, of the second operand, with its result in the first. A third
-/// has an element for each of a line's.
+/// One iteration for each row, or column, of the second operand, with its result in the first. A
+/// third operand, if any, is a vector as long as one row or column.
 void layOutLines(Call& call);
-/// One step for each element of the first operand, which the call reorders, as it does a second.
+/// One iteration for each element of the first operand, which the call reorders, as it does a
+/// second.
 void layOutSort(Call& call);
 
-// For a call that has its steps, and an expression among its inputs.
+// The next two are for a call whose iterations are set, and which has an expression among its
+// inputs.
 
 /// An expression has an index space of its own, and its inputs have stride 1.
 void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand);
-/// The last part of the layout, once the call has all operands of its expressions.
+/// Completes the layout, once the call has all operands of its expressions.
 void finishFused(const Call& call);
 [[noreturn]] void throwEndedInput(const Settings& settings, int argument);
 [[noreturn]] void throwStridedExpression(const Settings& settings);

@@ -1,3 +1,4 @@
+// The reasons why a call cannot run on a GPU, and the size limits behind them.
 #pragma once
 
 #include <cstddef>
@@ -18,8 +19,9 @@ enum class GpuSupport {
   FunctionPointer,
   PlainLambda,
   HostOnly,
-  // These two are found in the values of a call.
-  PointersInElements,  ///< To host memory. They may well be unused, so only `Auto` heeds this.
+  // These two are found at run time, from the values of a call's arguments.
+  /// They point to host memory but may be unused, so only `Auto` avoids the GPU.
+  PointersInElements,
   HostPointer,
 };
 
@@ -28,8 +30,8 @@ constexpr GpuSupport operator|(GpuSupport a, GpuSupport b) { return a < b ? b : 
 /// A block keeps one running value for each of its eight warps in shared memory.
 inline constexpr std::size_t kMostGpuValueBytes = 4096;
 
-/// For the function and its uniforms. CUDA allows a kernel 32,764 bytes of parameters; the rest is
-/// left for a start value and for the library's own.
+/// The limit for a function and its uniforms together. CUDA allows a kernel 32,764 bytes of
+/// parameters; the rest is left for a start value and for the library's own.
 inline constexpr std::size_t kMostGpuArgumentBytes = 24 * 1024;
 
 /// What the types of a call's elements and results mean for a GPU.

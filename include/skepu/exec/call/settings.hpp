@@ -106,13 +106,13 @@ struct Settings {
   std::string title() const;
   /// As reports and stored plans tell instances apart: `Map "label"`, or else `Map (main.cpp:12)`.
   std::string name() const;
-  /// Takes a call's draws from the instance's stream, and gives the state before them. Tuning gets
+  /// Takes a call's draws from the instance's PRNG, and gives the state before them. Tuning gets
   /// the same state, and takes nothing.
   std::uint64_t reserveDraws(std::uint64_t draws) const;
 
   const char* skeleton;
   FileOptions options;
-  /// If set, the steps of a call cannot be parted, and this says why.
+  /// If set, the iterations of a call cannot be split into partitions, and this says why.
   const char* whyUndivided;
   std::string label;
   bool hasOwnSpec = false;

@@ -10,16 +10,17 @@
 
 namespace skepu::detail {
 
-/// What `hybridTune` may use, and the smallest size that it fits a share for.
+/// The threads and devices that `hybridTune` may use, and the smallest size for which it fits the
+/// CPU's fraction.
 struct HybridGoal {
   std::size_t threads, devices, minSize;
 };
 
-/// What tells a call from others of that skeleton's name, among stored plans.
+/// The part of a stored plan's key that distinguishes calls of skeletons with the same name.
 struct CallMarks {
   const char* type;
-  std::size_t integers =
-      0;  ///< The orders of magnitude of its whole numbers, which may count loops.
+  /// A hash of the magnitudes of the integer arguments, which may be loop counts.
+  std::size_t integers = 0;
 
   template <class Arg>
   void add([[maybe_unused]] const Arg& arg) {
@@ -30,7 +31,7 @@ struct CallMarks {
   }
 };
 
-/// Gives `settings` a plan for the first thing that `call` executes.
+/// Gives `settings` a plan for the first skeleton call that `call` makes.
 void tune(Settings& settings, const CallMarks& marks, FunctionRef<void()> call);
 void tuneHybrid(Settings& settings, const CallMarks& marks, const HybridGoal& goal,
                 FunctionRef<void()> call);
