@@ -42,12 +42,12 @@ void Collective::answer(std::uint32_t failed, Bytes& bytes, Join join) {
 
 void Collective::throwStrayed(std::size_t rank) const {
   const std::size_t own = rankInfo().rank;
-  Bytes places =
+  Bytes descriptions =
       bytesOfText(own != 0 && own != rank ? ""
                                           : concat(own == 0 ? "" : ", but ", "rank ", own,
                                                    " is at ", describe_ ? (*describe_)() : what_));
-  exchangeStatus({0}, places, kConcatenate);
-  throw ClusterError(concat("skepu: the ranks make different calls: ", textOfBytes(places),
+  exchangeStatus({0}, descriptions, kConcatenate);
+  throw ClusterError(concat("skepu: the ranks make different calls: ", textOfBytes(descriptions),
                             ". All must make the same calls in the same order, on containers and "
                             "random streams that they have treated "
                             "alike. Put what only one rank should do in skepu::external."));

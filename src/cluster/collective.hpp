@@ -1,3 +1,4 @@
+// Collective operations that report errors and mismatched calls instead of hanging.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +11,8 @@
 
 namespace skepu::detail {
 
-/// Something that all ranks do together. No rank waits for another but in `agree`, or for messages
-/// that were agreed on just before, so none can be left waiting.
+/// An operation that all ranks perform together. A rank waits for others only in `agree`, or for
+/// messages that were agreed on just before, so no rank can be left waiting.
 class Collective {
  public:
   using Describe = FunctionRef<std::string()>;
@@ -23,15 +24,17 @@ class Collective {
   Collective(Describe describe, Digest digest) : describe_(describe), digest_(digest.value()) {}
 
   /// Runs `body`, which must not return before it has called `agree`. If it throws, the other ranks
-  /// throw the same from their next `agree`. Any skeleton call inside it is this rank's alone.
+  /// throw the same from their next `agree`. A skeleton call inside it is local to this rank.
   void run(FunctionRef<void()> body);
 
-  /// Waits for all ranks. Throws if one has failed, or ClusterError if one is at another step.
+  /// Waits for all ranks. Throws if one has failed, or ClusterError if one is in another
+  /// collective.
   void agree();
   /// The same, and joins the `bytes` of all ranks, in order.
   void agree(Bytes& bytes, Join join);
 
-  /// Says that this rank has changed data; and after a failure, whether any has.
+  /// Records that this rank has changed data. After a failure, `hasAnyWritten` tells if any rank
+  /// has.
   void noteWriting() { hasWritten_ = true; }
   bool hasAnyWritten() const { return hasWritten_; }
 

@@ -1,3 +1,4 @@
+// A hash with which ranks check that they are making the same call.
 #pragma once
 
 #include <bit>
@@ -7,7 +8,7 @@
 
 namespace skepu::detail {
 
-/// One word by which ranks compare what they are doing.
+/// A 64-bit hash of a sequence of integers and strings. Ranks compare it in a status exchange.
 class Digest {
  public:
   template <class... Values>

@@ -18,13 +18,14 @@
 namespace skepu::detail {
 namespace {
 
-/// The message follows it.
+/// The fixed-size head of a serialised exception. The message follows it.
 struct Described {
   std::size_t kind = 0;  ///< In kExceptionKinds.
   std::size_t type = 0;  ///< A hash of its name, if it is only derived from that kind.
   int code = 0, device = -1;
 };
 
+/// An exception type that can be recreated on another rank.
 struct ExceptionKind {
   const std::type_info* type;
   bool (*covers)(const std::exception*);
@@ -67,6 +68,7 @@ constexpr std::array kExceptionKinds = {kindFor<std::exception, Error>(),
                                         kindFor<DeviceError>(),
                                         kindFor<OutOfDeviceMemory>()};
 
+/// The exception that this rank has caught, kept so that it can be rethrown as it is.
 struct OwnFailure {
   std::exception_ptr exception;
   Described what;

@@ -11,8 +11,9 @@ namespace skepu::detail {
 /// In a handler: keeps the exception as this rank's own, and describes it in `bytes`.
 void keepFailure(Bytes& bytes) noexcept;
 
-/// Throws what `rank` has described. That is this rank's own exception if it has one alike. Else it
-/// has the same type if that is the library's or a standard one, or the nearest such base.
+/// Throws the exception that `rank` has described in `bytes`. If this rank has kept a matching one,
+/// it rethrows that. Otherwise it throws the same type if that is the library's or a standard one,
+/// or else the nearest such base.
 [[noreturn]] void throwFailureOf(std::size_t rank, std::span<const std::byte> bytes);
 
 }  // namespace skepu::detail

@@ -30,8 +30,9 @@ constinit std::atomic<void (*)() noexcept> lastCollectiveWork = nullptr;
 constinit thread_local bool speaksForRank = false;
 constinit thread_local int aloneDepth = 0;
 
+/// The running totals behind `cluster::traffic()`.
 struct TrafficCounts {
-  std::atomic<std::uint64_t> messages, bytes, bytesFromDevices, rollCalls;
+  std::atomic<std::uint64_t> messages, bytes, bytesFromDevices, statusExchanges;
 };
 constinit TrafficCounts sent;
 
@@ -67,7 +68,7 @@ void leaveJob() noexcept {
       Collective("the end of its program").agree();
       haveAllEnded = true;
     } catch (...) {
-      // It is for those that go on to report.
+      // The ranks that are still making calls report it.
     }
   }
   if (const auto work = lastCollectiveWork.load()) work();
@@ -146,7 +147,7 @@ void countMessage(std::size_t bytes, bool isFromDevice) {
   if (isFromDevice) addTo(sent.bytesFromDevices, bytes);
 }
 
-void countStatusExchange() { addTo(sent.rollCalls, 1); }
+void countStatusExchange() { addTo(sent.statusExchanges, 1); }
 
 }  // namespace detail
 
@@ -155,7 +156,7 @@ std::size_t cluster::mpi_size() { return detail::certainRankInfo("mpi_size").ran
 
 cluster::Traffic cluster::traffic() {
   const auto& sent = detail::sent;
-  return {sent.messages, sent.bytes, sent.bytesFromDevices, sent.rollCalls};
+  return {sent.messages, sent.bytes, sent.bytesFromDevices, sent.statusExchanges};
 }
 
 }  // namespace skepu

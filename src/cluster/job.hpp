@@ -23,13 +23,13 @@ inline bool isCollectiveCall() {
   return kHasMpi && mayHaveOtherRanks.load(std::memory_order_relaxed) && isCollective();
 }
 
-/// Starts MPI if this is a rank of a job, and the calling thread may. After that `seat()` is right.
+/// Starts MPI if this is a rank of a job, and the calling thread may. `rankInfo()` is then valid.
 void joinJob();
 
-/// Only while `isCollective()`, or in a collective step.
+/// Only while `isCollective()`, or inside a Collective.
 Wire& wire();
 
-/// While one lives, this rank does all that it is asked for by itself.
+/// While one exists, `isCollective()` is false on this thread, so its calls are local to the rank.
 class Alone {
  public:
   Alone();

@@ -65,6 +65,7 @@ std::span<Byte> pieceOf(std::span<Byte> message, std::size_t offset) {
   return rest.first(std::min(rest.size(), kLongestMessage));
 }
 
+/// The Wire over MPI. It uses a duplicate communicator, so its messages never match the program's.
 class MpiWire final : public Wire {
  public:
   MpiWire(MPI_Comm parent, void (*onEnd)() noexcept) : onEnd_(onEnd) {

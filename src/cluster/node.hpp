@@ -1,4 +1,4 @@
-// Sharing out a node's cores and GPUs among its ranks.
+// Dividing a node's cores and GPUs among its ranks.
 #pragma once
 
 #include <sched.h>
@@ -16,11 +16,10 @@ struct Allowance {
   std::size_t gpus;  ///< Equal for ranks that see the same ones.
 };
 
-/// The threads for `node[own]`, at least 1. A core that several ranks may use counts in equal
-/// parts.
+/// The number of threads for `node[own]`, at least 1. A core that n ranks may use counts as 1/n.
 std::size_t threadsFor(std::span<const Allowance> node, std::size_t own);
 
-/// Sets `seat()`, and OpenMP's number of threads unless the user has. All ranks call it.
+/// Sets `rankInfo()`, and OpenMP's number of threads unless the user has. All ranks call it.
 void shareOutNode(Wire& wire);
 
 }  // namespace skepu::detail

@@ -13,7 +13,7 @@
 namespace skepu::detail {
 namespace {
 
-/// Bytes that do not fit follow in a message of their own.
+/// The message of one round: the status, and the start of the bytes. The rest follows separately.
 struct Packet {
   struct Head {
     Answer answer;
@@ -24,12 +24,13 @@ struct Packet {
   std::size_t inside() const { return std::min<std::size_t>(head.bytes, start.size()); }
 };
 
+/// One rank's side of one status exchange.
 class StatusExchange {
  public:
   StatusExchange(Answer own, Bytes& bytes, Bytes& spare, Join join)
       : ours_(own), bytes_(bytes), theirBytes_(spare), join_(join) {}
 
-  Answer hold() {
+  Answer run() {
     const std::size_t rank = rankInfo().rank;
     // The first ranks pair up, which leaves a power of two.
     const std::size_t blocks = floorPowerOfTwo(rankInfo().ranks);
@@ -60,7 +61,7 @@ class StatusExchange {
   }
 
  private:
-  /// The wire is in no state for another roll call if this one stops half-way.
+  /// Must not throw: stopping half-way would leave messages that break the next status exchange.
   void trade(std::size_t to, std::size_t from) noexcept {
     Packet out, in;
     out.head = {ours_, to != Wire::kNobody ? bytes_.size() : 0};
@@ -105,11 +106,11 @@ class StatusExchange {
 
 Answer exchangeStatus(Answer own, Bytes& bytes, Join join) {
   countStatusExchange();
-  // These two trade places, and keep their room from one roll call to the next.
+  // These two are swapped during an exchange, and keep their capacity for the next.
   static const Immortal<std::array<Bytes, 2>> kept;
   auto& [ours, spare] = *kept;
   ours = bytes;
-  const Answer all = StatusExchange(own, ours, spare, join).hold();
+  const Answer all = StatusExchange(own, ours, spare, join).run();
   bytes = ours;
   return all;
 }

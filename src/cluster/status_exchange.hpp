@@ -1,8 +1,9 @@
-// The one way in which all ranks meet. Each says what it is doing, whether that has failed, and
-// perhaps some bytes, and all learn the same.
+// The status exchange, through which all ranks synchronise. Each contributes what it is doing,
+// whether that has failed, and optionally some bytes. All get the same combined answer.
 //
-// Whatever the ranks are doing, their roll calls send the same messages to the same ranks. So those
-// that have parted ways still meet, and find that out; MPI's own collectives would hang.
+// A status exchange sends the same messages to the same ranks, whatever operation it belongs to. So
+// ranks that are in different operations still complete it, and detect the mismatch, where MPI's
+// own collectives would hang.
 #pragma once
 
 #include <cstddef>
@@ -27,14 +28,14 @@ inline std::string textOfBytes(const Bytes& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// Adds to the bytes of some ranks those of the ranks just after them. It must be associative.
+/// Combines the bytes of a block of ranks with those of the next block. It must be associative.
 using Join = FunctionRef<void(Bytes& left, std::span<const std::byte> right)>;
 
 inline constexpr auto kConcatenate = [](Bytes& left, std::span<const std::byte> right) {
   left.insert(left.end(), right.begin(), right.end());
 };
 
-/// The answer of one rank, or of several neighbours.
+/// The status of one rank, or the combined status of a block of consecutive ranks.
 struct Answer {
   static constexpr std::uint32_t kNone = UINT32_MAX;
 

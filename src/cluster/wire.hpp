@@ -7,7 +7,8 @@
 
 namespace skepu::detail {
 
-/// Every status is checked. MPI cannot go on after an error, so one ends the job with a message.
+/// The MPI operations of the library. Every status is checked: MPI cannot go on after an error, so
+/// an error ends the job with a message.
 class Wire {
  public:
   static constexpr std::size_t kNobody = SIZE_MAX;
@@ -37,7 +38,7 @@ class Wire {
   virtual void reserve(std::size_t messages, std::size_t bytes) = 0;
   virtual void startSending(std::size_t to, std::span<const std::byte> out) = 0;
   virtual void startReceiving(std::size_t from, std::span<std::byte> in) = 0;
-  /// Many networks move a long message only while its ranks are inside MPI.
+  /// Lets MPI make progress. Many networks move a long message only while its ranks are inside MPI.
   virtual void nudge() = 0;
   virtual void finish() = 0;
 };

@@ -11,13 +11,13 @@
 namespace skepu::detail {
 namespace {
 
-std::string placeOf(const CudaCallSite& site) {
+std::string locationOf(const CudaCallSite& site) {
   return concat(site.function, " at ", site.file, ':', site.line);
 }
 
 std::string describe(const CudaFailure& failure, const CudaCallSite& site) {
   return concat(site.call, " failed with ", failure.name, " (", failure.code, ": ",
-                failure.description, "), detected in ", placeOf(site));
+                failure.description, "), detected in ", locationOf(site));
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ void throwCudaFailure(const CudaFailure& failure, const CudaCallSite& site) {
   ErrorInfo info = factsOf(failure.code, failure.device);
   info.name = failure.name;
   info.description = failure.description;
-  info.detectedIn = concat(site.call, " in ", placeOf(site));
+  info.detectedIn = concat(site.call, " in ", locationOf(site));
   throwFailure({describe(failure, site), std::move(info), failure.persists});
 }
 

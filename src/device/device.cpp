@@ -19,10 +19,11 @@ namespace skepu {
 namespace detail {
 namespace {
 
-struct Counters {
+/// The running totals behind `transferStats()`.
+struct TransferCounts {
   std::atomic<std::uint64_t> toDevice, toHost, betweenDevices, launches;
 };
-constinit Counters counters;
+constinit TransferCounts counters;
 
 // One bit for each device on which work was ever queued, by anyone and by this thread.
 constinit std::atomic<std::uint64_t> usedByProcess;
@@ -40,7 +41,7 @@ void waitFor(std::uint64_t used) {
 }
 
 DeviceList findDevices() {
-  isCollective();  // Which joins the job, if there is one, so that its ranks share out the GPUs.
+  isCollective();  // Joins any MPI job first, so that its ranks divide the GPUs.
   if (const std::size_t count = environment().emulatedDevices) return makeEmulatedDevices(count);
 #ifdef SKEPU_CUDA
   return findCudaDevices();

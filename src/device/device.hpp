@@ -19,10 +19,10 @@
 
 namespace skepu::detail {
 
-/// A memory of its own, and queues. Every member may be called from any thread.
+/// A processor with its own memory and queues. Every member may be called from any thread.
 ///
-/// A kind of device implements only the virtual members, none of which orders anything. All
-/// waiting is written once, above them, so the emulated devices test what the GPUs run.
+/// A subclass implements only the virtual members, none of which synchronises. All synchronisation
+/// is written once, on top of them, so the emulated devices test the code that the GPUs run.
 class Device {
  public:
   Device(std::size_t index, DeviceInfo info) : index_(index), info_(std::move(info)) {}
@@ -32,17 +32,17 @@ class Device {
 
   /// The position in `devices()`.
   std::size_t index() const { return index_; }
-  /// A set of devices is a word of these.
+  /// This device's bit in a 64-bit mask of devices.
   std::uint64_t bit() const { return std::uint64_t{1} << index_; }
   const DeviceInfo& info() const { return info_; }
-  /// As messages call it.
+  /// Its name in messages.
   std::string name() const;
-  /// The bytes that containers, and the chunks of streamed calls, hold here.
+  /// The bytes that containers, and the chunks of out-of-core calls, hold here.
   std::size_t bytesInUse() const { return inUse_.load(); }
 
-  // These take effect on the main lane, in the order of their calls.
+  // These take effect on the main queue, in the order of their calls.
 
-  /// Memory aligned to kMaxAlignment, or null if the device or its cap has no room.
+  /// Memory aligned to kMaxAlignment, or null if the device is full or its cap would be exceeded.
   std::byte* allocate(std::size_t bytes);
   void deallocate(std::byte* memory, std::size_t bytes) noexcept;
   /// On return the host's bytes may be changed or freed, although the copy may still be queued.
@@ -55,30 +55,31 @@ class Device {
   void fill(std::byte* to, std::size_t bytes, std::span<const std::byte> pattern);
   /// Runs `work`, which launches kernels, with this device current.
   void run(FunctionRef<void()> work);
-  /// Waits for the main lane, and throws any fault. It awaits all work on the other lanes.
+  /// Waits for the main queue, and throws any fault. That queue waits for all work on the others.
   void wait();
 
-  /// The ring for a lane. `Down` has its own, so that both directions can be under way at once.
+  /// The ring for a queue. `Down` has its own, so that both directions can be under way at once.
   StagingRing& staging(QueueKind kind) { return kind == QueueKind::Down ? downStaging_ : staging_; }
   /// Uploads and does not count it, for the library's own few bytes.
   void stage(std::byte* to, const std::byte* from, std::size_t bytes);
   InFlight& inFlight() { return inFlight_; }
   /// Notes that the calling thread has queued work here.
   void noteUse() const;
-  /// Notes that it may do so at any later time, unseen.
+  /// Notes that the calling thread has this device's stream, and so may queue work at any later
+  /// time without the library's knowledge.
   void noteOpenUse() const;
 
   virtual Queue& queue(QueueKind kind) = 0;
   virtual std::unique_ptr<Event> makeEvent() = 0;
   virtual std::unique_ptr<Event> makeTimedEvent() = 0;
 
-  /// As `allocate`, but outside the accounts and the cap.
+  /// As `allocate`, but not counted in `bytesInUse` or against the cap.
   virtual std::byte* allocateUncounted(std::size_t bytes) = 0;
   virtual void freeUncounted(std::byte* memory) noexcept = 0;
   /// Host memory that queues can copy from and to.
   virtual std::byte* allocatePinned(std::size_t bytes) = 0;
   virtual void freePinned(std::byte* memory) = 0;
-  /// Makes whole pages of the host's such memory, for every device. False if the system refuses.
+  /// Pins existing host pages, for every device. False if the system refuses.
   virtual bool pin(void* memory, std::size_t bytes) = 0;
   virtual void unpin(void* memory) noexcept = 0;
   /// Lets `reader` copy from this device directly. False if the hardware cannot.
@@ -109,9 +110,10 @@ class Device {
   InFlight inFlight_;
 };
 
+/// The devices of this process, or the reason why there are none.
 struct DeviceList {
   std::vector<std::unique_ptr<Device>> devices;
-  std::string whyEmpty;  ///< With the mend; empty if there are devices.
+  std::string whyEmpty;  ///< Includes the fix; empty if there are devices.
 };
 
 /// Looks for the devices at the first call. A GPU gets its context only when it is first used.
@@ -121,8 +123,9 @@ bool hasLookedForDevices();
 /// Waits for the devices on which the calling thread has queued work.
 void waitForThisThread();
 
-/// Adds to a field of `transferStats()`.
+/// The direction of a transfer.
 enum class Route { ToDevice, ToHost, BetweenDevices };
+/// Adds to a field of `transferStats()`.
 void countTransfer(Route route, std::size_t bytes) noexcept;
 
 /// Sets what runs after `main`, just before the GPUs become unreachable.

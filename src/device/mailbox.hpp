@@ -24,9 +24,9 @@ inline bool hasMail(const Mailbox& mailbox, std::size_t bytes) {
   return firstMissingWord(mailbox, 0, words) == words;
 }
 
-/// Whether the value arrives soon. Watching is some microseconds quicker than a wait for the queue,
-/// and ends before later kernels do. But a kernel that faults posts nothing, so the caller must
-/// leave a long wait to the device, which then reports the fault.
+/// Polls for up to 2 ms, and returns whether the value has arrived. Polling is some microseconds
+/// quicker than a wait for the queue, and does not wait for later kernels. But a kernel that faults
+/// posts nothing, so after false the caller must wait for the device, which reports the fault.
 inline bool watchForMail(const Mailbox& mailbox, std::size_t bytes) {
   using Clock = std::chrono::steady_clock;
   constexpr auto kPatience = std::chrono::milliseconds(2);

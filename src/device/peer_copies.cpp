@@ -16,10 +16,11 @@
 namespace skepu::detail {
 namespace {
 
-/// What one device knows of the others.
+/// One device's peer access to the others, as masks, and the events that order its copies.
 struct Peer {
   std::atomic<std::uint64_t> tried = 0, linked = 0;
-  // All batches share a lane's event. If another thread moves it on, a wait only gets longer.
+  // All batches share one event per queue. If another thread re-records it, a wait only gets
+  // longer.
   std::mutex mutex;
   std::unique_ptr<Event> ofMain, ofUp;
 
@@ -138,7 +139,7 @@ void PeerCopies::copy(Device& target, std::byte* to, Device& source, const std::
   const Device& partner = carrier_ == Carrier::Target ? source : target;
   std::uint64_t& partners = partnersOf_.at(carrier.index());
   Queue& queue = carrier.queue(kind_);
-  // Beside its main lane, the carrier is one more device to keep in step with.
+  // On a copy queue, the carrier must also synchronise with its own main queue.
   const std::uint64_t involved = partner.bit() | (kind_ != QueueKind::Main ? carrier.bit() : 0);
   forEachDevice(involved & ~partners,
                 [&](Device& device) { awaitMark(queue, device, QueueKind::Main); });

@@ -14,16 +14,18 @@ namespace skepu::detail {
 /// and tries it, which waits for both.
 bool areLinked(Device& a, Device& b);
 
-/// The end of a copy whose queue carries it out. Those in one queue take turns, and the other end
-/// stands still until the last has ended. So the sources should carry what one target gathers.
+/// Which end of a copy queues it. Copies in one queue run one after another, and the other end
+/// waits for the last of them. So when one target gathers from many sources, the sources should
+/// queue.
 enum class Carrier { Target, Source };
 
 /// A batch of direct copies. Each follows the work that its two devices had queued before the batch
 /// began, and precedes what they queue after it has ended.
 class PeerCopies {
  public:
-  /// `partners` has the bit of each device that may be at the end that does not carry. On the lane
-  /// `Up` the copies run beside what the devices queue before `end`, and it must have all of them.
+  /// `partners` is the mask of the devices that may be at the end opposite the carrier. With
+  /// QueueKind::Up the copies overlap what the devices queue before `end`, and the mask must
+  /// include the carriers too.
   PeerCopies(Carrier carrier, std::uint64_t partners, QueueKind kind = QueueKind::Main);
   PeerCopies(const PeerCopies&) = delete;
   PeerCopies& operator=(const PeerCopies&) = delete;

@@ -21,7 +21,7 @@
 
 namespace skepu::detail {
 
-/// A few bytes on a device, outside its accounts and never evicted, and a mailbox for as many.
+/// A few bytes on a device, not counted in `bytesInUse` and never evicted, and a mailbox as large.
 struct ValueSlot {
   Device* device = nullptr;
   std::byte* address = nullptr;
@@ -38,7 +38,9 @@ struct ValueSlot {
 namespace {
 
 /// A power of two, so that neighbouring slots keep the value's alignment.
-std::size_t roomFor(std::size_t bytes) { return std::bit_ceil(std::max<std::size_t>(bytes, 16)); }
+std::size_t slotSizeFor(std::size_t bytes) {
+  return std::bit_ceil(std::max<std::size_t>(bytes, 16));
+}
 
 /// The slots of one device.
 class Slots {
@@ -51,7 +53,7 @@ class Slots {
   ValueSlot* take(Device& device, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     ValueSlot*& first = firstFree(bytes);
-    if (first == nullptr) addBatch(device, roomFor(bytes));
+    if (first == nullptr) addBatch(device, slotSizeFor(bytes));
     return first != nullptr ? std::exchange(first, first->next) : nullptr;
   }
 
@@ -62,17 +64,17 @@ class Slots {
 
  private:
   ValueSlot*& firstFree(std::size_t bytes) {
-    return free_[static_cast<std::size_t>(std::countr_zero(roomFor(bytes)))];
+    return free_[static_cast<std::size_t>(std::countr_zero(slotSizeFor(bytes)))];
   }
 
   /// Many at once, since pinning takes far longer than a call.
-  void addBatch(Device& device, std::size_t room) {
+  void addBatch(Device& device, std::size_t slotSize) {
     constexpr std::size_t kBatchBytes = 4096;
-    const std::size_t count = std::max<std::size_t>(kBatchBytes / room, 1);
-    const std::size_t words = Mailbox::wordsFor(room);
+    const std::size_t count = std::max<std::size_t>(kBatchBytes / slotSize, 1);
+    const std::size_t words = Mailbox::wordsFor(slotSize);
     std::list<std::vector<ValueSlot>> batch;
     batch.emplace_back(count);
-    std::byte* memory = device.allocateUncounted(count * room);
+    std::byte* memory = device.allocateUncounted(count * slotSize);
     if (memory == nullptr) return;
     std::uint64_t* mail = nullptr;
     try {
@@ -85,15 +87,15 @@ class Slots {
     for (std::size_t i = 0; i < count; ++i) {
       ValueSlot& slot = batch.front()[i];
       slot.device = &device;
-      slot.address = memory + i * room;
+      slot.address = memory + i * slotSize;
       slot.mailbox = {mail + i * words, 0};
-      slot.next = std::exchange(firstFree(room), &slot);
+      slot.next = std::exchange(firstFree(slotSize), &slot);
     }
     batches_.splice(batches_.end(), batch);
   }
 
   std::mutex mutex_;
-  std::array<ValueSlot*, 64> free_{};  // By the logarithm of their room.
+  std::array<ValueSlot*, 64> free_{};  // Indexed by log2 of the slot size.
   std::list<std::vector<ValueSlot>> batches_;
 };
 
@@ -110,7 +112,7 @@ ValueSlot* takeSlot(Device& device, std::size_t bytes) {
   return slot;
 }
 
-/// Takes back its copies too.
+/// Frees the slot, and its copies on other devices.
 void returnSlot(ValueSlot* slot) noexcept {
   while (slot != nullptr) {
     ValueSlot& done = *std::exchange(slot, slot->next);
@@ -122,7 +124,8 @@ void returnSlot(ValueSlot* slot) noexcept {
 void await(const ValueSlot& slot) {
   const Occasion occasion("a wait for a Future");
   Device& device = *slot.device;
-  // An emulated device dawdles until it is waited for, and CUDA prints a kernel's text only then.
+  // An emulated device delays work until it is waited for, and CUDA prints a kernel's text only
+  // then.
   const bool mayWatch = !device.info().emulated && !kernelsMayPrint() && !devicesAreLost();
   if (!mayWatch || !watchForMail(slot.mailbox, slot.bytes)) device.wait();
   if (!hasMail(slot.mailbox, slot.bytes)) {

@@ -17,7 +17,7 @@ constexpr std::size_t kDownloadLag = 2;
 Pipeline::Pipeline(Device& device, std::size_t buffers) : device_(device), chunks_(buffers) {
   for (Chunk& chunk : chunks_) {
     chunk = {device.makeEvent(), device.makeEvent(), device.makeEvent(), {}};
-    // An allocation takes effect on the main lane.
+    // An allocation takes effect on the main queue.
     device.queue(QueueKind::Main).record(*chunk.downloaded);
   }
 }

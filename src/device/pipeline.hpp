@@ -1,3 +1,4 @@
+// The copy and compute overlap of an out-of-core call on one device.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +9,7 @@
 
 namespace skepu::detail {
 
-/// Passes chunks of work through a device, whose three lanes upload one chunk, compute another and
+/// Passes chunks of work through a device, whose three queues upload one chunk, compute another and
 /// download a third at the same time. Chunk k has the caller's buffer `k % buffers` to itself from
 /// its upload to its download.
 class Pipeline {
@@ -21,13 +22,14 @@ class Pipeline {
   ~Pipeline();
 
   std::size_t nextBuffer() const { return pushed_ % chunks_.size(); }
-  /// Adds a chunk. `launch` queues its work on the main lane.
+  /// Adds a chunk. `launch` queues its work on the main queue.
   void push(std::vector<Transfer> uploads, FunctionRef<void()> launch,
             std::vector<Transfer> downloads);
   /// Returns when the host has all downloads, and may change what was uploaded.
   void finish();
 
  private:
+  /// The state of the chunk that is using one buffer.
   struct Chunk {
     std::unique_ptr<Event> uploaded, computed, downloaded;
     std::vector<Transfer> downloads;  // Those not yet queued.

@@ -20,7 +20,7 @@ class Event {
   virtual bool hasPassed() = 0;
   /// For two timed events of one queue, both passed.
   virtual double millisecondsSince(const Event& earlier) const = 0;
-  /// The same by the wall clock. They differ on an emulated device, where that counts only kernels.
+  /// The same by the wall clock. On an emulated device, `millisecondsSince` counts only kernels.
   virtual double elapsedSince(const Event& earlier) const { return millisecondsSince(earlier); }
 };
 
@@ -48,8 +48,8 @@ class Queue {
   virtual void wait() = 0;
 };
 
-/// A device's queues. All work goes to `Main`, but for the copies that overlap kernels: those of a
-/// streamed call, and a stencil's halos.
+/// A device's queues. All work goes to `Main`, except the copies that overlap kernels: those of an
+/// out-of-core call, and a stencil's halos.
 enum class QueueKind { Main, Up, Down };
 
 }  // namespace skepu::detail

@@ -22,7 +22,8 @@ void StagingRing::settle(Slot& slot) {
   slot.arriving.reset();
 }
 
-/// Their storage may soon be gone. Other threads' stay, since the failure may pass.
+/// Drops this thread's pending downloads, whose destinations may soon be freed. Those of other
+/// threads stay, since the failure may be temporary.
 void StagingRing::forgetOwnDownloads() {
   for (Slot& slot : slots_) {
     if (slot.receiver == std::this_thread::get_id()) slot.arriving.reset();

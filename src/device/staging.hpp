@@ -1,3 +1,4 @@
+// Staged transfers between pageable host memory and a device.
 #pragma once
 
 #include <array>
@@ -31,6 +32,7 @@ class StagingRing {
   void finish();
 
  private:
+  /// One pinned buffer, and the copy that last used it.
   struct Slot {
     std::byte* memory = nullptr;
     std::size_t size = 0;
@@ -40,7 +42,7 @@ class StagingRing {
     std::thread::id receiver;          // and who expects it.
   };
 
-  /// Has `use` queue a copy with the next slot in turn, which is free and has room for `bytes`.
+  /// Calls `use`, which queues a copy, with the next slot, once that is free and holds `bytes`.
   template <class Use>
   void useNextSlot(Queue& queue, std::size_t bytes, const Use& use);
   void settle(Slot& slot);

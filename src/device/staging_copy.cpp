@@ -1,5 +1,6 @@
-// A device reaches a line in a core's own cache at half the speed of the bus. Several threads copy
-// fast enough for that to matter, so they leave the pinned buffer in the shared cache or in memory.
+// A device reads a line that is in a core's private cache at half the speed of the bus. Several
+// threads copy fast enough for that to matter, so they leave the pinned buffer in the shared cache
+// or in memory.
 #include "device/staging_copy.hpp"
 
 #include <unistd.h>
@@ -26,18 +27,18 @@ void demote([[maybe_unused]] const std::byte* first, [[maybe_unused]] std::size_
 bool staysInOwnCache([[maybe_unused]] std::size_t bytes) {
 #ifdef _SC_LEVEL2_CACHE_SIZE
   static const auto size = static_cast<std::size_t>(std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L));
-  return bytes < size / 4 * 3;  // The source takes room too.
+  return bytes < size / 4 * 3;  // The source takes cache space too.
 #else
   return false;
 #endif
 }
 
-/// How the bytes of a run are copied.
+/// How the bytes of a run are copied: with non-temporal stores, and with `demote` on the source.
 struct Manner {
   bool streams, demotesSource;
 };
 
-/// Copies the bytes [lo, hi) of a run, in strips, each of which asks for a later one.
+/// Copies the bytes [lo, hi) of a run in strips, and prefetches a later strip with each.
 void copyPart(std::byte* to, const std::byte* from, std::size_t lo, std::size_t hi, std::size_t run,
               Manner manner) {
   constexpr std::size_t kStrip = 2048, kAhead = 8192;

@@ -13,18 +13,19 @@ namespace skepu {
 namespace detail {
 namespace {
 
-struct Baton {
+/// The event with which one device's main queue and default stream wait for each other.
+struct SyncEvent {
   std::mutex mutex;
   std::unique_ptr<Event> event;
 };
 
-void passBaton(Device& device, Queue& from, Queue& to) {
-  static const Immortal<std::array<Baton, kMaxDevices>> batons;
-  Baton& baton = batons->at(device.index());
-  const std::lock_guard lock(baton.mutex);
-  if (!baton.event) baton.event = device.makeEvent();
-  from.record(*baton.event);
-  to.await(*baton.event);
+void orderQueues(Device& device, Queue& from, Queue& to) {
+  static const Immortal<std::array<SyncEvent, kMaxDevices>> syncEvents;
+  SyncEvent& sync = syncEvents->at(device.index());
+  const std::lock_guard lock(sync.mutex);
+  if (!sync.event) sync.event = device.makeEvent();
+  from.record(*sync.event);
+  to.await(*sync.event);
 }
 
 }  // namespace
@@ -50,12 +51,12 @@ Device& deviceFor(const char* what, std::size_t index) {
 void handToProgram(Device& device) {
   device.noteUse();
   Queue* program = device.defaultQueue();
-  program != nullptr ? passBaton(device, device.queue(QueueKind::Main), *program) : device.wait();
+  program != nullptr ? orderQueues(device, device.queue(QueueKind::Main), *program) : device.wait();
 }
 
 void awaitProgram(Device& device) {
   if (Queue* program = device.defaultQueue())
-    passBaton(device, *program, device.queue(QueueKind::Main));
+    orderQueues(device, *program, device.queue(QueueKind::Main));
 }
 
 }  // namespace detail

@@ -1,7 +1,7 @@
-// Taking turns on a device with the program's own code.
+// Stream synchronisation between the library and the program's own CUDA code.
 //
-// The main lane is a non-blocking stream, which CUDA does not order with the default stream. So the
-// two are joined wherever memory changes hands. The default stream in turn keeps in order with
+// The main queue is a non-blocking stream, which CUDA does not order with the default stream. So
+// the two are joined wherever memory changes hands. The default stream in turn keeps in order with
 // every blocking stream, the per-thread default streams among them.
 #pragma once
 
@@ -14,9 +14,9 @@ namespace skepu::detail {
 /// `devices()[index]`. Throws BackendError, in the name of `what`, if there is none or it is lost.
 Device& deviceFor(const char* what, std::size_t index);
 
-/// Holds the program's later work back until the main lane's present work is done.
+/// Holds the program's later work back until the main queue's present work is done.
 void handToProgram(Device& device);
-/// Holds the main lane's later work back until the program's present work is done.
+/// Holds the main queue's later work back until the program's present work is done.
 void awaitProgram(Device& device);
 
 }  // namespace skepu::detail

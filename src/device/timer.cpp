@@ -37,27 +37,31 @@ double millisecondsBetween(std::int64_t from, std::int64_t to) {
   throw Error(detail::concat("skepu::TimerLinux_GTOD::", member, ": ", cause));
 }
 
-struct DeviceSlice {
+/// An open interval between `start_record_multi` and `stop_record_multi`.
+struct Window {
   std::int64_t began;
   std::map<std::thread::id, std::int64_t> runningLaps;
   std::optional<double> longestLap;
   detail::BusyWatch devices;
 };
 
+/// One stored measurement, in milliseconds.
 struct Run {
   double time;
   std::optional<std::vector<double>> deviceTimes;  // For a window.
 };
 
+/// A timer's copyable state.
 struct Readings {
   TimerLinux_GTOD::Clock clock;
   std::vector<Run> runs;
   std::optional<std::int64_t> began;
-  std::optional<DeviceSlice> window;
+  std::optional<Window> window;
 };
 
 }  // namespace
 
+/// The readings, and the lock that guards them.
 struct TimerLinux_GTOD::State {
   Readings readings;
   mutable std::mutex mutex;
@@ -141,7 +145,7 @@ void TimerLinux_GTOD::stop() {
     readings.began.reset();
     return;
   }
-  DeviceSlice& window = *readings.window;
+  Window& window = *readings.window;
   const auto lap = window.runningLaps.extract(std::this_thread::get_id());
   if (!lap) refuse("stop", "this thread has no lap running. Call start() on it first.");
   window.longestLap =
@@ -157,7 +161,7 @@ void TimerLinux_GTOD::start_record_multi() {
   }
   if (readings.began) refuse("start_record_multi", "a run is in progress. Call stop() first.");
   const detail::BusyWatch devices;
-  readings.window = DeviceSlice{readings.clock(), {}, {}, devices};
+  readings.window = Window{readings.clock(), {}, {}, devices};
 }
 
 void TimerLinux_GTOD::stop_record_multi() {
@@ -167,7 +171,7 @@ void TimerLinux_GTOD::stop_record_multi() {
   if (!readings.window) {
     refuse("stop_record_multi", "no window is open. Call start_record_multi() first.");
   }
-  const DeviceSlice& window = *readings.window;
+  const Window& window = *readings.window;
   if (!window.runningLaps.empty()) {
     refuse("stop_record_multi",
            detail::concat("the window has ", detail::counted(window.runningLaps.size(), "lap"),

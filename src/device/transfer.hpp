@@ -1,3 +1,4 @@
+// Transfer: the description of a possibly strided copy between the host and a device.
 #pragma once
 
 #include <algorithm>
@@ -5,18 +6,18 @@
 
 namespace skepu::detail {
 
-/// Bytes on their way between the host and a device: `runs` runs of `run` bytes, each a pitch
-/// after the one before. A download leaves the host's gaps as they are; an upload spoils the
-/// device's.
+/// Bytes on their way between the host and a device: `runs` runs of `run` bytes, each a pitch after
+/// the one before. A download leaves the gaps between the host's runs unchanged; an upload
+/// overwrites the gaps on the device.
 struct Transfer {
   std::byte* host;
   std::byte* device;
   std::size_t run;
   std::size_t runs = 1;
   std::size_t hostPitch = 0, devicePitch = 0;
-  bool isPinned = false;        ///< Whether the device can reach `host` by itself.
-  bool bypassesCaches = false;  ///< Whether staging should, since the host has much more to move.
-  std::size_t taken = 0;        ///< Of the first run.
+  bool isPinned = false;        ///< Whether `host` is pinned, so needs no staging.
+  bool bypassesCaches = false;  ///< Whether staging should use non-temporal stores.
+  std::size_t taken = 0;        ///< Bytes of the first run already split off.
 
   bool isDone() const { return runs == 0 || run == 0; }
   /// The bytes that cross the bus, which include the gaps on the device's side.

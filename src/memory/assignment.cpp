@@ -39,7 +39,7 @@ void Copies::copyFrom(Copies& other, Interval range) {
         source.current.forEachPart(notOnHost, [&](Interval part) {
           const Interval extent = overlap(source.slice->elements(), range);
           const auto slice = reserve(device, extent, extent);
-          if (!slice) return;  // No room: it goes through the host, below.
+          if (!slice) return;  // Out of device memory: copy through the host, below.
           device.copy(slice->address(part.begin), source.slice->address(part.begin), bytes(part));
           markWritten(part, slice.get());
           done.add(part);

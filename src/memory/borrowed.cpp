@@ -14,9 +14,10 @@
 namespace skepu::detail {
 namespace {
 
+/// All live buffers that wrap an array of the program's.
 struct BorrowedBuffers {
   std::mutex mutex;
-  std::unordered_map<BufferState*, std::uint64_t> states;  ///< With the order of their making.
+  std::unordered_map<BufferState*, std::uint64_t> states;  ///< With their order of creation.
   std::uint64_t made = 0;
 };
 

@@ -1,16 +1,18 @@
-// Buffers over arrays that the program keeps, on the host or on a device. Such an array gets the
-// newest data back after every call, unless the program has turned that off. In any case it does
-// when its buffer ends, or, since a global buffer may outlive CUDA, just before CUDA ends.
+// Buffers that wrap an array which the program owns ("borrowed"), on the host or on a device. The
+// array is updated after every call, unless the program has turned that off. It is always updated
+// when its buffer is destroyed, or just before CUDA shuts down, since a global buffer may outlive
+// CUDA.
 #pragma once
 
 #include "memory/buffer_state.hpp"
 
 namespace skepu::detail {
 
-/// Before the buffer is read: has it look at the program's device memory again, if it wraps some.
+/// Call before reading the buffer. If it wraps device memory, this waits for the program's kernels
+/// and invalidates the other copies, since those kernels may have written it.
 void takeFromProgram(BufferState& state);
-/// After the buffer was written: brings any memory that it mirrors up to date. Under MPI that is
-/// collective, if `isCollective()`.
+/// Call after writing the buffer. Updates any mirrored memory (see kept_pointers.cpp). This is
+/// collective if `isCollective()`.
 void returnToProgram(BufferState& state);
 
 inline constexpr const char* kWrapDevice = "skepu::Vector::wrapDevice";
@@ -19,6 +21,7 @@ inline constexpr const char* kWrapDevice = "skepu::Vector::wrapDevice";
 void checkDeviceMemory(Device& device, const void* memory, std::size_t bytes,
                        std::size_t elementAlignment);
 
+/// Registers the buffer, so that its array is also updated before CUDA or MPI shuts down.
 void noteBorrowed(BufferState& state);
 /// Brings the array up to date, and forgets the buffer. Logs a failure.
 void returnBorrowed(BufferState& state) noexcept;

@@ -34,7 +34,7 @@ BufferState* makeState(std::size_t size, std::size_t elementSize, const SetUp& s
   return state.release();
 }
 
-/// Whether new values had best go straight into the host's storage.
+/// Whether new values should be written straight into the host's storage.
 bool hostIsInUse(Copies& copies) {
   if (copies.hostStorage().isBorrowed() || copies.isMirroredOnHost()) return true;
   if (copies.directory().isSharedOut()) return copies.wasWholeOnHost();

@@ -22,7 +22,7 @@ void BufferState::publish() {
   const bool arePagesRight = copies_.keepPointersRight();
   if (!arePagesRight) closeBlocks(all);
   HostAccess access = HostAccess::None;
-  // The next access must take the lock, which ends a loan.
+  // While pointers are exported, host access must take the lock, which releases them.
   if (copies_.isOnHost(all) && exports_.empty() && arePagesRight) {
     access = copies_.isOnlyOnHost(all) ? HostAccess::Write : HostAccess::Read;
   }
@@ -53,9 +53,9 @@ void BufferState::closeBlocks(Interval range) {
   if (blocks.contains(openBlocks_)) openBlocks_ = {};
 }
 
-/// The blocks to open for `block`. A loop has left a trail of open blocks behind it, and gets as
-/// many again in the direction in which it moves: the fetches double until they run at full speed,
-/// for each thread and either direction, while a lone access moves one block.
+/// The blocks to open for an access to `block`. A sequential loop leaves a run of open blocks
+/// behind it, and gets as many again ahead of it. So the downloads double in size, for each thread
+/// and in either direction, while an isolated access downloads one block.
 Interval BufferState::withReadAhead(std::size_t block, HostAccess access) const {
   constexpr std::size_t kMostBlocks = 8192;  // About 512 MiB.
   const auto isOpen = [&](std::size_t b) { return blocks_[b] >= static_cast<int>(access); };
@@ -67,7 +67,8 @@ Interval BufferState::withReadAhead(std::size_t block, HostAccess access) const 
   return {block - std::min(block, after), block + 1 + std::min(toEnd, before)};
 }
 
-/// A call's own function cannot wait for that call.
+/// Waits for calls that conflict with a host write. Inside a call it does not wait, since a user
+/// function would wait for its own call.
 Turn BufferState::awaitTurn(HostAccess access) {
   if (access != HostAccess::Write || isInsideCall()) return nullptr;
   turns.enter(Use::HostWrite);
@@ -106,7 +107,8 @@ bool BufferState::openForPointer(const void* address, std::optional<HostAccess> 
       std::max<std::ptrdiff_t>(static_cast<const std::byte*>(address) - storage.data(), 0),
       copies->bytes(copies->all()) - 1);
   const Interval element{byte / elementSize(), byte / elementSize() + 1};
-  // An open page would show its other elements too. But a call must reach those that it has.
+  // Opening a page exposes all its elements, so all must be fetchable. Inside a call only the
+  // faulting element must be, since the call has to reach its own elements.
   copies->checkFetchable(isInCall ? element : copies->withPageMates(element));
   const bool isReadable = storage.guard()->isReadable(storage.pagesOf({byte, byte + 1}));
   const HostAccess wanted = access.value_or(isReadable ? HostAccess::Write : HostAccess::Read);
@@ -114,8 +116,8 @@ bool BufferState::openForPointer(const void* address, std::optional<HostAccess> 
   return true;
 }
 
-/// Takes the blocks around `index` for the host with the access `taken`, and lets the program have
-/// `access` to them with no lock.
+/// Makes the blocks around `index` current on the host for the access `taken`, and sets their flags
+/// so that the program has `access` to them without the lock.
 void BufferState::openAround(std::size_t index, HostAccess access, HostAccess taken) {
   const unsigned shift = blockShift(elementSize());
   const Interval all = copies_.all();
@@ -127,8 +129,8 @@ void BufferState::openAround(std::size_t index, HostAccess access, HostAccess ta
     history_.noteUse(kHost, copies_.bytes(range),
                      access == HostAccess::Write ? copies_.bytes(range) : 0);
   };
-  // With nothing on a device, going block by block saves nothing. But it tells a watch whether this
-  // is a look at a few elements or a loop, which the first sixteenth will do for.
+  // With nothing on a device, opening block by block saves no transfer. While `Auto` watches the
+  // buffer, the first sixteenth is still opened that way, to tell a few accesses from a loop.
   const PageGuard* guard = copies_.hostStorage().guard();
   if ((!copies_.isOnAnyDevice(all) || (guard != nullptr && guard->isFragmented())) &&
       !copies_.isLost(all)) {

@@ -1,3 +1,4 @@
+// The shared state behind a Buffer, and the locks through which the library reaches it.
 #pragma once
 
 #include <atomic>
@@ -23,7 +24,7 @@ class BufferState : public BufferHeader {
   }
   BufferState(const BufferState&) = delete;
   BufferState& operator=(const BufferState&) = delete;
-  /// Takes the lock, since another thread may be evicting a window.
+  /// Takes the lock, since another thread may be evicting a device slice.
   ~BufferState() {
     const std::lock_guard guard(mutex_);
     copies_.abandonDevices();
@@ -53,11 +54,12 @@ class BufferState : public BufferHeader {
     Copies* operator->() const { return &state_.copies_; }
     ExportedPointers& exports() const { return state_.exports_; }
 
-    /// Counts a use of the buffer by others than `Auto`.
+    /// Records a use by the program, or by a call whose side is fixed; see History.
     void noteUse(Side side, std::size_t bytesRead, std::size_t bytesWritten) const {
       state_.history_.noteUse(side, bytesRead, bytesWritten);
     }
-    /// Has `copy` watched for this buffer's sake, if this is an output.
+    /// If this buffer is a watched output, watches `copy` too, since reads of the copy count as
+    /// reads of that output.
     void noteCopy(BufferState& copy) const {
       History& history = state_.history_;
       if (!history.isWatched() || !history.isOutput) return;
@@ -74,7 +76,8 @@ class BufferState : public BufferHeader {
   /// For changes after which the host may have less access to `range` than before.
   Locked lockFor(Interval range) { return {*this, range}; }
   Locked lock() { return {*this, Interval{}}; }
-  /// For eviction. Unlike the other locks it is no use of the buffer, and so ends no loan.
+  /// For eviction. Unlike the other locks, it does not count as a use of the buffer, so exported
+  /// pointers stay valid.
   std::optional<Locked> tryLock() {
     if (!mutex_.try_lock()) return std::nullopt;
     return std::optional<Locked>(std::in_place, *this, std::adopt_lock);
@@ -89,8 +92,9 @@ class BufferState : public BufferHeader {
   };
   Inspected inspect() { return {std::lock_guard(mutex_), usedCopies(), history_}; }
 
-  /// While the history is watched, the header allows less than the host's copy would, so that the
-  /// program's next access comes here and is counted. This is what the copy allows.
+  /// Whether the host's copy allows `access`. Use this instead of `allows` inside the library:
+  /// while `Auto` watches the buffer, it lowers the header's flags so that the program's next
+  /// access is counted.
   bool holds(HostAccess access) const {
     return heldAccess_.load(std::memory_order_acquire) >= access;
   }
@@ -107,10 +111,10 @@ class BufferState : public BufferHeader {
   /// Gives the program `access` to the block round `index`, or to that element alone if part of the
   /// block is lost.
   void openBlock(std::size_t index, HostAccess access);
-  /// The same for a pointer that has faulted at `address`. False if it must wait for a call first.
+  /// The same for a page fault at `address`. False if a running call must finish first.
   bool openForPointer(const void* address, std::optional<HostAccess> access, bool isInCall);
 
-  /// Takes the host's storage away, and leaves the buffer fit only to be destroyed.
+  /// Takes the host's storage away. The buffer may then only be destroyed.
   std::unique_ptr<HostStorage> releaseHostStorage() noexcept {
     const std::lock_guard guard(mutex_);
     std::unique_ptr<HostStorage> storage;
@@ -122,7 +126,8 @@ class BufferState : public BufferHeader {
   Turns turns;
   /// The buffer whose host storage this one wraps, if any.
   BufferState* viewed = nullptr;
-  /// Host storage that a copy for an aliased operand has left, for the next one. Under the lock.
+  /// Host storage kept from the last temporary copy of an aliased operand, for reuse by the next.
+  /// Guarded by the lock.
   std::unique_ptr<HostStorage> spareStorage;
 
  private:

@@ -44,7 +44,7 @@ std::byte* Copies::openForOverwriting(Interval range) {
   std::byte* first = hostFor(range) + bytesOf(range).begin;
   const HostHold hold{range, HostAccess::Write};
   holdOnHost(hold);
-  endHold(hold);  // The protection changes again only with the next step.
+  endHold(hold);  // The pages stay open until the protection is next updated.
   return first;
 }
 
@@ -217,7 +217,7 @@ bool Copies::prepareForOutOfCore(Device& device, Interval range) {
   std::byte* first = hostFor(range) + bytesOf(range).begin;
   if (!onHost_.meets(range) && !hostTouched_.meets(range))
     hostStorage_->populate(first, bytes(range));
-  // Pinning would give pages to the parts of other ranks too.
+  // Pinning would also commit the pages of other ranks' partitions.
   return !directory_.isSharedOut() && hostStorage_->pinForOutOfCore(device, bytes(range));
 }
 
@@ -255,17 +255,17 @@ void Copies::readInto(std::byte* to, Interval range) const {
       });
     });
   };
-  takeFrom(inPattern_, [&](std::byte* location, Interval part) {
-    repeatPatternAt(location, {0, bytes(part)});
+  takeFrom(inPattern_, [&](std::byte* target, Interval part) {
+    repeatPatternAt(target, {0, bytes(part)});
   });
-  takeFrom(onHost_, [&](std::byte* location, Interval part) {
+  takeFrom(onHost_, [&](std::byte* target, Interval part) {
     readHost(part, [&](const std::byte* from, Interval piece) {
-      copyInParallel(location + piece.begin, from, piece.size());
+      copyInParallel(target + piece.begin, from, piece.size());
     });
   });
   for (const DeviceCopy& copy : devices_) {
-    takeFrom(copy.current, [&](std::byte* location, Interval part) {
-      copy.slice->device().download(location, copy.slice->address(part.begin), bytes(part));
+    takeFrom(copy.current, [&](std::byte* target, Interval part) {
+      copy.slice->device().download(target, copy.slice->address(part.begin), bytes(part));
     });
   }
 }
@@ -319,7 +319,7 @@ void Copies::moveTo(IntervalSet* holder, Interval range) {
 void Copies::markWritten(Interval range, const DeviceSlice* slice) {
   DeviceCopy* copy = slice != nullptr ? find(&slice->device()) : nullptr;
   if (copy != nullptr && copy->slice.get() == slice) return moveTo(&copy->current, range);
-  // A call on another thread has replaced the window in the meantime.
+  // A call on another thread has replaced the slice in the meantime.
   if (slice != nullptr) downloadToHost(*slice, range);
   if (isProfiling() && isOnAnyDevice(range)) roundTrips_.noteTakenBack(range);
   hostTouched_.add(range);
@@ -363,7 +363,7 @@ void Copies::dropWhatIsElsewhere() {
 }
 
 /// Makes the host's older values current: what it last held, or else the pattern, or else what the
-/// borrowed window holds.
+/// borrowed slice holds.
 void Copies::reviveOnHost(Interval range) {
   host();
   if (!pattern_.empty()) {

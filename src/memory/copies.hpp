@@ -1,3 +1,4 @@
+// The coherence protocol: which elements of an array are current on the host and on each device.
 #pragma once
 
 #include <cstddef>
@@ -90,64 +91,67 @@ class Copies {
   Directory& directory() { return directory_; }
   const Directory& directory() const { return directory_; }
 
-  /// The elements for which `device` has room, current or not.
+  /// The elements for which `device` has allocated memory, current or not.
   Interval extentOn(const Device& device) const;
-  /// The window on `device` if `range` is current in it, which counts as a use; otherwise null.
+  /// The slice on `device` if `range` is current in it, which counts as a use; otherwise null.
   std::shared_ptr<DeviceSlice> readySlice(const Device& device, Interval range) const;
   std::shared_ptr<DeviceSlice> anyReadySlice(Interval range) const;
-  /// A window on `device` that holds `range`, or null if there is no room. If an existing one must
-  /// grow, it grows to `hoped` if possible, so that it need not grow again.
+  /// A slice on `device` that covers `range`, or null if the device is out of memory. If an
+  /// existing slice must grow, it grows to `hoped` if possible, so that it need not grow again.
   std::shared_ptr<DeviceSlice> reserve(Device& device, Interval range, Interval hoped);
 
   /// Makes `range`, which must not be lost, current on the host. For devices, see Fetch.
   void fetchToHost(Interval range);
   /// Copies `range`, which must not be lost, to the host's `to`, and leaves the copies as they are.
   void readInto(std::byte* to, Interval range) const;
-  /// Records that `range` was written on the host, or through `window`.
+  /// Records that `range` was written in `slice`, or on the host if that is null.
   void markWritten(Interval range, const DeviceSlice* slice);
-  /// Records that `window` has been given the current values of `range`.
+  /// Records that `slice` has been given the current values of `range`.
   void markCopied(Interval range, const DeviceSlice& slice);
-  /// Records that the host is about to overwrite `range`, until `markWritten` or `markLost`. No
-  /// fetch may then land on the new values, so what the host does not have yet cannot be read.
+  /// Records that the host is about to overwrite `range`. Until `markWritten` or `markLost`, the
+  /// elements that the host lacks cannot be read, since a download could overwrite new values.
   void beginOverwriting(Interval range);
-  /// Readies the host's storage for a device that streams `range` through, and says whether the
-  /// device can reach it directly.
+  /// Prepares the host's storage of `range` for an out-of-core call on `device`. Returns whether it
+  /// is pinned, so that the device can copy it directly.
   bool prepareForOutOfCore(Device& device, Interval range);
-  /// With no memory left to keep `range` apart, other elements may be lost too.
+  /// Records that `range` has no values. If the host is out of memory, other elements may be lost
+  /// too.
   void markLost(Interval range, std::string_view cause) noexcept;
-  /// Records that each rank has written `writtenBy(rank)`, and drops what the others have outdated.
+  /// Records that each rank has written `writtenBy(rank)`, and invalidates this rank's copies of
+  /// what the others wrote.
   void markWrittenByRanks(FunctionRef<Interval(std::size_t rank)> writtenBy);
 
   /// Makes the host's copy current as it stands, wherever something else on this rank was newer.
   void settleForHost();
   /// Fetches all that can be fetched, and makes the host's older values current for the rest.
   void salvageOnHost();
-  /// Frees the windows, after saving what only they have. If a fault prevents that, the host's
+  /// Frees the slices, after saving what only they have. If a fault prevents that, the host's
   /// older values become current.
   void releaseDevices();
-  /// Frees the windows, and leaves the array fit only to be destroyed.
+  /// Frees the slices without saving anything. The array may then only be destroyed.
   void abandonDevices() { devices_.clear(); }
-  /// Frees the window on `device`, and loses nothing. False if there is none, or a call holds it.
+  /// Frees the slice on `device`, and loses nothing. False if there is none, or a call holds it.
   bool evict(const Device& device);
-  /// Frees the window on `device` if nothing in it is current.
+  /// Frees the slice on `device` if nothing in it is current.
   void releaseIfUnused(const Device& device);
   /// Forgets the elements from `size` on, and keeps their storage. No rank may lack any element.
   void shorten(std::size_t size);
 
   // Taking the elements of another array. See assignment.cpp.
 
-  /// Takes `range` of `other`, each element in a place where it is current there. These copies must
-  /// be new, or hold only a pattern.
+  /// Copies `range` of `other`, each element on the host or device where it is current. These
+  /// copies must be new, or hold only a pattern.
   void copyFrom(Copies& other, Interval range);
   /// Overwrites the elements from `to` on with `range` of `other`, where that is current.
   void takeFrom(const Copies& other, Interval range, std::size_t to);
   /// Takes what this rank holds of `other`, which is as long, into the host's present storage.
   void assignOnHost(Copies& other);
-  /// Takes the windows of `other`, which is as long, and copies what only its host has. So this
+  /// Takes the slices of `other`, which is as long, and copies what only its host has. So this
   /// array keeps its host storage, and nothing crosses the bus.
   void takeOver(Copies& other);
 
-  // A window over the program's own memory is never evicted or replaced. See borrowed_window.cpp.
+  // A slice over the program's own device memory is never evicted or replaced. See
+  // borrowed_slice.cpp.
 
   /// Makes `memory` the only current copy. These copies must be new.
   void borrow(Device& device, std::byte* memory);
@@ -156,15 +160,15 @@ class Copies {
   bool isBorrowedOn(const Device& device) const {
     return borrowed_ && &borrowed_->device() == &device;
   }
-  /// Whether the program keeps the host's storage, or a window's.
+  /// Whether the program keeps the host's storage, or a slice's.
   bool isBorrowed() const { return borrowed_ || hostStorage_->isBorrowed(); }
-  /// Takes all of `other`, which is as long, into the borrowed window. False, with nothing done,
+  /// Takes all of `other`, which is as long, into the borrowed slice. False, with nothing done,
   /// unless `other` is current on that device.
   bool assignInBorrowedSlice(const Copies& other);
-  /// Brings the borrowed window up to date, and waits for all work on it. False if some is lost.
+  /// Brings the borrowed slice up to date, and waits for all work on it. False if some is lost.
   bool returnBorrowedSlice();
 
-  // The program's pointers into the host's storage, or into the borrowed window. See
+  // The program's pointers into the host's storage, or into the borrowed slice. See
   // kept_pointers.cpp, which explains *guarded* and *mirrored*.
 
   /// The most that any pointer which the program has been given allows.
@@ -172,8 +176,9 @@ class Copies {
   bool isGuarded() const;
   bool isMirroredOnHost() const;
   bool isMirroredOnDevice() const { return borrowed_ && flushesAfterCalls_; }
-  /// Whether a `T&` counts as a write only once the program stores through it. Over the program's
-  /// device memory, a mere look must not make the host's copy replace what its kernels compute.
+  /// Whether handing out a `T&` counts as a write only once a store through it faults. Otherwise a
+  /// mere read of a wrapped device array would make the host's copy replace what the program's
+  /// kernels compute.
   bool waitsForWriteFaults() const { return isMirroredOnDevice() && isGuarded(); }
   /// Whether every rank must get all that a call has written. The ranks agree on this.
   bool isGatheredAfterCalls() const;
@@ -189,13 +194,15 @@ class Copies {
   void openOnHost(Interval range, HostAccess access, bool exposes);
   /// Throws Error if any of `range` has a newer value that cannot be fetched.
   void checkFetchable(Interval range) const;
-  /// Keeps the pages of the hold open until it ends. The caller itself is about to replace the
-  /// elements `overwritten`, on the host or elsewhere.
+  /// Keeps the pages of `hold` unprotected until `endHold`. The elements `overwritten` are not
+  /// fetched, since the caller is about to replace them, on the host or elsewhere.
   void holdOnHost(HostHold hold, Interval overwritten = {});
   void endHold(HostHold hold) noexcept;
-  /// After every change. False if memory ran out, and pages that should be open may be closed.
+  /// Updates the page protection; call it after every change. False if memory ran out, in which
+  /// case pages that should be accessible may be protected.
   bool keepPointersRight() noexcept;
-  /// Before a call; and after it, for the `range` that it has used.
+  /// Synchronise with mirrored memory: the first before a call, the second after it, for the
+  /// `range` that the call used.
   void takeFromProgram();
   void returnToProgram(Interval range);
 
@@ -212,6 +219,7 @@ class Copies {
  private:
   friend class Fetch;
 
+  /// One device's slice, its entry in the eviction order, and which of its elements are current.
   struct DeviceCopy {
     std::shared_ptr<DeviceSlice> slice;
     std::unique_ptr<Residence> residence;
@@ -221,14 +229,14 @@ class Copies {
 
   const DeviceCopy* find(const Device* device) const;
   DeviceCopy* find(const Device* device);
-  /// Calls `visit` on the runs of `range` that no device has, but perhaps `except`.
+  /// Calls `visit` on the runs of `range` that are current on no device, ignoring `except`.
   void forEachGapOnDevices(Interval range, const DeviceCopy* except,
                            FunctionRef<void(Interval)> visit, std::size_t from = 0) const;
   Interval bytesOf(Interval range) const {
     return {range.begin * elementSize_, range.end * elementSize_};
   }
-  /// These reach `range` in the host's storage, and leave protected pages protected. It may come in
-  /// several parts, which count bytes from the start of the range.
+  /// These pass `range` of the host's storage to a callback, and leave protected pages protected.
+  /// The callback may get several pieces, as byte offsets from the start of the range.
   void writeHost(Interval range, PageGuard::Use write);
   void readHost(Interval range, PageGuard::Use read) const;
   void downloadToHost(const DeviceSlice& slice, Interval range);
@@ -240,7 +248,7 @@ class Copies {
   void trustOnlyBorrowedSlice();
   Interval pagesOf(Interval range) const;
   Interval elementsOn(Interval pages) const;
-  /// Fetches what can be fetched of `range`, and for writing outdates the other copies of that.
+  /// Fetches what can be fetched of `range`, and for writing invalidates the other copies of that.
   void takeForHost(Interval range, HostAccess access);
   void protectPages();
   void applyPatternOnHost(Interval range);
@@ -251,7 +259,7 @@ class Copies {
   Interval firstLost(Interval range) const;
   template <class Visit>
   void forEachHolder(const Visit& visit);
-  /// Leaves `range` in `holder` alone, or in none if that is null.
+  /// Adds `range` to `holder`, unless that is null, and removes it from all other sets.
   void moveTo(IntervalSet* holder, Interval range);
 
   BufferState& owner_;
@@ -262,14 +270,14 @@ class Copies {
   IntervalSet onHost_;
   IntervalSet hostTouched_;  // Written at some time since the pattern was set.
   std::vector<DeviceCopy> devices_;
-  std::shared_ptr<DeviceSlice> borrowed_;  // Also among `devices_`, and held as by an endless call.
+  std::shared_ptr<DeviceSlice> borrowed_;  // Also in `devices_`; this reference bars eviction.
   Distribution distribution_;
   RoundTrips roundTrips_;
   Directory directory_;
 
   std::vector<std::byte> pattern_;
   IntervalSet inPattern_;
-  bool patternPrecedesHost_ = false;  // So that untouched host storage is still as it was mapped.
+  bool patternPrecedesHost_ = false;  // If so, untouched host storage is still as mapped.
 
   IntervalSet pending_;  // Lost for as long as a call on the host takes to overwrite them.
   std::string lossCause_;

@@ -40,7 +40,7 @@ std::shared_ptr<DeviceSlice> wholeSlice(const char* what, BufferState& state, De
   return claim.slice;
 }
 
-void* lend(const char* what, BufferState& state, Device& device, bool writes) {
+void* exportPointer(const char* what, BufferState& state, Device& device, bool writes) {
   const Interval all{0, state.size};
   {
     const auto copies = state.lock();
@@ -73,7 +73,7 @@ void* Buffer::onDevice(std::size_t device, bool writes) const {
            GatherTo::EveryRank);
   }
   Device& target = deviceFor(what, device);
-  return size() != 0 ? lend(what, BufferState::of(*this), target, writes) : nullptr;
+  return size() != 0 ? exportPointer(what, BufferState::of(*this), target, writes) : nullptr;
 }
 
 }  // namespace skepu::detail

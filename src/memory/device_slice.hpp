@@ -1,3 +1,4 @@
+// DeviceSlice: the memory that one device has allocated for one buffer.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +21,7 @@ inline void* before(const void* address, std::size_t bytes) {
 /// alive, and safe from eviction, until its work is queued.
 class DeviceSlice {
  public:
-  /// Null if the device has no room.
+  /// Null if the device is out of memory.
   static std::shared_ptr<DeviceSlice> open(Device& device, Interval elements,
                                            std::size_t elementSize) {
     auto slice = std::make_shared<DeviceSlice>(device, elements, elementSize);
@@ -62,7 +63,7 @@ class DeviceSlice {
 
   Device& device() const { return device_; }
   Interval elements() const { return elements_; }
-  /// What it has taken from the device's accounts.
+  /// What it adds to `Device::bytesInUse()`; 0 for the program's own memory.
   std::size_t bytes() const { return bytes_; }
 
   std::byte* address(std::size_t element) const {

@@ -1,3 +1,4 @@
+// How an array's elements are distributed among MPI ranks.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +10,9 @@
 
 namespace skepu::detail {
 
-/// The first of `count` things that an even split gives to `rank`. Rank 0 is never left without.
-/// Cuts are round numbers, so that a share is a few subtrees of a fold.
+/// The first of `count` items that an even split gives to `rank`. Rank 0 always gets some.
+/// Boundaries are multiples of a power of two, so that a partition is a few whole subtrees of a
+/// fold.
 std::size_t evenCut(std::size_t count, std::size_t rank, std::size_t ranks);
 
 /// Which ranks hold the current values of an array's elements. Every rank keeps the same directory,
@@ -22,11 +24,11 @@ class Directory {
  public:
   explicit Directory(std::size_t size) : size_(size) {}
 
-  /// If not, every rank holds every element.
+  /// Whether some rank lacks some element.
   bool isSharedOut() const { return isSharedOut_; }
   std::uint64_t digest() const { return digest_; }
 
-  // These two only while it is shared out.
+  // These two require `isSharedOut()`.
   const IntervalSet& heldBy(std::size_t rank) const { return ranks_[rank].held; }
   const IntervalSet& homeOf(std::size_t rank) const { return ranks_[rank].home; }
 
@@ -37,7 +39,7 @@ class Directory {
   /// Each rank has written `writtenBy(rank)`, and no two the same element.
   void noteWritten(FunctionRef<Interval(std::size_t rank)> writtenBy);
   void noteWrittenByAll(Interval range);
-  /// A run of these must end with `settle`.
+  /// Records that `rank` has received `range`. Call `settle` after the last of these.
   void noteCopy(std::size_t rank, Interval range) { ranks_[rank].held.add(range); }
   void settle();
 
@@ -45,6 +47,7 @@ class Directory {
   void copyFrom(const Directory& other, std::size_t count);
 
  private:
+  /// The elements that one rank holds, and those of which it is the home.
   struct OfRank {
     IntervalSet held, home;
   };

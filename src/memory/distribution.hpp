@@ -1,3 +1,4 @@
+// How a buffer's elements are divided among the host and the devices.
 #pragma once
 
 #include <algorithm>
@@ -12,8 +13,8 @@ namespace skepu::detail {
 /// A device, or null for the host.
 using Location = Device*;
 
-/// How the last call that moved a buffer dealt it out. Later calls cut their steps to match, so
-/// that the data stays where it is.
+/// How the last call that moved a buffer divided it. Later calls partition their iterations to
+/// match, so that the data stays where it is.
 struct Distribution {
   /// The elements from `begin` up to the next piece.
   struct Piece {
@@ -28,7 +29,7 @@ struct Distribution {
 
   std::vector<Piece> pieces;  ///< The first begins at 0.
   Interval covered;           ///< What the call touched.
-  float cpuFraction = 0;      ///< What it had asked for.
+  float cpuFraction = 0;      ///< The host's fraction that the call had asked for.
 };
 
 }  // namespace skepu::detail

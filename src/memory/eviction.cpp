@@ -14,7 +14,8 @@
 namespace skepu::detail {
 namespace {
 
-/// A device's residents, each filed under the time of some past use.
+/// One device's least-recently-used list. An entry's key is the time of some past use, not always
+/// the latest.
 struct alignas(64) Residents {
   std::atomic<std::uint64_t> clock = 0;
   std::mutex mutex;
@@ -26,9 +27,10 @@ Residents& residentsOf(const Device& device) {
   return (*all)[device.index()];
 }
 
+/// The shared lock that every Tenancy holds, and that `runAlone` takes exclusively.
 struct Tenants {
   std::shared_timed_mutex calls;
-  std::timed_mutex turn;               // Among those who want to be alone.
+  std::timed_mutex turn;               // Serialises the callers of `runAlone`.
   std::atomic<bool> isWanted = false;  // Whether one of them is waiting.
 };
 
@@ -64,8 +66,8 @@ Residence::~Residence() {
 }
 
 void Residence::touch() {
-  // Not one atomic step, which every operand of every call would pay for. A race only blurs the
-  // order.
+  // A load and a store, since every operand of every call would pay for an atomic increment. A race
+  // only makes the order less exact.
   std::atomic<std::uint64_t>& clock = residentsOf(device_).clock;
   const std::uint64_t now = clock.load(std::memory_order_relaxed) + 1;
   clock.store(now, std::memory_order_relaxed);
@@ -105,7 +107,7 @@ bool evictOne(Device& device) {
 Tenancy::Tenancy() : isNested_(std::exchange(isTenant, true)) {
   if (isNested_) return;
   Tenants& all = tenants();
-  // New calls hold back, or they could keep one that wants to be alone waiting for ever.
+  // New calls wait here, or they could starve a thread in `runAlone`.
   if (all.isWanted && all.turn.try_lock_until(fromNow(std::chrono::seconds(1)))) all.turn.unlock();
   all.calls.lock_shared();
 }
@@ -119,7 +121,7 @@ void Tenancy::runAlone(FunctionRef<void()> attempt) const {
   if (isNested_) return attempt();
   Tenants& all = tenants();
   all.calls.unlock_shared();
-  // Kept until this call is a tenant again, so that the next one waits for its windows too.
+  // Held until this call has its shared lock again, so that the next `runAlone` waits for it too.
   const std::lock_guard turn(all.turn);
   all.isWanted = true;
   const auto rejoin = [&] {

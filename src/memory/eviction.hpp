@@ -1,4 +1,4 @@
-// Which window leaves a full device first.
+// Least-recently-used eviction of device slices, for when a device runs out of memory.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,7 @@ namespace skepu::detail {
 
 class BufferState;
 
-/// A buffer's place among those that have a window on a device. It is made, touched and destroyed
+/// A buffer's entry in one device's least-recently-used list. It is created, touched and destroyed
 /// under the buffer's lock.
 class Residence {
  public:
@@ -20,7 +20,7 @@ class Residence {
   Residence& operator=(const Residence&) = delete;
   ~Residence();
 
-  /// Notes a use. That takes no further lock: the order is mended only when it is needed.
+  /// Records a use. It takes no further lock: `evictOne` re-sorts the list when it needs the order.
   void touch();
 
  private:
@@ -34,14 +34,14 @@ class Residence {
   std::uint64_t filedUnder_ = 0;
 };
 
-/// Frees the least recently used window on `device` that no call holds and that is not spared,
+/// Frees the least recently used slice on `device` that no call holds and that is not spared,
 /// after saving on the host what is current nowhere else. False if there is none. The caller must
 /// hold no buffer's lock.
 bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared);
 bool evictOne(Device& device);
 
-/// Held for as long as a call holds windows. A call that finds no room can then tell a full device
-/// from one that is only busy with other threads' calls.
+/// Held for as long as a call holds device slices. When an allocation fails, the call can then wait
+/// for other threads' calls and retry, to tell a full device from a busy one.
 class Tenancy {
  public:
   Tenancy();
@@ -49,7 +49,7 @@ class Tenancy {
   Tenancy& operator=(const Tenancy&) = delete;
   ~Tenancy();
 
-  /// Runs `attempt` when no other call holds a window; this one must hold none either. It does not
+  /// Runs `attempt` when no other call holds a slice; this one must hold none either. It does not
   /// wait for a call from whose user function it was made.
   void runAlone(FunctionRef<void()> attempt) const;
 

@@ -42,7 +42,7 @@ void Exchange::add(BufferState& state, Needs needs) {
   const Directory& directory = copies->directory();
   IntervalSet& lacking = lists_.lacking;
   const std::size_t ranks = rankInfo().ranks;
-  // Each begins with the next rank, so that they do not all send to the same one first.
+  // Each rank starts with its successor, so that they do not all send to the same rank first.
   for (std::size_t turn = 0, rank = rankInfo().rank; turn < ranks; ++turn) {
     rank = rank + 1 == ranks ? 0 : rank + 1;
     const IntervalSet& held = directory.heldBy(rank);
@@ -54,7 +54,8 @@ void Exchange::add(BufferState& state, Needs needs) {
   }
 }
 
-/// Both ends of a message find it in the same order.
+/// Lists this rank's sends or receives for `arrival`. Sender and receiver list them in the same
+/// order, which is how MPI matches them.
 void Exchange::route(const Directory& directory, const Arrival& arrival) {
   lists_.arrivals.push_back(arrival);
   const auto list = [&](std::vector<Message>& messages, std::size_t home, std::size_t other) {
@@ -70,7 +71,7 @@ void Exchange::prepare(Device* device) {
   const bool mayBeDirect = hasLookedForDevices() && !devicesAreLost() && wire().takesDeviceMemory();
   std::size_t bytes = 0;
   std::uint64_t reached = 0;
-  const auto location = [&](Message& message, Copies& copies, HostAccess access) {
+  const auto setAddress = [&](Message& message, Copies& copies, HostAccess access) {
     if (!message.slice && copies.isGuarded()) {
       copies.holdOnHost({message.range, access});
       message.hold = {message.range, access};
@@ -88,18 +89,18 @@ void Exchange::prepare(Device* device) {
       message.slice = copies->anyReadySlice(message.range);
     }
     if (!message.slice) copies->fetchToHost(message.range);
-    location(message, *copies, HostAccess::Read);
+    setAddress(message, *copies, HostAccess::Read);
   }
   for (Message& message : lists_.incoming) {
     const auto copies = message.state->lock();
     if (mayBeDirect && device != nullptr && copies->extentOn(*device).contains(message.range)) {
       message.slice = copies->reserve(*device, message.range, message.range);
     }
-    location(message, *copies, HostAccess::Write);
+    setAddress(message, *copies, HostAccess::Write);
   }
   wire().reserve(lists_.outgoing.size() + lists_.incoming.size(), bytes);
-  // MPI knows nothing of our queues, whose work may still write what goes, or read what is
-  // replaced.
+  // MPI is not ordered with the devices' queues, whose work may still write a send buffer or read a
+  // receive buffer.
   for (std::size_t d = 0; d < kMaxDevices && (reached >> d) != 0; ++d) {
     if ((reached >> d & 1) != 0) deviceList().devices[d]->wait();
   }

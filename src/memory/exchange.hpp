@@ -29,10 +29,11 @@ class Exchange {
   /// Whether no rank lacks anything.
   bool isEmpty() const { return lists_.arrivals.empty(); }
 
-  /// Does all that may fail. What arrives goes straight to `device` if that is not null, MPI can
-  /// reach it, and it has a window for it.
+  /// Does everything that may fail. Messages are received directly on `device` if that is not null,
+  /// MPI is CUDA-aware, and the device has a slice that covers them.
   void prepare(Device* device);
   void start();
+  /// Lets MPI make progress on the messages, without waiting.
   void nudge() const;
   void finish();
 
@@ -41,11 +42,13 @@ class Exchange {
   bool isSendingOrReceiving(const BufferState& state) const;
 
  private:
+  /// An interval of an array that `rank` is to receive.
   struct Arrival {
     BufferState* state;
     std::size_t rank;  ///< In a Message, the other one.
     Interval range;
   };
+  /// One send or receive of this rank, with its memory.
   struct Message : Arrival {
     std::byte* data = nullptr;
     std::shared_ptr<DeviceSlice> slice = nullptr;  ///< Null for the host's storage.
@@ -66,8 +69,9 @@ class Exchange {
   bool isUnderWay_ = false;
 };
 
-/// A collective step that brings `range` to every rank, or to the first alone.
+/// Which ranks receive the elements in `gather`.
 enum class GatherTo { EveryRank, FirstRank };
+/// Brings `range` to every rank, or to rank 0 alone. It is collective.
 void gather(const char* what, BufferState& state, Interval range, GatherTo to);
 
 }  // namespace skepu::detail

@@ -1,3 +1,4 @@
+// Tracking the device pointers that `deviceRead()` and `deviceWrite()` give to the program.
 #pragma once
 
 #include <memory>
@@ -7,11 +8,12 @@
 
 namespace skepu::detail {
 
-/// The windows of one buffer into which the program has pointers. They are held, and so safe from
+/// The slices of one buffer into which the program has pointers. They are held, and so safe from
 /// eviction, until the buffer's next use. The buffer's lock guards them.
 class ExportedPointers {
  public:
-  /// While it lives, this thread's uses end no loan: asking for one pointer must not spoil another.
+  /// While one exists, this thread's uses of buffers release no exported pointer, so that asking
+  /// for one pointer does not invalidate another.
   class Kept {
    public:
     Kept();
@@ -23,14 +25,15 @@ class ExportedPointers {
     bool outer_;
   };
 
-  /// A window that is `written` outdates the others, whose loans end.
+  /// Records a pointer into `slice`. If it is `written`, the other slices are stale and are
+  /// released.
   void add(const std::shared_ptr<DeviceSlice>& slice, bool written);
-  /// Has the library's later work wait for what the program has queued on the windows.
+  /// Has the library's later work wait for what the program has queued on the slices.
   void awaitBorrower() const;
 
   bool empty() const { return slices_.empty(); }
 
-  /// Does that, and ends the loans.
+  /// Call at each use of the buffer: calls `awaitBorrower`, and releases the slices.
   void noteUse() noexcept {
     if (!slices_.empty()) [[unlikely]] {
       end();

@@ -1,3 +1,4 @@
+// Fetch: a batch of transfers that bring one array's copies up to date.
 #pragma once
 
 #include <optional>
@@ -7,18 +8,18 @@
 
 namespace skepu::detail {
 
-/// Makes intervals of one array current in several places at once, and moves only what is missing.
+/// Makes intervals of one array current on the host and on devices, and moves only what is missing.
 /// The array's lock must be held throughout.
 class Fetch {
  public:
-  /// `places` is the number of those that will be given to `add`.
+  /// `locations` is the number of different locations that will be given to `add`.
   explicit Fetch(Copies& copies, std::size_t locations = 1)
       : copies_(copies), isGather_(locations == 1) {}
   Fetch(const Fetch&) = delete;
   Fetch& operator=(const Fetch&) = delete;
   ~Fetch();
 
-  /// `range` must be reserved in `place`, and not lost.
+  /// `range` must be reserved at `location`, and not lost.
   void add(Location location, Interval range);
   void finish();
 

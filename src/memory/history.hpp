@@ -19,16 +19,17 @@ constexpr Side opposite(Side side) { return side == kHost ? kDevices : kHost; }
 template <class T>
 using BySide = std::array<T, 2>;
 
-/// The account of leaving one side, in microseconds. `tune/decide.hpp` keeps it.
+/// The running cost of keeping the data on one side, from which `Auto` decides when to move it.
+/// Times are in microseconds. `tune/decide.hpp` updates it.
 struct Balance {
-  float lost = 0;      ///< By staying, since the last move.
-  float debt = 0;      ///< What the last move has yet to save, to have been worth it.
-  float patience = 2;  ///< The multiple of its cost that the last move waited for.
+  float lost = 0;      ///< Time lost by staying, since the last move.
+  float debt = 0;      ///< What the last move must still save to pay for itself.
+  float patience = 2;  ///< The last move waited for this multiple of its cost.
 
   bool operator==(const Balance&) const = default;
 };
 
-/// That others need this fraction of an output on one side, after every so many writes.
+/// A recurring read by others: `fraction` of an output is needed on one side every `period` writes.
 struct Need {
   float fraction = 0;
   std::uint32_t period = 1;
@@ -36,11 +37,11 @@ struct Need {
   bool operator==(const Need&) const = default;
 };
 
-/// The last such need, which is forgotten when it is overdue.
+/// Predicts a Need from the last one seen, and forgets it after twice its period.
 class Habit {
  public:
-  /// For the next write, if the fraction `latest` was needed after the last. Once is not yet a
-  /// habit.
+  /// The need to expect after the next write, given that the fraction `latest` was read after the
+  /// last one. A read that has happened only once predicts nothing.
   Need expected(float latest) const {
     return latest == 0 ? last_ : Need{std::min(latest, last_.fraction), writesSince_ + 1};
   }
@@ -61,35 +62,36 @@ class Habit {
   std::uint32_t writesSince_ = 0;
 };
 
-/// `Auto` *weighs* a call when it could run on either side. Between two such calls, *others* may
-/// use the buffer: the program itself, and calls whose side is fixed. Their transfers recur in a
-/// loop, so they are counted here, in bytes.
+/// How a buffer is used between the calls that `Auto` *places*: those that could run on either
+/// side, and for which it estimates the cost of both. In between, *others* may use the buffer: the
+/// program itself, and calls whose side is fixed. Their transfers recur in a loop, so they are
+/// counted here, in bytes, while the buffer is *watched*.
 struct History {
-  /// `needed`, over all buffers, by this thread since its last weighed call. It speaks for outputs
-  /// that are new in every call, whose own histories are gone by the next.
+  /// The sum of `needed` over all buffers since this thread's last placed call. It stands in for
+  /// the history of an output that is a new container in every call.
   static inline constinit thread_local BySide<std::size_t> neededByThread{};
 
-  BySide<std::size_t> written{};  ///< By others, since a weighed call took the buffer.
-  BySide<std::size_t> needed{};   ///< By others, since a weighed call wrote it.
+  BySide<std::size_t> written{};  ///< Written by others since a placed call used it.
+  BySide<std::size_t> needed{};   ///< Read by others since a placed call wrote it.
   BySide<Habit> habits{};
   BySide<Balance> balances{};
   std::uint16_t watchLeft = 0;  ///< How many more calls are counted. At 0 nothing is.
   bool isKnown = false;         ///< Whether the buffer was ever watched.
-  bool isOutput = false;        ///< Whether a weighed call has written it, so that reads matter.
-  bool wasCopied = false;       ///< Since such a write. Others may then have needed the copy.
+  bool isOutput = false;        ///< Whether a placed call wrote it, so that reads matter.
+  bool wasCopied = false;       ///< Since that write. Others may have read the copy.
 
   bool operator==(const History&) const = default;
 
   bool isWatched() const { return watchLeft != 0; }
 
-  /// Whether the host has shown no interest, and no account is open.
+  /// Whether the host does not use the buffer, and no balance argues for moving it off the devices.
   bool isSettledOnDevices() const {
     return isWatched() && !wasCopied && (written[kHost] | needed[kHost]) == 0 &&
            habits[kHost].isNegligible() && balances[kDevices].lost == 0 &&
            balances[kHost].debt == 0;
   }
 
-  /// Starts the counts anew, for a weighed call.
+  /// Resets the counts, for a placed call.
   void restart(bool writes) {
     written = {};
     if (!writes) return;
@@ -98,7 +100,7 @@ struct History {
     wasCopied = false;
   }
 
-  /// Watching slows small calls down, so it ends unless a call that gains by it renews it.
+  /// Watching slows small calls down, so it expires unless a call that benefits from it renews it.
   void renewWatch() {
     watchLeft = 1024;
     isKnown = true;
@@ -114,7 +116,8 @@ struct History {
     written[side] += bytesWritten;
   }
 
-  /// The access that the program may have to a buffer of `bytes` with nothing left to count.
+  /// The access that the program may have to a buffer of `bytes` without being counted, because
+  /// further counting would change nothing.
   HostAccess unwatchedAccess(std::size_t bytes) const {
     if (!isWatched() || written[kHost] >= bytes) return HostAccess::Write;
     return isOutput && needed[kHost] < bytes ? HostAccess::None : HostAccess::Read;

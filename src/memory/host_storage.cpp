@@ -38,7 +38,8 @@ constinit std::atomic<std::size_t> tinyWithPages = 0;
 constexpr std::size_t kMostGuards = 16384;
 constinit std::atomic<std::size_t> guards = 0;
 
-/// A rank cannot bring storage up to date by itself, so these limits do not hold for it.
+/// Whether there are several ranks. The limits above then do not apply: unguarded storage must be
+/// updated after every call, which one rank cannot do by itself.
 bool isOneOfRanks() {
   joinJob();
   return rankInfo().ranks > 1;
@@ -154,7 +155,7 @@ void HostStorage::mapSmall(std::size_t bytes) {
 
 void HostStorage::mapLarge(std::size_t bytes) {
   const std::size_t stagger = nextStagger(4096 + 2 * kMaxAlignment);
-  // A rank touches only its share, of what may be more than its node has.
+  // A rank touches only its partition, and the whole array may exceed its node's memory.
   mapping_ = mapPages(kHugePage + stagger + bytes, rankInfo().ranks > 1 ? MAP_NORESERVE : 0);
   std::byte* aligned =
       mapping_.data() + -reinterpret_cast<std::uintptr_t>(mapping_.data()) % kHugePage;
@@ -241,7 +242,7 @@ void HostStorage::reach(Interval bytes, bool overwrites, PageGuard::Use use) {
   const auto useInStorage = [&](std::byte* address, Interval part) {
     use(address, {part.begin - skew(), part.end - skew()});
   };
-  // A device would go on using the old pages.
+  // If the pages are replaced, unpin them first, or a device would go on using the old ones.
   guard_->reach({skew() + bytes.begin, skew() + bytes.end}, overwrites, useInStorage,
                 [&] { unpin(); });
 }

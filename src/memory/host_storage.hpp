@@ -1,3 +1,4 @@
+// Allocating, pinning and protecting a buffer's host memory.
 #pragma once
 
 #include <cstddef>
@@ -13,9 +14,8 @@ class BufferState;
 class Device;
 
 /// A buffer's memory on the host. It has pages of its own, so that they can be protected, unless it
-/// is the program's array or one of very many tiny ones. Pages appear only where they are touched,
-/// and those of large storage are huge pages where the system allows. It is pinned only for
-/// streaming.
+/// is the program's array or one of very many tiny ones. Pages are committed only when touched, and
+/// large storage uses huge pages where the system allows. It is pinned only for out-of-core calls.
 class HostStorage {
  public:
   HostStorage() = default;
@@ -27,17 +27,17 @@ class HostStorage {
   void allocate(std::size_t bytes);
   void adopt(void* memory, void (*release)(void*));
 
-  /// Asks for huge pages within these bytes. Their ragged ends keep small ones, so that a rank
-  /// takes no memory for its neighbours' shares. A lone process has asked for all.
+  /// Asks for huge pages within these bytes. The unaligned ends keep small pages, so that a rank
+  /// commits no memory for its neighbours' partitions. With one rank, `allocate` has already asked.
   void willUse(std::size_t offset, std::size_t bytes);
 
   /// Has all threads fault in the pages of bytes that are about to be overwritten. Left to the
   /// copy, several threads would meet in each huge page, and each would clear one of its own.
   void populate(std::byte* first, std::size_t bytes) const;
 
-  /// Notes that `bytes` are about to be streamed, and says whether the storage is pinned. It is
-  /// from its second pass on, since pinning costs about as much as one pass through the staging
-  /// ring.
+  /// Records that `bytes` are about to go through the out-of-core pipeline, and returns whether the
+  /// storage is pinned. It is pinned from its second full pass on, since pinning costs about as
+  /// much as one pass through the staging ring.
   bool pinForOutOfCore(Device& device, std::size_t bytes);
 
   /// Null until `allocate` or `adopt`.
@@ -66,7 +66,7 @@ class HostStorage {
   void mapLarge(std::size_t bytes);
   void mapSmall(std::size_t bytes);
   void unpin() noexcept;
-  /// Of `data_`, in its page.
+  /// The offset of `data_` in its page.
   std::size_t skew() const;
 
   std::byte* data_ = nullptr;

@@ -1,3 +1,4 @@
+// Intervals of elements, and sets of them.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// The members of Copies that keep the program's pointers right, wherever the data moves.
+// The members of Copies that keep the program's pointers showing current values, wherever the data
+// moves.
 //
 // Storage with pages of its own is *guarded*: a page with a stale element cannot be read, and one
 // with an element that a device holds too cannot be written. A fault then does what indexing the

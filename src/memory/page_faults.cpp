@@ -28,6 +28,7 @@
 namespace skepu::detail {
 namespace {
 
+/// The registered page ranges, and their buffers.
 struct EnteredPages {
   std::mutex mutex;
   std::map<const std::byte*, std::pair<const std::byte*, BufferState*>> byFirst;  ///< With the end.

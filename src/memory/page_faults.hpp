@@ -1,4 +1,4 @@
-// The handler for SIGSEGV that keeps the program's pointers into containers right.
+// The SIGSEGV handler that fetches a container's data when the program touches a protected page.
 #pragma once
 
 #include <cstddef>
@@ -9,11 +9,11 @@ namespace skepu::detail {
 
 class BufferState;
 
-/// Enters the pages of a buffer into which the program has pointers, so that a fault there finds
-/// the buffer. It must be removed before the pages are freed.
+/// Registers the pages of a buffer into which the program has pointers, so that a fault there finds
+/// the buffer. Call `removePages` before freeing them.
 void enterPages(std::span<const std::byte> pages, BufferState& owner);
 void removePages(const std::byte* first) noexcept;
-/// The buffer whose entered pages hold `address`, or null.
+/// The buffer whose registered pages hold `address`, or null.
 BufferState* ownerOfPage(const void* address);
 
 /// Called before any page is protected. It installs the handler, unless that is the present one.

@@ -1,5 +1,5 @@
 // Opening stale pages and then downloading into them would let another thread read old values. So
-// the pages are moved to a second address, written there, and moved back in one step.
+// the pages are moved to a second address, written there, and moved back atomically.
 #include "memory/page_guard.hpp"
 
 #include <fcntl.h>
@@ -128,7 +128,7 @@ void PageGuard::closeAll() noexcept {
 
 bool PageGuard::isFragmented() const {
   constexpr std::size_t kMostRuns = 2048;  // Linux allows a process 65,530 mappings.
-  return unreadable_.parts().size() + unwritable_.parts().size() + seams_.size() > kMostRuns;
+  return unreadable_.parts().size() + unwritable_.parts().size() + splits_.size() > kMostRuns;
 }
 
 void PageGuard::reach(Interval bytes, bool overwrites, Use use,
@@ -156,7 +156,7 @@ void PageGuard::reachAside(Interval pages, Interval bytes, bool overwrites, Use 
   std::byte* home = addressOf(pages.begin);
   const std::size_t length = pages.size() * pageSize();
   const std::size_t offset = bytes.begin - pages.begin * pageSize();
-  seams_.insert({pages.begin, pages.end});
+  splits_.insert({pages.begin, pages.end});
   if (std::byte* moved = moveAway(home, length)) {
     try {
       require(mprotect(moved, length, kReadAndWrite) == 0);
@@ -178,7 +178,7 @@ void PageGuard::reachAside(Interval pages, Interval bytes, bool overwrites, Use 
     beforeReplacing();
     moveHome(fresh.release(), home, length);
   }
-  seams_.erase(seams_.upper_bound(pages.begin), seams_.lower_bound(pages.end));
+  splits_.erase(splits_.upper_bound(pages.begin), splits_.lower_bound(pages.end));
 }
 
 }  // namespace skepu::detail

@@ -22,7 +22,7 @@ class PageGuard {
   /// `unwritable` must include `unreadable`. Only the pages that change take a system call. If the
   /// system refuses one, this closes all pages and throws std::bad_alloc.
   void protect(const IntervalSet& unreadable, const IntervalSet& unwritable);
-  /// That is always safe: an access then faults, and asks again.
+  /// Protects every page. That is always safe: the next access faults, and reopens its page.
   void closeAll() noexcept;
 
   bool isReadable(Interval pages) const { return !unreadable_.meets(pages); }
@@ -30,7 +30,7 @@ class PageGuard {
   /// Whether the pages fall into so many runs that more could exhaust the system's mappings.
   bool isFragmented() const;
   /// Whether any page is protected, or has ever been moved.
-  bool wasUsed() const { return !unwritable_.empty() || !seams_.empty(); }
+  bool wasUsed() const { return !unwritable_.empty() || !splits_.empty(); }
 
   /// Gets the address at which the library finds some bytes of the mapping, and which those are.
   using Use = FunctionRef<void(std::byte* address, Interval bytes)>;
@@ -49,7 +49,7 @@ class PageGuard {
   std::byte* mapping_;
   std::size_t pages_;
   IntervalSet unreadable_, unwritable_;
-  std::set<std::size_t> seams_;  // Where a move may have split the system's mapping for good.
+  std::set<std::size_t> splits_;  // Where an mremap may have split the mapping for good.
 };
 
 }  // namespace skepu::detail

@@ -10,7 +10,7 @@
 namespace skepu::detail {
 namespace {
 
-/// The most that the claims hold while their present windows grow to cover them.
+/// The most that the claims hold while their present slices grow to cover them.
 std::size_t bytesToGrow(Device& device, std::span<const Claim> claims) {
   std::size_t total = 0;
   for (const Claim& claim : claims) {

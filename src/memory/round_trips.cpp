@@ -19,7 +19,7 @@ RoundTrips::History& RoundTrips::history() {
 
 void RoundTrips::noteTakenBack(Interval range) {
   const Activity* call = Activity::current();
-  // A call on the devices writes the host's copy only when it streams.
+  // A call on the devices writes the host's copy only when it runs out of core.
   if (Activity::isInSpan() || (call != nullptr && call->type() == Backend::Type::CUDA)) return;
   history().takenBack.add(range);
   history().writer = call != nullptr ? call->name() : "";

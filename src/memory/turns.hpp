@@ -1,8 +1,8 @@
 // Threads that use different elements of one container at the same time.
 //
-// A buffer records intervals, and moves them whole. An operand with a stride, or a proxy, thus
-// moves and outdates elements between its own, which another thread may be writing just then. Such
-// uses take turns. All others go on at once, as the program asked.
+// A buffer tracks and transfers whole intervals. So a strided operand, or a proxy, also transfers
+// and invalidates the elements between its own, which another thread may be writing just then. Such
+// uses are serialised. All others run concurrently.
 #pragma once
 
 #include <atomic>
@@ -36,7 +36,7 @@ class Turns {
     // Counted while it waits, so that later uses queue up behind it.
     const std::lock_guard first(queue_);
     users_ += one(use);
-    // Polling spares every call's `leave` a wake-up, for a wait that few programs ever meet.
+    // Polling saves a notification in every call's `leave`, and few programs ever wait here.
     for (int polls = 0; ((users_ - one(use)) & disturbers(use)) != 0; polls += polls < 64 ? 1 : 0) {
       std::this_thread::sleep_for(std::chrono::microseconds(polls));
     }

@@ -99,8 +99,8 @@ std::size_t BackendSpec::CPUThreads() const {
 #endif
 }
 
-BackendSpec& BackendSpec::setCPUChunkSize(std::size_t steps) {
-  chunkSize_ = checked("setCPUChunkSize", steps, 0, kMaxCount);
+BackendSpec& BackendSpec::setCPUChunkSize(std::size_t iterations) {
+  chunkSize_ = checked("setCPUChunkSize", iterations, 0, kMaxCount);
   return *this;
 }
 

@@ -13,6 +13,7 @@
 
 namespace skepu::detail {
 
+/// The parsed values of the variables, with their defaults.
 struct Environment {
   Backend::Type backend = Backend::Type::Auto;  ///< SKEPU_BACKEND
   std::vector<int> ordinals;                    ///< SKEPU_DEVICES; empty for all.

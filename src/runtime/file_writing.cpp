@@ -99,7 +99,7 @@ std::string draftName() {
   return concat(".skepu-", std::hex, random(), '-', random(), '-', random());
 }
 
-/// A new file beside the one at `path`. It is removed again unless it takes that one's place.
+/// A temporary file beside the one at `path`. It is removed unless `replaceTarget` succeeds.
 class Draft {
  public:
   explicit Draft(const std::string& path)

@@ -1,3 +1,4 @@
+// A list with a fixed capacity, for paths that must not allocate.
 #pragma once
 
 #include <cstddef>

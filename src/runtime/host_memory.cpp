@@ -111,6 +111,7 @@ void copyInParallel(void* to, const void* from, std::size_t bytes) {
   });
 }
 
+/// One pooled allocation. It only ever grows.
 struct HostScratch::Block {
   struct alignas(kMaxAlignment) Unit {
     std::byte bytes[kMaxAlignment];
@@ -121,6 +122,7 @@ struct HostScratch::Block {
 
 namespace {
 
+/// The blocks that no HostScratch is using.
 struct ScratchPool {
   std::mutex mutex;
   HostScratch::Block* free = nullptr;

@@ -1,3 +1,4 @@
+// Static objects that stay usable until the process ends.
 #pragma once
 
 #include <new>

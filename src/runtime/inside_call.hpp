@@ -1,3 +1,4 @@
+// A per-thread flag for being inside a skeleton call.
 #pragma once
 
 namespace skepu::detail {
@@ -9,7 +10,7 @@ namespace skepu::detail {
 /// for no other call, which might be waiting for that one.
 inline bool isInsideCall() { return callDepth != 0; }
 
-/// Makes that so while it lives.
+/// Makes `isInsideCall()` true on this thread for a scope.
 struct InsideCall {
   InsideCall() { ++callDepth; }
   InsideCall(const InsideCall&) = delete;

@@ -23,6 +23,7 @@ void writeToStderr(LogLevel level, std::string_view text) {
                rank.data(), static_cast<int>(text.size()), text.data());
 }
 
+/// The process's log sink, and the lock that serialises calls of it.
 struct Log {
   std::recursive_mutex mutex;  // A sink may itself log, or replace the sink.
   LogSink sink = writeToStderr;

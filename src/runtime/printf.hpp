@@ -6,7 +6,7 @@
 
 namespace skepu::detail {
 
-/// A larger size is taken for a slip, such as a negative number.
+/// A larger size is taken for a mistake, such as a negative number.
 inline constexpr std::size_t kLargestPrintfBuffer = std::size_t{2} << 30;
 
 extern constinit std::atomic<bool> printfIsInUse;

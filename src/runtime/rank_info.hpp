@@ -5,6 +5,7 @@
 
 namespace skepu::detail {
 
+/// This process's position in the MPI job and on its node.
 struct RankInfo {
   std::size_t rank = 0, ranks = 1;
   std::size_t ranksOnNode = 1;
@@ -12,7 +13,7 @@ struct RankInfo {
   std::size_t gpuPeer = 0, gpuPeers = 1;
 };
 
-/// That of a lone process, until MPI has started.
+/// This process's RankInfo. Until MPI has started, it is that of a single process.
 const RankInfo& rankInfo();
 /// Is called once, as MPI starts.
 void setRankInfo(const RankInfo& given);

@@ -21,6 +21,7 @@ namespace {
 /// What is left free for the user function's own variables, and for what it calls.
 constexpr std::size_t kSpareBytes = 1 << 20;
 
+/// The address range of a stack.
 struct Stack {
   void* bottom = nullptr;
   std::size_t bytes = 0;

@@ -19,6 +19,7 @@ namespace skepu::detail {
 
 namespace {
 
+/// The size of a thread's last team, and the microseconds lost by keeping that size.
 struct PresentTeam {
   std::size_t threads = 1;
   float lost = 0;
@@ -39,7 +40,7 @@ bool hasEarnedNewTeam() {
 #ifdef SKEPU_OPENMP
 namespace {
 
-/// Deals out the steps [0, count) to the threads of one parallel region.
+/// Schedules the iterations [0, count) among the threads of one parallel region.
 class Dealer {
  public:
   Dealer(const Team& team, std::size_t count) : team_(team), count_(count) {
@@ -48,7 +49,7 @@ class Dealer {
       cursors_ = reinterpret_cast<Cursor*>(scratch_.emplace(team.threads * sizeof(Cursor)).data());
       std::uninitialized_default_construct_n(cursors_, team.threads);
     } catch (const std::bad_alloc&) {
-      // Nobody helps, then. Callers rely on a loop to fail only if its body does.
+      // Do without work stealing. Callers rely on a loop to fail only if its body does.
     }
   }
 
@@ -62,7 +63,7 @@ class Dealer {
     }
   }
 
-  /// Deals out no more pieces from `step` on. False if that was so already.
+  /// Hands out no more pieces from `iteration` on. False if that was so already.
   bool stopAt(std::size_t iteration) {
     if (iteration >= end_) return false;
     end_ = iteration;
@@ -81,7 +82,8 @@ class Dealer {
   template <class Body>
   void takeBlock(std::size_t thread, std::size_t threads, const Body& body) {
     const std::size_t pieces = cursors_ != nullptr ? 32 : 1;
-    // Long ranges are cut at multiples of 64 steps, so that no two threads write one cache line.
+    // Long ranges are cut at multiples of 64 iterations, so that no two threads write one cache
+    // line.
     const std::size_t unit = count_ >= 4096 * threads ? 64 : 1;
     const std::size_t units = divideUp(count_, unit);
     const auto run = [&](std::size_t owner, std::size_t piece) {

@@ -1,3 +1,4 @@
+// The message for a failed check.
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 namespace skepu::detail {
 
-/// What went wrong, and the mend. `operand` names the proxy's argument, if that is known.
+/// What went wrong, and how to fix it. `operand` names the proxy's argument, if that is known.
 std::string describe(const Violation& violation, const std::string& operand = {});
 
 }  // namespace skepu::detail

@@ -1,4 +1,4 @@
-// The checks that stand round every CUDA call, the library's own and, if it likes, a program's.
+// Error checks for CUDA calls: the library's own, and a program's if it chooses.
 #pragma once
 
 #include "skepu/runtime/error.hpp"
@@ -7,7 +7,7 @@
 #if defined(SKEPU_CUDA) || defined(__CUDACC__)
 #include <cuda_runtime_api.h>
 
-/// Evaluates `call` once. If it fails, logs the call, the error and the place, and throws
+/// Evaluates `call` once. If it fails, logs the call, the error and the source location, and throws
 /// `skepu::DeviceError`.
 #define CudaSafeCall(...) \
   ::skepu::detail::checkCuda((__VA_ARGS__), {#__VA_ARGS__, __func__, __FILE__, __LINE__})
@@ -27,6 +27,7 @@
 
 namespace skepu::detail {
 
+/// The text and source location of a checked CUDA call.
 struct CudaCallSite {
   const char* call;
   const char* function;
@@ -34,6 +35,7 @@ struct CudaCallSite {
   int line;
 };
 
+/// A failed CUDA call's error, in a form that needs no CUDA header.
 struct CudaFailure {
   int code;
   const char* name;

@@ -1,3 +1,4 @@
+// The interface through which a skeleton launches work on an emulated device.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +7,7 @@
 
 namespace skepu::detail {
 
-/// A host loop over some steps, with its type erased.
+/// A host loop over some iterations, with its type erased.
 struct HostTask {
   const void* closure;
   void (*run)(const void* closure, const Team& team);
@@ -17,7 +18,8 @@ struct HostTask {
 /// What an emulated device has in place of kernels.
 class Emulator {
  public:
-  /// Queues a copy of the task, as a GPU would. One that cannot be copied is done on return.
+  /// Queues a copy of the task, as a GPU would. A task that cannot be copied runs before this
+  /// returns.
   virtual void launch(const HostTask& task) = 0;
 
  protected:

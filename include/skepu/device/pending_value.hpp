@@ -13,14 +13,15 @@ namespace skepu::detail {
 class Device;
 struct ValueSlot;
 
-/// A counted reference to such a value, or to none. The last one may end while kernels that use the
-/// value are queued: whatever takes its memory next comes later in the same queue.
+/// A counted reference to such a value, or to none. The last reference may be destroyed while
+/// kernels that use the value are queued, since the memory's next user comes later in the same
+/// queue.
 ///
 /// The `const` members may be called from several threads at once.
 class PendingValue {
  public:
   PendingValue() = default;
-  /// Room for `bytes` on `device`. It is not set if the device has none.
+  /// Allocates `bytes` on `device`. If the device is out of memory, `isSet()` is false.
   PendingValue(Device& device, std::size_t bytes);
   PendingValue(const PendingValue& other) noexcept : slot_(other.slot_) {
     if (isSet()) retain();
@@ -41,7 +42,8 @@ class PendingValue {
 
   void* address() const;
   Mailbox mailbox() const;
-  /// Takes the number of the kernel's launch, which `receive` clears of any later fault.
+  /// Records the kernel's InFlight mark. After `receive`, that launch is no suspect for later
+  /// faults.
   void noteLaunch(std::uint64_t mark);
 
   // For those who read it.
@@ -58,8 +60,9 @@ class PendingValue {
   ValueSlot* slot_ = nullptr;
 };
 
-/// Where a share of an `async` fold goes. If it is the whole fold, `start op fold` is both stored
-/// at `values` and posted. Otherwise its subtrees go where those of an ordinary call would.
+/// Where one partition of an `async` fold leaves its result. If it is the whole fold,
+/// `start op fold` is both stored at `values` and posted to `mailbox`. Otherwise its subtrees go
+/// where those of an ordinary call would.
 template <class T>
 struct AsyncResults {
   T* values;

@@ -10,8 +10,9 @@
 
 namespace skepu::detail {
 
-/// Stands in for TimerLinux_GTOD where a batch takes only microseconds, or where a peer must not be
-/// charged for our devices. It reads nanoseconds, waits for nothing, and starts when it is made.
+/// Replaces TimerLinux_GTOD where a batch takes only microseconds, or where another library's time
+/// must not include a wait for our devices. It has nanosecond resolution, waits for nothing, and
+/// starts when it is constructed.
 class HostTimer {
  public:
   void reset() {}

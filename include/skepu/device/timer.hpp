@@ -1,3 +1,4 @@
+// TimerLinux_GTOD: a timer that knows about devices and ranks.
 #pragma once
 
 #include <cstdint>

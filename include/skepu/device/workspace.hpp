@@ -1,3 +1,4 @@
+// The stream, scratch memory and result mailboxes that the kernels of a call use.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +25,7 @@ class Workspace {
  public:
   /// The `cudaStream_t` to launch in.
   virtual void* stream() const = 0;
-  /// Device memory with unspecified contents. Outdates the result of an earlier request.
+  /// Device memory with unspecified contents. Invalidates the pointer from an earlier request.
   virtual void* scratch(std::size_t bytes) = 0;
   /// The same for more than should be kept between calls; see DeviceTemporary.
   virtual void* allocate(std::size_t bytes) = 0;
@@ -39,7 +40,8 @@ class Workspace {
   virtual void receive(Mailbox mailbox, void* value, std::size_t bytes) = 0;
   /// Where kernels under SKEPU_CHECKED leave a failed check, in device memory.
   virtual ViolationRecord* violationRecord() = 0;
-  /// Waits for those kernels. If a check has failed, gives it and undoes what the kernels left.
+  /// Waits for those kernels. If a check has failed, stores it in `violation`, resets the workspace
+  /// and returns true.
   virtual bool takeViolation(Violation& violation) = 0;
   /// Gives the workspace back to its device.
   virtual void release() noexcept = 0;

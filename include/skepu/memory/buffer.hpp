@@ -1,3 +1,4 @@
+// Buffer: the untyped storage of a container, kept coherent between the host, devices and ranks.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +8,7 @@
 
 namespace skepu::detail {
 
-/// What the host may do with some elements, as they are now, without asking the buffer.
+/// What the host may do with some elements right now, without a transfer or a lock.
 enum class HostAccess : std::uint8_t {
   None,
   Read,   ///< The host's copy is current.
@@ -28,8 +29,8 @@ struct BufferHeader {
   std::size_t size = 0;
   const void* wrapped = nullptr;        ///< The program's own array, on the host or on a device.
   std::uint8_t wholeAccess = 0;         ///< The HostAccess to all elements.
-  std::uint8_t exposedAccess = 0;       ///< The same, for a pointer that the program may keep.
-  bool mirrorsDevice = false;           ///< Whether each use must look at `wrapped` on its device.
+  std::uint8_t exposedAccess = 0;       ///< The same, through a pointer the user may keep.
+  bool mirrorsDevice = false;           ///< Whether each use must reread `wrapped` on its device.
   bool sharedOut = false;               ///< Whether some rank lacks some element.
   std::uint8_t* blockAccess = nullptr;  ///< Null, or a HostAccess for each block.
 
@@ -58,7 +59,7 @@ struct BufferHeader {
 };
 
 /// An untyped array with copies on the host and on devices. It knows which intervals are current in
-/// each place, and moves only the missing ones. Storage appears where it is first needed.
+/// each copy, and transfers only the missing ones. Storage is allocated where it is first needed.
 ///
 /// The `const` members change no element, and may be called from several threads at once.
 class Buffer {
@@ -78,7 +79,7 @@ class Buffer {
   static Buffer overDeviceMemory(std::size_t size, std::size_t elementSize, std::size_t alignment,
                                  void* memory, std::size_t device);
 
-  /// Copies each part in a place where it is current, so nothing crosses the bus.
+  /// Copies each interval on the host or device where it is current, so nothing crosses the bus.
   Buffer(const Buffer& other);
   Buffer& operator=(const Buffer& other);
   Buffer(Buffer&& other) noexcept { swap(other); }
@@ -96,8 +97,8 @@ class Buffer {
     other.header_ = mine;
   }
 
-  /// Takes the elements of `values`, where they lie, and leaves that fit only to be destroyed. If
-  /// the size stays, so does any host storage into which the program has a pointer.
+  /// Takes the elements of `values` without transferring them; `values` may then only be destroyed.
+  /// If the sizes are equal, the program's pointers into this buffer's host storage stay valid.
   void assignKeepingPointers(Buffer& values);
 
   std::size_t size() const { return header_->size; }
@@ -111,13 +112,14 @@ class Buffer {
     return header_->host;
   }
 
-  /// The same after a collective step, if one is needed to give every rank all the elements.
+  /// As `onHost`, but first gathers the elements on every rank if need be, which is collective.
   void* gathered(HostAccess access) const {
     gatherIfNeeded();
     return onHost(access);
   }
 
-  // The same for the program, whose pointer stays right for as long as the storage lives.
+  // As `onHost` and `gathered`, but for a pointer that the program may keep: it shows the current
+  // values for as long as the storage lives.
 
   void* exposed(HostAccess access) const {
     if (!header_->exposes(access)) [[unlikely]] {
@@ -144,8 +146,8 @@ class Buffer {
     return header->host;
   }
 
-  /// All the elements on `devices()[device]`, after a collective step if `gathered` would take one.
-  /// They stay there until the buffer's next other use. `writes` outdates every other copy.
+  /// All the elements on `devices()[device]`, gathered from other ranks as by `gathered`. They stay
+  /// there until the buffer's next other use. `writes` invalidates every other copy.
   void* onDevice(std::size_t device, bool writes) const;
 
   /// Overwrites every element with the one at `value`, which is none of them, and fetches nothing.
@@ -155,7 +157,8 @@ class Buffer {
 
   /// Declares the host's copy the only current one on this rank, and fetches nothing.
   void preferHost();
-  /// The same after fetching what can be fetched, unless the program updates the array itself.
+  /// As `preferHost`, but first downloads what it can, unless the buffer wraps a host array for
+  /// which `setFlushesAfterCalls` is off.
   void keepOnlyHost();
   /// Frees the device copies, after saving what only they have.
   void releaseDevices() const;

@@ -28,6 +28,7 @@
 
 namespace skepu {
 
+/// The back ends, and which of them this process can use.
 struct Backend {
   enum class Type { Auto, CPU, OpenMP, OpenCL, CUDA, Hybrid };
   enum class Scheduling { Static, Dynamic, Guided, Auto };
@@ -37,7 +38,7 @@ struct Backend {
   /// Those of them that this process can use. Looks for GPUs, which starts the CUDA driver.
   static const std::vector<Type>& availableTypes();
   static bool isTypeAvailable(Type type);
-  /// Why this process cannot use `type`, and the mend; empty if it can.
+  /// Why this process cannot use `type`, and how to fix that; empty if it can.
   static std::string whyUnavailable(Type type);
   /// Accepts cpu, openmp, opencl, cuda, hybrid and auto, in any case; throws BackendError
   /// otherwise.
@@ -51,6 +52,7 @@ class BackendSpec;
 
 namespace detail {
 
+/// The values of the SKEPU_DEFAULT_* macros in the caller's translation unit.
 struct SpecDefaults {
   std::size_t threadsWithoutOpenMP;
   std::size_t devices;
@@ -118,8 +120,8 @@ class BackendSpec {
   }
   Backend::Scheduling schedulingMode() const { return scheduling_; }
 
-  /// The steps that a thread takes at a time; 0 leaves the choice to the library.
-  BackendSpec& setCPUChunkSize(std::size_t steps);
+  /// The iterations that a thread takes at a time; 0 leaves the choice to the library.
+  BackendSpec& setCPUChunkSize(std::size_t iterations);
   std::size_t CPUChunkSize() const { return chunkSize_; }
 
   /// An upper limit on the devices used; by default all of them. A small call uses fewer.
@@ -127,8 +129,8 @@ class BackendSpec {
   /// That limit, or the length of the device list if there is one.
   std::size_t devices() const;
 
-  /// Positions in `skepu::devices()`. A call is spread over exactly these, in this order, however
-  /// small it is. An empty list, the default, leaves the choice to `setDevices`.
+  /// Positions in `skepu::devices()`. A call is partitioned over exactly these, in this order,
+  /// however small it is. An empty list, the default, leaves the choice to `setDevices`.
   BackendSpec& setDeviceList(const std::vector<std::size_t>& positions);
   template <class Integer>
   BackendSpec& setDeviceList(const std::vector<Integer>& positions) {
@@ -147,7 +149,7 @@ class BackendSpec {
   BackendSpec& setGPUBlocks(std::size_t blocks);
   std::size_t GPUBlocks() const { return gpuBlocks_; }
 
-  /// The CPU's share under `Hybrid`, from 0 to 1.
+  /// The fraction of a call that the CPU computes under `Hybrid`, from 0 to 1.
   BackendSpec& setCPUPartitionRatio(float ratio);
   float CPUPartitionRatio() const { return ratio_; }
 

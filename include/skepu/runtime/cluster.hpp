@@ -14,7 +14,7 @@ namespace detail {
 /// thread but MPI's main one, in an OpenMP region, in a user function or in the body of `external`.
 bool isCollective();
 
-// Each of these is a collective step if `isCollective()`, which messages then call `what`. An
+// Each of these is collective if `isCollective()`. `what` names the operation in error messages. An
 // exception on any rank is thrown on all.
 
 void runOnEveryRank(const char* what, FunctionRef<void()> body);
@@ -50,7 +50,7 @@ struct Traffic {
   std::uint64_t messages = 0;          ///< Those that carry the elements of containers.
   std::uint64_t bytes = 0;             ///< In those messages.
   std::uint64_t bytesFromDevices = 0;  ///< Those of them that MPI read from a device's memory.
-  std::uint64_t rollCalls = 0;         ///< Each is a small exchange among all ranks.
+  std::uint64_t rollCalls = 0;         ///< Status exchanges: small, and among all ranks.
 };
 
 Traffic traffic();

@@ -10,12 +10,13 @@ struct CUstream_st;  // What a `cudaStream_t` points to.
 
 namespace skepu {
 
+/// The description of one device.
 struct DeviceInfo {
   std::string name;
   std::size_t memory = 0;  ///< The bytes that the library may use.
   int ordinal = -1;        ///< CUDA's number for the GPU; -1 for an emulated device.
   bool emulated = false;
-  double speed = 1;  ///< Relative to the fastest device. It sets this one's share of a call.
+  double speed = 1;  ///< Relative to the fastest device. It weights this one's partitions.
 };
 
 /// The devices of this process; empty where there is none. Starts the CUDA driver.

@@ -23,8 +23,8 @@ enum class CoreFault { Unknown, Software, Hardware };
 struct MemoryFault {
   static constexpr std::size_t kMaxAddresses = 20;
 
-  /// A hardware address is a place on the GPU's board, and equals no pointer of the program's.
-  /// Neither CUDA nor NVML gives virtual ones.
+  /// A hardware address is a physical location in the GPU's memory, and equals no pointer of the
+  /// program's. Neither CUDA nor NVML gives virtual ones.
   enum class AddressKind { Hardware, Virtual };
 
   AddressKind addressKind = AddressKind::Hardware;

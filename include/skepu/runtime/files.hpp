@@ -10,7 +10,7 @@
 
 namespace skepu::detail {
 
-/// Saves what `write` gives. An ordinary file is replaced in one step, and stays whole on failure.
+/// Saves what `write` gives. An ordinary file is replaced atomically, and stays whole on failure.
 /// The stream is in the classic locale and changes no byte, so it suits text and binary data.
 void writeFile(const std::string& path, FunctionRef<void(std::ostream&)> write);
 

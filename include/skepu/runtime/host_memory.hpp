@@ -36,7 +36,7 @@ class HostScratch {
   std::byte* data_ = nullptr;
 };
 
-/// The same for as much memory as a container has, which must not be kept. It is not initialised.
+/// Uninitialised memory for a scope, for sizes like a container's, which are too large to pool.
 class HostTemporary {
  public:
   explicit HostTemporary(std::size_t bytes);

@@ -10,14 +10,14 @@
 
 namespace skepu::detail::gpu {
 
-/// What a check needs to know. It may lie at any depth of the user's code and takes no context, so
-/// this is in the block's shared memory.
+/// The state that a failed check needs. It is in the block's shared memory, because a check may be
+/// at any depth of the user's code and gets no context argument.
 struct BlockChecks {
   static constexpr unsigned kThreads = 256;
 
   unsigned long long stamp;
   ViolationRecord* record;
-  /// Whether a thread has left, so that the values which it owed to the others are rubbish.
+  /// Whether a thread has exited, so that values which others expected from it are garbage.
   volatile unsigned isSpoilt;
   std::size_t stepOf[kThreads];
 };
@@ -27,7 +27,8 @@ __device__ __forceinline__ BlockChecks& blockChecks() {
   return checks;
 }
 
-/// Shared memory keeps what earlier kernels left in it. This tells the present launch's from that.
+/// A number that identifies this launch. Shared memory keeps what earlier kernels left in it, so
+/// BlockChecks is valid only if it has this stamp.
 __device__ __forceinline__ unsigned long long stampOfLaunch() {
   unsigned long long launch;
   asm("mov.u64 %0, %%gridid;" : "=l"(launch));
@@ -47,7 +48,8 @@ __device__ __forceinline__ void openChecks(ViolationRecord* record) {
   __syncthreads();
 }
 
-/// The lowest step wins, so that every run and every back end reports the same one.
+/// Records a violation. The lowest iteration wins, so that every run and every back end reports the
+/// same one.
 inline __device__ void submit(ViolationRecord& record, const Violation::Check& check,
                               std::size_t iteration) {
   const unsigned long long claim = ~iteration;
@@ -58,7 +60,7 @@ inline __device__ void submit(ViolationRecord& record, const Violation::Check& c
   while (!isBeaten()) {
     if (atomicCAS(&record.lock, 0, 1) != 0) continue;
     __threadfence();
-    if (!isBeaten()) record.violation.set(point, iteration);
+    if (!isBeaten()) record.violation.set(check, iteration);
     __threadfence();
     atomicExch(&record.lock, 0);
     return;
@@ -71,7 +73,7 @@ inline __device__ void submit(ViolationRecord& record, const Violation::Check& c
                                                                     std::size_t extent,
                                                                     const void* data) {
   BlockChecks& checks = blockChecks();
-  if (checks.stamp != stampOfLaunch()) {  // A kernel of the program's own, which nobody would ask.
+  if (checks.stamp != stampOfLaunch()) {  // The program's own kernel: nobody reads the record.
     line != 0
         ? printf("skepu: SKEPU_CHECK(%s) failed at %s:%d.\n", what, where, line)
         : printf("skepu: %s %ld is outside a %s of extent %lu.\n", what, index, where, extent);

@@ -6,15 +6,15 @@
 
 namespace skepu::detail {
 
-/// What an object shares with those that watch it. It ends with the last of them all.
+/// The control block that a Lifeline shares with its Watchers. The last of them frees it.
 struct Remains {
   std::size_t owners = 1;
   bool hasEnded = false;
   std::uint64_t lastState = 0;  ///< Lets the watchers of a PRNG carry on without it.
 };
 
-/// A member that ends with its object. It stays with that object, whatever is copied or moved, and
-/// takes memory only once it is watched.
+/// A member through which Watchers learn that its object has been destroyed. Copying or moving the
+/// object does not transfer it, and it allocates only once it is watched.
 class Lifeline {
  public:
   Lifeline() = default;

@@ -1,3 +1,4 @@
+// The random number generator from which skeletons draw.
 #pragma once
 
 #include <cstdint>
@@ -54,7 +55,8 @@ class PRNG {
 /// The stream of every skeleton that was given none. It starts with the seed 0.
 PRNG& getGlobalPRNG();
 
-/// Draws from a PRNG, at first the global one. If that ends, its links carry on where it stopped.
+/// A reference to a PRNG, by default the global one. If that PRNG is destroyed, its links continue
+/// its sequence.
 class StreamLink {
  public:
   StreamLink() = default;

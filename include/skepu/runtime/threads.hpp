@@ -12,17 +12,19 @@ namespace skepu::detail {
 struct Team {
   std::size_t threads = 1;
   Backend::Scheduling scheduling = Backend::Scheduling::Static;
-  std::size_t chunk = 0;  ///< Steps that a thread takes at a time; 0 if not set.
+  std::size_t chunk = 0;  ///< Iterations that a thread takes at a time; 0 if not set.
   bool isOpenMP = false;  ///< Whether to open a parallel region even for one thread.
   /// Whether the work is long enough that, under static scheduling with no chunk, a thread which
   /// has finished its own block should help with the others'.
   bool helpsOut = false;
-  /// Whether the work would rather have another number of threads.
+  /// Whether this is the current number of threads, used to avoid a restart although another number
+  /// would suit the work better.
   bool isStandIn = false;
   /// The stack that each thread needs for the values that it holds; see runWithStack.
   std::size_t stackBytes = 0;
 
-  /// The same threads, for tasks that are not single steps.
+  /// The same threads, for tasks that are larger than one iteration, to which `chunk` does not
+  /// apply.
   Team forTasks() const {
     return {threads, scheduling, 0, isOpenMP, helpsOut, isStandIn, stackBytes};
   }
@@ -38,13 +40,12 @@ struct Team {
 /// The team that the library's own copies and fills use for this many bytes.
 Team teamForBytes(std::size_t bytes);
 
-/// The size of the last team of this thread, or 1. OpenMP ends and starts threads when that
-/// changes.
+/// The size of this thread's last team, or 1. Changing the size makes OpenMP restart its threads.
 std::size_t presentTeamSize();
-/// Adds to the microseconds that this thread has lost to a team of the wrong size, since any work
-/// last wanted that size.
+/// Records that keeping the present team size has cost `time` microseconds. The sum restarts
+/// whenever a team that is no stand-in runs.
 void loseToPresentTeam(float time);
-/// Whether those exceed the cost of a change.
+/// Whether that sum has reached the cost of changing the team size, about 1 ms.
 bool hasEarnedNewTeam();
 
 void runOnLargeStack(std::size_t bytes, FunctionRef<void()> body);

@@ -11,10 +11,10 @@ namespace skepu::detail {
 /// A failed `SKEPU_CHECK`, or an index out of range. It holds its own text, since the host cannot
 /// read a kernel's string literals.
 struct Violation {
-  /// For a check outside any step: in a fold's operator, or outside a skeleton.
+  /// For a check outside any iteration: in a fold's operator, or outside a skeleton.
   static constexpr std::size_t kNoIteration = ~std::size_t{1};
 
-  /// As the check knows it.
+  /// The arguments of a failed check, before their text is copied.
   struct Check {
     const char* what;   ///< The condition; which index, such as "row"; or "draw".
     const char* where;  ///< The file; or the kind of proxy.
@@ -50,9 +50,9 @@ struct Violation {
   }
 };
 
-/// Where the threads of a kernel leave the violation with the lowest step. It starts as zeros.
+/// Where a kernel's threads leave the violation with the lowest iteration. It starts as zeros.
 struct ViolationRecord {
-  unsigned long long claim;  ///< The complement of that step, so that 0 is none.
+  unsigned long long claim;  ///< The complement of that iteration, so that 0 is none.
   unsigned lock;
   Violation violation;
 };

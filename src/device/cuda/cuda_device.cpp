@@ -33,6 +33,7 @@ void endUseOfCuda() {
   processIsEnding = true;
 }
 
+/// A GPU, or one logical device of a GPU. Its streams and memory pool are created at first use.
 class CudaDevice final : public Device {
  public:
   CudaDevice(std::size_t index, DeviceInfo info, std::size_t totalMemory)
@@ -41,7 +42,7 @@ class CudaDevice final : public Device {
   Queue& queue(QueueKind kind) override {
     Context& started = context();
     if (kind == QueueKind::Main) return started.main;
-    // A GPU has few hardware queues, so only a program that streams takes more of them.
+    // A GPU has few hardware queues, so the copy streams are created only when first needed.
     const std::lock_guard lock(starting_);
     std::optional<CudaQueue>& queue = kind == QueueKind::Up ? started.up : started.down;
     return queue ? *queue : queue.emplace(info().ordinal);
@@ -125,6 +126,7 @@ class CudaDevice final : public Device {
   Emulator* emulator() override { return nullptr; }
 
  private:
+  /// The streams, memory pool and workspaces of a device that is in use.
   struct Context {
     explicit Context(int ordinal) : main(ordinal), pool(ordinal, main.stream()), workspaces(pool) {}
     CudaQueue main;
@@ -228,7 +230,7 @@ DeviceList findCudaDevices() {
     ordinals.resize(std::min(own.end - own.first, kMaxDevices));
     std::iota(ordinals.begin(), ordinals.end(), static_cast<int>(own.first));
   }
-  std::map<int, std::size_t> logicalDevices;  // Those of one GPU share out its memory and speed.
+  std::map<int, std::size_t> logicalDevices;  // Those of one GPU divide its memory and speed.
   for (const int ordinal : ordinals) ++logicalDevices[ordinal];
   std::vector<DeviceInfo> infos;
   for (const int ordinal : ordinals) {

@@ -6,6 +6,7 @@
 
 namespace skepu::detail {
 
+/// An Event that owns a `cudaEvent_t`.
 class CudaEvent final : public Event {
  public:
   CudaEvent(int ordinal, bool isTimed);
@@ -24,7 +25,8 @@ class CudaEvent final : public Event {
   cudaEvent_t event_ = nullptr;
 };
 
-/// Lasts as long as the process: CUDA cannot be called safely after `main`.
+/// A Queue that is a CUDA stream. The stream is never destroyed, since CUDA cannot be called safely
+/// after `main`.
 class CudaQueue final : public Queue {
  public:
   explicit CudaQueue(int ordinal);

@@ -1,3 +1,4 @@
+// A scope guard for CUDA's current device.
 #pragma once
 
 #include "skepu/device/cuda_check.hpp"

@@ -1,3 +1,4 @@
+// Stream-ordered allocation of GPU memory.
 #pragma once
 
 #include <atomic>

@@ -14,9 +14,10 @@
 namespace skepu::detail {
 namespace {
 
-/// A line for each element soon fills CUDA's own buffer, and nothing tells of the lines it loses.
+/// Printing a line for each element soon fills CUDA's default buffer, which drops lines silently.
 constexpr std::size_t kDefaultSize = 32 << 20;
 
+/// The requested size, and the GPUs whose buffers have been set up.
 struct Buffers {
   std::mutex mutex;
   std::size_t chosenSize = 0;  ///< By setPrintfBufferSize.

@@ -13,6 +13,7 @@
 
 namespace skepu::detail {
 
+/// A GPU's Workspace. Its buffers grow on demand, and are kept for later calls.
 class WorkspacePool::Entry final : public Workspace {
  public:
   explicit Entry(WorkspacePool& pool) : pool_(pool), memory_(pool.memory_) {}
@@ -86,7 +87,7 @@ class WorkspacePool::Entry final : public Workspace {
     Entry* other = pool_.atHand_.exchange(this);
     if (other == nullptr) return;
     const std::lock_guard lock(pool_.mutex_);
-    pool_.free_.push_back(other);  // `take` has reserved the room.
+    pool_.free_.push_back(other);  // `take` has reserved the capacity.
   }
 
  private:
@@ -104,7 +105,8 @@ class WorkspacePool::Entry final : public Workspace {
     return true;
   }
 
-  /// Has the next use start afresh. A thread that left was not counted in, so the counters go too.
+  /// Makes the next use reallocate and clear both buffers. A thread that exited on a failed check
+  /// never updated the counters, so they may not be zero.
   void discardChecks() noexcept { violations_.size = counters_.size = 0; }
 
   void clear(const Allocation& allocation) {

@@ -1,3 +1,4 @@
+// The pool from which calls take their Workspace on a GPU.
 #pragma once
 
 #include <atomic>
@@ -10,7 +11,7 @@
 
 namespace skepu::detail {
 
-/// The workspaces of one GPU: as many as there have been calls at one time.
+/// The workspaces of one GPU. It grows to the largest number of concurrent calls.
 class WorkspacePool {
  public:
   explicit WorkspacePool(MemoryPool& memory);

@@ -62,6 +62,7 @@ class DeviceMemory {
   std::map<const void*, const void*> ends_;
 };
 
+/// A Device that allocates from the host's heap and runs each queue on a thread of its own.
 class EmulatedDevice final : public Device {
  public:
   using Device::Device;
@@ -97,7 +98,7 @@ class EmulatedDevice final : public Device {
     try {
       queue(QueueKind::Main).push([memory] { ::operator delete(memory, kDeviceAlignment); });
     } catch (const std::exception&) {
-      // Only a kernel is refused a place in the queue, and it has faulted for that before.
+      // Only a call from inside a kernel is refused the queue, and that has already caused a fault.
     }
   }
 

@@ -22,7 +22,7 @@ constinit thread_local bool isQueueThread = false;
 
 }  // namespace
 
-/// Its owner orders the calls that use it, as CUDA does for its own events.
+/// A position in a queue. It has no lock: its owner must order the calls that use it.
 class EmulatedQueue::Point final : public Event {
  public:
   struct Nanoseconds {

@@ -52,8 +52,10 @@ class EmulatedQueue final : public Queue, public Emulator {
   void drain();
 
  private:
+  /// The Event of an emulated device.
   class Point;
 
+  /// A queued operation, with a copy of its closure.
   struct Entry {
     alignas(256) std::array<std::byte, 1008> closure;
     void (*run)(const void*, const Team&);
@@ -63,7 +65,7 @@ class EmulatedQueue final : public Queue, public Emulator {
   void enqueue(const HostTask& task, bool isKernel);
   void waitUntilDone(std::unique_lock<std::mutex>& lock, std::uint64_t count);
   void waitUntilDone(std::uint64_t count);
-  /// The same as the host asks for it, which may fail.
+  /// As `waitUntilDone`, for a wait by the host: it throws any fault, real or injected.
   void waitFor(std::uint64_t count);
   [[noreturn]] void work();
   void runKernel(const HostTask& task);

@@ -18,6 +18,7 @@ namespace {
 constexpr int kInvalidValue = 1;
 constexpr int kLaunchFailure = 719;
 
+/// The first sticky fault of any emulated device.
 struct Fault {
   std::mutex mutex;
   std::size_t device = 0;

@@ -19,14 +19,14 @@ void drainDevices();
 enum class Operation { Allocation, PinnedAllocation, Event, Copy, Order, Launch, Wait };
 
 /// Comes before each operation. Throws as CUDA would, after a sticky fault or for an injected one.
-/// False if the operation is an allocation that is to find no room.
+/// False if the operation is an allocation that must run out of memory.
 bool admit(Operation operation, std::size_t device);
 
-/// A failure of the operation that so many others, of all devices, come before.
+/// A failure for a test to inject. It strikes after `after` operations, counted over all devices.
 struct Injection {
   enum class Kind {
-    Passing,  ///< That operation fails and does nothing. An allocation finds no room.
-    Full,     ///< Only allocations count, and from that one on none finds room.
+    Passing,  ///< That operation fails and does nothing. An allocation returns null.
+    Full,     ///< Only allocations count, and from that one on all return null.
     Sticky,   ///< It fails with all later ones, and what is queued is dropped.
   };
   Kind kind;
@@ -35,7 +35,7 @@ struct Injection {
 
 /// For tests. Replaces any earlier one.
 void inject(const Injection& injection);
-/// Takes it back, but for a sticky fault that has happened. Says whether its operation came.
+/// Cancels the injection, but not a sticky fault that has happened. Returns whether it struck.
 bool endInjection();
 
 }  // namespace skepu::detail::emulated

@@ -10,6 +10,7 @@
 namespace skepu::detail {
 namespace {
 
+/// Error codes that have the same meaning.
 struct Group {
   std::array<int, 24> codes;  // Numbers, since a build may have an older toolkit, or none.
   CodeMeaning meaning;

@@ -8,13 +8,14 @@
 
 namespace skepu::detail {
 
-/// What CUDA leaves of the process, and how much of the cause it tells.
+/// Whether CUDA is still usable after an error, and whether the code identifies the cause.
 enum class Severity {
   Passing,     ///< One call failed, for a reason that is not the hardware's.
   Fatal,       ///< CUDA is unusable, and the code names the cause.
   FatalVague,  ///< CUDA is unusable, and a fault of the hardware can give the same code.
 };
 
+/// The classification of an error code, and the advice for it.
 struct CodeMeaning {
   ErrorType type;
   Suspect suspect;

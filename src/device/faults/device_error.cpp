@@ -8,6 +8,7 @@
 
 namespace skepu {
 
+/// The ErrorInfo that all copies of one exception share, with a reference count.
 struct DeviceError::Shared {
   ErrorInfo info;
   std::atomic<int> owners = 1;

@@ -9,12 +9,13 @@
 namespace skepu::detail {
 namespace {
 
+/// Which part failed, and whether software or hardware is to blame.
 struct Verdict {
   ErrorType type;
   Suspect suspect;
 };
 
-/// The weightiest sign, and among equals the first that names a part.
+/// The sign with the greatest Weight, and among equals the first that names a part of the GPU.
 Sign strongestSign(const Evidence& evidence) {
   const auto rank = [](Sign sign) { return std::pair(sign.weight, sign.type != ErrorType::Other); };
   Sign strongest;
@@ -25,7 +26,7 @@ Sign strongestSign(const Evidence& evidence) {
 }
 
 /// NVML's evidence may be another process's, so it overrules the code only where that is vague.
-Verdict weigh(const CodeMeaning& code, Sign sign) {
+Verdict verdictFor(const CodeMeaning& code, Sign sign) {
   const Verdict ofCode{code.type, code.suspect};
   const bool hardwareFailed = sign.weight >= Weight::Hardware;
   if (code.severity == Severity::Passing) return ofCode;
@@ -105,7 +106,7 @@ std::string describe(const Evidence::Gap& gap) {
 ErrorInfo diagnose(ErrorInfo facts, const Evidence& evidence) {
   const CodeMeaning meaning = meaningOf(facts.code);
   const Sign sign = strongestSign(evidence);
-  const Verdict verdict = weigh(meaning, sign);
+  const Verdict verdict = verdictFor(meaning, sign);
   facts.errorType = verdict.type;
   facts.suspect = verdict.suspect;
   facts.isSticky = meaning.severity != Severity::Passing;

@@ -16,6 +16,7 @@ constexpr Sign hardware(ErrorType type, Repair repair = Repair::None) {
 }
 constexpr Sign needs(Repair repair) { return {Weight::Note, ErrorType::Other, repair}; }
 
+/// How to interpret and report one NVML counter or state.
 struct Meaning {
   Gauge gauge;
   Sign sign;
@@ -70,6 +71,7 @@ constexpr Meaning kStates[] = {
     {Gauge::SramOverThreshold, needs(Repair::Service), kSramParts,
      "SRAM errors have passed the driver's threshold"}};
 
+/// The text and the sign of an Xid event or a recovery action.
 struct Wording {
   std::string_view text;
   Sign sign;

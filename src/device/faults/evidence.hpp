@@ -13,7 +13,7 @@
 
 namespace skepu::detail {
 
-/// From the least to the most telling.
+/// How strongly a finding points to a cause, from weakest to strongest.
 enum class Weight {
   Note,      ///< Corrected, or of unknown age: it explains no fault.
   Software,  ///< An event that a faulty kernel causes.
@@ -24,18 +24,21 @@ enum class Weight {
 /// From the least to the most that must be done.
 enum class Repair { None, StopPeerTraffic, Reset, Reboot, Service };
 
+/// What a finding indicates: how strongly, in which part of the GPU, and the repair that it needs.
 struct Sign {
   Weight weight = Weight::Note;
   ErrorType type = ErrorType::Other;
   Repair repair = Repair::None;
 };
 
+/// One observation from NVML, with its text for the report.
 struct Finding {
   std::string subject;  ///< A later finding on the same subject replaces this one.
   std::string text;
   Sign sign;
 };
 
+/// All that NVML showed about one GPU, and what could not be read.
 struct Evidence {
   /// The topics that could not be read for one reason.
   struct Gap {

@@ -9,7 +9,7 @@
 
 namespace skepu::detail {
 
-/// What this thread is doing while it lives, which a failure gives as the place of its detection.
+/// Names what this thread is doing during a scope, so that a failure can say where it was detected.
 /// The outermost one counts, since that is what the program asked for.
 class Occasion {
  public:
@@ -30,6 +30,7 @@ class Occasion {
   const CallName* call_;
 };
 
+/// What `throwFailure` needs to build a DeviceError.
 struct DeviceFailure {
   std::string headline;  ///< What failed and how, with no full stop.
   ErrorInfo facts;       ///< As `recordFault` takes them, but for the occasion and the calls.
@@ -44,7 +45,8 @@ struct DeviceFailure {
 /// have been sent its results.
 bool devicesAreLost() noexcept;
 
-/// Then throws that fault again, as the reason for `what`, which has no full stop.
+/// Requires `devicesAreLost()`. Throws that fault again, as the reason for `what`, which has no
+/// full stop.
 [[noreturn]] void throwSinceDevicesAreLost(const std::string& what, std::string_view fix);
 
 /// For the end of the process: waits for the devices, and logs a fault that nobody has seen.

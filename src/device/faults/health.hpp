@@ -9,6 +9,7 @@
 
 namespace skepu::detail {
 
+/// The NVML counters and states that the library reads.
 enum class Gauge {
   // Counters, which mean something only against a baseline.
   DramErrors,
@@ -40,6 +41,7 @@ enum class Gauge {
   RecoveryAction,
 };
 
+/// The value of one gauge, or the reason why it could not be read.
 struct Reading {
   nvml::Status status = nvml::Status::NotSupported;
   nvml::Count value = 0;  ///< Meaningless unless it is known.
@@ -47,6 +49,7 @@ struct Reading {
   bool isKnown() const { return status == nvml::Status::Success; }
 };
 
+/// A snapshot of all gauges of one GPU.
 struct Health {
   std::array<Reading, static_cast<std::size_t>(Gauge::RecoveryAction) + 1> readings;
   /// The hardware addresses that `PagesRetired` and `PagesRetiredEarly` count.

@@ -30,11 +30,11 @@ struct CallName {
 /// skeletons, so each has one entry with a count. Every member may be called from any thread.
 class InFlight {
  public:
-  /// Launches are numbered in the order of the main lane.
+  /// Launches are numbered in the order of the main queue.
   using Mark = std::uint64_t;
 
   struct Listed {
-    std::string name;  ///< Empty for those that had no room.
+    std::string name;  ///< Empty for the overflow entry, which sums the rest.
     std::uint64_t launches;
   };
 
@@ -50,6 +50,7 @@ class InFlight {
   std::vector<Listed> list();
 
  private:
+  /// The launches of one skeleton instance, and the range of their marks.
   struct Entry {
     CallName name{};
     std::string label;  // What `name.label` refers to.
@@ -84,7 +85,7 @@ class Launches {
   Launches* outer_;
 };
 
-/// For all devices, as in `Map "blur" x3`. Each device and each streamed chunk of a call counts.
+/// For all devices, as in `Map "blur" x3`. Each device and each out-of-core chunk of a call counts.
 std::vector<std::string> callsInFlight();
 
 }  // namespace skepu::detail

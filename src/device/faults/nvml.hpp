@@ -103,6 +103,7 @@ struct Function {
   }
 };
 
+/// The NVML entry points, as found by `dlsym`.
 struct Library {
   std::string whyMissing;  ///< Empty if it was loaded.
 

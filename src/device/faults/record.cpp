@@ -23,11 +23,13 @@ std::size_t countGpus() { return 0; }
 
 namespace {
 
+/// A device's last fault.
 struct Fault {
   ErrorInfo facts;
   Evidence evidence;  // All that has been seen since.
 };
 
+/// The last faults of all devices.
 struct Faults {
   std::mutex mutex;  // Held while NVML is read, so that every thread gets the same verdict.
   std::map<int, Fault> byDevice;

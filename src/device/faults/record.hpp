@@ -5,6 +5,7 @@
 
 namespace skepu::detail {
 
+/// An ErrorInfo with only these two fields set.
 inline ErrorInfo factsOf(int code, int device) {
   ErrorInfo facts;
   facts.code = code;

@@ -40,6 +40,7 @@ Connection connectTo(const std::string& busId) {
   return refused;
 }
 
+/// Monitors one GPU: holds its baseline and its Xid events. All members are thread-safe.
 class Watch {
  public:
   void start(const std::string& busId) {

@@ -19,7 +19,7 @@ namespace {
 constinit thread_local Activity* innermost = nullptr;
 
 const std::string& nameOf(Backend::Type type) {
-  // A stream takes longer to make than a small call takes to run.
+  // Cached, since constructing a string stream takes longer than a small call.
   using Names = std::array<std::string, static_cast<std::size_t>(Backend::Type::Hybrid) + 1>;
   static const Immortal<Names> names([] {
     Names all;
@@ -112,7 +112,7 @@ std::string Activity::backend() const {
 
 Nanoseconds Activity::time() const {
   if (kind_ != Kind::Call) return ended_ - began_;
-  // The places work at the same time, so the slowest counts.
+  // The host and the devices work at the same time, so the slowest counts.
   Nanoseconds longest = type_ == Backend::Type::CUDA ? 0 : ended_ - began_ - notComputing_;
   for (const auto& kernels : kernelTimes_) longest = std::max(longest, kernels.load());
   return longest;

@@ -1,3 +1,4 @@
+// Activity: the unit of work that the profile, the trace and NVTX report.
 #pragma once
 
 #include <array>

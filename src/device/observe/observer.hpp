@@ -17,7 +17,7 @@ class Activity;
 /// A bit for each thing that watches this process.
 struct Observers {
   static constexpr unsigned kUndecided = 1, kProfile = 2, kTrace = 4, kNvtx = 8;
-  static constexpr unsigned kForcedSplit = 16;  ///< A test has dictated how calls are cut.
+  static constexpr unsigned kForcedSplit = 16;  ///< A test has dictated how calls are partitioned.
   static inline constinit std::atomic<unsigned> active = kUndecided;
 
   static bool any(unsigned bits) { return (active.load(std::memory_order_relaxed) & bits) != 0; }
@@ -56,7 +56,7 @@ void recordKernels(Device& device, FunctionRef<void()> work);
 void recordCopy(Device& device, QueueKind kind, Route route, std::size_t bytes,
                 FunctionRef<void()> work);
 
-/// Runs `work`, which queues a transfer of `bytes` on a lane of `device`.
+/// Runs `work`, which queues a transfer of `bytes` on a queue of `device`.
 template <class Work>
 void observeCopy(Device& device, QueueKind kind, Route route, std::size_t bytes, const Work& work) {
   if (isRecording()) [[unlikely]] {

@@ -11,17 +11,18 @@
 
 namespace skepu::detail {
 
-/// Data that returned to a device after the host had outdated the copy there.
+/// Data that returned to a device after the host had invalidated the copy there.
 struct Trips {
   std::uint64_t count = 0;
   std::uint64_t up = 0, down = 0;  ///< Bytes.
 };
 
-/// Every member may be called from any thread.
+/// The rows of the profile, by skeleton and back end, and the round trips, by container. Every
+/// member may be called from any thread.
 class Profile {
  public:
   void add(const std::string& name, const std::string& backend, const Totals& totals);
-  /// `writer` is the skeleton that outdated the device's copy, or empty for host access.
+  /// `writer` is the skeleton that invalidated the device's copy, or empty for host access.
   void addTrips(const std::string& container, const std::string& writer, const Trips& trips);
 
   std::string text() const;

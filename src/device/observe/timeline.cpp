@@ -18,6 +18,7 @@ namespace {
 
 constinit std::atomic<bool> hasStopped = false;
 
+/// All timelines of the process.
 struct Registry {
   std::mutex mutex;
   std::map<std::pair<std::size_t, QueueKind>, Timeline> timelines;
@@ -54,7 +55,7 @@ Timeline& Timeline::busyOf(Device& device) {
 void Timeline::stopAll() noexcept {
   if (hasStopped.exchange(true)) return;
   const std::lock_guard lock(registry().mutex);
-  for (auto& [place, timeline] : registry().timelines) timeline.stop();
+  for (auto& [key, timeline] : registry().timelines) timeline.stop();
 }
 
 Timeline::Mark Timeline::mark() {
@@ -108,7 +109,7 @@ double Timeline::milliseconds() {
 }
 
 /// CUDA gives a difference as a float, which is a whole millisecond out after some hours. So each
-/// event is measured from its neighbour. The two clocks drift apart too, but whenever the lane is
+/// event is measured from its neighbour. The two clocks drift apart too, but whenever the queue is
 /// idle a mark's bounds are close, and pull them together again.
 Nanoseconds Timeline::timeOf(const Mark& mark, const Event& earlier, Nanoseconds earlierTime) {
   const Nanoseconds time = earlierTime + fromMilliseconds(mark.event->elapsedSince(earlier));

@@ -1,3 +1,4 @@
+// Timing kernels and copies with device events.
 #pragma once
 
 #include <atomic>
@@ -13,13 +14,14 @@
 
 namespace skepu::detail {
 
-/// When the work on one lane of one device really ran, on the host's clock.
+/// When the work on one queue of one device really ran, on the host's clock.
 ///
 /// An event is recorded on each side of the work, and read once it has passed, when later work is
-/// queued or the process ends. The host waits just once, to tie the lane's first event to its
+/// queued or the process ends. The host waits just once, to tie the queue's first event to its
 /// clock.
 class Timeline {
  public:
+  /// What a timed interval is credited to.
   struct Work {
     std::shared_ptr<Activity> activity;  ///< Null if it counts only towards `milliseconds`.
     std::optional<Route> route;          ///< None for kernels.
@@ -46,6 +48,7 @@ class Timeline {
     std::unique_ptr<Event> event;
     Nanoseconds earliest = 0, latest = 0;
   };
+  /// Timed work whose events have not been read yet.
   struct Pending {
     Work work;
     Mark begin, end;

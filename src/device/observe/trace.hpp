@@ -14,9 +14,10 @@
 
 namespace skepu::detail {
 
-/// The tracks of each device. No two lanes share one, so its slices never overlap.
+/// The tracks of each device. No two queues share one, so its slices never overlap.
 enum class Track { Kernels, Transfers, OutOfCoreUp, OutOfCoreDown };
 
+/// One interval on a track of the trace.
 struct Slice {
   std::string_view name;
   const char* category;
