@@ -33,7 +33,7 @@ std::size_t checkedArea(std::size_t rows, std::size_t cols) {
 std::size_t checkedVolume(std::initializer_list<std::size_t> extents) {
   std::ptrdiff_t volume = 1;
   bool isEmpty = false;
-  // Past an extent of 0 too, so that no product of some of them overflows.
+  // Goes on after an extent of 0, so that no product of some of the extents can overflow.
   for (const std::size_t extent : extents) {
     isEmpty = isEmpty || extent == 0;
     if (extent != 0 && __builtin_mul_overflow(volume, extent, &volume)) {

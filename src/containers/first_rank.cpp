@@ -21,7 +21,8 @@ void adoptFirstRanksElements(const char* what, Buffer& buffer) {
     if (found == kWrapped) BufferState::of(buffer).lock()->noteWrappedOnSomeRank();
     return returnToProgram(BufferState::of(buffer));
   }
-  buffer.gathered(HostAccess::Read);  // So that its end is not collective on some ranks only.
+  buffer.gathered(
+      HostAccess::Read);  // So that all ranks agree whether its destructor is collective.
   throw Error(concat(what,
                      ": a written container wraps an array on some ranks only, since the body runs "
                      "on rank 0 alone. Wrap the array, or let go of it, outside the body."));

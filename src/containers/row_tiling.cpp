@@ -56,7 +56,8 @@ void cutIntoTiles(RowTiling& tiling, std::span<const std::size_t> rowPointers) {
   tiling.longRows = Vector<LongRow>(longRows);
 }
 
-/// Also finds the columns that each tile spans, and widens those spans until they only rise.
+/// Converts the columns to 32 bits. Also finds the columns that each tile spans, and widens those
+/// spans until their begins and ends are non-decreasing.
 void narrowColumns(RowTiling& tiling, std::span<const std::size_t> wide) {
   const std::size_t count = tiling.tiles.size();
   const std::span<std::uint32_t> narrow = Internals::write(tiling.columns);

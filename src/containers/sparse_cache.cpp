@@ -13,6 +13,7 @@
 
 namespace skepu::detail {
 
+/// The cached data, allocated at the first use. `mutex` guards the other members.
 struct SparseCache::State {
   std::mutex mutex;
   bool isSuspect = false;                    ///< Whether the program may have written the indices.

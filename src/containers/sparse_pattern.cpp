@@ -184,8 +184,8 @@ std::size_t SparsePattern::find(std::size_t row, std::size_t col) const {
   const std::size_t length = lengthOf(row);
   checkIndex("column", col, cols);
   const Indices line = Internals::read(columns).subspan(offsetOf(row), length);
-  const auto place = static_cast<std::size_t>(std::ranges::find(line, col) - line.begin());
-  return place != length ? offsetOf(row) + place : columns.size();
+  const auto offset = static_cast<std::size_t>(std::ranges::find(line, col) - line.begin());
+  return offset != length ? offsetOf(row) + offset : columns.size();
 }
 
 std::size_t SparsePattern::checkedPosition(std::size_t position) const {

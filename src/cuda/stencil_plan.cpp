@@ -69,7 +69,7 @@ StencilPlan::StencilPlan(const Stencil& shape, std::size_t elementSize, std::siz
   const std::ptrdiff_t first = std::max(whole.lo, outer.inner.lo);
   const std::ptrdiff_t inner = std::min(whole.hi, outer.inner.hi) - first;
   const std::ptrdiff_t span = std::ptrdiff_t{longestRun - 1} * spacing;
-  // A few slabs make no inner run, and had better be spread over more threads.
+  // With too few slabs for an inner run, each output gets a thread of its own.
   run = hi - lo >= kIterationsForRuns && inner > span ? longestRun : 1;
   innerStarts = {first, run > 1 ? first + inner - span : first};
   prefetch = prefetchFor(*this, shape, elementSize);

@@ -1,3 +1,4 @@
+// Dividing a range evenly among a team's threads.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +18,7 @@ class EvenBlocks {
         team_(count_ > 1 ? team.forTasks() : Team{}.withStack(team.stackBytes)) {}
 
   std::size_t count() const { return count_; }
-  /// `size` beyond the last.
+  /// The start of a block, or `size` for any block past the last.
   std::size_t begin(std::size_t block) const {
     return block >= count_ ? size_ : size_ / count_ * block + std::min(block, size_ % count_);
   }

@@ -10,7 +10,8 @@ namespace skepu::detail::host {
 
 void countBins(const Team& team, const Counters& counters, std::size_t lo, std::size_t hi,
                Loop<void(std::size_t, std::size_t, std::size_t*)> findBins) {
-  // Neighbouring steps count in different copies, or those of one bin would wait for each other.
+  // Neighbouring iterations count in different copies of the bins, or increments of one bin would
+  // wait for each other.
   constexpr std::size_t kCopies = 4, kFewBins = 1024, kStrip = 256;
   const std::size_t copies = counters.bins <= kFewBins ? kCopies : 1;
   const std::size_t pitch = counters.bins + 1 + kCacheLine / sizeof(std::uint64_t);

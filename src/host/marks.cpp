@@ -89,7 +89,8 @@ void Marks::forEach(Take take) const {
 }
 
 void Marks::forEachRun(Take take, Take takeLong) const {
-  // So only the last run of a block can be long, and the next block has no mark.
+  // A long run spans many blocks, so only the last run of a block can be long, and the next block
+  // then has no mark.
   const std::size_t longest = std::max((hi_ - lo_) / (8 * team_.threads), 16 * kMarkedBlock);
   const auto endsLong = [&](std::span<const std::size_t> bounds) {
     return bounds.back() - bounds[bounds.size() - 2] > longest;

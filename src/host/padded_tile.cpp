@@ -13,11 +13,11 @@ std::size_t widthOf(const Axis& axis) { return 2 * static_cast<std::size_t>(axis
 
 }  // namespace
 
-Patcher::Patcher(const Stencil& shape, const StripWalk& walk) : shape_(shape), walk_(walk) {
+TilePadder::TilePadder(const Stencil& shape, const StripWalk& walk) : shape_(shape), walk_(walk) {
   constexpr std::size_t kFewestOutputs = 8;
   if (shape.isPool || shape.innerPath == Path::Inner) return;
   const Axis& columns = shape.axes[shape.rank - 1];
-  std::size_t inRow = sizeof(room_) / walk.elementSize;
+  std::size_t inRow = sizeof(buffer_) / walk.elementSize;
   for (int d = 0; d < shape.rank - 1 && inRow != 0; ++d) {
     rows_ *= widthOf(shape.axes[d]);
     inRow /= widthOf(shape.axes[d]);
@@ -27,7 +27,7 @@ Patcher::Patcher(const Stencil& shape, const StripWalk& walk) : shape_(shape), w
   longest_ = std::min(floorPowerOfTwo(inRow - widthOf(columns)), walk.longest);
 }
 
-const PaddedTile& Patcher::make(const Strip& strip) {
+const PaddedTile& TilePadder::make(const Strip& strip) {
   const int last = shape_.rank - 1;
   const Axis& columns = shape_.axes[last];
   const auto size = static_cast<std::ptrdiff_t>(walk_.elementSize);
@@ -46,14 +46,14 @@ const PaddedTile& Patcher::make(const Strip& strip) {
     corner += (axis.anchor + strip.first.x[d] - axis.reach) * pitch;
     pitch *= static_cast<std::ptrdiff_t>(widthOf(axis));
   }
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): like a window's origin, it lies outside the array.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the origin may lie outside the array.
   padded_.origin =
-      reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(room_) - corner * size);
+      reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(buffer_) - corner * size);
   return padded_;
 }
 
 template <int Outer>
-void Patcher::copyRows(const Strip& strip, std::ptrdiff_t column, std::size_t bytes) {
+void TilePadder::copyRows(const Strip& strip, std::ptrdiff_t column, std::size_t bytes) {
   const auto size = static_cast<std::ptrdiff_t>(walk_.elementSize);
   Neighbours<std::byte, Outer> input{};
   input.base = static_cast<const std::byte*>(walk_.input);
@@ -70,9 +70,9 @@ void Patcher::copyRows(const Strip& strip, std::ptrdiff_t column, std::size_t by
   for (std::size_t row = 0; row < rows_; ++row) {
     const std::byte* from = input.address(offset);
     if (from == input.pad) {
-      repeatPattern(room_ + row * bytes, bytes, {from, walk_.elementSize});
+      repeatPattern(buffer_ + row * bytes, bytes, {from, walk_.elementSize});
     } else {
-      std::memcpy(room_ + row * bytes, from + column * size, bytes);
+      std::memcpy(buffer_ + row * bytes, from + column * size, bytes);
     }
     for (int d = Outer; d-- > 0 && ++offset.x[d] > 2 * std::ptrdiff_t{shape_.axes[d].reach};)
       offset.x[d] = 0;

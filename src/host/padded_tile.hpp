@@ -1,3 +1,4 @@
+// Applying a stencil's edge mode ahead of the loop, by copying the input into a padded tile.
 #pragma once
 
 #include <cstddef>
@@ -6,16 +7,16 @@
 
 namespace skepu::detail::host {
 
-/// Makes patches, for a row that lies near an edge of an outer axis. Resolving that edge once for
-/// each row of the input is many times quicker than doing so at every read.
-class Patcher {
+/// Makes padded tiles, for a row that lies near an edge of an outer axis. Resolving that edge once
+/// for each row of the input is many times quicker than doing so at every read.
+class TilePadder {
  public:
-  Patcher(const Stencil& shape, const StripWalk& walk);
+  TilePadder(const Stencil& shape, const StripWalk& walk);
 
-  /// The most outputs that a patch can serve, a power of two; or 0 if patches would not pay.
+  /// The most outputs that a padded tile can serve, a power of two; or 0 if padding would not pay.
   std::size_t longest() const { return longest_; }
 
-  /// For the inner outputs of `strip`. It is good until the next one is made.
+  /// The padded tile for the inner outputs of `strip`. It is valid until the next one is made.
   const PaddedTile& make(const Strip& strip);
 
  private:
@@ -26,7 +27,7 @@ class Patcher {
   const StripWalk& walk_;
   std::size_t rows_ = 1, longest_ = 0;
   PaddedTile padded_{};
-  alignas(kMaxAlignment) std::byte room_[16 << 10];
+  alignas(kMaxAlignment) std::byte buffer_[16 << 10];
 };
 
 }  // namespace skepu::detail::host

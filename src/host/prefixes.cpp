@@ -7,10 +7,10 @@ namespace skepu::detail::host {
 
 namespace {
 
-/// The bytes of a stack for `length` steps if they exceed `room`, and else 0.
-std::size_t spilledBytes(std::size_t length, std::size_t valueSize, std::size_t room) {
+/// The bytes of a stack for `length` iterations if they exceed `capacity`, and else 0.
+std::size_t spilledBytes(std::size_t length, std::size_t valueSize, std::size_t capacity) {
   const std::size_t bytes = 2 * static_cast<std::size_t>(std::bit_width(length)) * valueSize;
-  return bytes > room ? bytes : 0;
+  return bytes > capacity ? bytes : 0;
 }
 
 }  // namespace
@@ -18,8 +18,8 @@ std::size_t spilledBytes(std::size_t length, std::size_t valueSize, std::size_t 
 Prefixes::Prefixes(const Combiner& combiner, const ScanBlock& whole)
     : combiner_(combiner),
       whole_(whole),
-      spill_(spilledBytes(whole.length, combiner.valueSize, sizeof(room_))),
-      stack_(spill_.data() != nullptr ? spill_.data() : room_) {}
+      spill_(spilledBytes(whole.length, combiner.valueSize, sizeof(inline_))),
+      stack_(spill_.data() != nullptr ? spill_.data() : inline_) {}
 
 std::byte* Prefixes::foldAt(int depth) const {
   return stack_ + 2 * static_cast<std::size_t>(depth) * combiner_.valueSize;

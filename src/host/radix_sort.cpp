@@ -1,5 +1,5 @@
-// A byte at a time, from the lowest. Each thread counts the digits of its block, and then moves the
-// block's items to where those counts put them.
+// The host's radix sort: a byte at a time, from the lowest. Each thread counts the digits of its
+// block, and then moves the block's items to where those counts put them.
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -35,6 +35,7 @@ class IntegerOrder {
   Bits flipped_;
 };
 
+/// The order of floating-point keys, with NaNs last; see `radixRank`.
 template <class Real, bool Descends>
 struct RealOrder {
   using Bits = typename FloatBits<Real>::Bits;
@@ -59,24 +60,25 @@ RawItems rawItemsOf(Items<void, void> items) {
   return {static_cast<std::byte*>(items.keys), static_cast<std::byte*>(items.values)};
 }
 
-/// `valueBytes` is a number, or a constant for the usual ones.
+/// Moves the items [lo, hi) to the positions `next` of their digits. `valueBytes` is a number, or a
+/// `std::integral_constant` for the usual sizes.
 template <class Order, class Size>
 void scatter(RawItems from, RawItems to, Size valueBytes, Order order, std::size_t shift,
              DigitCounts next, std::size_t lo, std::size_t hi) {
   using Bits = typename Order::Bits;
   for (std::size_t i = lo; i < hi; ++i) {
     const auto key = keyAt<Bits>(from.keys, i);
-    const std::size_t place = next[order.digit(key, shift)]++;
-    std::memcpy(to.keys + place * sizeof(Bits), &key, sizeof(Bits));
-    __builtin_prefetch(to.keys + place * sizeof(Bits) + kCacheLine, 1);
+    const std::size_t position = next[order.digit(key, shift)]++;
+    std::memcpy(to.keys + position * sizeof(Bits), &key, sizeof(Bits));
+    __builtin_prefetch(to.keys + position * sizeof(Bits) + kCacheLine, 1);
     if (valueBytes == 0) continue;
-    std::memcpy(to.values + place * valueBytes, from.values + i * valueBytes, valueBytes);
-    __builtin_prefetch(to.values + place * valueBytes + kCacheLine, 1);
+    std::memcpy(to.values + position * valueBytes, from.values + i * valueBytes, valueBytes);
+    __builtin_prefetch(to.values + position * valueBytes + kCacheLine, 1);
   }
 }
 
 /// Turns the counts into first positions. False if all keys have the same digit.
-bool placeDigits(std::span<DigitCounts> counts, std::size_t size) {
+bool countsToOffsets(std::span<DigitCounts> counts, std::size_t size) {
   std::size_t position = 0;
   for (std::size_t digit = 0; digit < 256; ++digit) {
     const std::size_t first = position;
@@ -101,7 +103,7 @@ void sortByBits(const Team& team, const RadixItems& items, Size valueBytes, std:
       for (; lo < hi; ++lo) ++own[order.digit(keyAt<Bits>(from.keys, lo), shift)];
       counts[block] = own;
     });
-    if (!placeDigits(counts, size)) continue;
+    if (!countsToOffsets(counts, size)) continue;
     blocks.forEach([&](std::size_t block, std::size_t lo, std::size_t hi) {
       scatter(from, to, valueBytes, order, shift, counts[block], lo, hi);
     });

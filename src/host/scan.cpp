@@ -1,5 +1,5 @@
-// The host's scan on several threads. A block is cut into *parts*, which are subtrees. Each part is
-// folded, the folds become the prefixes between the parts, and then each part is scanned.
+// The host's scan on several threads. A block is cut into *chunks*, which are subtrees. Each chunk
+// is folded, the folds become the prefixes between the chunks, and then each chunk is scanned.
 #include <atomic>
 #include <exception>
 #include <memory>
@@ -12,53 +12,57 @@
 namespace skepu::detail::host {
 namespace {
 
-/// A thread has two parts in its cache at a time.
-constexpr std::size_t kMostPartBytes = 128 << 10;
+/// A thread has two chunks in its cache at a time.
+constexpr std::size_t kMostChunkBytes = 128 << 10;
 
-/// The parts of one block, and how far each has come. Any thread may work on any part.
-class PartChain {
+/// The chunks of one block, and how far each has come. Any thread may work on any chunk. An
+/// exception ends the chain at the chunk that threw it.
+class ChunkChain {
  public:
-  PartChain(const ScanBlock& block, std::size_t partLength, const Combiner& combiner,
-            FoldPart foldPart, ScanPart scanPart)
+  ChunkChain(const ScanBlock& block, std::size_t chunkLength, const Combiner& combiner,
+             FoldSubtree foldSubtree, ScanSubtree scanSubtree)
       : prefixes_(combiner, block),
         block_(block),
-        partLength_(partLength),
-        parts_(divideUp(block.length, partLength)),
+        chunkLength_(chunkLength),
+        chunks_(divideUp(block.length, chunkLength)),
         valueSize_(combiner.valueSize),
-        foldPart_(foldPart),
-        scanPart_(scanPart),
-        memory_(parts_ * (valueSize_ + sizeof(Arrivals))),
-        arrivals_(reinterpret_cast<Arrivals*>(valueOf(parts_))) {
-    std::uninitialized_value_construct_n(arrivals_, parts_);
+        foldSubtree_(foldSubtree),
+        scanSubtree_(scanSubtree),
+        memory_(chunks_ * (valueSize_ + sizeof(Arrivals))),
+        arrivals_(reinterpret_cast<Arrivals*>(valueOf(chunks_))) {
+    std::uninitialized_value_construct_n(arrivals_, chunks_);
     arrivals_[0] = 1;
   }
 
-  std::size_t parts() const { return parts_; }
+  std::size_t chunks() const { return chunks_; }
 
-  /// The first part that no thread has taken yet.
+  /// Claims the first chunk that no thread has taken yet.
   std::optional<std::size_t> take() {
-    const std::size_t part = taken_++;
-    return part < end_ ? std::optional(part) : std::nullopt;
+    const std::size_t chunk = taken_++;
+    return chunk < end_ ? std::optional(chunk) : std::nullopt;
   }
 
-  /// A part's prefix needs its fold and the prefix before it. Whoever brings the second goes on.
-  void fold(std::size_t part) {
-    attempt(part, [&] {
-      foldPart_(beginOf(part), lengthOf(part), valueOf(part));
-      for (; part < parts_ && ++arrivals_[part] == 2; settled_ = ++part) {
-        prefixes_.advance(lengthOf(part), valueOf(part));
+  /// Folds a chunk. Its prefix needs both that fold and the prefix before it, so the thread that
+  /// supplies the later of the two computes it, and goes on to the next chunk's.
+  void fold(std::size_t chunk) {
+    attempt(chunk, [&] {
+      foldSubtree_(beginOf(chunk), lengthOf(chunk), valueOf(chunk));
+      for (; chunk < chunks_ && ++arrivals_[chunk] == 2; settled_ = ++chunk) {
+        prefixes_.advance(lengthOf(chunk), valueOf(chunk));
       }
     });
   }
 
-  /// Waits for the folds of the earlier parts, which other threads must have begun.
-  void scan(std::size_t part) {
-    while (settled_ <= part && part < end_) std::this_thread::yield();
-    attempt(part,
-            [&] { scanPart_(prefixes_.blockOf(beginOf(part), lengthOf(part), valueOf(part))); });
+  /// Scans a chunk, after waiting for the folds of the earlier ones, which other threads must have
+  /// begun.
+  void scan(std::size_t chunk) {
+    while (settled_ <= chunk && chunk < end_) std::this_thread::yield();
+    attempt(chunk, [&] {
+      scanSubtree_(prefixes_.blockOf(beginOf(chunk), lengthOf(chunk), valueOf(chunk)));
+    });
   }
 
-  /// Throws what the first part to fail threw.
+  /// Rethrows the exception of the lowest chunk that failed.
   void finish() const {
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -66,51 +70,52 @@ class PartChain {
  private:
   using Arrivals = std::atomic<unsigned char>;
 
-  std::size_t beginOf(std::size_t part) const { return block_.begin + part * partLength_; }
-  std::size_t lengthOf(std::size_t part) const {
-    return smaller(partLength_, block_.length - part * partLength_);
+  std::size_t beginOf(std::size_t chunk) const { return block_.begin + chunk * chunkLength_; }
+  std::size_t lengthOf(std::size_t chunk) const {
+    return smaller(chunkLength_, block_.length - chunk * chunkLength_);
   }
-  std::byte* valueOf(std::size_t part) const { return memory_.data() + part * valueSize_; }
+  std::byte* valueOf(std::size_t chunk) const { return memory_.data() + chunk * valueSize_; }
 
-  /// If `work` throws, the chain ends at the `part` that it had reached.
-  void attempt(const std::size_t& part, FunctionRef<void()> work) {
+  /// If `work` throws, the chain ends at the `chunk` that it had reached.
+  void attempt(const std::size_t& chunk, FunctionRef<void()> work) {
     try {
-      if (part < end_) work();
+      if (chunk < end_) work();
     } catch (...) {
       const std::lock_guard lock(failureMutex_);
-      if (part >= end_) return;
+      if (chunk >= end_) return;
       failure_ = std::current_exception();
-      end_ = part;
+      end_ = chunk;
     }
   }
 
   Prefixes prefixes_;
   ScanBlock block_;
-  std::size_t partLength_, parts_, valueSize_;
-  FoldPart foldPart_;
-  ScanPart scanPart_;
+  std::size_t chunkLength_, chunks_, valueSize_;
+  FoldSubtree foldSubtree_;
+  ScanSubtree scanSubtree_;
   HostScratch memory_;
   Arrivals* arrivals_;
-  std::atomic<std::size_t> end_ = parts_;
+  std::atomic<std::size_t> end_ = chunks_;
   std::mutex failureMutex_;
   std::exception_ptr failure_;
   alignas(kCacheLine) std::atomic<std::size_t> taken_ = 0;
-  std::atomic<std::size_t> settled_ = 0;  ///< The parts that have their prefix.
+  std::atomic<std::size_t> settled_ = 0;  ///< The chunks that have their prefix.
 };
 
-/// For a block that fits the caches, where each thread should get the parts that it has there.
-void scanInTwoPasses(const Team& team, PartChain& chain) {
-  for (const auto pass : {&PartChain::fold, &PartChain::scan}) {
-    parallelFor(team.forTasks(), 0, chain.parts(), [&](std::size_t part, std::size_t end) {
-      for (; part < end; ++part) (chain.*pass)(part);
+/// For a block that fits the caches. Both passes divide the chunks alike, so that a thread finds
+/// its own in its cache.
+void scanInTwoPasses(const Team& team, ChunkChain& chain) {
+  for (const auto pass : {&ChunkChain::fold, &ChunkChain::scan}) {
+    parallelFor(team.forTasks(), 0, chain.chunks(), [&](std::size_t chunk, std::size_t end) {
+      for (; chunk < end; ++chunk) (chain.*pass)(chunk);
     });
   }
 }
 
-/// A thread scans a part while its cache still has it from the fold, so memory is read once. It
-/// folds its next part in between, which gives the others time to finish the earlier ones. With no
+/// A thread scans a chunk while its cache still has it from the fold, so memory is read once. It
+/// folds its next chunk in between, which gives the others time to finish the earlier ones. With no
 /// barrier, some threads read memory while others compute and write.
-void scanInOnePass(const Team& team, PartChain& chain) {
+void scanInOnePass(const Team& team, ChunkChain& chain) {
   const Team oneTaskEach{.threads = team.threads,
                          .isOpenMP = team.isOpenMP,
                          .isStandIn = team.isStandIn,
@@ -129,13 +134,14 @@ void scanInOnePass(const Team& team, PartChain& chain) {
 }  // namespace
 
 void scanInParallel(const Team& team, const ScanBlock& block, const Combiner& combiner,
-                    FoldPart foldPart, ScanPart scanPart) {
+                    FoldSubtree foldSubtree, ScanSubtree scanSubtree) {
   if (team.threads == 1) {
-    return parallelFor(team, 0, 1, [&](std::size_t, std::size_t) { scanPart(block); });
+    return parallelFor(team, 0, 1, [&](std::size_t, std::size_t) { scanSubtree(block); });
   }
   const std::size_t even = block.length / (8 * team.threads);
-  const std::size_t longest = kMostPartBytes / combiner.valueSize;
-  PartChain chain(block, floorPowerOfTwo(smaller(even, longest)), combiner, foldPart, scanPart);
+  const std::size_t longest = kMostChunkBytes / combiner.valueSize;
+  ChunkChain chain(block, floorPowerOfTwo(smaller(even, longest)), combiner, foldSubtree,
+                   scanSubtree);
   even < longest ? scanInTwoPasses(team, chain) : scanInOnePass(team, chain);
   chain.finish();
 }

@@ -20,7 +20,7 @@ class Rows {
   }
 
   const Axis& columns() const { return shape_.axes[last_]; }
-  /// The step of its first column.
+  /// The iteration of its first column.
   std::ptrdiff_t start() const { return start_; }
 
   void next() {
@@ -66,18 +66,19 @@ class Rows {
   std::ptrdiff_t start_ = 0;
 };
 
-/// From `step` on, the input that is worth asking for lies further by `bytes`.
-struct Leap {
+/// From `iteration` on, prefetches go `bytes` further ahead, to reach the same band of the next
+/// slab.
+struct PrefetchJump {
   std::ptrdiff_t iteration = PTRDIFF_MAX;
   std::size_t bytes = 0;
 };
 
 void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripWalk& walk,
-              Leap leap, Loop<void(const Strip&)> visit) {
+              PrefetchJump jump, Loop<void(const Strip&)> visit) {
   const bool prefetches = walk.isLarge && shape.isDense();
   const auto begin = static_cast<std::ptrdiff_t>(lo);
   const auto end = static_cast<std::ptrdiff_t>(hi);
-  Patcher patcher(shape, walk);
+  TilePadder padder(shape, walk);
   Rows rows(shape, lo);
   const Axis& columns = rows.columns();
   const int shift = shape.colour != Stencil::kNoColour && columns.givesColour ? 1 : 0;
@@ -87,10 +88,9 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
     if (!rows.hasColour(column)) column = shift != 0 ? column + 1 : rowEnd;
     if (column >= rowEnd || !rows.liesIn(&Axis::computed)) continue;
     const bool isInner = rows.liesIn(&Axis::inner);
-    const bool isPatched = !isInner && patcher.longest() != 0;
-    const Stretch inner = isInner || isPatched ? columns.inner : Stretch{};
-    const auto mask =
-        static_cast<std::ptrdiff_t>((isPatched ? patcher.longest() : walk.longest) - 1);
+    const bool isPadded = !isInner && padder.longest() != 0;
+    const Stretch inner = isInner || isPadded ? columns.inner : Stretch{};
+    const auto mask = static_cast<std::ptrdiff_t>((isPadded ? padder.longest() : walk.longest) - 1);
     const std::ptrdiff_t newest = prefetches ? rows.newestInput() : 0;
 
     while (column < rowEnd) {
@@ -103,7 +103,7 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
       const std::ptrdiff_t count = outputsBefore(stop);
       if (prefetches) {
         const std::size_t from = static_cast<std::size_t>(newest + column) * walk.elementSize +
-                                 kPrefetchBytes + (iteration >= leap.iteration ? leap.bytes : 0);
+                                 kPrefetchBytes + (iteration >= jump.iteration ? jump.bytes : 0);
         const std::size_t bytes = static_cast<std::size_t>(stop - column) * walk.elementSize;
         for (std::size_t byte = 0; byte < bytes; byte += kCacheLine) {
           prefetchLine(walk.input, from + byte);
@@ -115,7 +115,7 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
                   std::ptrdiff_t{1} << shift,
                   {outputsBefore(inner.lo), outputsBefore(inner.hi)},
                   nullptr};
-      if (isPatched && strip.inner.lo < strip.inner.hi) strip.padded = &patcher.make(strip);
+      if (isPadded && strip.inner.lo < strip.inner.hi) strip.padded = &padder.make(strip);
       visit(strip);
       column += count << shift;
     }
@@ -123,7 +123,7 @@ void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripW
 }
 
 /// A volume's slabs are read several times, and may outgrow a core's own cache. Then they go in
-/// *bands*: the same part of one slab after another. Gives the steps of a band, or 0 for none.
+/// *bands*: the same part of one slab after another. Gives the iterations of a band, or 0 for none.
 std::size_t iterationsInBand(const Stencil& shape, const StripWalk& walk) {
   constexpr std::size_t kCachedBytes = 512 << 10;
   if (shape.rank < 3 || !walk.isLarge || walk.keepsOrder || !shape.isDense()) return 0;
@@ -156,8 +156,9 @@ void forEachStrip(const Team& team, const Stencil& shape, std::size_t lo, std::s
       const std::size_t start = (lo / slab + task % slabs) * slab;
       const std::size_t begin = start + task / slabs * band;
       const std::size_t end = std::min(begin + band, start + slab);
-      const Leap toNextSlab{static_cast<std::ptrdiff_t>(end - kPrefetchBytes / walk.elementSize),
-                            (slab - (end - begin)) * walk.elementSize};
+      const PrefetchJump toNextSlab{
+          static_cast<std::ptrdiff_t>(end - kPrefetchBytes / walk.elementSize),
+          (slab - (end - begin)) * walk.elementSize};
       if (begin < hi && end > lo) {
         walkRows(shape, std::max(begin, lo), std::min(end, hi), walk, toNextSlab, visit);
       }

@@ -1,3 +1,4 @@
+// Copying one element whose size is known only at run time.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The input file from which the readers of arrays take their bytes.
 #pragma once
 
 #include <cstddef>
@@ -41,8 +42,8 @@ class InputFile {
   std::string piped_;
 };
 
-/// If a file that starts so is of a kind that gets mistaken for an array's: what it is, and the
-/// mend. Otherwise empty.
+/// If `start` begins a kind of file that is often mistaken for an array file, says what it is and
+/// how to fix that. Otherwise empty.
 std::string_view mistakenKind(std::string_view start);
 
 }  // namespace skepu::detail

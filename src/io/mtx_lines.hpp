@@ -1,3 +1,4 @@
+// Splitting a Matrix Market file into lines and words.
 #pragma once
 
 #include <cstddef>

@@ -15,6 +15,7 @@ namespace skepu::detail {
 
 enum class MtxSymmetry { General, Symmetric, Skew, Hermitian };
 
+/// What the banner and the size line of a Matrix Market file say.
 struct MtxHeader {
   bool isArray = false;
   std::size_t parts = 1;  ///< The numbers in a value: 0 for a pattern, and 2 if it is complex.
@@ -26,11 +27,13 @@ struct MtxHeader {
 /// An element of the container's type.
 using MtxValue = std::array<std::byte, 16>;
 
+/// One entry of the file, converted to the container's element type.
 struct MtxEntry {
   std::size_t row = 0, col = 0;  ///< From 0.
   MtxValue value{};
 };
 
+/// Reads a Matrix Market file entry by entry. Throws IoError if the file is malformed.
 class MtxReader {
  public:
   /// So that a row and a column fit one word.

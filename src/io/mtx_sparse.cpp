@@ -42,20 +42,21 @@ std::unique_ptr<T[]> longArray(std::size_t count) {
   return array;
 }
 
+/// The entries in the order of the file, before they are mirrored and sorted into rows.
 struct Listed {
   std::size_t count = 0;
-  std::unique_ptr<std::size_t[]> places;  ///< Rows and columns, packed.
+  std::unique_ptr<std::size_t[]> coordinates;  ///< Rows and columns, packed.
   std::unique_ptr<std::byte[]> values;
 };
 
 Listed readListed(MtxReader& reader, std::size_t size) {
   const MtxHeader& header = reader.header();
   Listed listed;
-  listed.places = longArray<std::size_t>(header.entries);
+  listed.coordinates = longArray<std::size_t>(header.entries);
   listed.values = longArray<std::byte>(header.entries * size);
   while (const MtxEntry* entry = reader.next()) {
     if (header.isArray && reader.isZero(entry->value.data())) continue;
-    listed.places[listed.count] = pack(entry->row, entry->col);
+    listed.coordinates[listed.count] = pack(entry->row, entry->col);
     copyElement(&listed.values[listed.count++ * size], entry->value.data(), size);
   }
   return listed;
@@ -65,8 +66,8 @@ Listed readListed(MtxReader& reader, std::size_t size) {
 template <class F>
 void forEachEntry(const MtxReader& reader, const Listed& listed, const F& f) {
   for (std::size_t i = 0; i < listed.count; ++i) {
-    const std::size_t row = highOf(listed.places[i]);
-    const std::size_t col = lowOf(listed.places[i]);
+    const std::size_t row = highOf(listed.coordinates[i]);
+    const std::size_t col = lowOf(listed.coordinates[i]);
     f(row, col, i, false);
     if (reader.isMirrored(row, col)) f(col, row, i, true);
   }
@@ -81,10 +82,11 @@ void deal(const MtxReader& reader, const Listed& listed, Csr& csr, const void* t
   constexpr std::size_t kLead = 24;
   std::size_t* pointers = csr.rowPointers.get();
   forEachEntry(reader, listed, [&](std::size_t row, std::size_t col, std::size_t i, bool isMirror) {
-    // In a shuffled file, each cursor and each place that it points to would miss the caches.
+    // In a shuffled file, each row's cursor and the element that it points to would miss the
+    // caches.
     if (i + 2 * kLead < listed.count) {
-      __builtin_prefetch(pointers + highOf(listed.places[i + 2 * kLead]));
-      const std::size_t later = pointers[highOf(listed.places[i + kLead])];
+      __builtin_prefetch(pointers + highOf(listed.coordinates[i + 2 * kLead]));
+      const std::size_t later = pointers[highOf(listed.coordinates[i + kLead])];
       __builtin_prefetch(static_cast<const std::byte*>(target) + later * size);
     }
     put(pointers[row]++, col, i, isMirror);
@@ -163,7 +165,7 @@ Csr readSparseMtx(const std::string& path, NumberType type,
   csr.columns = longArray<std::size_t>(count);
   deal(reader, listed, csr, csr.columns.get(), sizeof(std::size_t),
        [&](std::size_t at, std::size_t col, auto...) { csr.columns[at] = col; });
-  listed.places.reset();
+  listed.coordinates.reset();
 
   sortAndAddRepeats(reader, csr, values, size);
   return csr;

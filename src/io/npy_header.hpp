@@ -11,6 +11,7 @@
 
 namespace skepu::detail {
 
+/// The parsed header of a .npy file: the type, order and shape of the elements that follow it.
 struct NpyHeader {
   NumberType type{};       ///< A real may have 2 bytes here.
   bool isSwapped = false;  ///< Whether the byte order differs from this machine's.

@@ -1,4 +1,4 @@
-// A .npy file of which each rank reads or writes its own part.
+// A .npy file of which each rank reads or writes its own partition.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -23,8 +23,8 @@
 namespace skepu::detail {
 namespace {
 
-/// As a Map over the array would deal it out. In Fortran's order no such part is one run of the
-/// file.
+/// The elements that `rank` reads: its partition in a Map over the array. In Fortran's order no
+/// partition is contiguous in the file, so rank 0 reads everything.
 Interval partToRead(const NpyHeader& header, std::size_t rank) {
   const std::size_t ranks = rankInfo().ranks;
   if (header.count == 0 || (header.isFortranOrder && header.shape.size() > 1)) {

@@ -89,6 +89,7 @@ const char* scanInteger(const char* first, const char* last, T& value) {
   return wholeEnd != nullptr ? wholeEnd : scanWholeReal<long double>(first, last, value);
 }
 
+/// The operations on a real number, or on one component of a complex one, that is stored as a T.
 template <class T>
 struct NumberPart {
   /// What `scanNumber` and `to_chars` take for a T.

@@ -25,7 +25,8 @@ inline constexpr bool no_dealloc = false;
 
 namespace detail {
 
-/// Text that names a container. A literal 0 is none, so it still means a size or a fill value.
+/// Text that names a container. A literal 0 does not count, so it still means a size or a fill
+/// value.
 template <class L>
 concept Label = std::is_convertible_v<L, std::string> && !std::is_null_pointer_v<std::decay_t<L>>;
 
@@ -67,7 +68,8 @@ class Dense {
   size_type size_k() const { return 0; }
   size_type size_l() const { return 0; }
 
-  /// The whole, current contents. On a container that is not `const`, this outdates device copies.
+  /// The whole, current contents. On a container that is not `const`, this invalidates device
+  /// copies.
   T* data() { return static_cast<T*>(buffer_.gatheredAndExposed(HostAccess::Write)); }
   const T* data() const {
     return static_cast<const T*>(buffer_.gatheredAndExposed(HostAccess::Read));
@@ -86,7 +88,7 @@ class Dense {
   const T* deviceRead(size_type device = 0) const {
     return static_cast<const T*>(buffer_.onDevice(device, false));
   }
-  /// The same, and outdates every other copy.
+  /// The same, and invalidates every other copy.
   T* deviceWrite(size_type device = 0) { return static_cast<T*>(buffer_.onDevice(device, true)); }
 
   /// One element by its flat index, unchecked. Moves a small block, not the container.
@@ -129,8 +131,8 @@ class Dense {
     if (enable) buffer_.gathered(HostAccess::Read);
   }
   /// Makes the host's copy the only valid one. Elements that a failure has lost get the host's
-  /// older values. After `setAutoFlush(false)` it fetches nothing, and so takes the array as it
-  /// stands.
+  /// older values. After `setAutoFlush(false)` it downloads nothing, and so takes the wrapped array
+  /// as it is.
   void invalidateDeviceData(bool enable = true) {
     if (enable) buffer_.keepOnlyHost();
   }
@@ -269,7 +271,7 @@ class Dense {
   Lifeline lifeline_;  // For the expressions that refer to this object.
 };
 
-/// The execution layer's way into containers and iterators.
+/// The library's access to the private members of containers and iterators.
 struct Internals {
   template <class Derived, class T, int Rank>
   static const Buffer& buffer(const Dense<Derived, T, Rank>& container) {

@@ -15,6 +15,7 @@
 namespace skepu {
 namespace detail {
 
+/// The containers of `read(...)`, or of `write(...)` if `Writes`, by reference.
 template <bool Writes, class... Containers>
 struct Accessed {
   std::tuple<Containers&...> containers;
@@ -55,10 +56,10 @@ void runExternalBody(const Reads& reads, Body& body, const Writes& writes) {
   if (isShared) forAll([](auto& each) { gatherToFirstRank(each); });
   try {
     runOnFirstRank(kWhat, [&] {
-      // Flushing a container that is not `const` also outdates its device copies.
+      // Flushing a container that is not `const` also invalidates its device copies.
       forAll([](auto& each) { each.flush(); });
       body();
-      // It may have copied a container of which this rank has only a part.
+      // The body may have copied a container of which this rank has only a partition.
       if (isShared) writes.forEach([](const auto& each) { each.flush(); });
     });
   } catch (const ClusterError&) {

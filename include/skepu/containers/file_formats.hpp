@@ -16,12 +16,14 @@ using Extents = std::span<const std::size_t>;
 /// Makes a container of that shape, and gives its storage, all of which the reader overwrites.
 using MakeDense = FunctionRef<void*(Extents)>;
 
+/// A dense array to be written, with its element type erased. It owns nothing.
 struct DenseView {
   NumberType type;
   Extents extents;
   const void* values;
 };
 
+/// Likewise for a matrix in compressed sparse rows.
 struct SparseView {
   NumberType type;
   std::size_t rows, cols;
@@ -36,7 +38,7 @@ void writeNpy(const std::string& path, const DenseView& array);
 void writeDenseMtx(const std::string& path, const DenseView& array);
 void writeSparseMtx(const std::string& path, const SparseView& matrix);
 
-// Collective steps, in which each rank reads or writes its own part.
+// Collective operations, in which each rank reads or writes its own partition.
 
 /// `made` is the buffer of the container, once `make` has made that.
 void readNpyOverRanks(const std::string& path, NumberType type, std::size_t rank, MakeDense make,

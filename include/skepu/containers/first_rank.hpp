@@ -1,4 +1,5 @@
-// Handing containers to rank 0, and back. Unless `isCollective()`, none does anything.
+// Gathering containers on rank 0, and broadcasting what it wrote. Unless `isCollective()`, these do
+// nothing.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +14,9 @@
 
 namespace skepu::detail {
 
-/// Every rank has all of a sparse matrix. All get the elements of an array that `C` may let go of,
-/// since they could not fetch them while rank 0 works alone.
+/// Gathers a dense container on rank 0; every rank already has all of a sparse matrix. If a
+/// writable container wraps the caller's array, all ranks gather it: rank 0 may release the array
+/// while it works alone, and the others could not fetch the elements then.
 template <class C>
 void gatherToFirstRank(C& container) {
   if constexpr (!Sparse<C>) {

@@ -1,3 +1,4 @@
+// Future: the result of a fold that a device may still be computing.
 #pragma once
 
 #include <type_traits>
@@ -19,8 +20,8 @@ struct FutureUniform;
 ///     skepu::Future<float> total = sum.async(v);
 ///     divide(shares, v, total);  // The function gets a float, and the host does not wait.
 ///
-/// Its value never changes. Copies are cheap and share it, and any of them may end while calls that
-/// take it are queued. Several threads may read one Future at once.
+/// Its value never changes. Copies are cheap and share it, and any of them may be destroyed while
+/// calls that take it are queued. Several threads may read one Future at once.
 template <class T>
 class Future {
   static_assert(detail::Plain<T>,
@@ -30,7 +31,7 @@ class Future {
  public:
   using value_type = T;
 
-  /// One that has its value already, as the first of a loop needs.
+  /// A Future that has its value already, for example to start a loop with.
   explicit Future(const T& value = T()) { __builtin_memcpy(known_, &value, sizeof(T)); }
   explicit Future(const detail::PendingValue& pending) : pending_(pending) {}
 
@@ -65,7 +66,8 @@ template <class T, class Value>
 struct FutureUniform {
   explicit FutureUniform(const Future<T>& given) : future(given) {}
 
-  /// For a share on `device`, or on the host if that is null.
+  /// The leaf for a task on `device`, or on the host if that is null. It waits for the value unless
+  /// the device can read it in its own memory.
   Awaited<T, Value> leafOn(Device* device) const {
     const bool mayStay = device != nullptr && future.pending_.isSet();
     Awaited<T, Value> leaf{

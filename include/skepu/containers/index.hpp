@@ -1,4 +1,4 @@
-// The position of a step, as a user function's first parameter.
+// The position of an iteration, as a user function's first parameter.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The containers' iterator.
 #pragma once
 
 #include <compare>

@@ -1,3 +1,4 @@
+// Matrix: the dense two-dimensional container.
 #pragma once
 
 #include <cstdlib>

@@ -1,4 +1,4 @@
-// How a container's elements appear in a stream.
+// How a container's elements are written to a `std::ostream`.
 #pragma once
 
 #include <type_traits>

@@ -1,7 +1,7 @@
 // Proxies: how a user function reaches a container by index, on any back end.
 //
 // Take a proxy as `const Vec<T>&` or `Vec<const T>` to read it. Any other form counts as written,
-// which outdates the container's other copies. Only SKEPU_CHECKED range-checks an access.
+// which invalidates the container's other copies. Only SKEPU_CHECKED range-checks an access.
 #pragma once
 
 #include <cstddef>
@@ -91,7 +91,7 @@ struct SparseMat {
   }
 };
 
-/// The row of a Matrix that belongs to the step: row `index.i`, or `index.row` in a 2D call.
+/// The row of a Matrix that belongs to the iteration: row `index.i`, or `index.row` in a 2D call.
 template <class T>
 struct MatRow {
   T* data;
@@ -114,7 +114,8 @@ struct MatRow {
   }
 };
 
-/// The column of a Matrix that belongs to the step: column `index.i`, or `index.col` in a 2D call.
+/// The column of a Matrix that belongs to the iteration: column `index.i`, or `index.col` in a 2D
+/// call.
 template <class T>
 struct MatCol {
   T* data;
@@ -232,12 +233,14 @@ constexpr int rankFor(ProxyKind kind) {
   return kind == ProxyKind::Vec ? 1 : 2;
 }
 
+/// The members of a ProxyTraits.
 template <ProxyKind Kind, class T>
 struct ProxyOf {
   static constexpr ProxyKind kKind = Kind;
   using Element = T;  ///< With its `const`.
 };
 
+/// The kind and the element type of a proxy; `None` for any other type.
 template <class P>
 struct ProxyTraits : ProxyOf<ProxyKind::None, void> {};
 template <class T>

@@ -66,6 +66,8 @@ class EdgeRegion {
   Pack<T, kOnStack> onStack_;
 };
 
+/// The type of `Region1D::data`: an offset from the centre of a region, which reads through a plain
+/// pointer inside the input, and through an EdgeRegion near an edge.
 template <class T>
 class RegionData {
  public:

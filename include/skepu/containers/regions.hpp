@@ -17,17 +17,18 @@ namespace detail {
 
 SKEPU_DETAIL_BEGIN_CHECKED
 
-/// What the regions and the pools share.
+/// The base of the regions and the pools: reads an input element by its offset. `Storage` is what
+/// the caller must keep alive for a view near an edge; only Region1D needs any.
 template <class T, int Rank, bool IsPool>
 class View {
  public:
   using value_type = std::remove_const_t<T>;
   using Reader = Neighbours<value_type, Rank>;
-  using Room = Record<>;
+  using Storage = Record<>;
   static constexpr int kRank = Rank;
   static constexpr bool kIsPool = IsPool;
 
-  SKEPU_FUNCTION explicit View(const Reader& neighbours, Room = {}) : neighbours_(neighbours) {}
+  SKEPU_FUNCTION explicit View(const Reader& neighbours, Storage = {}) : neighbours_(neighbours) {}
 
   /// For debugging: the elements in storage order, a row to a line.
   friend std::ostream& operator<<(std::ostream& os, const View& view) {
@@ -83,7 +84,7 @@ template <class T>
 struct Region1D : detail::View<T, 1, false> {
   using Base = detail::View<T, 1, false>;
   using typename Base::value_type;
-  using Room = detail::EdgeRegion<value_type>;
+  using Storage = detail::EdgeRegion<value_type>;
 
   int oi = this->radius(0);
   /// `data[i * stride]` is `r(i)`. It acts as a pointer to the centre, and converts to one.
@@ -95,10 +96,10 @@ struct Region1D : detail::View<T, 1, false> {
         data(neighbours.address({})),
         stride(static_cast<std::size_t>(neighbours.pitch[0])) {}
 
-  /// Near an edge. A compiler drops `room` if it sees that the function does not use `data`.
-  SKEPU_FUNCTION Region1D(const typename Base::Reader& neighbours, Room& room)
-      : Base(neighbours), data(room), stride(1) {
-    room.set(neighbours);
+  /// Near an edge. A compiler drops `storage` if it sees that the function does not use `data`.
+  SKEPU_FUNCTION Region1D(const typename Base::Reader& neighbours, Storage& storage)
+      : Base(neighbours), data(storage), stride(1) {
+    storage.set(neighbours);
   }
 
   SKEPU_FUNCTION value_type operator()(int i) const { return this->read(i); }

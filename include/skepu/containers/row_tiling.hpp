@@ -1,3 +1,4 @@
+// The tiled form of a sparse matrix's indices; see core/row_tiles.hpp.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,8 @@
 
 namespace skepu::detail {
 
-/// The tiles of a sparse matrix, and its indices in the narrow form that a product reads.
+/// The tiles of a sparse matrix, and its indices in the 16-bit and 32-bit forms that a product
+/// reads.
 struct RowTiling {
   /// For indices that are valid, with columns below 2^32.
   RowTiling(std::span<const std::size_t> rowPointers, std::span<const std::size_t> wideColumns);

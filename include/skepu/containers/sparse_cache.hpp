@@ -1,3 +1,4 @@
+// The data that a sparse matrix derives from its arrays and keeps between calls.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +11,9 @@ class Buffer;
 struct RowTiling;
 struct SparsePattern;
 
-/// What is made from a sparse matrix when it is first needed, and kept until the matrix may have
-/// changed. The `const` members may be called from several threads at once. A copy starts empty.
+/// The tiling and the transpose of a sparse matrix, each made when it is first needed, and kept
+/// until the matrix may have changed. The `const` members may be called from several threads at
+/// once. A copy starts empty.
 class SparseCache {
  public:
   /// The transposed matrix, which stays at one address.
@@ -31,7 +33,7 @@ class SparseCache {
 
   void noteNewValues() const { __atomic_fetch_add(&version_, 1, __ATOMIC_RELAXED); }
   void noteNewPattern();
-  /// These do the same if the program has written the arrays through a pointer that it has kept.
+  /// These note a change if the program has written the arrays through a pointer that it has kept.
   void noticeWrites(const SparsePattern& pattern) const;
   void noticeWrites(const Buffer& values) const;
   std::uint64_t version() const { return __atomic_load_n(&version_, __ATOMIC_RELAXED); }

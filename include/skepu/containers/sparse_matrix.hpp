@@ -1,3 +1,4 @@
+// SparseMatrix: the container in compressed sparse rows.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +19,7 @@
 
 namespace skepu {
 
-/// Only the first can be read.
+/// Only Matrix Market files can be read.
 enum SparseFileFormat { MATRIX_MARKET_FORMAT, MATLAB_FORMAT, RUTHERFOR_BOEING_FORMAT };
 
 namespace detail {
@@ -287,7 +288,7 @@ class SparseMatrix {
     return pattern_;
   }
 
-  /// The same, after a look for writes through pointers that the program has kept.
+  /// The same, after checking for writes through pointers that the program has kept.
   const detail::SparsePattern& currentPattern() const {
     cache_.noticeWrites(pattern_);
     return checkedPattern();

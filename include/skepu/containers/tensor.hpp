@@ -1,3 +1,4 @@
+// Tensor3 and Tensor4: the dense containers of three and four dimensions.
 #pragma once
 
 #include <cstddef>
@@ -143,7 +144,7 @@ class Tensor<Derived, T, std::index_sequence<D...>> : public Vector<T> {
  private:
   using Shape = TensorShape;
 
-  /// Sets the link in every constructor.
+  /// Points the base's `shapeLink_` at `shape_`. As a member, it does so in every constructor.
   struct Linked {
     explicit Linked(Tensor& tensor) { tensor.shapeLink_.shape = &tensor.shape_; }
   };

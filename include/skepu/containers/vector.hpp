@@ -1,3 +1,4 @@
+// Vector: the dense one-dimensional container.
 #pragma once
 
 #include <cstdlib>
@@ -15,6 +16,7 @@
 namespace skepu {
 namespace detail {
 
+/// A tensor's extents, and their product.
 struct TensorShape {
   std::size_t extents[4];
   std::size_t size;

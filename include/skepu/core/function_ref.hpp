@@ -1,3 +1,4 @@
+// A non-owning reference to a callable.
 #pragma once
 
 #include <type_traits>

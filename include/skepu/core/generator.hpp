@@ -1,4 +1,4 @@
-// The arithmetic of the random streams: SkePU's linear congruential generator, and skipping ahead.
+// The arithmetic of the random numbers: SkePU's linear congruential generator, and skipping ahead.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,8 @@
 
 namespace skepu::detail {
 
-/// A draw is a state's low 48 bits. Higher bits never reach those, so a state may have any.
+/// A draw is the low 48 bits of a state. The higher bits never affect those, so they need no
+/// masking between draws.
 inline constexpr std::uint64_t kDrawMask = (std::uint64_t{1} << 48) - 1;
 
 /// What some number of draws do to a state: `x -> factor * x + term`.
@@ -30,7 +31,7 @@ SKEPU_FUNCTION constexpr std::uint64_t afterDraws(std::uint64_t state) {
   return kLeap.factor * state + kLeap.term;
 }
 
-/// By Newton's method, which doubles the right bits from 3.
+/// The inverse modulo 2^64, by Newton's method: each round doubles the correct bits, from 3.
 SKEPU_FUNCTION constexpr std::uint64_t inverseOfOdd(std::uint64_t odd) {
   std::uint64_t inverse = odd;
   for (int round = 0; round < 5; ++round) inverse *= 2 - odd * inverse;
@@ -50,14 +51,15 @@ SKEPU_FUNCTION constexpr std::uint64_t geometricSum([[maybe_unused]] std::uint64
   }
 }
 
-/// The state after `count` steps of `Draws` draws each. Any distance takes about 14 multiply-adds,
-/// with no loop and no table, so every thread of a GPU can start from the call's first state.
+/// The state after `count` iterations of `Draws` draws each. Any distance takes about 14
+/// multiply-adds, with no loop and no table, so every thread of a GPU can start from the call's
+/// first state.
 template <std::uint64_t Draws = 1>
 SKEPU_FUNCTION constexpr std::uint64_t skipAhead(std::uint64_t state, std::uint64_t count) {
   if constexpr (Draws % 64 != 0) {
     return skipAhead<2 * Draws>(count % 2 != 0 ? afterDraws<Draws>(state) : state, count / 2);
   } else {
-    // Each step moves the state `factor` times as far as the one before.
+    // Each iteration moves the state `factor` times as far as the one before.
     return state +
            (afterDraws<Draws>(state) - state) * geometricSum<leapOf(Draws).factor - 1>(count);
   }

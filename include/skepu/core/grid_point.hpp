@@ -1,8 +1,9 @@
-// Reading the leaves of a source at a *site*. A stencil and a fold of pairs walk their own index
-// space, so they know the coordinates of each step, and no leaf has to divide to find them.
+// Reading the leaves of a source at a *grid point*. A stencil and a fold of pairs walk their own
+// index space, so they know the coordinates of each iteration, and no leaf has to divide to find
+// them.
 //
-// A site has `step()`; `row()` and `column()`; and `ordinal()`, which numbers its random draws.
-// A stencil's also has `index(axis)`, `flatIndex()` and the `view` of its input.
+// A GridPoint type has `iteration()`; `row()` and `column()`; and `ordinal()`, which numbers its
+// random draws. A stencil's also has `index(axis)`, `flatIndex()` and the `view` of its input.
 #pragma once
 
 #include <cstddef>
@@ -57,11 +58,12 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE Value argumentAt(const Drawn<Value>& leaf,
   return Value(skipAhead<Value::kDraws>(leaf.origin, point.ordinal()));
 }
 
-/// A stencil's input. `room` lasts until the function that takes the result has returned.
+/// A stencil's input, as a region or a pool. The view may refer to `storage`, a temporary that
+/// lives until the user function has returned.
 template <class T, class GridPoint>
 SKEPU_FUNCTION SKEPU_DETAIL_INLINE auto argumentAt(const Elements<T>&, const GridPoint& point,
-                                                   typename GridPoint::Room&& room = {}) {
-  return point.view(room);
+                                                   typename GridPoint::Storage&& storage = {}) {
+  return point.view(storage);
 }
 
 }  // namespace skepu::detail

@@ -1,4 +1,4 @@
-// Reading the input of a stencil or a pooling round one output.
+// Reading the neighbourhood of one output in the input of a stencil or a pooling.
 #pragma once
 
 #include <cstddef>
@@ -18,14 +18,15 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE void forEachAxis(const F& f) {
   f(Rank - 1);
 }
 
-/// Of two numbers that fit an `X`. A GPU multiplies `int`s with fewer instructions.
+/// The product of two numbers that fit an `X`. A GPU multiplies `int`s with fewer instructions.
 template <class X>
 SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::ptrdiff_t product(std::ptrdiff_t a, std::ptrdiff_t b) {
   return std::ptrdiff_t{static_cast<X>(a)} * static_cast<X>(b);
 }
 
-/// What a region or a pool reads through. Inner loops make it with constants, so that once the
-/// user's function is inlined, a read is one load.
+/// Turns an offset in a region or a pool into the address of an input element, applying the edge
+/// mode. Inner loops fill it with constants, so that once the user's function is inlined, a read is
+/// one load.
 template <class T, int Rank>
 struct Neighbours {
   const T* base;
@@ -34,7 +35,8 @@ struct Neighbours {
   int reach[Rank];
   /// Whether the bytes of each pitch fit an `int`, and no read wraps round twice.
   bool isNarrow;
-  /// If this is set, `base` is position 0, and the members below count.
+  /// Whether a read may fall outside the input. If so, `base` is position 0, and the members below
+  /// are used.
   bool isNearEdge;
   const Axis* axes;
   const T* pad;
@@ -57,8 +59,8 @@ struct Neighbours {
   }
 
  private:
-  /// The narrow form has no branch, so that the reads share what is computed for each axis, and
-  /// none waits for the one before it.
+  /// Applies the edge mode. The narrow form has no branch, so that the reads share what is computed
+  /// for each axis, and none waits for the one before it.
   template <bool IsNarrow>
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE const T* resolve(const Position<Rank>& offset) const {
     using X = Coordinate<Rank, IsNarrow>;
@@ -106,9 +108,9 @@ struct StencilInput {
   Stencil shape;
   Pack<T, 1> pad;
 
-  /// The step of the output at `position`.
+  /// The iteration of the output at `position`.
   template <bool IsNarrow>
-  SKEPU_FUNCTION std::ptrdiff_t stepOf(const Position<Rank>& position) const {
+  SKEPU_FUNCTION std::ptrdiff_t iterationOf(const Position<Rank>& position) const {
     std::ptrdiff_t iteration = position.x[Rank - 1];
     for (int d = 0; d < Rank - 1; ++d) {
       iteration += product<Coordinate<Rank, IsNarrow>>(position.x[d], shape.axes[d].outPitch);
@@ -126,15 +128,16 @@ struct StencilInput {
   }
 };
 
-/// One output of a stencil, as a *site* (core/site.hpp): that which lies `ahead` of `first` on the
-/// axis `Run`. Kept apart, the two let a compiler see which reads the outputs of a run share.
+/// One output of a stencil, as a grid point (core/grid_point.hpp). It lies `ahead` positions after
+/// `first` on the axis `Run`. Keeping the two apart lets a compiler see which reads consecutive
+/// outputs have in common.
 template <Path P, int Run, class Input, bool IsNarrow = false>
 struct StencilPoint {
   using View = typename Input::View;
   using T = typename View::value_type;
   static constexpr int kRank = Input::kRank, kAlong = Input::kAlong;
   static constexpr bool kIsNearEdge = P == Path::NearEdge;
-  using Room = std::conditional_t<kIsNearEdge, typename View::Room, Record<>>;
+  using Storage = std::conditional_t<kIsNearEdge, typename View::Storage, Record<>>;
 
   const Input& input;
   Position<kRank> first;
@@ -148,7 +151,7 @@ struct StencilPoint {
   SKEPU_FUNCTION std::size_t flatIndex() const { return index(kAlong); }
 
   SKEPU_FUNCTION std::size_t iteration() const {
-    return static_cast<std::size_t>(input.template stepOf<IsNarrow>(first) +
+    return static_cast<std::size_t>(input.template iterationOf<IsNarrow>(first) +
                                     ahead * axis(Run).outPitch);
   }
 
@@ -163,7 +166,7 @@ struct StencilPoint {
     return number;
   }
 
-  SKEPU_FUNCTION SKEPU_DETAIL_INLINE View view([[maybe_unused]] Room& room) const {
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE View view([[maybe_unused]] Storage& storage) const {
     // Member by member: after a braced list that leaves gaps, GCC keeps the whole in memory.
     Neighbours<T, View::kRank> neighbours;
     neighbours.base = input.origin;
@@ -182,15 +185,15 @@ struct StencilPoint {
                                                    : axis(kAlong + d).reach;
     });
     if constexpr (kIsNearEdge) {
-      placeFromOrigin(neighbours);
-      return View(neighbours, room);
+      anchorFromOrigin(neighbours);
+      return View(neighbours, storage);
     } else {
-      placeFromFirst(neighbours);
+      anchorFromFirst(neighbours);
       return View(neighbours);
     }
   }
 
-  /// For an inner output.
+  /// The input element at which `first` is anchored. `first` must be an inner output.
   SKEPU_FUNCTION const T* anchorOfFirst() const {
     std::ptrdiff_t distance = 0;
     forEachAxis<kRank>([&](int d) { distance += product<X>(anchorOf(d, first.x[d]), pitchOf(d)); });
@@ -217,7 +220,7 @@ struct StencilPoint {
     return static_cast<X>(axis(d).anchor) + static_cast<X>(x) * static_cast<X>(strideOf(d));
   }
 
-  SKEPU_FUNCTION void placeFromFirst(Neighbours<T, View::kRank>& neighbours) const {
+  SKEPU_FUNCTION void anchorFromFirst(Neighbours<T, View::kRank>& neighbours) const {
     neighbours.base = anchorOfFirst();
     if constexpr (isInView(Run)) {
       neighbours.at[Run - kAlong] = ahead * strideOf(Run);
@@ -226,7 +229,7 @@ struct StencilPoint {
     }
   }
 
-  SKEPU_FUNCTION void placeFromOrigin(Neighbours<T, View::kRank>& neighbours) const {
+  SKEPU_FUNCTION void anchorFromOrigin(Neighbours<T, View::kRank>& neighbours) const {
     forEachAxis<kRank>([&](int d) {
       const X x = anchorOf(d, static_cast<std::ptrdiff_t>(index(d)));
       if (isInView(d)) {

@@ -42,7 +42,7 @@ auto overPairs(const Source& source, std::size_t columns) {
 }
 
 /// The folds of the lines [lo, hi), each of `length` > 0 pairs, and where they go. A *line* is a
-/// row of the pairs, or a column. Pair k of line r is step `r * length + k`.
+/// row of the pairs, or a column. Pair k of line r is iteration `r * length + k`.
 template <class T, class Outputs>
 struct PairFolds {
   std::size_t lo, hi, length;

@@ -8,7 +8,7 @@
 
 namespace skepu::detail::format {
 
-/// A GPU drops any further ones.
+/// The limit of a GPU's printf, which drops any further arguments.
 inline constexpr int kMaxArguments = 32;
 
 /// A format as a template argument. It has no constructor, because nvcc may hand its value to the
@@ -43,7 +43,7 @@ SKEPU_FUNCTION constexpr const char* charactersOf([[maybe_unused]] const Text& t
   }
 }
 
-/// `Report` has the message for each.
+/// What can be wrong with a call. `Report` has the message for each.
 enum class Mistake {
   None,
   // In the format alone.
@@ -252,6 +252,7 @@ constexpr Mistake mistakeInArgument(Takes takes) {
   return takes == Width && found != Mistake::None ? Mistake::NotAWidth : found;
 }
 
+/// The first mistake in a call, and the argument that it concerns.
 struct Verdict {
   Mistake mistake = Mistake::None;
   int argument = 0;  ///< From 1, after the format.
@@ -279,8 +280,9 @@ constexpr Verdict check(const Literal<Size>& format) {
 template <Literal Format, class... Args>
 inline constexpr Verdict kVerdict = check<Args...>(Format);
 
-/// The compiler shows `Argument` beside the message. It reports each instance only once, so `Line`
-/// gives a mistake that is made twice two errors.
+/// Fails a `static_assert` with the message for `Found`, and the compiler shows `Argument` beside
+/// it. A compiler reports each instantiation only once, so `Line` makes a repeated mistake a second
+/// error.
 template <Mistake Found, int Argument, int Line>
 struct Report {
 #define SKEPU_DETAIL_REFUSE(name, fix) static_assert(Found != Mistake::name, "SKEPU_PRINTF: " fix)

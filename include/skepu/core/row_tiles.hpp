@@ -12,12 +12,15 @@ namespace skepu::detail {
 
 /// The most entries in a tile, and the most rows.
 inline constexpr int kTileEntries = 1024;
-/// One thread of a GPU folds a row with fewer entries.
+/// A row is *wide* from this many entries on. On a GPU, a warp folds a wide row, and one thread any
+/// other.
 inline constexpr int kWideRow = 64;
 
-/// A GPU's block keeps a tile of the operator's values in shared memory.
+/// The largest value that a sparse fold may have: a GPU's block keeps a tile of them in shared
+/// memory.
 inline constexpr std::size_t kMostSparseFoldBytes = 32;
 
+/// One tile: `entries` consecutive entries, which are `rows` whole rows or a piece of a long one.
 struct RowTile {
   std::size_t firstEntry, firstRow;
   std::uint16_t entries;
@@ -25,12 +28,13 @@ struct RowTile {
   std::uint32_t hasWideRow;
 };
 
-/// A row in pieces, which are the tiles from `firstTile` on.
+/// A row with more than kTileEntries entries. Its pieces are the tiles from `firstTile` on.
 struct LongRow {
   std::size_t row, firstTile, pieces;
 };
 
-/// All by their global indices.
+/// The arrays of a tiled sparse matrix. Each is indexed by the tile, row or entry number in the
+/// whole matrix.
 template <class E>
 struct TiledRows {
   const RowTile* tiles;
@@ -47,8 +51,8 @@ struct TileResults {
   T* ofPieces;  ///< By the number of the tile.
 };
 
-/// For a call whose steps differ in size: step e touches the elements from `begins[e]` up to
-/// `ends[e]`. Neither list ever falls.
+/// The footprints of iterations that differ in size: iteration e touches the elements from
+/// `begins[e]` up to `ends[e]`. Both lists are non-decreasing.
 struct IterationBounds {
   const std::size_t* begins;
   const std::size_t* ends;

@@ -11,14 +11,15 @@
 
 namespace skepu::detail {
 
-/// A subtree of a scan's steps, with what it needs of the others.
+/// A range of a scan's iterations that is one subtree, with the prefixes that it needs to be
+/// scanned independently of the others.
 struct ScanBlock {
   std::size_t begin, length;
   const void* before = nullptr;  ///< The prefix up to `begin`; null if that is 0.
   const void* last = nullptr;    ///< The prefix up to its end; null if that follows from `before`.
 };
 
-/// The same with copies of the values, for work that is queued.
+/// A ScanBlock that owns copies of its prefixes, so that queued work can keep it.
 template <class T>
 struct OwnedScanBlock {
   explicit OwnedScanBlock(const ScanBlock& block) : begin(block.begin), length(block.length) {
@@ -35,12 +36,12 @@ struct OwnedScanBlock {
   Maybe<T> before, last;
 };
 
-/// Which prefix a step stores: the one that ends with it, or the one before it.
+/// Whether a scan is inclusive or exclusive, and how it uses its start value.
 template <class T>
 struct ScanForm {
   bool isExclusive = false;
   bool addsStart = false;  ///< Whether `start` is joined to the left of each exclusive prefix.
-  Maybe<T> start;          ///< Set if exclusive, since step 0 stores it.
+  Maybe<T> start;          ///< Set if exclusive, since iteration 0 stores it.
 };
 
 }  // namespace skepu::detail

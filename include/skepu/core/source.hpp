@@ -1,5 +1,6 @@
-// What the primitives compute with. A source is a small tree that gives a value for each step of a
-// call. The nodes are only data: host/evaluate.hpp and cuda/evaluate.hpp say how to read them.
+// *Sources*, the inputs of the back ends' primitives. A source is a small expression tree that
+// gives a value for each iteration of a call. The nodes are only data: host/evaluate.hpp and
+// cuda/evaluate.cuh say how to read them.
 #pragma once
 
 #include <cstddef>
@@ -12,8 +13,9 @@
 
 namespace skepu::detail {
 
-/// Step e is `data[e * stride]`. Steps are numbered over the whole call, so for a share that sees
-/// only a window of the operand, `data` itself may lie outside that window.
+/// An element-wise operand: iteration e is `data[e * stride]`. Iterations are numbered over the
+/// whole call, so if a device holds only a slice of the operand, `data` itself may point outside
+/// that slice.
 template <class T>
 struct Elements {
   T* data;
@@ -24,20 +26,21 @@ struct Elements {
   }
 };
 
-/// The same value at every step.
+/// The same value at every iteration.
 template <class T>
 struct Constant {
   T value;
 };
 
-/// Likewise, for a value that is too dear to copy. Host only.
+/// A constant that is too expensive to copy, held by pointer. Host only.
 template <class T>
 struct Borrowed {
   const T* value;
 };
 
-/// Likewise, for a Future: the T that an earlier kernel leaves at `pending`, or `known` if that is
-/// null. The host's loops first `settle` their copy of the leaf, and then read only `known`.
+/// A constant that comes from a Future: the T that an earlier kernel leaves at `pending`, or
+/// `known` if that is null. The host's loops first `settle` their copy of the leaf, and then read
+/// only `known`.
 template <class T, class Value>
 struct Awaited {
   const T* pending;
@@ -48,16 +51,17 @@ struct Awaited {
   }
 };
 
-/// A value that depends on where the step lies: `make(row, column)` for position `offset + step` in
-/// rows of `columns`. A flat index space passes the position as both.
+/// A value that depends on where the iteration lies: `make(row, column)` for position
+/// `offset + iteration` in rows of `columns`. A flat index space passes the position as both.
 template <class Make, bool Flat>
 struct Located {
   Make make;
   std::size_t offset;
   std::size_t columns;
-  std::size_t row = 0;  ///< The host's cursor, which saves it a division at each step.
+  std::size_t row = 0;  ///< The host's cursor, which saves it a division at each iteration.
 };
 
+/// The `Make` of a Located leaf whose value is the number of the iteration.
 struct MakeIteration {
   using Value = std::size_t;
 
@@ -66,8 +70,8 @@ struct MakeIteration {
   }
 };
 
-/// The index of position `offset + step` in three or four dimensions. It is a cursor on a row of
-/// the last dimension, so that only a jump needs divisions, however short the rows are.
+/// The index of position `offset + iteration` in three or four dimensions. It is a cursor on a row
+/// of the last dimension, so that only a jump needs divisions, however short the rows are.
 template <class Index, int Rank>
 struct InVolume {
   std::size_t offset;
@@ -107,11 +111,12 @@ struct InVolume {
   }
 };
 
-/// Step e is `Value(state)`, for the state that `e * Value::kDraws` draws make of `origin`.
+/// A `Random` parameter: iteration e is `Value(state)`, where the state is `origin` advanced by
+/// `e * Value::kDraws` draws.
 template <class Value>
 struct Drawn {
   std::uint64_t origin;
-  /// The host's cursor, which reading a step moves on to the next.
+  /// The host's cursor. Reading one iteration advances it to the next.
   std::uint64_t state = origin;
   std::size_t iteration = 0;
 };
@@ -123,7 +128,7 @@ struct Apply {
   Arguments arguments;
 };
 
-/// Specialised for a function that wants the number of the step before its other arguments.
+/// Specialised for a function that wants the number of the iteration before its other arguments.
 template <class Function>
 inline constexpr bool kTakesIteration = false;
 
@@ -176,14 +181,14 @@ SKEPU_DETAIL_INLINE auto withLeaves(
       {{change(std::integral_constant<std::size_t, I>{}, field<I>(node.arguments))}...}};
 }
 
-/// Specialised for values through which a function reads a container. One step of such a function
-/// is often a whole loop, so a GPU gives each step a thread of its own.
+/// Specialised for values through which a function reads a container. One iteration of such a
+/// function is often a whole loop, so a GPU gives each iteration a thread of its own.
 template <class T>
 inline constexpr bool kReadsByIndex = false;
 
-/// What is known of a source, or of a Record of outputs, at compile time.
+/// The memory accesses of a source, or of a Record of outputs, as known at compile time.
 struct Traffic {
-  std::size_t bytes = 0;   ///< Of element-wise operands, for each step.
+  std::size_t bytes = 0;   ///< Of element-wise operands, for each iteration.
   std::size_t widest = 0;  ///< The size of their largest element.
   bool readsByIndex = false;
 
@@ -232,12 +237,13 @@ struct Paired {
   SKEPU_FUNCTION Paired from(std::size_t k) const { return {function, along + k}; }
 };
 
-/// The same for a fold of the elements as they are.
+/// Takes the place of Paired in a fold of the elements as they are.
 struct Unpaired {
   SKEPU_FUNCTION Unpaired from(std::size_t) const { return {}; }
 };
 
-/// Whether a node, or a function in it, refers to something that ends with the call.
+/// Whether a node, or a function in it, refers to an object that is destroyed when the call
+/// returns.
 template <class Node>
 inline constexpr bool kBorrows = false;
 template <class T>

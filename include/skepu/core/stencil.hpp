@@ -59,9 +59,11 @@ enum class Path {
   RadiusTwo,  ///< Dense with radius 2, likewise.
   Dense,      ///< Inner, with stride 1 and no colours.
   Inner,      ///< They read nothing outside the input.
-  NearEdge,   ///< Nothing.
+  NearEdge,   ///< Nothing is known: they may read outside the input.
 };
 
+/// The geometry of one pass of a stencil or a pooling. It has no element type, so compiled code and
+/// kernels both take it.
 struct Stencil {
   static constexpr int kNoColour = -1, kBlack = 0, kRed = 1;
 
@@ -70,9 +72,10 @@ struct Stencil {
   bool isPool;
   int along;       ///< The axis of a Region1D; otherwise 0.
   int colour;      ///< The outputs of this pass.
-  Path innerPath;  ///< The most that holds for the inner outputs.
-  /// A *slab* is all the elements with one outermost index. A share that lacks the slabs at the far
-  /// end of a cyclic input finds those before position 0, and then those after the last, here.
+  Path innerPath;  ///< The fastest path that is valid for the inner outputs.
+  /// The wrap-around halo of a cyclic input, or null. A *slab* is all the elements with one
+  /// outermost index. A partition that lacks the slabs at the far end of the input reads them here:
+  /// first the `slabsBeforeWrap` that come before position 0, then those after the last.
   const void* wrapHalo;
   std::ptrdiff_t slabsBeforeWrap;
 
@@ -91,10 +94,11 @@ SKEPU_DETAIL_INLINE void withPath(Path path, const F& f) {
   f.template operator()<Path::Inner>();
 }
 
-/// What an index fits. A GPU computes in 32 bits wherever a call is *narrow* enough for that.
+/// The type of an index. A GPU computes in 32 bits if the call is *narrow*: small enough for that.
 template <int Rank, bool IsNarrow = true>
 using Coordinate = std::conditional_t<IsNarrow && Rank != 1, int, std::ptrdiff_t>;
 
+/// An index, or an offset, on each axis, outermost first.
 template <int Rank>
 struct Position {
   std::ptrdiff_t x[Rank];

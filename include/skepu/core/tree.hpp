@@ -2,7 +2,7 @@
 //
 // A fold of n > 1 values splits at the largest power of two below n, folds both parts in the same
 // way, and combines left with right. Equivalently: combine neighbours in pairs, let an odd one out
-// pass unchanged, and repeat. So every aligned block of 2^k steps is a subtree that a lane, a
+// pass unchanged, and repeat. So every aligned block of 2^k iterations is a subtree that a lane, a
 // thread or a device can compute alone, and no identity element is needed.
 #pragma once
 
@@ -26,8 +26,8 @@ constexpr std::size_t ceilPowerOfTwo(std::size_t n) {
 /// How many of `length` > 1 values belong to the left subtree.
 constexpr std::size_t leftLength(std::size_t length) { return floorPowerOfTwo(length - 1); }
 
-/// The steps [lo, hi) of a fold over [0, total). They are one subtree if they are all of it, and
-/// otherwise at most 2 log2 n.
+/// The iterations [lo, hi) of a fold over [0, total). They are one subtree if they are all of it,
+/// and otherwise at most 2 log2 n.
 struct FoldRange {
   std::size_t lo, hi, total;
 

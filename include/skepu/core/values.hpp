@@ -23,6 +23,7 @@ template <class T>
 concept Plain = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> &&
                 alignof(T) <= kMaxAlignment;
 
+/// Member I of a Record.
 template <std::size_t I, class T>
 struct Field {
   T value;
@@ -48,14 +49,15 @@ SKEPU_FUNCTION constexpr const T& field(const Field<I, T>& record) {
   return record.value;
 }
 
-/// Room for N values, left uninitialised, so T needs no default constructor.
+/// Storage for N values, left uninitialised, so T needs no default constructor.
 template <class T, std::size_t N>
 union Pack {
   SKEPU_FUNCTION Pack() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
   T item[N];
 };
 
-/// A value for where one must be given but is never read. T needs no default constructor.
+/// Zero bytes as a T, for an argument that is required but never read. T needs no default
+/// constructor.
 template <class T>
 Pack<T, 1> placeholder() {
   Pack<T, 1> zeros;
@@ -104,7 +106,8 @@ SKEPU_FUNCTION constexpr std::size_t divideUp(std::size_t a, std::size_t b) {
   return (a + b - 1) / b;
 }
 
-/// An array of unsigned counters that one task adds to, in the memory of the host or of its device.
+/// A histogram's bin counts: an array of unsigned counters that one task adds to, in the memory of
+/// the host or of its device.
 struct Counters {
   void* counts;
   std::size_t bins;

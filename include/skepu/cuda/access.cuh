@@ -32,12 +32,13 @@ inline constexpr bool kMovesInWords = kWordSize<T, N> > alignof(T) && sizeof(T) 
 
 /// What a kernel knows of a pack before it looks at the operands.
 enum class Shape {
-  Aligned,     ///< It has all N steps, and can be moved in whole words in every operand.
-  Contiguous,  ///< It has all N steps, and every stride is 1.
+  Aligned,     ///< It has all N iterations, and can be moved in whole words in every operand.
+  Contiguous,  ///< It has all N iterations, and every stride is 1.
   Any,
 };
 
-/// Whether packs of N steps from `step` on have this shape in `leaf`, provided that they are whole.
+/// Whether packs of N iterations from `iteration` on have this shape in `leaf`, provided that they
+/// are whole.
 template <int N, Shape S, class T>
 SKEPU_FUNCTION bool hasShape(const Elements<T>& leaf, std::size_t iteration) {
   if (N > 1 && leaf.stride != 1) return false;
@@ -77,8 +78,8 @@ SKEPU_DETAIL_DEVICE void storeAligned(T* to, const Pack<T, N>& pack) {
   }
 }
 
-/// 16 bytes at any alignment. If they straddle two aligned words it loads both and shifts; device
-/// windows are padded, so both exist.
+/// Loads 16 bytes at any alignment. If they straddle two aligned words it loads both and shifts;
+/// device slices are padded, so both exist.
 SKEPU_DETAIL_DEVICE uint4 loadUnaligned(const void* from) {
   const auto offset = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(from) % 16);
   const auto* aligned = reinterpret_cast<const uint4*>(static_cast<const char*>(from) - offset);
@@ -111,7 +112,7 @@ SKEPU_DETAIL_DEVICE uint4 gatherSmall(const T* from, std::ptrdiff_t stride, int 
   return word;
 }
 
-/// The first `count` of N steps; `count` is N unless the shape is Any.
+/// Loads the first `count` of N iterations; `count` is N unless the shape is Any.
 template <int N, Shape S, class T>
 SKEPU_DETAIL_DEVICE void load(Pack<T, N>& pack, const Elements<const T>& leaf,
                               std::size_t iteration, [[maybe_unused]] int count) {

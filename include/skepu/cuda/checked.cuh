@@ -11,13 +11,15 @@ namespace skepu::detail::gpu {
 
 static_assert(kBlock <= BlockChecks::kThreads);
 
+/// A scope guard that records that the thread is no longer in any iteration.
 struct EndOfIteration {
   __device__ __forceinline__ ~EndOfIteration() {
     blockChecks().stepOf[threadIdx.x] = Violation::kNoIteration;
   }
 };
 
-/// Takes the step before the function's own arguments, and tells it to the checks.
+/// A user function that takes the iteration before its own arguments, and records it for the report
+/// of a failed check.
 template <class F>
 struct CheckedFunction {
   F function;
@@ -31,7 +33,8 @@ struct CheckedFunction {
   }
 };
 
-/// Never shows the operator the rubbish that a thread leaves when it fails a check.
+/// An operator that is skipped once a check has failed, so that it never sees the undefined value
+/// that the failed thread leaves.
 template <class Op>
 struct CheckedOperator {
   Op op;

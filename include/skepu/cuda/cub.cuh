@@ -11,8 +11,8 @@
 
 namespace skepu::detail::gpu {
 
-/// How CUB is shown a T that it only moves. It would want a struct to have a default constructor
-/// for the device.
+/// The type as which CUB moves a T. A struct is wrapped in a Pack, since CUB would require it to
+/// have a default constructor on the device.
 template <class T>
 using Carried = std::conditional_t<std::is_class_v<T> || std::is_union_v<T>, Pack<T, 1>, T>;
 
@@ -32,7 +32,7 @@ SKEPU_DETAIL_DEVICE const T& uncarried(const Pack<T, 1>& value) {
   return value.item[0];
 }
 
-/// What an algorithm of CUB's takes, and `spare` bytes for its caller.
+/// The temporary storage and the stream for a CUB algorithm, and `spare` memory for its caller.
 struct CubScratch {
   void* memory;
   std::size_t bytes;
@@ -40,23 +40,25 @@ struct CubScratch {
   cudaStream_t stream;
 };
 
-/// Runs `algorithm(room)` as CUB wants it: first with no memory, to ask for the bytes. It counts as
-/// one launch, before which it calls `begin`. It may take the workspace's scratch.
+/// Runs `algorithm(scratch)` twice, as CUB requires: first with no memory, to query the size. It
+/// counts as one launch, before which it calls `begin`. It may use the workspace's scratch memory.
 template <class Algorithm>
 void runCub(Workspace& workspace, std::size_t spare, FunctionRef<void()> begin,
             const Algorithm& algorithm) {
-  CubScratch room{nullptr, 0, nullptr, static_cast<cudaStream_t>(workspace.stream())};
+  CubScratch scratch{nullptr, 0, nullptr, static_cast<cudaStream_t>(workspace.stream())};
   clearLeftoverCudaError();
-  CudaSafeCall(algorithm(room));
-  // A call that needs so little would notice the 2 µs of taking it from the pool.
+  CudaSafeCall(algorithm(scratch));
+  // Up to this size the workspace's scratch memory is used: a small call would notice the 2 µs of
+  // an allocation from the pool.
   constexpr std::size_t kMostKept = 8 << 20;
-  const std::size_t bytes = spare + room.bytes + 1;
+  const std::size_t bytes = spare + scratch.bytes + 1;
   const DeviceTemporary large(workspace, bytes > kMostKept ? bytes : 0);
-  room.spare = static_cast<std::byte*>(bytes > kMostKept ? large.data() : workspace.scratch(bytes));
-  room.memory = room.spare + spare;
+  scratch.spare =
+      static_cast<std::byte*>(bytes > kMostKept ? large.data() : workspace.scratch(bytes));
+  scratch.memory = scratch.spare + spare;
   begin();
   countLaunch();  // First, since it may fail between two kernels.
-  CudaSafeCall(algorithm(room));
+  CudaSafeCall(algorithm(scratch));
   CudaCheckError();
 }
 

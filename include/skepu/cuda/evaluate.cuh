@@ -1,5 +1,5 @@
-// Reading a source on a GPU, N neighbouring steps at a time. `fetch` issues the loads and `value`
-// computes, so that a kernel can have several packs in flight before it uses the first.
+// Reading a source on a GPU, N neighbouring iterations at a time. `fetch` issues the loads and
+// `value` computes, so that a kernel can have several packs in flight before it uses the first.
 #pragma once
 
 #include <cstddef>
@@ -15,16 +15,16 @@
 
 namespace skepu::detail::gpu {
 
-/// The steps that a thread takes together: as many as fill 16 bytes of the widest operand.
-/// `streams` tells whether the source has element-wise operands at all.
-constexpr int packLength(Traffic traffic, bool streams) {
+/// The length of a *pack*, the iterations that a thread takes together: as many as fill 16 bytes of
+/// the widest operand. `readsElements` tells whether the source has element-wise operands at all.
+constexpr int packLength(Traffic traffic, bool readsElements) {
   if (traffic.readsByIndex || traffic.widest == 0) return 1;
   const auto length = static_cast<int>(floorPowerOfTwo(16 / traffic.widest));
   // A function of the index alone is bound by arithmetic, and wants more threads, not wider stores.
-  return streams ? length : smaller(length, 4);
+  return readsElements ? length : smaller(length, 4);
 }
 
-/// How many of the N steps from `offset` on come before `length`.
+/// How many of the N iterations from `offset` on come before `length`.
 template <int N>
 SKEPU_DETAIL_DEVICE int iterationsLeft(int offset, int length) {
   return min(max(length - offset, 0), N);
@@ -50,7 +50,8 @@ SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node,
   return gpu::hasShape<N, S>(node.arguments, iteration);
 }
 
-/// The data of a node for N steps.
+/// The data of a node for N iterations, in registers. Each kind of node specialises it: `fetch`
+/// loads, and `value(node, k)` gives iteration k.
 template <int N, class Node>
 struct Fetched;
 
@@ -167,7 +168,7 @@ struct Fetched<N, Apply<Result, Function, Fields<std::index_sequence<I...>, Argu
   }
 };
 
-/// The value of one step, for code that reads no packs.
+/// The value of one iteration, for code that reads no packs.
 template <class T, class Source>
 SKEPU_DETAIL_DEVICE T valueOfIteration(const Source& source, std::size_t iteration) {
   Fetched<1, Source> fetched;

@@ -1,4 +1,5 @@
-// The first pass of fold_runs.cuh: which steps begin a run of equal keys. Such a step is a *head*.
+// The first pass of fold_runs.cuh: which iterations begin a run of equal keys. Such an iteration is
+// a *head*.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +9,8 @@
 
 namespace skepu::detail::gpu {
 
-/// In both passes a thread takes N neighbouring steps. A warp's last lane has none of its own: in
-/// the second pass it reads those of the next warp's first.
+/// The iterations of one lane. In both passes a thread takes N neighbouring ones. A warp's last
+/// lane has none of its own: in the second pass it reads those of the next warp's first lane.
 template <int N>
 struct RunLane {
   static constexpr int kWarpIterations = (kWarp - 1) * N;
@@ -36,7 +37,7 @@ struct RunLane {
   }
 
   std::size_t warp, warpBegin;
-  int length, count;  ///< The steps that the warp, and the lane, can read.
+  int length, count;  ///< The iterations that the warp, and the lane, can read.
 
  private:
   template <class Source>
@@ -59,20 +60,22 @@ struct RunLane {
   }
 };
 
-/// The heads among some steps: their number, and the step after the last, or 0.
+/// The heads among some iterations: their number, and the iteration after the last, or 0.
 struct alignas(16) HeadCount {
   std::size_t count, afterLast;
 };
 
+/// The operator by which HeadCounts are scanned.
 struct JoinHeadCounts {
   SKEPU_DETAIL_DEVICE HeadCount operator()(const HeadCount& a, const HeadCount& b) const {
     return {a.count + b.count, larger(a.afterLast, b.afterLast)};
   }
 };
 
+/// The result of the first pass, in device memory.
 struct Heads {
-  std::uint16_t* bits;  ///< For each lane's slot, a bit for each step.
-  HeadCount* upToWarp;  ///< From step 0 to the end of each warp.
+  std::uint16_t* bits;  ///< For each lane's slot, a bit for each iteration.
+  HeadCount* upToWarp;  ///< From iteration 0 to the end of each warp.
 };
 
 /// Gives each lane the sum of `value` over itself and the lower lanes.
@@ -85,7 +88,7 @@ SKEPU_DETAIL_DEVICE int sumUpToLane(int value) {
   return value;
 }
 
-/// Leaves the heads of each warp alone in `upToWarp`.
+/// Sets `bits`, and stores each warp's own HeadCount in `upToWarp`. `findHeads` then scans those.
 template <class K, int N, class Keys, class Op>
 __global__ void __launch_bounds__(kBlock)
     findHeadsKernel(const __grid_constant__ Keys source, const __grid_constant__ Op op,
@@ -114,7 +117,7 @@ __global__ void __launch_bounds__(kBlock)
   }
 }
 
-/// Fills in `heads` for the steps from 0 on. `op` only says where a failed check goes.
+/// Fills in `heads` for the iterations from 0 on. `op` only says where a failed check goes.
 template <class K, int N, class Keys, class Op>
 void findHeads(Workspace& workspace, const Keys& keys, const Op& op, std::size_t iterations,
                const Heads& heads) {

@@ -59,6 +59,7 @@ __device__ __forceinline__ std::uint64_t rankOnGpu(std::uint64_t bits) {
 #endif
 }
 
+/// The hook through which CUB takes a key's digits. It gives the key's rank.
 template <class Real, bool Descends>
 struct FloatKeyDigits {
   using UnsignedBits = typename FloatBits<Real>::Bits;

@@ -1,6 +1,6 @@
 // The GPU's fold of the subtrees of a range, or of several long rows, in one launch.
 //
-// Each warp folds a span of steps and each block its warps. Blocks then leave their values in
+// Each warp folds a span of iterations and each block its warps. Blocks then leave their values in
 // global memory, in groups. The block that is last to finish in a group folds the group and moves a
 // level up, until one value is left. Spans and groups are powers of two, so the tree is the same
 // whichever block comes last.
@@ -13,19 +13,19 @@
 
 namespace skepu::detail::gpu {
 
-/// The values of blocks that one warp folds together.
+/// How many blocks' partial results one warp folds together.
 template <class T>
-inline constexpr unsigned kGroup = FoldTile<T, Elements<const T>>::kSteps;
+inline constexpr unsigned kGroup = FoldTile<T, Elements<const T>>::kIterations;
 
-/// Steps that some blocks fold into one result, as one of those blocks sees them.
+/// Iterations that some blocks fold into one result, as one of those blocks sees them.
 struct Segment {
   std::size_t begin, length;
   std::size_t result;
   unsigned block, blocks;
-  unsigned firstBlock;  ///< In the grid. It places the segment's partial results and counters.
+  unsigned firstBlock;  ///< In the grid. It locates the segment's partial results and counters.
 };
 
-/// Adjacent rows of equal length.
+/// A segment for each of some adjacent rows of equal length.
 struct RowSegments {
   std::size_t firstRow, length;
   unsigned blocksInRow;
@@ -56,8 +56,9 @@ SKEPU_DETAIL_DEVICE auto sourceOf(const RowSources<T, E, Term>& rows, const Segm
   return rowAt<T>(rows.matrix, segment.begin, rows.term);
 }
 
-/// The largest subtrees of a range. A block walks along them, which takes one step for a whole call
-/// and a few for a share, and needs no table among the kernel's parameters.
+/// A segment for each of the largest subtrees of a range. A block finds its own by walking along
+/// them, which needs no table among the kernel's parameters. A whole call has one subtree, and a
+/// partition a few.
 struct SubtreeSegments {
   FoldRange range;
 
@@ -75,15 +76,18 @@ struct SubtreeSegments {
   }
 };
 
+/// How one launch divides its iterations, and the global memory in which its blocks combine their
+/// results.
 struct FoldPlan {
-  int span;            ///< The steps for each warp.
-  int blockShift;      ///< Log2 of the steps for each block.
+  int span;            ///< The iterations for each warp.
+  int blockShift;      ///< Log2 of the iterations for each block.
   void* partials;      ///< Two for each block, which is enough for all levels.
   unsigned* counters;  ///< One for each block, likewise.
 };
 
-/// Counts one of `members` in, and gives the number before it. The last leaves the counter at 0,
-/// and sees what the others wrote before they arrived. This is cheaper than two __threadfence().
+/// Counts the arrival of one of `members` blocks, and returns how many came before. The last leaves
+/// the counter at 0, and sees what the others wrote before they arrived. This is cheaper than two
+/// __threadfence().
 SKEPU_DETAIL_DEVICE unsigned arrive(unsigned* counter, unsigned members) {
   unsigned before;
   asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
@@ -154,20 +158,20 @@ __global__ void __launch_bounds__(kBlock)
   }
 }
 
-/// The steps for each warp. Small folds are spread thin, to use the whole GPU, and large ones get
+/// The iterations for each warp. Small folds get short spans, to use the whole GPU, and large ones
 /// longer spans, so that the blocks' partial results stay few.
 template <class Tile>
 int spanFor(std::size_t rows, std::size_t length) {
   const std::size_t inOneBlock = ceilPowerOfTwo(divideUp(length, kWarpsInBlock));
-  if (inOneBlock <= Tile::kSteps && Tile::kSteps > kWarp) {
+  if (inOneBlock <= Tile::kIterations && Tile::kIterations > kWarp) {
     return static_cast<int>(larger<std::size_t>(inOneBlock, Tile::kRound));
   }
   constexpr std::size_t kEnoughBlocks = 256;
   constexpr std::size_t kPlentyOfBlocks = 1 << 16;
   const std::size_t iterations = rows * length / kWarpsInBlock;
-  // On an H200, spans of 1 and 4 tiles measured 8 % and 1 % slower than 16.
-  // A function that reads by index may take long at each step, so it gets all the threads it can.
-  const std::size_t usual = Tile::kIn.readsByIndex ? Tile::kSteps : 16 * Tile::kSteps;
+  // On an H200, spans of 1 and 4 tiles measured 8 % and 1 % slower than 16. A function that reads
+  // by index may take long at each iteration, so it gets all the threads it can.
+  const std::size_t usual = Tile::kIn.readsByIndex ? Tile::kIterations : 16 * Tile::kIterations;
   const std::size_t wanted =
       larger(smaller(iterations / kEnoughBlocks, usual), iterations / kPlentyOfBlocks);
   const std::size_t span = smaller(floorPowerOfTwo(wanted), inOneBlock);
@@ -185,7 +189,7 @@ void launchFold(Workspace& workspace, const Source& source, const Op& op, const 
          segments, plan);
 }
 
-/// Folds the rows [lo, hi) of `length` > 0 steps each, with blocks of their own.
+/// Folds the rows [lo, hi) of `length` > 0 iterations each, with blocks of their own.
 template <class T, class E, class Term, class Op, class Results>
 void foldLongRows(Workspace& workspace, const RowSources<T, E, Term>& source, const Op& op,
                   const Results& results, std::size_t length, std::size_t lo, std::size_t hi) {

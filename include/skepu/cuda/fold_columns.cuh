@@ -18,6 +18,7 @@ struct ColumnTile {
   static constexpr int kLevels = 5;
 };
 
+/// How one launch divides a matrix among warps: each takes one band of columns in one slab of rows.
 struct ColumnPlan {
   std::size_t rows, columns, pitch;
   std::size_t firstResult;
@@ -26,7 +27,7 @@ struct ColumnPlan {
   int shift;             ///< A band is `1 << shift` columns wide. The warp's other lanes go down.
 };
 
-/// Folds the terms of the first `count` elements of a line. With none, the result is no value.
+/// Folds the terms of the first `count` elements of a line. With none, the result is undefined.
 template <class T, class E, std::size_t N, class Term, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldTerms(const Pack<E, N>& pack, const Term& term, const Op& op,
                                       int count) {
@@ -152,8 +153,8 @@ void launchShortColumns(Workspace& workspace, const E* matrix, const ColumnPlan&
          divideUp(plan.columns, Columns * kBlock), matrix, plan, term, op, results);
 }
 
-/// Slabs are as tall as leaves the GPU enough warps, and never so short that their results matter
-/// beside the matrix.
+/// Makes slabs as tall as possible while the GPU still has enough warps, and never so short that
+/// their partial results are a noticeable amount of data beside the matrix.
 template <class T>
 ColumnPlan planColumns(std::size_t rows, std::size_t columns, std::size_t pitch) {
   using Tile = ColumnTile<T>;

@@ -1,6 +1,6 @@
 // The GPU's folds of each row, or of each column, of all pairs. Neighbouring lanes take
-// neighbouring lines and keep their own elements in registers. They walk the other side in step, so
-// one load from the L1 cache serves them all, with no barrier.
+// neighbouring lines and keep their own elements in registers. They walk the other side in
+// lockstep, so one load from the L1 cache serves them all, with no barrier.
 //
 // Each line is cut into *spans*, subtrees of one length, until there are threads enough. Further
 // launches of the same kernel fold the spans' results.
@@ -15,7 +15,7 @@
 
 namespace skepu::detail::gpu {
 
-/// Pair `first + k` of a line, as a site. `first` is a multiple of `Tile`.
+/// Pair `first + k` of a line, as a grid point. `first` is a multiple of `Tile`.
 template <bool ByRows, int Tile>
 struct PairPoint {
   std::size_t line, length, first;
@@ -43,24 +43,26 @@ SKEPU_DETAIL_DEVICE decltype(auto) argumentAt(const Located<MakeSide<T, IsVertic
   }
 }
 
-/// The results of an earlier launch: `data[k * pitch + line]` is part k of a line.
+/// The partial results of an earlier launch: `data[k * pitch + line]` is number k of a line.
 template <class T>
-struct LineParts {
+struct LinePartials {
   T* data;
   std::size_t pitch;
 };
 
 template <class T, class GridPoint>
-SKEPU_DETAIL_DEVICE const T& atPoint(const LineParts<T>& parts, const GridPoint& point) {
-  return parts.data[point.column() * parts.pitch + point.line];
+SKEPU_DETAIL_DEVICE const T& atPoint(const LinePartials<T>& partials, const GridPoint& point) {
+  return partials.data[point.column() * partials.pitch + point.line];
 }
 
+/// The compile-time sizes of `foldSpan`, by how heavy the value and the function are.
 template <class T, class Source>
 struct PairTile {
   static constexpr bool kIsLight = sizeof(T) <= 32 && !kTraffic<Source>.readsByIndex;
-  /// The pairs of a line that are unrolled.
+  /// How many pairs of a line are unrolled.
   static constexpr int kPairs = kIsLight ? 16 : 4;
-  /// The levels of a span's tree. Their room is reserved for every thread that a GPU can hold.
+  /// The levels of a span's tree. CUDA reserves local memory for them for every thread that a GPU
+  /// can hold.
   static constexpr int kLevels = sizeof(T) <= 128 ? 20 : 12;
 };
 
@@ -131,12 +133,13 @@ SKEPU_DETAIL_DEVICE Pack<T, Lines> foldSpan(const Source& source, const Op& op, 
   return running.finish(op);
 }
 
-/// A warp takes `1 << shift` lines for each of a thread's, and with its other lanes neighbouring
-/// spans of those. They make one *part* of each line.
+/// How one launch divides the pairs. A warp is `1 << shift` lanes wide across the lines, and its
+/// other lanes take neighbouring spans of the same lines. The warp leaves one partial result for
+/// each line, and a line has `partials` of them.
 struct PairPlan {
   int shift;
   unsigned span;
-  std::size_t warpsAcross, parts;
+  std::size_t warpsAcross, partials;
 };
 
 template <class T, std::size_t... I, class... Ts>
@@ -150,22 +153,22 @@ template <bool ByRows, int Lines, class T, class Source, class Op, class Outputs
 __global__ void __launch_bounds__(kBlock)
     foldPairsKernel(const __grid_constant__ Source source, const __grid_constant__ Op op,
                     const __grid_constant__ PairFolds<T, Outputs> folds, PairPlan plan,
-                    LineParts<T> parts) {
+                    LinePartials<T> partials) {
   const std::size_t warp = std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
-  const std::size_t part = warp / plan.warpsAcross;
+  const std::size_t partial = warp / plan.warpsAcross;
   const int width = 1 << plan.shift;
   const int ranks = kWarp >> plan.shift;
   const int rank = laneIndex() >> plan.shift;
   const std::size_t line =
-      folds.lo + (warp - part * plan.warpsAcross) * width * Lines + (laneIndex() & (width - 1));
+      folds.lo + (warp - partial * plan.warpsAcross) * width * Lines + (laneIndex() & (width - 1));
   beginKernel(op);
-  if (part >= plan.parts) return;
+  if (partial >= plan.partials) return;
 
-  const std::size_t spansLeft = divideUp(folds.length, plan.span) - part * ranks;
+  const std::size_t spansLeft = divideUp(folds.length, plan.span) - partial * ranks;
   const int spans = line < folds.hi ? static_cast<int>(smaller<std::size_t>(spansLeft, ranks)) : 0;
   Pack<T, Lines> values;
   if (rank < spans) {
-    const std::size_t begin = (part * ranks + rank) * plan.span;
+    const std::size_t begin = (partial * ranks + rank) * plan.span;
     const auto count = static_cast<unsigned>(smaller<std::size_t>(folds.length - begin, plan.span));
     values = foldSpan<ByRows, Lines, T>(source, op, line, folds.length, begin, count);
   }
@@ -174,8 +177,8 @@ __global__ void __launch_bounds__(kBlock)
 #pragma unroll
   for (int m = 0; m < Lines; ++m) {
     const T& value = values.item[m];
-    if (plan.parts > 1) {
-      parts.data[part * parts.pitch + line + m * kWarp] = value;
+    if (plan.partials > 1) {
+      partials.data[partial * partials.pitch + line + m * kWarp] = value;
     } else {
       storeComponents(folds.outputs, line + m * kWarp,
                       folds.start.isSet ? gpu::combine(op, folds.start.get(), value) : value);
@@ -198,12 +201,13 @@ PairPlan planPairs(std::size_t lines, std::size_t length, int linesInThread) {
           divideUp(length, span * (kWarp / width))};
 }
 
-/// Room for the parts of the first two launches. Later ones take turns with that.
+/// The bytes for the partial results of the first two launches. Later launches alternate between
+/// the same two arrays.
 template <class T>
 std::size_t scratchFor(std::size_t lines, const PairPlan& first) {
-  if (first.parts == 1) return 0;
-  const std::size_t next = planPairs<T, LineParts<T>>(lines, first.parts, 1).parts;
-  return (first.parts + (next > 1 ? next : 0)) * lines * sizeof(T);
+  if (first.partials == 1) return 0;
+  const std::size_t next = planPairs<T, LinePartials<T>>(lines, first.partials, 1).partials;
+  return (first.partials + (next > 1 ? next : 0)) * lines * sizeof(T);
 }
 
 /// With more than one line in a thread, the lines must make up whole warps.
@@ -212,29 +216,29 @@ void foldPairsInStages(Workspace& workspace, const Source& source, const Op& op,
                        PairFolds<T, Outputs> folds) {
   const std::size_t lines = folds.hi - folds.lo;
   PairPlan plan = planPairs<T, Source>(lines, folds.length, Lines);
-  const auto blocks = [&] { return divideUp(plan.warpsAcross * plan.parts, kWarpsInBlock); };
-  LineParts<T> parts{nullptr, lines};
-  LineParts<T> spare = parts;
-  if (plan.parts > 1) {
-    parts.data = static_cast<T*>(workspace.scratch(scratchFor<T>(lines, plan))) - folds.lo;
-    spare.data = parts.data + plan.parts * lines;
+  const auto blocks = [&] { return divideUp(plan.warpsAcross * plan.partials, kWarpsInBlock); };
+  LinePartials<T> partials{nullptr, lines};
+  LinePartials<T> spare = partials;
+  if (plan.partials > 1) {
+    partials.data = static_cast<T*>(workspace.scratch(scratchFor<T>(lines, plan))) - folds.lo;
+    spare.data = partials.data + plan.partials * lines;
   }
   launch(foldPairsKernel<ByRows, Lines, T, Source, Op, Outputs>, workspace, blocks(), source, op,
-         folds, plan, parts);
-  for (; plan.parts > 1; std::swap(parts, spare)) {
-    folds.length = plan.parts;
-    plan = planPairs<T, LineParts<T>>(lines, folds.length, 1);
-    launch(foldPairsKernel<true, 1, T, LineParts<T>, Op, Outputs>, workspace, blocks(), parts, op,
-           folds, plan, spare);
+         folds, plan, partials);
+  for (; plan.partials > 1; std::swap(partials, spare)) {
+    folds.length = plan.partials;
+    plan = planPairs<T, LinePartials<T>>(lines, folds.length, 1);
+    launch(foldPairsKernel<true, 1, T, LinePartials<T>, Op, Outputs>, workspace, blocks(), partials,
+           op, folds, plan, spare);
   }
 }
 
 template <bool ByRows, class T, class Source, class Op, class Outputs>
 void foldPairs(Workspace& workspace, const Source& source, const Op& op,
                PairFolds<T, Outputs> folds) {
-  // Lines in one thread share their loads, which takes an eighth off an N-body step. Not under
-  // SKEPU_CHECKED, where a thread that fails a check in one line would never meet a lower step in
-  // the other.
+  // Lines in one thread share their loads, which takes an eighth off an N-body time step. Not under
+  // SKEPU_CHECKED, where a thread that fails a check in one line would never reach a lower
+  // iteration in the other.
   constexpr int kLines = 2;
   if constexpr (PairTile<T, Source>::kIsLight && !kTakesIteration<decltype(Source::function)>) {
     constexpr std::size_t kInWarp = kLines * kWarp;
@@ -244,7 +248,8 @@ void foldPairs(Workspace& workspace, const Source& source, const Op& op,
     const std::size_t whole = (hi - folds.lo) / kInWarp * kInWarp;
     if (whole * folds.length >= kMany) {
       folds.hi = folds.lo + whole;
-      // A share that lacks memory is run again, so all of it must be there before any launch.
+      // A task that runs out of memory is run again, so it must allocate everything before its
+      // first launch.
       if (const std::size_t rest = hi - folds.hi; rest != 0) {
         workspace.scratch(scratchFor<T>(rest, planPairs<T, Source>(rest, folds.length, 1)));
       }

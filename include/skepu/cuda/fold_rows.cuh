@@ -9,7 +9,7 @@
 
 namespace skepu::detail::gpu {
 
-/// Divides numbers below 2^16 by one of them, with a multiplication.
+/// Divides by a fixed divisor with a multiplication. Both numbers must be below 2^16.
 struct SmallDivisor {
   explicit SmallDivisor(std::size_t divisor)
       : scaled(static_cast<unsigned>(((std::uint64_t{1} << 31) + divisor - 1) / divisor)) {}
@@ -30,6 +30,7 @@ struct RowStage {
   static constexpr int kRun = 16;
 };
 
+/// The row length and the rows in each block of `foldShortRowsKernel`, with their divisors.
 struct RowStagePlan {
   int length, rowsInBlock;
   SmallDivisor byLength, byRows;
@@ -69,7 +70,7 @@ __global__ void __launch_bounds__(kBlock)
   const auto rows = static_cast<int>(smaller<std::size_t>(hi - first, plan.rowsInBlock));
   const int thread = static_cast<int>(threadIdx.x);
   const int count = rows * plan.length;
-  // Rows whose length is a multiple of 4 get a gap, or a warp would meet in a few banks.
+  // Rows whose length is a multiple of 4 are padded by one element, to avoid bank conflicts.
   const int gap = plan.length % 4 == 0 ? 1 : 0;
 
   beginKernel(op);
@@ -129,7 +130,8 @@ void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const T
   using Line = typename RowSources<T, E, Term>::Line;
   using Tile = FoldTile<T, Line>;
   constexpr std::size_t kEnoughWarps = 8192;
-  // A warp reads a product's vector with coalesced loads, so there it takes more of the lengths.
+  // A warp reads a product's vector with coalesced loads, so for a product the kernel with a warp
+  // for each row takes a wider range of lengths.
   constexpr std::size_t kLongestStaged = RowStage<T, E>::kLongestRow / (kIsPairedRow<Line> ? 2 : 1);
   constexpr std::size_t kLongestInWarp =
       kIsPairedRow<Line> ? Tile::kMostIterations - 1 : Tile::kMostIterations / 2;
@@ -143,7 +145,7 @@ void foldRows(Workspace& workspace, const E* matrix, std::size_t length, const T
                     divideUp(rows, rowsInBlock), matrix, plan, term, op, results, lo, hi);
     }
   }
-  if (length <= (rows >= kEnoughWarps ? kLongestInWarp : 2 * Tile::kSteps)) {
+  if (length <= (rows >= kEnoughWarps ? kLongestInWarp : 2 * Tile::kIterations)) {
     launch(foldRowsInWarpsKernel<T, E, Term, Op, Out>, workspace, divideUp(rows, kWarpsInBlock),
            matrix, static_cast<int>(length), term, op, results, lo, hi);
   } else {

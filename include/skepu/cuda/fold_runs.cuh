@@ -1,9 +1,9 @@
 // The GPU's fold of each run of equal neighbouring keys, in the order of core/tree.hpp.
 //
 // A run's tree is aligned with the run's head, which find_heads.cuh finds. So a run is cut into
-// *chunks* of N steps from there on, each of which is a subtree. A thread folds the chunks that
-// begin among its steps, with the help of the next lane. That finishes every run of up to N steps,
-// and leaves the chunks of longer ones to join_chunks.cuh.
+// *chunks* of N iterations from there on, each of which is a subtree. A thread folds the chunks
+// that begin among its iterations, with the help of the next lane. That finishes every run of up to
+// N iterations, and leaves the chunks of longer ones to join_chunks.cuh.
 //
 // One pass with a look back would read no key twice, but measured half as fast on an H100.
 #pragma once
@@ -20,17 +20,18 @@ template <class K, class T>
 inline constexpr int kChunkLength = static_cast<int>(smaller<std::size_t>(
     floorPowerOfTwo(larger<std::size_t>(128 / larger(sizeof(K), sizeof(T)), 2)), 16));
 
-/// For each multiprocessor. On an H200, 4 and 6 measured up to 10 % slower.
+/// The least resident blocks for each multiprocessor. On an H200, 4 and 6 measured up to 10 %
+/// slower.
 template <class K, class T>
 inline constexpr int kLeastRunBlocks = larger(sizeof(K), sizeof(T)) <= 4 ? 5 : 1;
 
 /// Folds each chunk into its first value. Bit N + k of `starts` says that one begins at this lane's
-/// step k, and a lower bit where the one before those does. Called by the whole warp.
+/// iteration k, and a lower bit where the one before those does. Called by the whole warp.
 template <class T, int N, class Op>
 SKEPU_DETAIL_DEVICE void foldChunks(Slot<T> (&values)[N], unsigned starts, int count,
                                     const Op& op) {
-  // On the level of gap g, a step is a right operand if it lies g after the start of a subtree of
-  // 2 g steps, with no chunk's start in between.
+  // On the level of gap g, an iteration is a right operand if it lies g after the start of a
+  // subtree of 2 g iterations, with no chunk's start in between.
   unsigned isRight[N];
   isRight[1] = ~starts & ~0U >> (32 - N - count);
 #pragma unroll
@@ -81,8 +82,8 @@ __global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
     foldRunsKernel(const __grid_constant__ Keys keys, const __grid_constant__ Values source,
                    const __grid_constant__ Op op, std::size_t iterations, const Heads heads,
                    K* outKeys, T* outValues, const Chunks<T> later, const Mailbox total) {
-  // Results go out through shared memory, so that neighbouring lanes store neighbours. Large ones
-  // fill their sectors anyway. The pitch spares conflicts between banks.
+  // Results go out through shared memory, so that the stores are coalesced. Large ones fill their
+  // sectors anyway. The pitch avoids bank conflicts.
   constexpr bool kStages = sizeof(T) <= 64;
   constexpr int kPitch = kWarp + kWarp / 16;
   __shared__ alignas(T) unsigned char stages[kWarpsInBlock][kStages ? N * kPitch * sizeof(T) : 1];
@@ -92,7 +93,7 @@ __global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
 
   beginKernel(op);
   const RunLane<N> lane(iterations);
-  if (lane.length == 0 || gpu::mustGiveUp(op)) return;  // The heads may be rubbish then.
+  if (lane.length == 0 || gpu::mustGiveUp(op)) return;  // The heads may be undefined then.
   const unsigned bits = lane.count != 0 ? heads.bits[lane.slot()] : 0;
   const HeadCount before = lane.warp != 0 ? heads.upToWarp[lane.warp - 1] : HeadCount{};
   Slot<T> values[N];
@@ -112,7 +113,7 @@ __global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
   __syncwarp();
   storeKeys<N>(outKeys + before.count, keys, lane.warpBegin, headList, inWarp);
 
-  // The run that began before this thread's steps has a chunk at `phase`, unless it has ended.
+  // The run that began before this thread's iterations has a chunk at `phase`, unless it has ended.
   const std::size_t sinceHead =
       lane.begin() - (earlier != 0 ? lane.warpBegin + headList[earlier - 1] : before.afterLast - 1);
   const auto phase = static_cast<int>(-sinceHead % N);
@@ -140,7 +141,8 @@ __global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
             kStages ? stage[phase * kPitch + laneIndex()] : values[phase].item[0]);
 }
 
-/// Stores the first key and the fold of each run of the steps from 0 on, and posts their number.
+/// Stores the first key and the fold of each run of the iterations from 0 on, and posts their
+/// number.
 template <class K, class T, class Keys, class Values, class Op>
 void foldRuns(Workspace& workspace, const Keys& keys, const Values& values, const Op& op,
               K* outKeys, T* outValues, std::size_t iterations, const Mailbox& total) {

@@ -12,7 +12,8 @@
 
 namespace skepu::detail::gpu {
 
-/// For data that is read once. It is the first to leave the caches, which keeps the vector in them.
+/// A load with the evict-first hint, for data that is read once. That keeps the vector in the
+/// caches.
 template <class T>
 SKEPU_DETAIL_DEVICE void loadOnce(Slot<T>& slot, const T* from) {
   if constexpr (kWordSize<T, 1> == sizeof(T)) {
@@ -23,10 +24,11 @@ SKEPU_DETAIL_DEVICE void loadOnce(Slot<T>& slot, const T* from) {
   }
 }
 
-/// The terms of a tile. A gap after every 32 spreads rows of any equal length over the banks.
+/// The terms of a tile, in shared memory. A gap after every 32 avoids bank conflicts for rows of
+/// any equal length.
 template <class T>
 struct StagedTerms {
-  static constexpr int kRoom = kTileEntries + kTileEntries / 32;
+  static constexpr int kCapacity = kTileEntries + kTileEntries / 32;
 
   SKEPU_DETAIL_DEVICE T& operator[](unsigned i) const { return data[i + i / 32]; }
 
@@ -105,7 +107,7 @@ __global__ void __launch_bounds__(kBlock, sizeof(T) <= 8 ? 6 : 2)
     foldTilesKernel(const __grid_constant__ TiledRows<E> rows, const __grid_constant__ Term term,
                     const __grid_constant__ Op op,
                     const __grid_constant__ TileResults<T, Out> results, std::size_t lo) {
-  __shared__ alignas(16) alignas(T) unsigned char bytes[StagedTerms<T>::kRoom * sizeof(T)];
+  __shared__ alignas(16) alignas(T) unsigned char bytes[StagedTerms<T>::kCapacity * sizeof(T)];
   const StagedTerms<T> staged{reinterpret_cast<T*>(bytes)};
   const int thread = static_cast<int>(threadIdx.x);
   beginKernel(op);
@@ -174,8 +176,8 @@ __global__ void __launch_bounds__(kBlock)
   if (thread < threads) {
     const std::size_t begin = std::size_t{threadIdx.x} << shift;
     const auto count = static_cast<unsigned>(smaller(row.pieces - begin, std::size_t{1} << shift));
-    value = foldSpan<true, 1, T>(LineParts<const T>{ofPieces + row.firstTile, 1}, op, 0, row.pieces,
-                                 begin, count);
+    value = foldSpan<true, 1, T>(LinePartials<const T>{ofPieces + row.firstTile, 1}, op, 0,
+                                 row.pieces, begin, count);
   }
   foldLanes(value, op, lane, threads - (thread - lane), kWarp);
   if (lane == 0 && thread < threads) ofWarp[thread / kWarp] = value.item[0];

@@ -1,4 +1,4 @@
-// The GPU's for-each: one result of a source for each step, stored in the outputs.
+// The GPU's for-each: one result of a source for each iteration, stored in the outputs.
 #pragma once
 
 #include <cstddef>
@@ -17,9 +17,9 @@ template <class Source, class Outputs>
 struct ForEachTile {
   static constexpr Traffic kAll = kTraffic<Source> + kTraffic<Outputs>;
   static constexpr int kPackLength = packLength(kAll, kTraffic<Source>.bytes != 0);
-  static constexpr int kSteps = kBlock * kPackLength;
-  /// The shape for which the kernel has a path without guards. Long packs need one off alignment
-  /// too.
+  static constexpr int kIterations = kBlock * kPackLength;
+  /// The shape for which the kernel has a path without guards. For long packs that path takes
+  /// unaligned operands too.
   static constexpr Shape kUsual = kPackLength > 4 ? Shape::Contiguous : Shape::Aligned;
 };
 
@@ -42,7 +42,7 @@ SKEPU_DETAIL_DEVICE void forEachInPack(
 }
 
 /// Tiles start at `body`, and the first `usualTiles` of them are whole and have the usual shape.
-/// The steps before `body`, fewer than a tile, belong to one further block.
+/// The iterations before `body`, fewer than a tile, belong to one further block.
 template <class Source, class Outputs>
 __global__ void __launch_bounds__(kBlock)
     forEachKernel(const __grid_constant__ Source source, const __grid_constant__ Outputs outputs,
@@ -51,15 +51,15 @@ __global__ void __launch_bounds__(kBlock)
   using Tile = ForEachTile<Source, Outputs>;
   constexpr int N = Tile::kPackLength;
   const int offset = static_cast<int>(threadIdx.x) * N;
-  std::size_t begin = body + std::size_t{blockIdx.x} * Tile::kSteps;
+  std::size_t begin = body + std::size_t{blockIdx.x} * Tile::kIterations;
   beginKernel(source);
-  // With one step for each thread a second path would gain nothing, and double the code.
+  // With one iteration for each thread a second path would gain nothing, and double the code.
   if constexpr (N > 1) {
     if (blockIdx.x < usualTiles) {
       return forEachInPack<N, Tile::kUsual>(source, outputs, begin + offset, N);
     }
   }
-  std::size_t end = smaller<std::size_t>(begin + Tile::kSteps, hi);
+  std::size_t end = smaller<std::size_t>(begin + Tile::kIterations, hi);
   if (begin >= hi) {
     begin = lo;
     end = body;
@@ -73,21 +73,21 @@ void forEach(Workspace& workspace, const Source& source, const Outputs& outputs,
              std::size_t hi) {
   using Tile = ForEachTile<Source, Outputs>;
   // Tiles start where a warp's stores to the first output are whole cache lines. Operands that are
-  // off alignment by as many steps as that one then become aligned too.
+  // off alignment by as many iterations as that one then become aligned too.
   std::size_t head = 0;
   if constexpr (kTraffic<Outputs>.bytes != 0) {
     constexpr std::size_t kWarpIterations = kWarp * Tile::kPackLength;
     const auto& out = field<0>(outputs);
     const std::size_t position =
         reinterpret_cast<std::uintptr_t>(out.address(lo)) / sizeof(*out.data);
-    head = out.stride == 1 && hi - lo > Tile::kSteps ? -position % kWarpIterations : 0;
+    head = out.stride == 1 && hi - lo > Tile::kIterations ? -position % kWarpIterations : 0;
   }
   const std::size_t body = lo + head;
   const bool isUsual = gpu::hasShape<Tile::kPackLength, Tile::kUsual>(source, body) &&
                        gpu::hasShape<Tile::kPackLength, Tile::kUsual>(outputs, body);
   launch(forEachKernel<Source, Outputs>, workspace,
-         divideUp(hi - body, Tile::kSteps) + (head != 0 ? 1 : 0), source, outputs, lo, body, hi,
-         isUsual ? static_cast<unsigned>((hi - body) / Tile::kSteps) : 0);
+         divideUp(hi - body, Tile::kIterations) + (head != 0 ? 1 : 0), source, outputs, lo, body,
+         hi, isUsual ? static_cast<unsigned>((hi - body) / Tile::kIterations) : 0);
 }
 
 }  // namespace skepu::detail::gpu

@@ -1,4 +1,4 @@
-// Reading a source at a site, on a GPU; see core/site.hpp.
+// Reading a source at a grid point, on a GPU; see core/grid_point.hpp.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace skepu::detail::gpu {
 
-/// The call is unqualified, so that a kind of site can bring its own way to read a leaf.
+/// `argumentAt` is called unqualified, so that a type of grid point can overload it for a leaf.
 template <class GridPoint, class Result, class Function, std::size_t... I, class... Leaves>
 SKEPU_DETAIL_DEVICE Result
 atPoint(const Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& node,

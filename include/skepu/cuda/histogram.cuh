@@ -1,5 +1,5 @@
 // The GPU's histogram. A block counts in shared memory if the bins fit there, and adds its counts
-// to the tally at its end.
+// to the global counters at its end.
 #pragma once
 
 #include <cstddef>
@@ -10,15 +10,16 @@
 
 namespace skepu::detail::gpu {
 
+/// The iterations that a block loads at once: `kPacks` rounds, with a pack for each thread in each.
 template <class Source>
 struct HistogramTile {
   static constexpr int kPackLength = packLength(kTraffic<Source>, true);
   static constexpr int kPacks = packsInFlight(kTraffic<Source>, kPackLength);
   static constexpr int kRound = kBlock * kPackLength;
-  static constexpr int kSteps = kPacks * kRound;
+  static constexpr int kIterations = kPacks * kRound;
 };
 
-/// Calls `count(bin)` for this thread's steps among the `length` from `begin` on.
+/// Calls `count(bin)` for this thread's iterations among the `length` from `begin` on.
 template <class Source, class Count>
 SKEPU_DETAIL_DEVICE void forEachBin(const Source& source, std::size_t begin, int length,
                                     const Count& count) {
@@ -28,7 +29,7 @@ SKEPU_DETAIL_DEVICE void forEachBin(const Source& source, std::size_t begin, int
   int done = 0;
   if (gpu::hasShape<N, Shape::Aligned>(source, begin)) {
 #pragma unroll 1
-    for (; done + Tile::kSteps <= length; done += Tile::kSteps) {
+    for (; done + Tile::kIterations <= length; done += Tile::kIterations) {
       Fetched<N, Source> fetched[Tile::kPacks];
 #pragma unroll
       for (int p = 0; p < Tile::kPacks; ++p) {
@@ -53,8 +54,8 @@ SKEPU_DETAIL_DEVICE void addToCounters(const Counters& counters, std::size_t bin
   }
 }
 
-/// For bins that do not fit shared memory. A thread adds equal neighbours at once, and so in the
-/// end does a warp, or they would all queue for one counter.
+/// For bins that do not fit shared memory. A thread merges consecutive increments of one bin, and
+/// at the end so does a warp, or their atomics would all contend for one counter.
 template <class Source>
 SKEPU_DETAIL_DEVICE void countInCounters(const Source& source, const Counters& counters,
                                          std::size_t begin, int length) {
@@ -107,19 +108,20 @@ __global__ void __launch_bounds__(kBlock)
                                     : countInCounters(source, counters, begin, length);
 }
 
-/// Adds 1 to the bin that `source` gives for each step, if there is such a bin.
+/// Adds 1 to the bin that `source` gives for each iteration, if there is such a bin.
 template <class Source>
 void histogram(Workspace& workspace, const Source& source, const Counters& counters, std::size_t lo,
                std::size_t hi) {
   // A block should count much more than it has to clear and to add, but the GPU must be full.
   constexpr std::size_t kEnoughBlocks = 512;
   const std::size_t wanted = counters.bins <= 1024 ? 1 << 16 : 1 << 17;
-  const std::size_t span = larger<std::size_t>(
-      floorPowerOfTwo(smaller(wanted, (hi - lo) / kEnoughBlocks)), HistogramTile<Source>::kSteps);
-  const std::size_t counters = counters.bins <= kMostBinsInBlock ? counters.bins + 1 : 0;
+  const std::size_t span =
+      larger<std::size_t>(floorPowerOfTwo(smaller(wanted, (hi - lo) / kEnoughBlocks)),
+                          HistogramTile<Source>::kIterations);
+  const std::size_t sharedCounters = counters.bins <= kMostBinsInBlock ? counters.bins + 1 : 0;
   launch(histogramKernel<Source>, workspace,
-         {divideUp(hi - lo, span), kWarpsInBlock, counters * sizeof(unsigned)}, source, counters,
-         lo, hi, static_cast<int>(span));
+         {divideUp(hi - lo, span), kWarpsInBlock, sharedCounters * sizeof(unsigned)}, source,
+         counters, lo, hi, static_cast<int>(span));
 }
 
 }  // namespace skepu::detail::gpu

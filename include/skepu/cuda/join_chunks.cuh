@@ -8,12 +8,13 @@
 
 namespace skepu::detail::gpu {
 
-/// A chunk's *number* counts from its run's first, and is 0 for an empty slot. Number 1 also knows
-/// the run.
+/// One level of slots in device memory, each of which may hold the fold of a chunk. A chunk's
+/// *number* counts from its run's first, and is 0 for an empty slot. The slot of number 1 also
+/// records its run.
 template <class T>
 struct Chunks {
-  /// In place of number 1, this and the run, unless there can be so many runs. That spares
-  /// scattered accesses to `runs`.
+  /// The word of number 1 is this plus the run, which spares scattered accesses to `runs`. If there
+  /// may be too many runs for that, `usesRuns` is set instead.
   static constexpr unsigned kWithRun = 1U << 31;
 
   unsigned* words;
@@ -40,8 +41,8 @@ struct Chunks {
   }
 };
 
-/// A thread for each slot. That of a group's first slot folds the group. At most one group that is
-/// not a run's first begins in a warp, so the next level has a slot for each warp.
+/// A thread for each slot. The thread of a group's first slot folds the group. At most one group
+/// that is not a run's first begins in a warp, so the next level has a slot for each warp.
 template <class T, class Op>
 __global__ void __launch_bounds__(kBlock)
     joinChunksKernel(const Chunks<T> chunks, std::size_t slots, const __grid_constant__ Op op,
@@ -70,22 +71,22 @@ __global__ void __launch_bounds__(kBlock)
   isFirst ? void(results[run] = fold) : next.set(slot / kWarp, number / kWarp, run, fold);
 }
 
-/// The slots of all levels, one after another.
+/// Owns the slots of all levels, one after another, and launches the kernels that join them.
 template <class T>
 class ChunkLevels {
  public:
   ChunkLevels(Workspace& workspace, std::size_t slots, std::size_t mostRuns)
       : workspace_(workspace),
         slots_(slots),
-        room_(divideUp(slots + slots / (kWarp - 1) + 64, kMaxAlignment) * kMaxAlignment),
-        runRoom_(mostRuns > Chunks<T>::kWithRun ? room_ : 0),
+        capacity_(divideUp(slots + slots / (kWarp - 1) + 64, kMaxAlignment) * kMaxAlignment),
+        runCapacity_(mostRuns > Chunks<T>::kWithRun ? capacity_ : 0),
         memory_(workspace,
-                room_ * (sizeof(unsigned) + sizeof(T)) + runRoom_ * sizeof(std::size_t)) {}
+                capacity_ * (sizeof(unsigned) + sizeof(T)) + runCapacity_ * sizeof(std::size_t)) {}
 
   Chunks<T> first() const {
     auto* words = static_cast<unsigned*>(memory_.data());
-    auto* runs = reinterpret_cast<std::size_t*>(words + room_);
-    return {words, runs, reinterpret_cast<T*>(runs + runRoom_), runRoom_ != 0};
+    auto* runs = reinterpret_cast<std::size_t*>(words + capacity_);
+    return {words, runs, reinterpret_cast<T*>(runs + runCapacity_), runCapacity_ != 0};
   }
 
   template <class Op>
@@ -100,7 +101,7 @@ class ChunkLevels {
 
  private:
   Workspace& workspace_;
-  std::size_t slots_, room_, runRoom_;
+  std::size_t slots_, capacity_, runCapacity_;
   DeviceTemporary memory_;
 };
 

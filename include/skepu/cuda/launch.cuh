@@ -27,6 +27,7 @@ __device__ __forceinline__ void awaitEarlierKernels() {
 #endif
 }
 
+/// The grid of a launch: the number of blocks, their size and their dynamic shared memory.
 struct Blocks {
   Blocks(std::size_t blocks, int warpsInEach = kWarpsInBlock, std::size_t shared = 0)
       : count(blocks), warps(warpsInEach), sharedBytes(shared) {}

@@ -1,4 +1,5 @@
-// How a block of a scan learns the prefix before its tile, in the same launch.
+// How a block of a scan learns the prefix before its tile, in the same launch: a decoupled
+// look-back. Blocks post their folds on the *board*, an array in global memory.
 //
 // Each tile posts its fold, the last of 32 tiles posts theirs, the last of 32 such groups posts
 // theirs, and so on. A prefix takes up to 31 folds from each level. They are subtrees, so it has
@@ -13,18 +14,18 @@
 
 namespace skepu::detail::gpu {
 
-/// The places on the board for so many tiles: each level has half the room of the one below.
+/// The entries of the board for so many tiles: each level has half as many as the one below.
 constexpr std::size_t boardSizeFor(std::size_t tiles) { return 2 * tiles; }
 
-SKEPU_DETAIL_DEVICE std::size_t placeOnBoard(int level, unsigned index) {
+SKEPU_DETAIL_DEVICE std::size_t boardIndex(int level, unsigned index) {
   const std::size_t size = 2 * std::size_t{gridDim.x};
   return size - (size >> level) + index;
 }
 
 template <class T, class Op>
-SKEPU_DETAIL_DEVICE Slot<T> awaitPosted(const Mailbox& board, std::size_t place, const Op& op) {
+SKEPU_DETAIL_DEVICE Slot<T> awaitPosted(const Mailbox& board, std::size_t entry, const Op& op) {
   constexpr int kWords = (sizeof(T) + 3) / 4;
-  const volatile std::uint64_t* posted = board.words + place * kWords;
+  const volatile std::uint64_t* posted = board.words + entry * kWords;
   std::uint64_t seen[kWords <= 4 ? kWords : 1];
   unsigned words[kWords];
   if constexpr (kWords <= 4) {  // All at once, which is one trip if they are there.
@@ -42,14 +43,14 @@ SKEPU_DETAIL_DEVICE Slot<T> awaitPosted(const Mailbox& board, std::size_t place,
   return value;
 }
 
-/// The folds of the earlier members of a tile's group on one level, in the lanes of their places,
-/// and `own` in the others.
+/// Gives lane k the fold of member k of the tile's group on one level, if that member comes
+/// earlier, and `own` otherwise.
 template <class T, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> gatherGroup(const Mailbox& board, int level, const Slot<T>& own,
                                         const Op& op) {
   const unsigned index = blockIdx.x >> 5 * level;
   const unsigned member = index / kWarp * kWarp + laneIndex();
-  return member < index ? awaitPosted<T>(board, placeOnBoard(level, member), op) : own;
+  return member < index ? awaitPosted<T>(board, boardIndex(level, member), op) : own;
 }
 
 /// Called by one warp of each block. `before` comes as the prefix before the first tile, and
@@ -63,7 +64,7 @@ SKEPU_DETAIL_DEVICE void lookBack(const Mailbox& board, Carry<T>& before, Slot<T
   for (; isWhole; ++ownLevel) {
     const unsigned index = tile >> 5 * ownLevel;
     if (laneIndex() == 0 && tile + 1 != gridDim.x) {
-      deliver(board, op, placeOnBoard(ownLevel, index), fold.item[0]);
+      deliver(board, op, boardIndex(ownLevel, index), fold.item[0]);
     }
     if (index % kWarp != kWarp - 1) break;
     Slot<T> value = gatherGroup(board, ownLevel, fold, op);

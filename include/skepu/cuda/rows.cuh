@@ -1,4 +1,4 @@
-// A row of a matrix as a source on a GPU. Its steps are positions in the matrix.
+// A row of a matrix as a source on a GPU. Its iterations are positions in the matrix.
 #pragma once
 
 #include <cstddef>

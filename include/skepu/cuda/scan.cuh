@@ -1,5 +1,5 @@
-// The GPU's scan of one block of steps, in one pass. A tile stays in its threads' registers from
-// the sweep up, through the look back, to the sweep down.
+// The GPU's scan of one block of iterations, in one pass. A tile stays in its threads' registers
+// from the sweep up, through the look back, to the sweep down.
 #pragma once
 
 #include <cstddef>
@@ -21,12 +21,13 @@ struct ScanTile {
       floorPowerOfTwo(kBytesInThread / (kPackLength * larger<std::size_t>(kAll.widest, 4))));
   static constexpr int kRound = kWarp * kPackLength;
   static constexpr int kWarpIterations = kRounds * kRound;
-  static constexpr int kSteps = kWarpsInBlock * kWarpIterations;
-  /// For each multiprocessor, which limits a thread to 64 registers.
+  static constexpr int kIterations = kWarpsInBlock * kWarpIterations;
+  /// The least resident blocks for each multiprocessor. 4 limits a thread to 64 registers.
   static constexpr int kLeastBlocks = sizeof(T) <= 8 ? 4 : 1;
 };
 
-/// One lane's values, of a warp's `length` steps.
+/// One warp's scan of `length` iterations. Each lane's object keeps that lane's values in registers
+/// through `read`, `sweepUp` and `sweepDown`, which the whole warp calls in this order.
 template <class T, class Tile>
 class WarpScan {
   static constexpr int N = Tile::kPackLength;
@@ -39,7 +40,7 @@ class WarpScan {
   SKEPU_DETAIL_DEVICE void read(const Source& source) {
     Fetched<N, Source> fetched[R];
 #pragma unroll
-    for (int r = 0; r < R; ++r) fetched[r].template fetch<S>(source, stepOf(r), countIn<S>(r));
+    for (int r = 0; r < R; ++r) fetched[r].template fetch<S>(source, iterationOf(r), countIn<S>(r));
 #pragma unroll
     for (int r = 0; r < R; ++r) {
 #pragma unroll
@@ -49,7 +50,7 @@ class WarpScan {
     }
   }
 
-  /// The last lane gets the warp's fold, if it has all its steps.
+  /// The last lane gets the warp's fold, if it has all its iterations.
   template <class Op>
   SKEPU_DETAIL_DEVICE const Slot<T>& sweepUp(const Op& op) {
 #pragma unroll
@@ -61,7 +62,8 @@ class WarpScan {
     return values_[R - 1][N - 1];
   }
 
-  /// From the prefixes at the warp's two ends.
+  /// Computes the prefixes from those at the warp's two ends, and passes each pack of them to
+  /// `take`.
   template <class Op, class Take>
   SKEPU_DETAIL_DEVICE void sweepDown(const Op& op, Carry<T> before, const Slot<T>& last,
                                      const Take& take) {
@@ -75,7 +77,7 @@ class WarpScan {
       const Carry<T> beforePack = laneIndex() == 0 ? before : ofLaneBefore;
       if (r + 1 < R) before = {fromLane(packEnd, kWarp - 1), true};
       sweepDownInThread<N>(packAt(r), op, countIn(r), beforePack);
-      take(stepOf(r), countIn(r), beforePack, values_[r]);
+      take(iterationOf(r), countIn(r), beforePack, values_[r]);
     }
   }
 
@@ -83,7 +85,7 @@ class WarpScan {
   SKEPU_DETAIL_DEVICE int offsetOf(int round) const {
     return round * Tile::kRound + laneIndex() * N;
   }
-  SKEPU_DETAIL_DEVICE std::size_t stepOf(int round) const { return begin_ + offsetOf(round); }
+  SKEPU_DETAIL_DEVICE std::size_t iterationOf(int round) const { return begin_ + offsetOf(round); }
 
   template <Shape S = Shape::Any>
   SKEPU_DETAIL_DEVICE int countIn(int round) const {
@@ -95,10 +97,12 @@ class WarpScan {
     return laneIndex() == kWarp - 1 ? length_ / Tile::kRound : 0;
   }
 
+  /// The values of one pack, as the sweeps of sweep.cuh index them.
   struct PackAt {
     Slot<T> (&pack)[N];
     SKEPU_DETAIL_DEVICE Slot<T>& operator()(int k) const { return pack[k]; }
   };
+  /// The last value of each round, likewise.
   struct RoundEnds {
     Slot<T> (&values)[R][N];
     SKEPU_DETAIL_DEVICE Slot<T>& operator()(int r) const { return values[r][N - 1]; }
@@ -111,7 +115,7 @@ class WarpScan {
   Slot<T> values_[R][N];
 };
 
-/// Stores the results of the first `count` steps of a pack.
+/// Stores the results of the first `count` iterations of a pack.
 template <int N, class T, class Out, class Op>
 SKEPU_DETAIL_DEVICE void storePrefixes(const Elements<Out>& out, std::size_t iteration, int count,
                                        const Carry<T>& before, const Slot<T> (&prefixes)[N],
@@ -173,21 +177,23 @@ __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks
   using Tile = ScanTile<T, Source, Out>;
   constexpr int kWarpLevels = 3;
   static_assert(1 << kWarpLevels == kWarpsInBlock);
-  // First the fold of warp w is in place w + 1, and then the prefix before it in place w.
+  // First `ends[w + 1]` is the fold of warp w, and later `ends[w]` is the prefix before it.
   __shared__ alignas(T) unsigned char shared[(kWarpsInBlock + 1) * sizeof(T)];
   Slot<T>* ends = reinterpret_cast<Slot<T>*>(shared);
   const int warp = static_cast<int>(threadIdx.x / kWarp);
   const int lane = laneIndex();
-  const std::size_t offset = std::size_t{blockIdx.x} * Tile::kSteps;
-  const auto length = static_cast<int>(smaller<std::size_t>(block.length - offset, Tile::kSteps));
+  const std::size_t offset = std::size_t{blockIdx.x} * Tile::kIterations;
+  const auto length =
+      static_cast<int>(smaller<std::size_t>(block.length - offset, Tile::kIterations));
   const std::size_t begin = block.begin + offset;
 
   beginKernel(op);
   WarpScan<T, Tile> mine(
       begin + warp * Tile::kWarpIterations,
       iterationsLeft<Tile::kWarpIterations>(warp * Tile::kWarpIterations, length));
-  prefetchTile(source, begin, Tile::kSteps, block.begin + block.length);
-  if (length == Tile::kSteps && gpu::hasShape<Tile::kPackLength, Shape::Aligned>(source, begin)) {
+  prefetchTile(source, begin, Tile::kIterations, block.begin + block.length);
+  if (length == Tile::kIterations &&
+      gpu::hasShape<Tile::kPackLength, Shape::Aligned>(source, begin)) {
     mine.template read<Shape::Aligned>(source);
   } else {
     mine.template read<Shape::Any>(source);
@@ -202,7 +208,7 @@ __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks
     sweepUpLanes<kWarpLevels>(end, op, wholeWarps);
     Slot<T> last = fromLane(end, kWarpsInBlock - 1);
     Carry<T> before{block.before.storage, block.before.isSet};
-    lookBack(board, before, last, length == Tile::kSteps, op);
+    lookBack(board, before, last, length == Tile::kIterations, op);
     sweepDownLanes<kWarpLevels>(end, op, wholeWarps, before);
     __syncwarp();
     if (lane < kWarpsInBlock) ends[lane + 1] = lane + 1 < kWarpsInBlock ? end : last;
@@ -227,7 +233,7 @@ __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks
 template <class T, class Source, class Out, class Op>
 void scan(Workspace& workspace, const Source& source, const Elements<Out>& out, const Op& op,
           const ScanForm<T>& form, const OwnedScanBlock<T>& block) {
-  const std::size_t tiles = divideUp(block.length, ScanTile<T, Source, Out>::kSteps);
+  const std::size_t tiles = divideUp(block.length, ScanTile<T, Source, Out>::kIterations);
   launch(scanKernel<T, Source, Out, Op>, workspace, tiles, source, out, op, form, block,
          workspace.openBoard(boardSizeFor(tiles) * Mailbox::wordsFor(sizeof(T))));
 }

@@ -1,4 +1,5 @@
-// The GPU's selection, by CUB: the values of the steps that pass a test, side by side.
+// The GPU's selection (stream compaction), by CUB: stores contiguously the values of the iterations
+// that pass a test.
 #pragma once
 
 #include <thrust/iterator/counting_iterator.h>
@@ -16,6 +17,7 @@
 
 namespace skepu::detail::gpu {
 
+/// A source as a function of the iteration, for a Thrust transform iterator.
 template <class T, class Source>
 struct CarriedValueOfIteration {
   Source source;
@@ -31,7 +33,7 @@ struct CarriedValueOfIteration {
   }
 };
 
-/// Over the values of a source whose strides are 1.
+/// An iterator over the values of a source whose strides are 1.
 template <class T, class Source>
 auto iteratorAt(const Source& source, std::size_t iteration) {
   if constexpr (kIsElements<Source>) {
@@ -42,7 +44,8 @@ auto iteratorAt(const Source& source, std::size_t iteration) {
   }
 }
 
-/// A test whose arguments after the first are the same at every step, as a function of the first.
+/// A test whose arguments after the first are the same at every iteration, as a function of the
+/// first.
 template <class Test>
 struct TestOfValue;
 
@@ -75,7 +78,7 @@ constexpr TestKind testKindOf(bool isChecked, bool knowsIteration) {
   return isChecked ? TestKind::Checked : knowsIteration ? TestKind::OfIteration : TestKind::OfValue;
 }
 
-/// Posts their number to `total`.
+/// Stores the selected values at `out`, and posts their number to `total`.
 template <TestKind Kind, class T, class Values, class Test>
 void select(Workspace& workspace, const Values& values, const Test& test, T* out, std::size_t lo,
             std::size_t hi, const Mailbox& total) {
@@ -91,24 +94,25 @@ void select(Workspace& workspace, const Values& values, const Test& test, T* out
   const auto selectBy = [&](const auto& algorithm) {
     runCub(
         workspace, kMaxAlignment, [] {},
-        [&](CubScratch& room) {
-          auto* const count = reinterpret_cast<std::size_t*>(room.spare);
-          const cudaError_t status = algorithm(room, count);
+        [&](CubScratch& scratch) {
+          auto* const count = reinterpret_cast<std::size_t*>(scratch.spare);
+          const cudaError_t status = algorithm(scratch, count);
           if (status == cudaSuccess && count != nullptr)
             launch(postKernel<std::size_t>, workspace, 1, count, total);
           return status;
         });
   };
   const auto selectFlagged = [&](auto from, auto flags) {
-    selectBy([&](CubScratch& room, std::size_t* count) {
-      return cub::DeviceSelect::Flagged(room.memory, room.bytes, from, flags, carried(out), count,
-                                        iterations, room.stream);
+    selectBy([&](CubScratch& scratch, std::size_t* count) {
+      return cub::DeviceSelect::Flagged(scratch.memory, scratch.bytes, from, flags, carried(out),
+                                        count, iterations, scratch.stream);
     });
   };
   if constexpr (Kind == TestKind::OfValue) {
-    selectBy([&](CubScratch& room, std::size_t* count) {
-      return cub::DeviceSelect::If(room.memory, room.bytes, iteratorAt<T>(values, lo), carried(out),
-                                   count, iterations, TestOfValue<Test>{test}, room.stream);
+    selectBy([&](CubScratch& scratch, std::size_t* count) {
+      return cub::DeviceSelect::If(scratch.memory, scratch.bytes, iteratorAt<T>(values, lo),
+                                   carried(out), count, iterations, TestOfValue<Test>{test},
+                                   scratch.stream);
     });
   } else if constexpr (Kind == TestKind::OfIteration) {
     selectFlagged(iteratorAt<T>(values, lo), iteratorAt<bool>(test, lo));

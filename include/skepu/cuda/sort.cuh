@@ -36,30 +36,31 @@ void radixSortAs(Workspace& workspace, K* keys, V* values, Count count, Function
   using Sort = cub::DeviceRadixSort;
   constexpr int kBits = 8 * sizeof(K);
   constexpr bool kHasValues = !std::is_same_v<V, Carried<NoValue>>;
-  const std::size_t keyRoom = divideUp(count * sizeof(K), kMaxAlignment) * kMaxAlignment;
-  runCub(workspace, keyRoom + (kHasValues ? count * sizeof(V) : 0), begin, [&](CubScratch& room) {
-    auto& [memory, bytes, spare, stream] = room;
-    cub::DoubleBuffer<K> k(keys, reinterpret_cast<K*>(spare));
-    cudaError_t status = cudaSuccess;
-    if constexpr (!kHasValues) {
-      if constexpr (Descends) {
-        status = Sort::SortKeysDescending(memory, bytes, k, count, 0, kBits, stream);
-      } else {
-        status = Sort::SortKeys(memory, bytes, k, count, 0, kBits, stream);
-      }
-    } else {
-      cub::DoubleBuffer<V> v(values,
-                             spare != nullptr ? reinterpret_cast<V*>(spare + keyRoom) : nullptr);
-      if constexpr (Descends) {
-        status = Sort::SortPairsDescending(memory, bytes, k, v, count, 0, kBits, stream);
-      } else {
-        status = Sort::SortPairs(memory, bytes, k, v, count, 0, kBits, stream);
-      }
-      if (status == cudaSuccess) settle(values, v, count, stream);
-    }
-    if (status == cudaSuccess) settle(keys, k, count, stream);
-    return status;
-  });
+  const std::size_t keyBytes = divideUp(count * sizeof(K), kMaxAlignment) * kMaxAlignment;
+  runCub(workspace, keyBytes + (kHasValues ? count * sizeof(V) : 0), begin,
+         [&](CubScratch& scratch) {
+           auto& [memory, bytes, spare, stream] = scratch;
+           cub::DoubleBuffer<K> k(keys, reinterpret_cast<K*>(spare));
+           cudaError_t status = cudaSuccess;
+           if constexpr (!kHasValues) {
+             if constexpr (Descends) {
+               status = Sort::SortKeysDescending(memory, bytes, k, count, 0, kBits, stream);
+             } else {
+               status = Sort::SortKeys(memory, bytes, k, count, 0, kBits, stream);
+             }
+           } else {
+             cub::DoubleBuffer<V> v(
+                 values, spare != nullptr ? reinterpret_cast<V*>(spare + keyBytes) : nullptr);
+             if constexpr (Descends) {
+               status = Sort::SortPairsDescending(memory, bytes, k, v, count, 0, kBits, stream);
+             } else {
+               status = Sort::SortPairs(memory, bytes, k, v, count, 0, kBits, stream);
+             }
+             if (status == cudaSuccess) settle(values, v, count, stream);
+           }
+           if (status == cudaSuccess) settle(keys, k, count, stream);
+           return status;
+         });
 }
 
 template <bool Descends, class K, class V>
@@ -79,6 +80,7 @@ void radixSort(Workspace& workspace, Items<K, V> items, std::size_t count,
   count <= kMostFor32Bits ? sort(static_cast<std::uint32_t>(count)) : sort(count);
 }
 
+/// The user's comparison, applied to keys of their Carried type.
 template <class Less>
 struct LessOfCarried {
   Less less;
@@ -93,14 +95,14 @@ template <class K, class V, class Less>
 void mergeSort(Workspace& workspace, Items<K, V> items, std::size_t count, const Less& less,
                FunctionRef<void()> begin) {
   using Sort = cub::DeviceMergeSort;
-  runCub(workspace, 0, begin, [&](CubScratch& room) {
+  runCub(workspace, 0, begin, [&](CubScratch& scratch) {
     if constexpr (kValueBytes<V> == 0) {
-      return Sort::StableSortKeys(room.memory, room.bytes, carried(items.keys), count,
-                                  LessOfCarried<Less>{less}, room.stream);
+      return Sort::StableSortKeys(scratch.memory, scratch.bytes, carried(items.keys), count,
+                                  LessOfCarried<Less>{less}, scratch.stream);
     } else {
-      return Sort::StableSortPairs(room.memory, room.bytes, carried(items.keys),
+      return Sort::StableSortPairs(scratch.memory, scratch.bytes, carried(items.keys),
                                    carried(items.values), count, LessOfCarried<Less>{less},
-                                   room.stream);
+                                   scratch.stream);
     }
   });
 }

@@ -16,11 +16,12 @@ namespace skepu::detail::gpu {
 
 static_assert(kStencilThreads == kBlock);
 
-/// A multiprocessor should hold so many blocks, whatever registers the edges would like.
+/// The least resident blocks for each multiprocessor, which limits the registers that the edge
+/// handling can take.
 inline constexpr int kStencilBlocks = 4;
 
-/// The outputs of a thread. Under SKEPU_CHECKED it has one: a thread that fails a check exits, and
-/// with it would go outputs that might have failed at a lower step.
+/// How many outputs a thread computes. Under SKEPU_CHECKED it is one: a thread that fails a check
+/// exits, and would skip outputs that might have failed at a lower iteration.
 template <class Source, class Input, class Outputs>
 inline constexpr int kStencilRun =
     kTakesIteration<decltype(Source::function)> || kTraffic<Outputs>.bytes > 32 ? 1
@@ -48,7 +49,7 @@ SKEPU_DETAIL_DEVICE void computeBatch(
     const auto& result = gpu::atPoint(source, GridPoint{input, first, k * spacing});
     ((field<I>(results).item[k] = static_cast<Ts>(component<I>(result))), ...);
   }
-  const std::ptrdiff_t iteration = input.template stepOf<IsNarrow>(first);
+  const std::ptrdiff_t iteration = input.template iterationOf<IsNarrow>(first);
   const std::ptrdiff_t pitch = Input::kRank == 1 ? spacing : spacing * input.shape.axes[0].outPitch;
 #pragma unroll
   for (int k = 0; k < Count; ++k) {
@@ -81,8 +82,9 @@ SKEPU_DETAIL_DEVICE void computeOne(const Source& source, const Input& input,
   computeBatch<Path::Inner, 1, IsNarrow>(source, input, outputs, output);
 }
 
-/// The runs of the lanes in the mask `owners` go output by output. If they are few, they are dealt
-/// out to the whole warp, so one column at an edge takes one further turn, and not `Run`.
+/// Computes the runs of the lanes in the mask `owners` output by output. If they are few, their
+/// outputs are distributed over the whole warp, so one column at an edge takes one further turn,
+/// and not `Run`.
 template <int Run, class Source, class Input, class Outputs>
 SKEPU_DETAIL_DEVICE void computeOneByOne(const Source& source, const Input& input,
                                          const Outputs& outputs, const StencilPlan& plan,
@@ -104,13 +106,14 @@ SKEPU_DETAIL_DEVICE void computeOneByOne(const Source& source, const Input& inpu
     }
     output.x[0] += (isDealt ? lane % Run : turn) * plan.spacing;
     if (mine != 0 && input.shape.axes[0].computed.template holds<X>(output.x[0]) &&
-        plan.iterations.holds(input.template stepOf<true>(output))) {
+        plan.iterations.holds(input.template iterationOf<true>(output))) {
       computeOne<true>(source, input, outputs, output);
     }
   }
 }
 
-/// With it the memory stays busy while the threads here compute, or wait for each other's loads.
+/// Prefetches a later block's input into L2, so that the memory stays busy while the threads here
+/// compute, or wait for each other's loads.
 template <class Input>
 SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Input& input, const StencilPlan& plan) {
   constexpr int kGap = StencilPlan::kPrefetchGap;
@@ -143,7 +146,7 @@ __global__ void __launch_bounds__(kBlock, kStencilBlocks)
   if (others != 0) computeOneByOne<kRun>(source, input, outputs, plan, first, others);
 }
 
-/// For any call, with a thread for each of the steps [lo, hi).
+/// For any call, with a thread for each of the iterations [lo, hi).
 template <class Source, class Input, class Outputs>
 __global__ void __launch_bounds__(kBlock)
     wideStencilKernel(const __grid_constant__ Source source, const __grid_constant__ Input input,

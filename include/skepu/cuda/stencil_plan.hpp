@@ -12,7 +12,7 @@ namespace skepu::detail::gpu {
 
 inline constexpr int kStencilThreads = 256;
 
-/// Divides numbers below 2^31 by one of them, with a multiplication.
+/// Divides by a fixed divisor with a multiplication. Both numbers must be below 2^31.
 class Divisor {
  public:
   explicit Divisor(std::size_t value = 1);
@@ -32,14 +32,16 @@ class Divisor {
 /// round more than once. Only then does it have a plan.
 bool isNarrow(const Stencil& shape, std::size_t elementSize);
 
+/// The grid of one launch, and the map from a block and a thread to the run that it computes. The
+/// host builds it, and the kernel takes it as a parameter.
 struct StencilPlan {
-  /// For the steps [lo, hi), with runs of `longestRun` where they pay, and otherwise of 1.
+  /// For the iterations [lo, hi), with runs of `longestRun` where they pay, and otherwise of 1.
   StencilPlan(const Stencil& shape, std::size_t elementSize, std::size_t lo, std::size_t hi,
               int longestRun);
 
   Stretch iterations;
-  Stretch slabs;        ///< The outermost indices that have any of those steps.
-  Stretch innerStarts;  ///< Those at which a run lies in inner slabs that have no other steps.
+  Stretch slabs;        ///< The outermost indices that have any of those iterations.
+  Stretch innerStarts;  ///< Those at which a run lies in inner slabs that have no other iterations.
   int spacing;          ///< Between the outputs of a run.
   int run;
   int shift = 0;  ///< A block is `1 << shift` columns wide. Its other threads take further rows.
@@ -47,8 +49,8 @@ struct StencilPlan {
   Divisor blocksAcross;
   Divisor middle[2];  ///< The extents between the outermost and the last.
 
-  /// Each block asks the L2 cache for the input of the one `lead` further on, unless that is 0:
-  /// for `count` places, `pitch` apart, from `offset` beyond the anchor of a run.
+  /// Each block prefetches into L2 the input of the block `lead` further on, unless that is 0:
+  /// `count` addresses, `pitch` elements apart, from `offset` beyond the anchor of a run.
   struct Prefetch {
     unsigned lead = 0;
     int count = 0;
@@ -82,7 +84,7 @@ struct StencilPlan {
     return first;
   }
 
-  /// Whether every output of the run is inner, and among the steps.
+  /// Whether every output of the run is inner, and among the iterations.
   template <int Rank>
   SKEPU_FUNCTION bool isInner(const Stencil& shape, const Position<Rank>& first) const {
     bool holds = innerStarts.holds<Coordinate<Rank>>(first.x[0]);

@@ -59,7 +59,7 @@ SKEPU_DETAIL_DEVICE T foldInThread(const ValueAt& valueAt, const Op& op,
   }
 }
 
-/// Folds the first `count` values of a pack. With none, the result is no value either.
+/// Folds the first `count` values of a pack. With none, the result is undefined.
 template <class T, class E, std::size_t N, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldPack(const Pack<E, N>& pack, const Op& op, int count) {
   Slot<T> result;
@@ -68,7 +68,7 @@ SKEPU_DETAIL_DEVICE Slot<T> foldPack(const Pack<E, N>& pack, const Op& op, int c
   return result;
 }
 
-/// Folds across groups of `width` lanes that lie `spacing` apart. `rank` is the lane's place in its
+/// Folds across groups of `width` lanes that lie `spacing` apart. `rank` is the lane's index in its
 /// group, the first `count` ranks hold values, and rank 0 gets the result. Called by the whole
 /// warp.
 template <class T, class Op>
@@ -100,12 +100,12 @@ struct FoldTile {
   static constexpr int kPackLength = kFitsRegisters ? packLength(kIn, true) : 1;
   static constexpr int kPacks = kFitsRegisters ? packsInFlight(kIn, kPackLength) : 1;
   static constexpr int kRound = kWarp * kPackLength;
-  static constexpr int kSteps = kPacks * kRound;
-  /// The most that `foldInWarp` takes: a tile for each lane to remember.
-  static constexpr int kMostIterations = kWarp * kSteps;
+  static constexpr int kIterations = kPacks * kRound;
+  /// The most that `foldInWarp` takes: each lane keeps the fold of one tile.
+  static constexpr int kMostIterations = kWarp * kIterations;
 };
 
-/// Folds `length` steps, from 1 to a tile, into the first lane.
+/// Folds `length` iterations, from 1 to a tile, into the first lane.
 template <class T, Shape S, class Source, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldTile(const Source& source, const Op& op, std::size_t begin,
                                      int length) {
@@ -145,29 +145,29 @@ SKEPU_DETAIL_DEVICE Slot<T> foldOddTile(const Source& source, const Op& op, std:
                                         int length) {
   using Tile = FoldTile<T, Source>;
   if constexpr (kIsPairedRow<Source> && Tile::kPackLength > 1) {
-    if (length == Tile::kSteps)
-      return foldTile<T, Shape::Contiguous>(source, op, begin, Tile::kSteps);
+    if (length == Tile::kIterations)
+      return foldTile<T, Shape::Contiguous>(source, op, begin, Tile::kIterations);
   }
   return foldTile<T, Shape::Any>(source, op, begin, length);
 }
 
-/// Folds `length` steps, from 1 to FoldTile::kMostIterations, into the first lane.
+/// Folds `length` iterations, from 1 to FoldTile::kMostIterations, into the first lane.
 template <class T, class Source, class Op>
 SKEPU_DETAIL_DEVICE Slot<T> foldInWarp(const Source& source, const Op& op, std::size_t begin,
                                        int length) {
   using Tile = FoldTile<T, Source>;
   const bool aligned =
-      Tile::kSteps > kWarp && gpu::hasShape<Tile::kPackLength, Shape::Aligned>(source, begin);
-  const int tiles = (length + Tile::kSteps - 1) / Tile::kSteps;
+      Tile::kIterations > kWarp && gpu::hasShape<Tile::kPackLength, Shape::Aligned>(source, begin);
+  const int tiles = (length + Tile::kIterations - 1) / Tile::kIterations;
   Slot<T> mine;  // Lane t keeps the fold of tile t.
 #pragma unroll 1
   for (int t = 0; t < tiles; ++t) {
-    const int left = length - t * Tile::kSteps;
-    const std::size_t first = begin + t * Tile::kSteps;
+    const int left = length - t * Tile::kIterations;
+    const std::size_t first = begin + t * Tile::kIterations;
     const Slot<T> folded =
-        fromFirstLane(aligned && left >= Tile::kSteps
-                          ? foldTile<T, Shape::Aligned>(source, op, first, Tile::kSteps)
-                          : foldOddTile<T>(source, op, first, min(left, Tile::kSteps)));
+        fromFirstLane(aligned && left >= Tile::kIterations
+                          ? foldTile<T, Shape::Aligned>(source, op, first, Tile::kIterations)
+                          : foldOddTile<T>(source, op, first, min(left, Tile::kIterations)));
     if (laneIndex() == t) mine = folded;
   }
   foldLanes(mine, op, laneIndex(), tiles, tiles);

@@ -23,8 +23,8 @@ inline constexpr std::size_t kStackForLoop = 32 * largest(kLargestValue<Nodes>..
 template <class T, class... Nodes>
 inline constexpr std::size_t kStackForFold = 256 * sizeof(T) + kStackForLoop<Nodes...>;
 
-// `at` gives a node's value at one step. `Dense` promises that every stride is 1. Some leaves
-// are cursors, which only `generate` reads rightly.
+// `at` gives a node's value at one iteration. `Dense` promises that every stride is 1. Some leaves
+// are cursors that `seek` must position first, so read a source through `generate`.
 
 template <bool Dense, class T>
 SKEPU_DETAIL_INLINE T& at(const Elements<T>& leaf, std::size_t iteration) {
@@ -82,7 +82,8 @@ at(Apply<Result, Function, Fields<std::index_sequence<I...>, Arguments...>>& nod
 template <class Leaf>
 SKEPU_DETAIL_INLINE void settle(Leaf&) {}
 
-/// Comes before a loop, which would not vectorise if it read through the pointer.
+/// Reads a Future's value once, before a loop. The loop would not vectorise if it read through the
+/// pointer.
 template <class T, class Value>
 SKEPU_DETAIL_INLINE void settle(Awaited<T, Value>& leaf) {
   if (leaf.pending != nullptr) construct<Value>(leaf.known.item, *leaf.pending);
@@ -93,7 +94,8 @@ SKEPU_DETAIL_INLINE void seek(Leaf& leaf, std::size_t, std::size_t&) {
   host::settle(leaf);
 }
 
-/// Moves the leaf to the row of `step`, and lowers `run` to the steps that are left in that row.
+/// Moves the leaf to the row of `iteration`, and lowers `run` to the iterations that are left in
+/// that row.
 template <class Make>
 SKEPU_DETAIL_INLINE void seek(Located<Make, false>& leaf, std::size_t iteration, std::size_t& run) {
   const std::size_t position = leaf.offset + iteration;
@@ -114,8 +116,8 @@ SKEPU_DETAIL_INLINE void seek(Drawn<Value>& leaf, std::size_t iteration, std::si
   if (iteration != leaf.iteration) leaf.state = skipAhead<Value::kDraws>(leaf.origin, iteration);
 }
 
-/// Calls `take(i, value)` with the value of step `begin + i`, for each i below `count`, in order.
-/// The source is a copy, so that no store can alias it and its uniforms stay in registers.
+/// Calls `take(i, value)` with the value of iteration `begin + i`, for each i below `count`, in
+/// order. The source is a copy, so that no store can alias it and its uniforms stay in registers.
 template <bool Dense, class Source, class Take>
 SKEPU_DETAIL_INLINE void generate(Source source, std::size_t begin, std::size_t count,
                                   const Take& take) {
@@ -142,11 +144,11 @@ SKEPU_DETAIL_INLINE bool isDense(const Node& node) {
   return dense;
 }
 
-/// How far ahead of a loop its memory is asked for. A Xeon's own prefetcher keeps too few lines in
+/// How far ahead of a loop its memory is prefetched. A Xeon's own prefetcher keeps too few lines in
 /// flight: with this, 16 cores sum in three quarters of the time. 8 to 32 KiB all measured alike.
 inline constexpr std::size_t kPrefetchBytes = 16384;
 
-/// Asks for the cache line at `address + offset`, which need not exist.
+/// Prefetches the cache line at `address + offset`, which need not be mapped.
 SKEPU_DETAIL_INLINE void prefetchLine(const void* address, std::size_t offset) {
   const std::uintptr_t line = reinterpret_cast<std::uintptr_t>(address) + offset;
   __builtin_prefetch(reinterpret_cast<const void*>(line), 0,
@@ -154,7 +156,7 @@ SKEPU_DETAIL_INLINE void prefetchLine(const void* address, std::size_t offset) {
   asm volatile("");       // GCC takes code that only prefetches for dead, and removes it.
 }
 
-/// Asks for the memory that lies kPrefetchBytes after `count` steps of a dense source.
+/// Prefetches the operands of `count` iterations of a dense source, kPrefetchBytes ahead.
 template <class Source>
 SKEPU_DETAIL_INLINE void prefetch(const Source& source, std::size_t iteration, std::size_t count) {
   forEachOperand(source, [&](const auto& leaf) {

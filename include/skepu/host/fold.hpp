@@ -12,7 +12,7 @@
 
 namespace skepu::detail::host {
 
-/// The values that are folded level by level in the L1 cache.
+/// How many values are folded at a time, level by level in the L1 cache.
 template <class T>
 inline constexpr std::size_t kTile = floorPowerOfTwo(larger<std::size_t>(16384 / sizeof(T), 4));
 
@@ -34,7 +34,7 @@ template <class T, class Op>
 }
 
 /// Folds each of `rows` adjacent rows of `length` values, and returns where the results lie.
-/// `scratch` has room for as many values as `in`.
+/// `scratch` has space for as many values as `in`.
 template <class T, class Op>
 const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t length, const Op& op) {
   while (length > 1) {
@@ -55,16 +55,17 @@ const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t lengt
   return in;
 }
 
-/// The values of `count` steps as an array of T: the operand itself if it is one, else `room`.
+/// The values of `count` iterations as an array of T: the operand itself if it is one, else
+/// `buffer`.
 template <bool Dense, class T, class Source>
 SKEPU_DETAIL_INLINE const T* materialise(const Source& source, std::size_t begin, std::size_t count,
-                                         T* room) {
+                                         T* buffer) {
   if constexpr (Dense && std::is_same_v<Source, Elements<const T>>) {
     return source.data + begin;
   } else {
     generate<Dense>(source, begin, count,
-                    [&](std::size_t i, const auto& value) { construct<T>(room + i, value); });
-    return room;
+                    [&](std::size_t i, const auto& value) { construct<T>(buffer + i, value); });
+    return buffer;
   }
 }
 
@@ -84,21 +85,21 @@ T foldIntegers(const Source& source, const Op& op, std::size_t begin, std::size_
   return result;
 }
 
-/// 1, but not to the compiler. It would unroll a short loop of known length before it vectorises,
-/// and then fill each vector one element at a time.
+/// Returns 1, hidden from the optimiser. A compiler would unroll a short loop of known length
+/// before it vectorises, and then fill each vector one element at a time.
 SKEPU_DETAIL_INLINE std::size_t unknownOne() {
   std::size_t one = 1;
   asm("" : "+r"(one));
   return one;
 }
 
-/// Folds at most a tile of steps. The first levels go in short strips, each of which asks for a
-/// later one, so that the memory is kept busy while the core adds.
+/// Folds at most a tile of iterations. The first levels go in short strips, each of which
+/// prefetches a later one, so that the memory is kept busy while the core adds.
 template <class T, class Source, class Op>
 [[gnu::noinline]] T foldTile(const Source& source, const Op& op, std::size_t begin,
                              std::size_t length) {
   constexpr std::size_t kStrip = floorPowerOfTwo(larger<std::size_t>(256 / sizeof(T), 4));
-  alignas(kCacheLine) Pack<T, kStrip> room;
+  alignas(kCacheLine) Pack<T, kStrip> buffer;
   alignas(kCacheLine) Pack<T, kTile<T> / 4> quarters;
   alignas(kCacheLine) Pack<T, kTile<T> / 4 + 4> scratch;
   const bool dense = isDense(source);
@@ -108,7 +109,7 @@ template <class T, class Source, class Op>
   while (dense && done + kStrip <= length) {
     prefetch(source, begin + done, kStrip);
     foldFoursInline(quarters.item + done / 4,
-                    materialise<true>(source, begin + done, kStrip, room.item),
+                    materialise<true>(source, begin + done, kStrip, buffer.item),
                     unknownOne() * (kStrip / 4), op);
     done += kStrip;
     if (isEven && done % (4 * kStrip) == 0) {
@@ -119,7 +120,7 @@ template <class T, class Source, class Op>
   if (isEven) return *foldLevels<T>(scratch.item, quarters.item, 1, length / 16, op);
   for (; done < length; done += kStrip) {
     const std::size_t count = smaller(kStrip, length - done);
-    const T* values = materialise<false>(source, begin + done, count, room.item);
+    const T* values = materialise<false>(source, begin + done, count, buffer.item);
     T* out = quarters.item + done / 4;
     foldFours(out, values, count / 4, op);
     if (count % 4 != 0) {
@@ -130,7 +131,7 @@ template <class T, class Source, class Op>
   return *foldLevels<T>(quarters.item, scratch.item, 1, divideUp(length, 4), op);
 }
 
-/// The fold of `length` > 0 steps from `begin`, on the calling thread.
+/// The fold of `length` > 0 iterations from `begin`, on the calling thread.
 template <class T, class Source, class Op>
 [[gnu::noinline]] T foldSerially(const Source& source, const Op& op, std::size_t begin,
                                  std::size_t length) {
@@ -144,12 +145,13 @@ template <class T, class Source, class Op>
   }
 }
 
-/// Has the team fold subtrees by `foldPart(begin, length, value)`, and combines them into `result`.
+/// Has the team fold subtrees by `foldSubtree(begin, length, value)`, and combines them into
+/// `result`.
 void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
-                    const Combiner& combiner, Loop<void(std::size_t, std::size_t, void*)> foldPart,
-                    void* result);
+                    const Combiner& combiner,
+                    Loop<void(std::size_t, std::size_t, void*)> foldSubtree, void* result);
 
-/// What a Combiner calls.
+/// `op` on untyped pointers, as the `combine` of a Combiner.
 template <class T, class Op>
 auto erasedCombine(const Op& op) {
   return [&op](void* left, const void* right) {
@@ -157,7 +159,7 @@ auto erasedCombine(const Op& op) {
   };
 }
 
-/// Constructs the fold of `length` > 0 steps from `begin` at `result`.
+/// Constructs the fold of `length` > 0 iterations from `begin` at `result`.
 template <class T, class Source, class Op>
 void fold(const Team& team, const Source& source, const Op& op, std::size_t begin,
           std::size_t length, void* result) {

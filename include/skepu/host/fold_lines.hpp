@@ -9,7 +9,8 @@
 
 namespace skepu::detail::host {
 
-/// The line of `matrix` that begins at position `first`, as a source whose steps are positions.
+/// The line of `matrix` that begins at position `first`, as a source whose iterations are
+/// positions.
 template <class T, class E>
 Elements<const E> lineAt(const E* matrix, std::size_t, const Unpaired&) {
   return {matrix, 1};
@@ -37,16 +38,16 @@ void deliver(const FoldResults<T, Out>& results, const Op& op, std::size_t first
 /// The terms of `rows` adjacent rows from `first` on, as an array of T.
 template <class T, class E, class Term>
 SKEPU_DETAIL_INLINE const T* materialiseRows(const E* matrix, std::size_t length, const Term term,
-                                             std::size_t first, std::size_t rows, T* room) {
+                                             std::size_t first, std::size_t rows, T* buffer) {
   if constexpr (std::is_same_v<Term, Unpaired>) {
-    return materialise<true>(Elements<const E>{matrix, 1}, first * length, rows * length, room);
+    return materialise<true>(Elements<const E>{matrix, 1}, first * length, rows * length, buffer);
   } else {
     for (std::size_t row = 0; row < rows; ++row) {
       const E* in = matrix + (first + row) * length;
-      T* out = room + row * length;
+      T* out = buffer + row * length;
       for (std::size_t k = 0; k < length; ++k) construct<T>(out + k, termOf(term, in[k], k));
     }
-    return room;
+    return buffer;
   }
 }
 
@@ -56,7 +57,7 @@ void foldRows(const Team& team, const E* matrix, std::size_t length, const Term&
               const FoldResults<T, Out>& results, std::size_t lo, std::size_t hi) {
   constexpr std::size_t kBatch = larger<std::size_t>(2048 / sizeof(T), 2);
   const auto sourceOf = [&](std::size_t row) { return lineAt<T>(matrix, row * length, term); };
-  if (length > 16 * kTile<T> && hi - lo < 4 * team.threads) {  // Too few rows to share out.
+  if (length > 16 * kTile<T> && hi - lo < 4 * team.threads) {  // Too few rows for the threads.
     for (std::size_t row = lo; row < hi; ++row) {
       Pack<T, 1> value;
       fold<T>(team, sourceOf(row), op, row * length, length, value.item);
@@ -72,18 +73,18 @@ void foldRows(const Team& team, const E* matrix, std::size_t length, const Term&
                   deliver(results, op, row, &value, 1);
                 }
                 // Short rows are folded many at a time, so that they too fill the vector registers.
-                alignas(kCacheLine) Pack<T, kBatch> room, scratch;
+                alignas(kCacheLine) Pack<T, kBatch> buffer, scratch;
                 for (; row < end; row += rowsInTile) {
                   const std::size_t rows = smaller(rowsInTile, end - row);
                   prefetch(Elements<const E>{matrix, 1}, row * length, rows * length);
-                  const T* values = materialiseRows(matrix, length, term, row, rows, room.item);
+                  const T* values = materialiseRows(matrix, length, term, row, rows, buffer.item);
                   deliver(results, op, row, foldLevels(values, scratch.item, rows, length, op),
                           rows);
                 }
               }));
 }
 
-/// The columns that are folded side by side.
+/// How many columns are folded side by side: one *band*.
 template <class T>
 inline constexpr std::size_t kBand = floorPowerOfTwo(8192 / sizeof(T));
 
@@ -106,7 +107,8 @@ void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std:
         construct<T>(out + j, combine(op, four(0, j), four(4, j)));
       }
     };
-    // Each line of columns asks for eight lines further down, in the order of their addresses.
+    // Each cache line of columns prefetches eight lines of later rows, in the order of their
+    // addresses.
     constexpr std::size_t kLine = larger<std::size_t>(kCacheLine / sizeof(E), 1);
     const std::size_t lines = width / kLine;
     const std::size_t rowBytes = pitch * sizeof(E);
@@ -159,8 +161,9 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
                 }));
   };
 
-  // Where there are too few bands for the threads, slabs of rows are shared out as well. A slab is
-  // a subtree of each column, and is tall enough that the partial results stay below 1 %.
+  // Where there are too few bands for the threads, the rows are divided into slabs as well. A slab
+  // is a subtree of each column, and is tall enough that the partial results stay below 1 % of the
+  // matrix.
   const std::size_t wantedSlabs = team.threads == 1 ? 1 : divideUp(16 * team.threads, bands);
   const std::size_t slabRows =
       larger<std::size_t>(ceilPowerOfTwo(divideUp(rows, wantedSlabs)), 128);
@@ -171,8 +174,8 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
   T* partials = reinterpret_cast<T*>(scratch.data());
   parallelFor(team.forTasks().withStack(kStack), 0, slabs * bands,
               RangeLoop([&](std::size_t task, std::size_t end) {
-                // Folded apart and then copied, since the partials of a narrow matrix share cache
-                // lines.
+                // Folded in a local array and then copied, since the partial results of a narrow
+                // matrix share cache lines.
                 alignas(kCacheLine) Pack<T, kBand<T>> folds;
                 for (; task < end; ++task) {
                   const std::size_t slab = task / bands;

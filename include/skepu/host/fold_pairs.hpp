@@ -24,7 +24,8 @@ struct MakeInLine {
   }
 };
 
-/// What becomes of each kind of leaf in one line, whose first pair is `firstIteration`.
+/// Turns a leaf of a source over all pairs into the leaf for one line, whose first pair is
+/// `firstIteration`.
 template <bool IsRow>
 struct LeafInLine {
   std::size_t line, firstIteration;
@@ -54,7 +55,7 @@ struct LeafInLine {
   }
 };
 
-/// Whether a source depends on how its steps are numbered, or should meet them in that order.
+/// Whether a source depends on how its iterations are numbered, or should run them in that order.
 template <class Node>
 inline constexpr bool kCountsIterations = false;
 template <class Value>
@@ -63,6 +64,8 @@ template <class Result, class Function, class Indices, class... Leaves>
 inline constexpr bool kCountsIterations<Apply<Result, Function, Fields<Indices, Leaves...>>> =
     kTakesIteration<Function> || (kCountsIterations<Leaves> || ...);
 
+/// Folds lines of pairs on the host, each in the order of core/tree.hpp. Threads take whole lines,
+/// unless those are few and long. It refers to its constructor's arguments.
 template <bool ByRows, class T, class Source, class Op, class Outputs>
 class PairFolder {
  public:
@@ -71,7 +74,8 @@ class PairFolder {
 
   void run(const Team& team) const {
     const std::size_t length = folds_.length;
-    if (length > kTile<T> && folds_.hi - folds_.lo < 4 * team.threads) {  // Too few to share out.
+    if (length > kTile<T> &&
+        folds_.hi - folds_.lo < 4 * team.threads) {  // Too few for the threads.
       for (std::size_t r = folds_.lo; r < folds_.hi; ++r) {
         Pack<T, 1> value;
         fold<T>(team, line(r), op_, 0, length, value.item);
@@ -91,7 +95,7 @@ class PairFolder {
   }
 
  private:
-  /// The lines that are folded together.
+  /// How many lines are folded together.
   static constexpr std::size_t kGroup =
       kCountsIterations<Source> ? 1 : floorPowerOfTwo(1024 / sizeof(T));
   static constexpr std::size_t kShort = 32;
@@ -122,15 +126,15 @@ class PairFolder {
     }
   }
 
-  /// Short lines fill the vector registers only side by side.
+  /// Vectorises across the lines, for lines that are too short to fill the vector registers.
   [[gnu::noinline]] void foldCrosswise(T* values, std::size_t first, std::size_t count,
                                        std::size_t begin, std::size_t length) const {
-    alignas(kCacheLine) Pack<T, kShort * kGroup> room;
+    alignas(kCacheLine) Pack<T, kShort * kGroup> buffer;
     for (std::size_t k = 0; k < length; ++k) {
       materialise<true>(withLeaves(source_, LeafInLine<!ByRows>{begin + k, 0}), first, count,
-                        room.item + k * kGroup);
+                        buffer.item + k * kGroup);
     }
-    foldBand(values, room.item, kGroup, length, count, op_);
+    foldBand(values, buffer.item, kGroup, length, count, op_);
   }
 
   template <std::size_t... I, class... Ts>

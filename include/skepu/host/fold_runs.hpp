@@ -10,7 +10,7 @@
 
 namespace skepu::detail::host {
 
-/// The fold of `length` values, from 1 to N, with none of the set-up that a long fold repays.
+/// The fold of `length` values, from 1 to N, without the set-up that pays only for a long fold.
 template <std::size_t N, class T, class Op>
 SKEPU_DETAIL_INLINE T foldFew(const T* values, std::size_t length, const Op& op) {
   if constexpr (N == 1) {
@@ -31,12 +31,12 @@ void foldRuns(const Team& team, const Keys& keys, const Values& values, const Op
   const Marks heads(
       workers, 0, iterations, [&](std::size_t first, std::size_t count, bool* begins) {
         constexpr std::size_t kPiece = smaller(Marks::kStrip, kTile<K>);
-        Pack<K, kPiece + 1> room;
+        Pack<K, kPiece + 1> buffer;
         prefetch(keys, first, count);
         if (first == 0) begins[0] = true;
         for (std::size_t done = first == 0 ? 1 : 0; done < count; done += kPiece) {
           const std::size_t length = smaller(kPiece, count - done);
-          const K* key = materialise<true>(keys, first + done - 1, length + 1, room.item);
+          const K* key = materialise<true>(keys, first + done - 1, length + 1, buffer.item);
           for (std::size_t i = 0; i < length; ++i) {
             const bool hasNan = kHasFastMath && (isNan(key[i]) || isNan(key[i + 1]));
             begins[done + i] = hasNan || !(key[i] == key[i + 1]);
@@ -44,21 +44,21 @@ void foldRuns(const Team& team, const Keys& keys, const Values& values, const Op
         }
       });
   const auto storeKey = [&](std::size_t run, std::size_t iteration) {
-    Pack<K, 1> room;
-    construct<K>(outKeys + run, *materialise<true>(keys, iteration, 1, room.item));
+    Pack<K, 1> buffer;
+    construct<K>(outKeys + run, *materialise<true>(keys, iteration, 1, buffer.item));
   };
   heads.forEachRun(
       [&](std::span<const std::size_t> bounds, std::size_t run) {
         constexpr std::size_t kFew = sizeof(T) <= 64 ? 16 : 1;
-        Pack<T, kFew> room;
+        Pack<T, kFew> buffer;
         for (std::size_t i = 0; i + 1 < bounds.size(); ++i, ++run) {
           const std::size_t length = bounds[i + 1] - bounds[i];
           storeKey(run, bounds[i]);
-          construct<T>(outValues + run,
-                       length <= kFew
-                           ? foldFew<kFew>(materialise<true>(values, bounds[i], length, room.item),
-                                           length, op)
-                           : foldSerially<T>(values, op, bounds[i], length));
+          construct<T>(outValues + run, length <= kFew
+                                            ? foldFew<kFew>(materialise<true>(values, bounds[i],
+                                                                              length, buffer.item),
+                                                            length, op)
+                                            : foldSerially<T>(values, op, bounds[i], length));
         }
       },
       [&](std::span<const std::size_t> bounds, std::size_t run) {

@@ -1,4 +1,4 @@
-// The host's for-each: one result of a source for each step, stored in the outputs.
+// The host's for-each: one result of a source for each iteration, stored in the outputs.
 #pragma once
 
 #include <cstddef>
@@ -23,8 +23,8 @@ void store(const Source& source,
       });
 }
 
-/// Computes short strips in the L1 cache and streams them out, which spares the memory the read
-/// that comes before an ordinary store.
+/// Computes short strips in the L1 cache and writes them with non-temporal stores. Unlike ordinary
+/// stores, those do not read the output's cache lines first.
 template <class Source, class T>
 void storeStreaming(const Source& source, T* out, std::size_t lo, std::size_t hi) {
   constexpr std::size_t kStrip = larger(floorPowerOfTwo(512 / sizeof(T)), kCacheLine);
@@ -45,7 +45,7 @@ void storeStreaming(const Source& source, T* out, std::size_t lo, std::size_t hi
   finishStreaming();
 }
 
-/// Whether streaming stores pay: for a large output that the call does not read anyway.
+/// Whether non-temporal stores pay: for a large output that the call does not read anyway.
 template <class Source, class T>
 bool shouldStream(const Source& source, const Elements<T>& out, std::size_t iterations) {
   constexpr std::size_t kNeverBelow = 1 << 20;

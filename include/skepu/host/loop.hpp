@@ -1,4 +1,4 @@
-// The one entry into host code that has the user's function inlined.
+// The single entry point of the host loops into which the user's function is inlined.
 #pragma once
 
 #include <cstddef>

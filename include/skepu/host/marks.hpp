@@ -1,5 +1,5 @@
-// The steps of a range that pass a test, in order. A first pass keeps a bit for each step, so that
-// the second knows where every result goes, and all threads can store at once.
+// The iterations of a range that pass a test, in order. A first pass keeps a bit for each
+// iteration, so that the second knows where every result goes, and all threads can store at once.
 #pragma once
 
 #include <cstddef>
@@ -12,28 +12,30 @@
 
 namespace skepu::detail::host {
 
+/// One bit for each iteration of a range, set if it passed a test, with the count of set bits
+/// before each block. The constructor is the first pass, and `forEach` or `forEachRun` the second.
 class Marks {
  public:
-  /// The most steps that a test is given at once.
+  /// The most iterations that a test is given at once.
   static constexpr std::size_t kStrip = 512;
 
-  /// `test(first, count, passes)` says for each of some steps whether it is marked.
+  /// `test(first, count, passes)` says for each of some iterations whether it is marked.
   Marks(const Team& team, std::size_t lo, std::size_t hi,
         Loop<void(std::size_t, std::size_t, bool*)> test);
 
   std::size_t size() const { return before_[blocks_]; }
 
-  /// Some marked steps, and the number of those before them.
+  /// Receives some marked iterations, and the number of marked ones before them.
   using Take = Loop<void(std::span<const std::size_t> iterations, std::size_t earlier)>;
 
   void forEach(Take take) const;
 
-  /// The same, where each mark begins a *run* of steps, and the steps given end with the end of the
-  /// last run. A run that would hold up one thread goes to `takeLong`, on the calling thread.
+  /// The same, where each mark begins a *run* of iterations, and the list ends with the end of its
+  /// last run. A run that is too long for one thread goes to `takeLong`, on the calling thread.
   void forEachRun(Take take, Take takeLong) const;
 
  private:
-  /// Lists the marks of a block, and then the next after it, for `take`.
+  /// Calls `take` with the marks of a block, followed by the next mark after it, or by `hi_`.
   void list(std::size_t block, Take take) const;
   std::size_t firstMarkAfter(std::size_t block) const;
 

@@ -17,8 +17,8 @@ class Prefixes {
   /// For subtrees that make up `whole`, in order.
   Prefixes(const Combiner& combiner, const ScanBlock& whole);
 
-  /// Replaces `value`, the fold of the next `length` steps, with the prefix at their end. That is
-  /// left alone for a ragged last subtree, which needs none.
+  /// Replaces `value`, the fold of the next `length` iterations, with the prefix at their end. If
+  /// `length` is no power of two, the subtree is the last, needs no such prefix, and `value` stays.
   void advance(std::size_t length, void* value);
 
   /// The block of a subtree whose value has been advanced, and lies in an array after those of the
@@ -30,8 +30,9 @@ class Prefixes {
   std::byte* foldAt(int depth) const;
   std::byte* prefixAt(int depth) const { return foldAt(depth) + combiner_.valueSize; }
 
-  // Each thread makes one of these for each of its parts, so only large values go to the pool.
-  alignas(kMaxAlignment) std::byte room_[4096];
+  // Each thread makes one Prefixes for each of its chunks, so the stack is kept here if it fits,
+  // and only otherwise in `spill_`.
+  alignas(kMaxAlignment) std::byte inline_[4096];
   Combiner combiner_;
   ScanBlock whole_;
   HostScratch spill_;
@@ -40,11 +41,11 @@ class Prefixes {
 };
 
 /// Takes a subtree's beginning and length, and constructs its fold at the address.
-using FoldPart = Loop<void(std::size_t, std::size_t, void*)>;
-using ScanPart = Loop<void(const ScanBlock&)>;
+using FoldSubtree = Loop<void(std::size_t, std::size_t, void*)>;
+using ScanSubtree = Loop<void(const ScanBlock&)>;
 
 /// Has the team fold subtrees of `block`, and then scan each.
 void scanInParallel(const Team& team, const ScanBlock& block, const Combiner& combiner,
-                    FoldPart foldPart, ScanPart scanPart);
+                    FoldSubtree foldSubtree, ScanSubtree scanSubtree);
 
 }  // namespace skepu::detail::host

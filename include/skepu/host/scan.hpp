@@ -17,11 +17,11 @@ inline constexpr std::size_t kScanTile = sizeof(T) <= 8     ? 1024
                                          : sizeof(T) <= 512 ? 16
                                                             : 4;
 
-/// The prefixes before each value of `count` groups of four, from `ends[i]` before group i. No step
-/// waits for another, so the compiler vectorises this loop.
+/// The prefixes before each value of `count` groups of four, from `ends[i]` before group i. No
+/// iteration waits for another, so the compiler vectorises this loop.
 template <class T, class Op>
-[[gnu::noinline]] void spreadFours(T* __restrict out, const T* __restrict in,
-                                   const T* __restrict ends, std::size_t count, const Op op) {
+[[gnu::noinline]] void prefixesOfFours(T* __restrict out, const T* __restrict in,
+                                       const T* __restrict ends, std::size_t count, const Op op) {
   for (std::size_t i = 0; i < count; ++i) {
     const T* four = in + 4 * i;
     const T none = ends[i];
@@ -37,8 +37,8 @@ template <class T, class Op>
 
 /// The prefixes after each of up to three values, with nothing before them if `before` is null.
 template <class T, class Op>
-[[gnu::noinline]] void spreadFew(T* out, const T* in, const T* before, std::size_t count,
-                                 const Op& op) {
+[[gnu::noinline]] void prefixesOfFew(T* out, const T* in, const T* before, std::size_t count,
+                                     const Op& op) {
   const auto after = [&](const T& fold) {
     return before != nullptr ? combine(op, *before, fold) : fold;
   };
@@ -48,7 +48,7 @@ template <class T, class Op>
 }
 
 /// Stores the prefixes of `count` > 0 values. If that is a power of four, it returns where their
-/// fold lies. `scratch` has room for `count` values.
+/// fold lies. `scratch` has space for `count` values.
 template <class T, class Op>
 T* scanLevels(T* out, const T* in, T* scratch, const T* before, std::size_t count, const Op& op) {
   const std::size_t fours = count / 4;
@@ -58,12 +58,12 @@ T* scanLevels(T* out, const T* in, T* scratch, const T* before, std::size_t coun
   if (fours != 0) {
     foldFours(folds, in, fours, op);
     total = scanLevels(ends, folds, ends + fours, before, fours, op);
-    spreadFew(out, in, before, 3, op);
-    spreadFours(out + 3, in + 4, ends, fours - 1, op);
+    prefixesOfFew(out, in, before, 3, op);
+    prefixesOfFours(out + 3, in + 4, ends, fours - 1, op);
     before = ends + fours - 1;
     construct<T>(out + 4 * fours - 1, *before);
   }
-  spreadFew(out + 4 * fours, in + 4 * fours, before, count % 4, op);
+  prefixesOfFew(out + 4 * fours, in + 4 * fours, before, count % 4, op);
   return fours == 1 ? folds : total;
 }
 
@@ -90,7 +90,7 @@ void scanByRunningValue(T* __restrict out, const T* __restrict in, const T* befo
   for (; i < count; ++i) out[i] = running = combine(op, running, in[i]);
 }
 
-/// Stores `count` results. `prefixes[-1]` is the prefix before them, unless `step` is 0.
+/// Stores `count` results. `prefixes[-1]` is the prefix before them, unless `iteration` is 0.
 template <class T, class Out, class Op>
 SKEPU_DETAIL_INLINE void storePrefixes(Out* __restrict out, const T* __restrict prefixes,
                                        std::size_t iteration, std::size_t count,
@@ -108,8 +108,8 @@ SKEPU_DETAIL_INLINE void storePrefixes(Out* __restrict out, const T* __restrict 
   }
 }
 
-/// Scans a block tile by tile, on the calling thread. It `streams` the results past the caches, or
-/// else stores them as usual.
+/// Scans a block tile by tile, on the calling thread. If `streams`, it writes the results with
+/// non-temporal stores, which bypass the caches.
 template <class T, class Source, class Out, class Op>
 class SerialScan {
  public:
@@ -151,11 +151,11 @@ class SerialScan {
   /// `settle(total, last)` gives the tile's last prefix its value, if that does not follow from the
   /// one before the tile. `total` is null after a running value, which needs none.
   [[gnu::noinline]] void scanTile(const ScanBlock& tile, FunctionRef<void(T*, T&)> settle) const {
-    alignas(kCacheLine) Pack<T, kLength> room;
+    alignas(kCacheLine) Pack<T, kLength> buffer;
     alignas(kCacheLine) Pack<T, 1 + kLength> padded;
     const T* before = static_cast<const T*>(tile.before);
     if (before != nullptr) construct<T>(padded.item, *before);
-    const T* values = materialise<true>(source_, tile.begin, tile.length, room.item);
+    const T* values = materialise<true>(source_, tile.begin, tile.length, buffer.item);
     // Results that are the prefixes themselves are computed where they belong, unless the input
     // lies there.
     void* results = out_ + tile.begin;
@@ -177,7 +177,8 @@ class SerialScan {
 
   bool resultsArePrefixes() const { return std::is_same_v<T, Out> && !form_.isExclusive; }
 
-  /// In short strips, each of which asks for some input of a later tile.
+  /// Writes a tile's results with non-temporal stores, in short strips, each of which prefetches
+  /// some input of a later tile.
   void stream(const T* prefixes, const ScanBlock& tile) const {
     constexpr std::size_t kStrip = larger(floorPowerOfTwo(512 / sizeof(Out)), kCacheLine);
     alignas(kCacheLine) Pack<Out, kStrip> strip;

@@ -1,4 +1,5 @@
-// The host's selection: the values of the steps that pass a test, side by side.
+// The host's selection (stream compaction): stores contiguously the values of the iterations that
+// pass a test.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@
 
 namespace skepu::detail::host {
 
-/// Stores their number at `total`, as a `std::size_t`.
+/// Stores the selected values at `out`, and their number at `total`, as a `std::size_t`.
 template <class T, class Values, class Test>
 void select(const Team& team, const Values& values, const Test& test, T* out, std::size_t lo,
             std::size_t hi, void* total) {

@@ -13,6 +13,7 @@
 
 namespace skepu::detail::host {
 
+/// The input of a radix sort with its types erased, for the compiled library.
 struct RadixItems {
   Items<void, void> own, spare;
   std::size_t keyBytes, valueBytes;
@@ -58,15 +59,17 @@ struct Merge {
 };
 
 /// A merge sort with its types erased. Copy 0 is the items, and copy 1 the spare.
-struct MergeSteps {
+struct MergeOperations {
   Loop<void(std::size_t lo, std::size_t hi, int into)> sort;
   Loop<bool(int copy, std::size_t a, std::size_t b)> isLess;
   Loop<void(int from, const Merge&)> merge;
 };
 
-/// Each thread sorts a block, and then all share every round of merges evenly.
-void mergeInParallel(const Team& team, const MergeSteps& steps, std::size_t count);
+/// Each thread sorts a block, and then every round of merges is divided evenly among the threads.
+void mergeInParallel(const Team& team, const MergeOperations& operations, std::size_t count);
 
+/// The typed operations behind a MergeOperations. They are stable, and threads may run them at once
+/// on disjoint ranges.
 template <class K, class V, class Less>
 class MergeSorter {
  public:

@@ -1,6 +1,7 @@
 // The host's stencil and pooling. Each row goes in strips. The inner loop stores nothing that it
 // could also read, so the compiler vectorises it however many neighbours it takes. Where the output
-// might be read, or is streamed out, a short strip is therefore computed in the L1 cache first.
+// might be read, or gets non-temporal stores, a short strip is therefore computed in the L1 cache
+// first.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +17,8 @@
 
 namespace skepu::detail::host {
 
-/// A copy of what some outputs near an edge read, in which they are inner ones.
+/// A copy of the input of some outputs near an edge, with the edge mode already applied. Those
+/// outputs can then be computed as inner ones.
 struct PaddedTile {
   const void* origin;
   Position<3> pitches;  ///< Of the outer axes.
@@ -31,19 +33,21 @@ struct Strip {
   const PaddedTile* padded;  ///< If not null, the inner outputs read this.
 };
 
+/// How `forEachStrip` cuts and orders the strips, and the input that it prefetches and pads.
 struct StripWalk {
   std::size_t longest;  ///< The most outputs in a strip, a power of two.
   const void *input, *pad;
   std::size_t elementSize;  ///< Of the input.
   bool isLarge;             ///< Whether the data outgrows the caches.
-  bool keepsOrder;          ///< Whether each thread must meet its steps in their order.
+  bool keepsOrder;          ///< Whether each thread must run its iterations in order.
 };
 
-/// Has the team call `visit` on strips that make up what `shape` computes of the steps [lo, hi).
+/// Has the team call `visit` on strips that make up what `shape` computes of the iterations
+/// [lo, hi).
 void forEachStrip(const Team& team, const Stencil& shape, std::size_t lo, std::size_t hi,
                   const StripWalk& walk, Loop<void(const Strip&)> visit);
 
-/// The cursor spares a site that follows the last one its jump.
+/// Uses the leaf's cursor, so that consecutive grid points need no skip ahead.
 template <class Value, class GridPoint>
 SKEPU_DETAIL_INLINE Value argumentAt(Drawn<Value>& leaf, const GridPoint& point) {
   std::size_t run = 1;
@@ -64,26 +68,27 @@ atPoint(Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& n
   return node.function(host::argumentAt(field<I>(node.arguments), point)...);
 }
 
-/// Computes some outputs of a strip. Flattened, since a compiler that judges the user's function by
-/// its size with the edge handling would not inline it, and only inlining removes that.
-/// Without `__restrict` on the input, a store of bytes might change it, and nothing vectorises.
+/// Computes some outputs of a strip. It is flattened because a compiler would find the user's
+/// function too large to inline, counting the edge handling that only inlining removes. Without
+/// `__restrict` on the input, a store of bytes might change it, and nothing vectorises.
 template <Path P, std::size_t... I, class Source, class Input, class... Ts>
 [[gnu::noinline, gnu::flatten]] void fillStrip(std::index_sequence<I...>, Source source,
                                                const Input& __restrict input, const Strip& strip,
-                                               Stretch part, Ts* __restrict... results) {
+                                               Stretch range, Ts* __restrict... results) {
   forEachLeaf(source, [](auto& leaf) { host::settle(leaf); });
   Position<Input::kRank> first;
   for (int d = 0; d < Input::kRank; ++d) first.x[d] = strip.first.x[d];
   const std::ptrdiff_t spacing = P == Path::Inner || P == Path::NearEdge ? strip.spacing : 1;
-  for (std::ptrdiff_t k = part.lo; k < part.hi; ++k) {
+  for (std::ptrdiff_t k = range.lo; k < range.hi; ++k) {
     const StencilPoint<P, Input::kRank - 1, Input> point{input, first, k * spacing};
     const auto result = host::atPoint(source, point);
     (construct<Ts>(results + k, component<I>(result)), ...);
   }
 }
 
+/// `input`, redirected to read the padded tile.
 template <class Input>
-Input patched(Input input, const PaddedTile& padded) {
+Input withPaddedTile(Input input, const PaddedTile& padded) {
   input.origin = static_cast<decltype(input.origin)>(padded.origin);
   for (int d = 0; d < Input::kRank - 1; ++d) input.shape.axes[d].inPitch = padded.pitches.x[d];
   return input;
@@ -114,18 +119,19 @@ void stencil(const Team& team, const Source& source, const Input& input,
   const Stencil& shape = input.shape;
   const std::size_t bytes = (hi - lo) * kBytes;
   const bool isLarge = bytes >= kNeverBelow && outgrowsCaches(bytes);
-  // Short rows would be mostly the parts of cache lines.
+  // Non-temporal stores need whole cache lines, and short rows have few of those.
   const bool streams =
       isLarge && shape.axes[Input::kRank - 1].out >= static_cast<std::ptrdiff_t>(kStrip);
-  // A colour may work in place, and one output might be stored before a proxy has read it.
+  // A red or black pass may work in place, and one output might be stored before a proxy has read
+  // it.
   const bool isDirect = !isLarge && shape.colour == Stencil::kNoColour && sizeof...(Ts) == 1;
 
   const auto compute = [&](const Strip& strip) {
     alignas(kCacheLine) Record<Pack<Ts, kStrip>...> results;
-    const auto fill = [&]<Path P>(const Input& from, Stretch part) {
-      if (part.lo == part.hi) return;
+    const auto fill = [&]<Path P>(const Input& from, Stretch range) {
+      if (range.lo == range.hi) return;
       fillStrip<P>(
-          std::index_sequence<I...>{}, source, from, strip, part,
+          std::index_sequence<I...>{}, source, from, strip, range,
           (isDirect ? field<I>(outputs).data + strip.iteration : field<I>(results).item)...);
     };
     const auto fillInner = [&](const Input& from) {
@@ -136,7 +142,7 @@ void stencil(const Team& team, const Source& source, const Input& input,
       fillInner(input);
     } else {
       fill.template operator()<Path::NearEdge>(input, {0, strip.inner.lo});
-      strip.padded == nullptr ? fillInner(input) : fillInner(patched(input, *strip.padded));
+      strip.padded == nullptr ? fillInner(input) : fillInner(withPaddedTile(input, *strip.padded));
       fill.template operator()<Path::NearEdge>(input, {strip.inner.hi, strip.count});
     }
     if (isDirect) return;

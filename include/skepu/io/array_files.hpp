@@ -58,7 +58,7 @@ concept MtxContainer = detail::Sparse<C> || detail::kRank<C>
 == 1 || detail::kRank<C> == 2;
 
 /// The array must have as many dimensions as C. Under MPI, this and `saveNpy` are collective, and
-/// each rank reads or writes its own part.
+/// each rank reads or writes its own partition.
 template <NpyContainer C>
 C loadNpy(const std::string& path) {
   constexpr auto kType = detail::numberTypeOf<typename C::value_type>();

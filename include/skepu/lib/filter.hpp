@@ -13,12 +13,14 @@
 
 namespace skepu::filter {
 
+/// A pixel of a grey image, with 8 bits.
 struct GrayscalePixel {
   unsigned char intensity;
 
   bool operator==(const GrayscalePixel&) const = default;
 };
 
+/// A pixel of a colour image.
 struct RGBPixel {
   unsigned char r, g, b;
 

@@ -1,3 +1,4 @@
+// The Call skeleton: runs a function once on a back end.
 #pragma once
 
 #include <cstddef>
@@ -39,7 +40,8 @@ struct KeepLeft {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
-/// One step: of a fold, which brings a result back, or else of a for-each, which need not wait.
+/// An instance of Call. It runs as a fold of one iteration if the function has a result, and
+/// otherwise as a for-each of one, which need not wait.
 template <class F>
 class CallSkeleton : public Skeleton<CallSkeleton<F>> {
   using Params = Parameters<F, 0>;

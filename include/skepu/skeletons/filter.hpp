@@ -1,4 +1,4 @@
-// Under nvcc this includes CUB, so <skepu/skepu.hpp> leaves it out.
+// The Filter skeleton. Under nvcc this includes CUB, so <skepu/skepu.hpp> leaves it out.
 #pragma once
 
 #include <cstddef>
@@ -37,6 +37,7 @@ constexpr bool checkFilterArguments() {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of Filter.
 template <class F>
 class FilterSkeleton : public Skeleton<FilterSkeleton<F>> {
   using Params = Parameters<F, 1>;

@@ -1,3 +1,4 @@
+// The Foreign skeleton: hands containers to another library.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +12,7 @@
 namespace skepu {
 namespace detail {
 
+/// An instance of Foreign.
 template <class F>
 class ForeignSkeleton : public Skeleton<ForeignSkeleton<F>> {
   template <class Container>
@@ -21,8 +23,8 @@ class ForeignSkeleton : public Skeleton<ForeignSkeleton<F>> {
   ForeignSkeleton(F function, FileOptions options)
       : Skeleton<ForeignSkeleton>("Foreign", options), function_(std::move(function)) {}
 
-  /// Tells `Auto` that on one core a call takes as long as so many steps of a light Map. With 0, as
-  /// at first, that is one step for each element of the containers.
+  /// Tells `Auto` that on one core a call takes as long as so many iterations of a light Map. With
+  /// 0, the default, that is one iteration for each element of the containers.
   ForeignSkeleton& setWork(std::size_t iterations) {
     work_ = iterations;
     return *this;
@@ -39,7 +41,7 @@ class ForeignSkeleton : public Skeleton<ForeignSkeleton<F>> {
     if constexpr (kFit) run(std::index_sequence_for<Containers...>(), containers...);
   }
 
-  // The tuner needs a call that it can shorten.
+  // A Foreign cannot be tuned: the tuner needs a call that it can shorten.
   void tune(...) = delete;
   void tuneOn(...) = delete;
   void hybridTune(...) = delete;

@@ -1,3 +1,4 @@
+// The Histogram skeleton: counts elements by bin.
 #pragma once
 
 #include <cstddef>
@@ -41,6 +42,7 @@ constexpr bool checkCounts() {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of Histogram.
 template <class F, int Arity>
 class HistogramSkeleton : public Skeleton<HistogramSkeleton<F, Arity>> {
   using Params = Parameters<F, Arity>;

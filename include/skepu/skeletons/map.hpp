@@ -1,3 +1,4 @@
+// The Map skeleton: applies a function to each element.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +13,7 @@ namespace skepu {
 namespace detail {
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of Map.
 template <class F, int Arity>
 class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
   using Params = Parameters<F, Arity>;
@@ -21,8 +23,8 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
   MapSkeleton(F function, FileOptions options)
       : Skeleton<MapSkeleton>("Map", options), function_(std::move(function)) {}
 
-  /// One stride for each output, then one for each element-wise input. With stride s, step e uses
-  /// position `e * s`, or `(n - 1 - e) * -s` if s is negative; the index is then e.
+  /// One stride for each output, then one for each element-wise input. With stride s, iteration e
+  /// uses position `e * s`, or `(n - 1 - e) * -s` if s is negative; the index is then e.
   template <class... Values>
   MapSkeleton& setStride(Values... strides) {
     strides_.set(this->settings(), strides...);
@@ -44,8 +46,8 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
     checkArguments<Fault>();
   }
 
-  /// An *expression*: this call with no output, which another call takes as an element-wise
-  /// input, and computes step by step in its own pass.
+  /// An *expression*: this call with no output, which another call takes as an element-wise input,
+  /// and computes element by element in its own pass.
   ///
   ///     float error = sum(square.lazy(minus.lazy(a, b)));
   ///
@@ -84,12 +86,12 @@ inline namespace SKEPU_DETAIL_COMPILER {
 ///     auto axpy = skepu::Map<2>(SKEPU_LAMBDA((float x, float y, float a) { return a * x + y; }));
 ///     axpy(y, x, y, 2.f);
 ///
-/// A call is `m(outputs..., inputs..., proxied..., uniforms...)`, or `m(first, last, inputs...,
-/// ...)` for a range of one output. `Arity` counts the element-wise inputs; by default they are all
-/// the parameters after the index and before the first proxy. Steps run in any order and at once.
-/// An output may be read too, in any way: all reads come before all writes. A call leaves its
-/// outputs where it ran, and on a GPU returns once it is queued; the first read on the host waits
-/// and fetches.
+/// A call is `m(outputs..., inputs..., proxied..., uniforms...)`, or
+/// `m(first, last, inputs..., ...)` for a range of one output. `Arity` counts the element-wise
+/// inputs; by default they are all the parameters after the index and before the first proxy.
+/// Iterations run in any order and at once. An output may be read too, in any way: all reads come
+/// before all writes. A call leaves its outputs where it ran, and on a GPU returns once it is
+/// queued; the first read on the host waits and fetches.
 ///
 /// A call throws ShapeError, and changes nothing, if an operand is shorter than the first output,
 /// if that has no size yet, if matrices have rows of different lengths, or if two outputs overlap.

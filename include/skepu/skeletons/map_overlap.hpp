@@ -1,3 +1,4 @@
+// The MapOverlap skeleton: stencils in one to four dimensions.
 #pragma once
 
 #include <utility>
@@ -8,6 +9,7 @@ namespace skepu {
 namespace detail {
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of MapOverlap.
 template <class F>
 class MapOverlapSkeleton : public StencilSkeleton<MapOverlapSkeleton<F>, F> {
   using T = typename ViewOf<F>::value_type;

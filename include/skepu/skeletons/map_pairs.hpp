@@ -1,3 +1,4 @@
+// The MapPairs skeleton: applies a function to all pairs of elements.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +11,7 @@ namespace skepu {
 namespace detail {
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of MapPairs.
 template <class F, std::size_t V, std::size_t H>
 class MapPairsSkeleton : public Skeleton<MapPairsSkeleton<F, V, H>> {
   using Params = ParametersOfRank<F, V + H, 2>;

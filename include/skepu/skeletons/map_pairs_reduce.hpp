@@ -1,3 +1,4 @@
+// The MapPairsReduce skeleton: folds each row or column of all pairs.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,8 @@
 namespace skepu {
 namespace detail {
 
-/// The outputs take what the operator gives.
+/// The parameters of F, with the operator's type as the result, since that is what the outputs
+/// receive.
 template <class F, class Op, int Arity>
 struct PairFoldParameters : ParametersOfRank<F, Arity, 2> {
   using Result = typename FoldTypesOf<F, Op>::Running;
@@ -18,6 +20,7 @@ struct PairFoldParameters : ParametersOfRank<F, Arity, 2> {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of MapPairsReduce.
 template <class F, class Op, std::size_t V, std::size_t H>
 class MapPairsReduceSkeleton : public Skeleton<MapPairsReduceSkeleton<F, Op, V, H>> {
   using Params = PairFoldParameters<F, Op, V + H>;

@@ -1,3 +1,4 @@
+// The MapPool skeleton: pooling in one to four dimensions.
 #pragma once
 
 #include <utility>
@@ -8,6 +9,7 @@ namespace skepu {
 namespace detail {
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of MapPool.
 template <class F>
 class MapPoolSkeleton : public StencilSkeleton<MapPoolSkeleton<F>, F> {
  public:

@@ -1,3 +1,4 @@
+// The MapReduce skeleton: folds the results of a function, also as a matrix-vector product.
 #pragma once
 
 #include <cstddef>
@@ -60,6 +61,7 @@ inline constexpr bool kIsProduct<Params, Out, M, Along> = Params::Sig::kCount ==
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of MapReduce.
 template <class F, class Op, int Arity>
 class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   using Params = Parameters<F, Arity>;

@@ -1,3 +1,4 @@
+// The Reduce skeleton: folds a container, or each row or column of a matrix.
 #pragma once
 
 #include <ostream>
@@ -79,6 +80,7 @@ class ReduceBase : public Skeleton<Derived> {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of Reduce with one operator.
 template <class Op>
 class ReduceSkeleton : public ReduceBase<ReduceSkeleton<Op>, typename Signature<Op>::Result> {
   using T = typename Signature<Op>::Result;
@@ -133,6 +135,8 @@ class ReduceSkeleton : public ReduceBase<ReduceSkeleton<Op>, typename Signature<
   Op op_;
 };
 
+/// An instance of Reduce with two operators: `Inner` folds each line of a matrix, and `Outer` those
+/// results.
 template <class Inner, class Outer>
 class Reduce2DSkeleton
     : public ReduceBase<Reduce2DSkeleton<Inner, Outer>, typename Signature<Outer>::Result> {
@@ -179,7 +183,7 @@ class Reduce2DSkeleton
       Vector<Line> lines(count, unused.item[0]);
       runFoldLines<Outer>(this->settings(), NoFunction{}, inner_, Maybe<Line>{}, this->line_, lines,
                           matrix);
-      const LastRun ofMatrix = this->settings().lastRun;  // Which is what a person asks about.
+      const LastRun ofMatrix = this->settings().lastRun;  // For `explain` and `lastBackend`.
       auto result =
           runFold<FoldParameters<T>, When>(this->settings(), NoFunction{}, outer_, this->start_,
                                            detail::unitStrides<1>(), nullptr, lines);

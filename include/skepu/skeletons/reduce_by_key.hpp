@@ -1,3 +1,4 @@
+// The ReduceByKey skeleton: folds each run of equal keys.
 #pragma once
 
 #include <cstddef>
@@ -35,6 +36,7 @@ constexpr bool checkKeyedArguments() {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of ReduceByKey.
 template <class Op>
 class ReduceByKeySkeleton : public Skeleton<ReduceByKeySkeleton<Op>> {
   using T = typename Signature<Op>::Result;

@@ -15,7 +15,7 @@
 
 namespace skepu::detail {
 
-/// A number is 1, which is fit to divide by and to index with.
+/// A sample T: 1 for a number, which is safe to divide by and to index with, and otherwise `T()`.
 template <class T>
 T sampleValue() {
   static_assert(std::is_default_constructible_v<T> && !std::is_pointer_v<T>,
@@ -41,17 +41,17 @@ auto sampleContainer(const std::size_t* extents) {
   }
 }
 
-/// The side of a square matrix, or of a tensor, with about `size` elements, and room for the
-/// index 1.
+/// The side of a square matrix, or of a tensor, with about `size` elements. It is at least 2, so
+/// that the sample value 1 is a valid index.
 inline std::size_t sideFor(std::size_t size, int rank = 2) {
   // The half keeps an exact power from being rounded down.
   const double side = __builtin_pow(static_cast<double>(size) + 0.5, 1.0 / rank);
   return larger<std::size_t>(static_cast<std::size_t>(side), 2);
 }
 
-/// Arguments of about `size` elements for a function with `Params`. Matrices and tensors have
-/// one side throughout, and where a call in one dimension takes one, its vectors are as long as a
-/// side.
+/// Makes sample arguments of about `size` elements for a function with `Params`. All extents of the
+/// matrices and tensors are equal. If a one-dimensional call takes a matrix or a tensor, its
+/// vectors have that extent too.
 template <class Params, std::size_t Outputs>
 class Samples {
   template <std::size_t Slot>

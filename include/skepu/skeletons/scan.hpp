@@ -1,3 +1,4 @@
+// The Scan skeleton: inclusive and exclusive prefix folds.
 #pragma once
 
 #include <cstddef>
@@ -30,6 +31,7 @@ constexpr bool checkScanArguments() {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of Scan.
 template <class Op>
 class ScanSkeleton : public Skeleton<ScanSkeleton<Op>> {
   using T = typename Signature<Op>::Result;

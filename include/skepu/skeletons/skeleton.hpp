@@ -16,8 +16,9 @@
 
 namespace skepu::detail {
 
-/// An instance is copyable, and keeps its settings between calls. Several threads may call one
-/// instance at once, but a setter must not race with a call. Setters chain.
+/// The base of all skeleton instances. An instance is copyable, and keeps its settings between
+/// calls. Several threads may call one instance at once, but a setter must not race with a call.
+/// Setters chain.
 template <class Derived>
 class Skeleton {
  public:
@@ -37,7 +38,7 @@ class Skeleton {
   bool hasOwnBackend() const { return settings_.hasOwnSpec; }
 
   /// The spec that a call of `size` would be given now: the instance's own, else its plan's, else
-  /// the global one. `Auto` and a tuned plan also weigh where the data lies, which only a call can.
+  /// the global one. In a real call, `Auto` and a tuned plan also consider where the data lies.
   BackendSpec selectBackend(std::size_t size = 0) const { return settings_.specFor(size); }
 
   /// What the last call really used, which is never `Auto`. Throws Error before the first call.
@@ -57,9 +58,10 @@ class Skeleton {
     return settings_.plan.get() != nullptr ? *settings_.plan.get() : ExecPlan();
   }
 
-  /// Times every back end on the first steps of the call `(*this)(args...)`, and installs a plan by
-  /// which later calls choose. It works on copies, and takes a second or so, unless the file
-  /// `SKEPU_PLANS` has the answer. Pass operands as large as those that the skeleton will meet.
+  /// Times every back end on the first iterations of the call `(*this)(args...)`, and installs a
+  /// plan by which later calls choose. It works on copies, and takes a second or so, unless the
+  /// file `SKEPU_PLANS` has the answer. Pass operands as large as those that the skeleton will
+  /// meet.
   template <class... Args>
   Derived& tuneOn(Args&&... args) {
     CallMarks marks{typeName()};
@@ -77,8 +79,8 @@ class Skeleton {
   }
 
   /// Installs a plan that runs every call on `Hybrid`, on at most these threads and devices, with
-  /// the CPU's share fitted for sizes from `minSize` to `maxSize` on arguments as `tune` makes
-  /// them. Does nothing without that back end.
+  /// the CPU's fraction of the work fitted for sizes from `minSize` to `maxSize` on arguments as
+  /// `tune` makes them. Does nothing without that back end.
   Derived& hybridTune(std::size_t threads = 16, std::size_t devices = 1, std::size_t minSize = 1024,
                       std::size_t maxSize = std::size_t{1} << 20) {
     tuneHybrid(settings_, {typeName()}, {threads, devices, minSize},
@@ -86,8 +88,9 @@ class Skeleton {
     return self();
   }
 
-  /// The stream that feeds the function's `Random` parameter, in place of the global one. If it
-  /// ends, the calls carry on where it stopped. The second argument is SkePU's, and has no effect.
+  /// The random stream that feeds the function's `Random` parameter, in place of the global one. If
+  /// it is destroyed, the calls carry on where it stopped. The second argument is SkePU's, and has
+  /// no effect.
   Derived& setPRNG(const StreamLink& stream, std::size_t /*iterations*/ = 1) {
     settings_.prng = stream;
     return self();
@@ -150,8 +153,8 @@ class Strides {
   int values_[N + 1];
 };
 
-/// What a factory returns after a failed check. It accepts what a skeleton or its result would, and
-/// so adds no errors.
+/// What a factory returns after a failed `static_assert`. It accepts what a skeleton or its result
+/// would, so that the compiler reports no further errors.
 struct Refused {
   struct Any {
     template <class... Args>

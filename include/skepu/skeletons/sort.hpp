@@ -1,4 +1,4 @@
-// Under nvcc this includes CUB, so <skepu/skepu.hpp> leaves it out.
+// The Sort skeleton. Under nvcc this includes CUB, so <skepu/skepu.hpp> leaves it out.
 #pragma once
 
 #include <cstddef>
@@ -47,6 +47,7 @@ constexpr bool checkOrder() {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// An instance of Sort.
 template <class Less>
 class SortSkeleton : public Skeleton<SortSkeleton<Less>> {
   using Key = std::remove_cvref_t<typename Signature<Less>::template Parameter<0>>;

@@ -46,6 +46,7 @@ constexpr bool checkStencilFunction() {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// The base of the MapOverlap and MapPool instances: their geometry, and the call.
 template <class Derived, class F>
 class StencilSkeleton : public Skeleton<Derived> {
   using View = ViewOf<F>;
@@ -53,8 +54,8 @@ class StencilSkeleton : public Skeleton<Derived> {
   static constexpr std::size_t kOutputs = kComponents<typename Params::Result>;
 
  public:
-  /// The inputs between the regions, or the pools, of neighbouring outputs: one number for all
-  /// dimensions, or one for each.
+  /// The distance in the input between the regions, or the pools, of neighbouring outputs: one
+  /// number for all dimensions, or one for each.
   template <class... Values>
   Derived& setStride(Values... strides) {
     return set("setStride", 1, stencil_.stride, strides...);

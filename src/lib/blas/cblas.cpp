@@ -35,6 +35,7 @@ struct OpenBlasPool {
   size_type mostCallers;  ///< For which it has buffers.
 };
 
+/// The entry points of the CBLAS library that was loaded at run time.
 struct Cblas {
   CblasGemm<float>* sgemm;
   CblasGemm<double>* dgemm;

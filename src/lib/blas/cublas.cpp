@@ -21,6 +21,7 @@ using CublasGemm = CublasStatus(CublasHandle, int opA, int opB, std::int64_t m, 
                                 const void* b, std::int64_t ldb, const void* beta, void* c,
                                 std::int64_t ldc);
 
+/// The entry points of cuBLAS, which is loaded at run time.
 struct Cublas {
   CublasStatus (*cublasCreate)(CublasHandle*);
   CublasStatus (*cublasSetStream)(CublasHandle, cudaStream_t);

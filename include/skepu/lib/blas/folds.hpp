@@ -12,6 +12,7 @@ namespace skepu::blas {
 namespace folds {
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// One term of a dot product, in the precision of Sum.
 template <class Sum, bool Conjugates, class TX, class TY>
 struct Product {
   SKEPU_FUNCTION Sum operator()(TX x, TY y) const {
@@ -28,6 +29,7 @@ Sum sumOfProducts(const char* routine, size_type n, const Vector<TX>& x, stride_
   return strided::fold(routine, Product<Sum, Conjugates, TX, TY>{}, std::plus<Sum>(), xs, ys);
 }
 
+/// One term of a Euclidean norm: `|scale * x|^2`.
 template <class T>
 struct ScaledSquare {
   real_type<T> scale;
@@ -43,12 +45,14 @@ struct Magnitude {
   SKEPU_FUNCTION real_type<T> operator()(T x) const { return abs1(x); }
 };
 
+/// An element's index with its score, in a search for the largest or the smallest magnitude.
 template <class Real>
 struct Candidate {
   Real score;
   size_type index;
 };
 
+/// Makes an element's Candidate. `sign` chooses between the largest and the smallest.
 template <class T>
 struct Score {
   real_type<T> sign;

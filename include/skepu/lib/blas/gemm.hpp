@@ -49,7 +49,7 @@ GemmVersion offer(Op opA, Op opB, size_type k, const tiled::Operand<T>& a,
     version = run(place, {kKind<T>, opB, opA, how.cols, how.rows, k, &alpha, pb, b.factor.pitch, pa,
                           a.factor.pitch, &beta, pc, how.pitch});
   });
-  // A core's vector units multiply about 32 bytes of elements in the time of a light step.
+  // A core's vector units multiply about 32 bytes of elements in one iteration of a light Map.
   multiply.setLabel("gemm").setWork(how.rows * how.cols * (1 + k * sizeof(T) / 32));
   multiply(a.data, b.data, c);
   return version;

@@ -55,8 +55,8 @@ struct Gemm {
 /// Looks for a CBLAS, once. Throws BackendError if `SKEPU_CBLAS` names one that cannot be used.
 void prepare();
 
-/// Has the library of that place compute the product. If there is none that can, it changes nothing
-/// and gives `Skeleton`.
+/// Has CBLAS on the host, or cuBLAS on a GPU, compute the product. If that library cannot, it
+/// changes nothing and gives `Skeleton`.
 GemmVersion run(const ForeignPlace& place, const Gemm& gemm);
 
 }  // namespace libraries

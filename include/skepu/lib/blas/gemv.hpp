@@ -1,3 +1,4 @@
+// gemv: the product of a dense matrix and a vector.
 #pragma once
 
 #include "skepu/lib/blas/products.hpp"

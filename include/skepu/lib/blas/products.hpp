@@ -10,6 +10,7 @@
 namespace skepu::blas::products {
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// One term of the product: `a * x`, or `conj(a) * x`, in the precision Real.
 template <class Real, class TA, class TX>
 struct Term {
   bool conjugates;

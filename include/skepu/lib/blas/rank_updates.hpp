@@ -11,6 +11,7 @@ namespace skepu::blas {
 namespace outer {
 inline namespace SKEPU_DETAIL_COMPILER {
 
+/// What distinguishes the rank-1 and rank-2 update routines from each other.
 struct Kind {
   const char* routine;
   bool conjugates = false;  ///< The right factor. For a triangle, the diagonal then is real.
@@ -18,6 +19,7 @@ struct Kind {
   bool addsMirror = false;  ///< The transpose of the product, conjugated if its right factor is.
 };
 
+/// The user function of a rank update: gives the new value of one element of A.
 template <class Alpha, class TA, class TX, class TY>
 struct AddProducts {
   // A Kind without its name, which is a pointer to the host.

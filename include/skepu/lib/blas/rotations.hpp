@@ -19,6 +19,7 @@ struct Plane {
   H h11, h12, h21, h22;
 };
 
+/// Applies the 2 x 2 matrix `by` to one pair (x, y).
 template <class H, class TX, class TY>
 struct Turn {
   Plane<H> by;

@@ -1,3 +1,4 @@
+// The product of a sparse matrix and a vector.
 #pragma once
 
 #include <string>

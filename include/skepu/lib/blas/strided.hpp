@@ -1,7 +1,8 @@
 // Map and MapReduce over exactly n elements of vectors that have increments.
 //
-// A skeleton with stride s takes its steps from a range of n * s elements, but a BLAS vector may
-// end right after its last one. Such a vector takes a detour here. Any other gets one plain call.
+// A skeleton with stride s takes its n iterations from a range of n * s elements, but a BLAS vector
+// may end right after its last element. Such a vector needs special handling here. Any other gets
+// one plain call.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +21,7 @@ struct View {
   size_type n;
   stride_type increment = 1;
 
-  /// The range from which a skeleton would take `n` steps.
+  /// The length of the range from which a skeleton would take `n` iterations.
   size_type extent() const { return n * operands::spacingOf(increment); }
   bool hasRoom() const { return extent() <= data.size(); }
 
@@ -101,7 +102,8 @@ void mapBoth(const char* routine, const F& function, const View<Vector<TX>>& x,
     skeleton.setStride(increment, y.increment, increment, y.increment);
     skeleton(first, y.data, first, y.data);
   };
-  // A Map with two outputs takes no range, so the whole of the first must give the steps.
+  // A Map with two outputs takes no range, so the whole first output must give exactly n
+  // iterations.
   if (x.data.size() / operands::spacingOf(x.increment) == x.n) return run(x.data, x.increment);
   Vector<TX> packed = gathered<TX>(routine, x);
   run(packed, 1);

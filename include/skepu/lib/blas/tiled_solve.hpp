@@ -36,6 +36,7 @@ struct Substitute {
   }
 };
 
+/// The rows [top, top + count).
 struct Rows {
   size_type top, count;
 };

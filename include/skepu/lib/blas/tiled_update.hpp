@@ -29,6 +29,7 @@ SKEPU_FUNCTION S scaled(S factor, S value) {
 /// How the source lies on the output.
 enum class Laid : char { Straight, Transposed, WithItsMirror };
 
+/// How a result is written to an output matrix: `out = alpha * result + beta * out`.
 template <class S>
 struct Update {
   size_type rows, cols, pitch;  ///< Of the output.
@@ -39,6 +40,7 @@ struct Update {
   size_type top = 0;          ///< The output's first row.
 };
 
+/// The user function that applies an Update to one element of the output.
 template <class S, class T, class Source>
 struct UpdateElement {
   Update<S> how;

@@ -102,6 +102,7 @@ struct Block {
   }
 };
 
+/// Solves for the unknowns of one diagonal block by substitution, on one thread.
 template <class S, class TA>
 struct Substitute {
   Block<S, TA> block;
@@ -118,6 +119,8 @@ struct Substitute {
   }
 };
 
+/// Subtracts the terms of a block's unknowns from a right-hand side. In the block's own rows it
+/// gives the unknown.
 template <class S, class TA>
 struct Eliminate {
   Block<S, TA> block;

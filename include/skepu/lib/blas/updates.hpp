@@ -21,6 +21,7 @@ struct Zero {
   SKEPU_FUNCTION T operator()() const { return T(0); }
 };
 
+/// `alpha * x`.
 template <class Alpha, class TX, class TY>
 struct Scale {
   Alpha alpha;
@@ -30,6 +31,7 @@ struct Scale {
   }
 };
 
+/// `alpha * x + y`.
 template <class Alpha, class TX, class TY>
 struct AddScaled {
   Alpha alpha;
@@ -40,6 +42,7 @@ struct AddScaled {
   }
 };
 
+/// `alpha * x + beta * y`.
 template <class Alpha, class Beta, class TX, class TY>
 struct AddBothScaled {
   Alpha alpha;
