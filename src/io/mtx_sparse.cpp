@@ -14,6 +14,7 @@
 #include "io/mtx_reader.hpp"
 #include "runtime/text.hpp"
 #include "skepu/containers/matrix_market.hpp"
+#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -28,7 +29,6 @@ std::size_t lowOf(std::size_t word) { return word & UINT32_MAX; }
 /// Small pages would cost more to fault in than the text does to parse.
 void adviseHugePages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t kHugePage = 2 << 20;
   if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
     madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
   }

@@ -6,11 +6,11 @@
 
 #include "memory/interval_set.hpp"
 #include "skepu/core/function_ref.hpp"
+#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
 
 std::size_t pageSize();
-inline constexpr std::size_t kHugePage = 2 << 20;
 
 /// Keeps track of which pages of one anonymous mapping the program cannot read or write, and lets
 /// the library reach those pages all the same. Pages count from the start of the mapping. It is not

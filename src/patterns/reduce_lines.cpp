@@ -71,12 +71,31 @@ Operand asRows(Operand matrix) {
   return matrix;
 }
 
+/// One stage of a fold of lines. Only the stage that reads the matrix tells the skeleton where it
+/// ran.
+class Stage : public Pattern {
+ public:
+  /// Returns the choice that it ran by, which may have fallen back to the host.
+  Choice runPartitions(const Call& call, const Choice& choice, const Partitions& partitions) {
+    Execution execution(call, choice, partitions);
+    if (!primitive_.readsPartials) execution.report();
+    execution.run([&](const Task& task, std::size_t) { compute(call, task); });
+    return execution.choice();
+  }
+
+ protected:
+  explicit Stage(LinePrimitive primitive) : primitive_(primitive) {}
+  ~Stage() = default;
+
+  LinePrimitive primitive_;
+};
+
 /// The two stages of a fold of columns, and the pattern of the first, which has an iteration for
 /// each row.
-class Slabs final : public Pattern {
+class Slabs final : public Stage {
  public:
   Slabs(const Call& columns, std::size_t slabRows, LinePrimitive primitive)
-      : primitive_(primitive),
+      : Stage(primitive),
         slabRows_(slabRows),
         count_(divideUp(columns.operands[1].rows, slabRows)),
         cols_(columns.operands[1].cols),
@@ -112,19 +131,10 @@ class Slabs final : public Pattern {
   }
 
   void schedule(const Call& call, const Choice& choice) override {
-    runFirst(call, choice, split(call, choice));
-  }
-
-  /// Returns the choice that it ran by, which may have fallen back to the host.
-  Choice runFirst(const Call& call, const Choice& choice, const Partitions& partitions) {
-    Execution execution(call, choice, partitions);
-    if (!primitive_.readsPartials) execution.report();
-    execution.run([&](const Task& task, std::size_t) { compute(call, task); });
-    return execution.choice();
+    runPartitions(call, choice, split(call, choice));
   }
 
  private:
-  LinePrimitive primitive_;
   std::size_t slabRows_, count_, cols_;
   Buffer partials_;
   LineOperands ofFirst_;
@@ -134,9 +144,9 @@ class Slabs final : public Pattern {
 
 /// One stage of a fold: the first operand of a call gets the lines of the second. Their elements
 /// are paired with those of a third, if there is one.
-class LineFold final : public Pattern {
+class LineFold final : public Stage {
  public:
-  LineFold(const Call& call, LinePrimitive primitive) : primitive_(primitive) {
+  LineFold(const Call& call, LinePrimitive primitive) : Stage(primitive) {
     form = call.operands[1].role == Role::Row ? Form::Rows : Form::Columns;
   }
 
@@ -159,16 +169,10 @@ class LineFold final : public Pattern {
   }
 
  private:
-  void runByLines(const Call& call, const Choice& choice, const Partitions& partitions) {
-    Execution execution(call, choice, partitions);
-    if (!primitive_.readsPartials) execution.report();
-    execution.run([&](const Task& task, std::size_t) { compute(call, task); });
-  }
-
   void runRows(const Call& call, const Choice& choice) {
     const Operand& matrix = call.operands[1];
     try {
-      return runByLines(call, choice, split(call, choice));
+      runPartitions(call, choice, split(call, choice));
     } catch (const OutOfDeviceMemory&) {
       if (call.operands.size() == 3) throw;  // The vector is as long as a row, and must be whole.
       // A row that does not fit is the one column of a tall matrix.
@@ -183,7 +187,10 @@ class LineFold final : public Pattern {
 
   void runColumns(const Call& call, const Choice& choice) {
     Partitions byColumns = split(call, choice);
-    if (call.iterations == 0 || call.isShared()) return runByLines(call, choice, byColumns);
+    if (call.iterations == 0 || call.isShared()) {
+      runPartitions(call, choice, byColumns);
+      return;
+    }
     const Operand rows = asRows(call.operands[1]);
     auto inputs = withAlong(call, {rows});
     Call overRows{call.settings, call.gpu, inputs, {}, rows.rows};
@@ -205,7 +212,7 @@ class LineFold final : public Pattern {
       }
     }
     try {
-      runByLines(call, choice, byColumns);
+      runPartitions(call, choice, byColumns);
     } catch (const OutOfDeviceMemory&) {  // Not even one column fits.
       if (rows.rows == 1) throw;
       runInSlabs(call, choice, byRows, std::max<std::size_t>(slabRowsFor(rows, byRows), 2));
@@ -235,7 +242,7 @@ class LineFold final : public Pattern {
     if (!areMany && partitions.size() > 1 && !choice.devices.empty() &&
         fits(slabs.first(), partitions))
       slabs.expectGatherOn(choice.device(0));
-    Choice second = slabs.runFirst(slabs.first(), choice, partitions);
+    Choice second = slabs.runPartitions(slabs.first(), choice, partitions);
     if (!areMany && !second.devices.empty()) {
       second.devices = second.devices.first(1);
       second.cpuFraction = 0;
@@ -244,8 +251,6 @@ class LineFold final : public Pattern {
         std::min<std::size_t>(second.deviceCount, second.devices.size()));
     runStage(slabs.second(), second, primitive_.ofNextStage());
   }
-
-  LinePrimitive primitive_;
 };
 
 /// The ranks hold a matrix by rows, so each stage but the last is a call over slabs of rows.

@@ -40,13 +40,13 @@ Descriptor::~Descriptor() {
   if (isOpen()) ::close(number_);
 }
 
-bool Descriptor::write(std::string_view bytes) const {
+bool writeAll(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = ::write(number_, bytes.data(), bytes.size());
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno == EAGAIN) {
-      pollfd pipe{number_, POLLOUT, 0};
+      pollfd pipe{descriptor, POLLOUT, 0};
       poll(&pipe, 1, -1);
     } else if (errno != EINTR) {
       return false;

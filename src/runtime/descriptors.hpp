@@ -8,6 +8,10 @@
 
 namespace skepu::detail {
 
+/// Writes all of `bytes`, waiting for a full pipe even if the descriptor does not block. Gives
+/// false on failure, and sets errno.
+bool writeAll(int descriptor, std::string_view bytes);
+
 /// Owns a descriptor. A negative number stands for a failed `open`.
 class Descriptor {
  public:
@@ -21,8 +25,7 @@ class Descriptor {
 
   // Each of these gives false on failure, and sets errno.
 
-  /// Writes all of `bytes`, waiting for a full pipe even if the descriptor does not block.
-  bool write(std::string_view bytes) const;
+  bool write(std::string_view bytes) const { return writeAll(number_, bytes); }
   /// Waits until the file's data is on the disk.
   bool sync() const;
   bool close();

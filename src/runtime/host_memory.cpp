@@ -153,7 +153,6 @@ HostScratch::HostScratch(std::size_t bytes) {
 
 HostTemporary::HostTemporary(std::size_t bytes)
     : data_(::operator new (bytes, std::align_val_t{kMaxAlignment})) {
-  constexpr std::size_t kHugePage = 2 << 20;
   if (bytes < 2 * kHugePage) return;
   const std::size_t head = -reinterpret_cast<std::uintptr_t>(data_) % kHugePage;
   // Only advice, so a refusal does not matter.

@@ -23,7 +23,7 @@ constexpr std::array kTypes = {"auto", "cpu", "openmp", "opencl", "cuda", "hybri
 constexpr std::array kSchedulings = {"static", "dynamic", "guided", "auto"};
 
 [[noreturn]] void refuse(const std::string& cause) {
-  throw Error(cause + ". Mend the file, or delete it and tune again");
+  throw Error(cause + ". Fix the file, or delete it and tune again");
 }
 
 /// A JSON value with its path for messages. Each accessor throws Error if the value has the wrong

@@ -221,7 +221,7 @@ TEST_P(HostFunctionTest, ElementsAndUniformsMayHaveAnySize) {
   EXPECT_TRUE(holds(run(skepu::Map<0>(skepu::fn<lastEntry>), out, huge), {6, 6, 6}));
 }
 
-TEST(HostOnlyTest, DemandingAGpuNamesTheMendAndChangesNothing) {
+TEST(HostOnlyTest, DemandingAGpuNamesTheFixAndChangesNothing) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=0");
   using skepu::BackendError;
   Vector<int> v{1, 2};

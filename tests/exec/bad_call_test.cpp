@@ -1,4 +1,4 @@
-// A call that cannot be right gets a typed error with the values and the mend, and changes nothing.
+// A call that cannot be right gets a typed error with the values and the fix, and changes nothing.
 #include <functional>
 
 #include "skepu/skepu.hpp"

@@ -61,7 +61,7 @@ void expectUnreadable(const skepu::BackendSpec& spec) {
   EXPECT_TRUE(holds(out, std::vector<int>(100, 5)));
 }
 
-void expectMendedByOverwriting(const skepu::BackendSpec& spec) {
+void expectRestoredByOverwriting(const skepu::BackendSpec& spec) {
   const Vector<int> ones(1000, 1);
   Vector<int> out = spoilt(spec);
   auto copy = skepu::Map(refuseSevenHundred);
@@ -80,12 +80,12 @@ void expectMendedByOverwriting(const skepu::BackendSpec& spec) {
 
 TEST_P(FailedCallTest, OutputCannotBeRead) { expectUnreadable(spec()); }
 
-TEST_P(FailedCallTest, OverwritingMendsTheOutput) { expectMendedByOverwriting(spec()); }
+TEST_P(FailedCallTest, OverwritingRestoresTheOutput) { expectRestoredByOverwriting(spec()); }
 
 TEST(FailedDeviceCallTest, SpoilsItsOutputInTheSameWay) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
   expectUnreadable(kCuda);
-  expectMendedByOverwriting(kCuda);
+  expectRestoredByOverwriting(kCuda);
 }
 
 TEST_P(FailedCallTest, ExceptionFromAFoldReachesTheCallerAndSparesTheInput) {

@@ -51,7 +51,8 @@ TEST_P(ThreadsTest, WriteDisjointRangesOfOneContainer) {
     Vector<int> v(countingFrom(0, kThreads * kPerThread));
     together([&](int k) {
       const auto first = v.begin() + (k - 1) * kPerThread;
-      for (int call = 0; call < 3; ++call) Add<int>::range(spec(), first, first + kPerThread, first, 1);
+      for (int call = 0; call < 3; ++call)
+        Add<int>::range(spec(), first, first + kPerThread, first, 1);
     });
     ASSERT_TRUE(holds(v, countingFrom(3, v.size())));
   }

@@ -266,7 +266,7 @@ TEST_F(SeveralStencilTest, LargeStepsComputeTheirInteriorsWhileTheHalosMove) {
 
 class CappedStencilTest : public CappedTest {};
 
-TEST_F(CappedStencilTest, RowsThatCannotFitAreRefusedWithAMend) {
+TEST_F(CappedStencilTest, RowsThatCannotFitAreRefusedWithAFix) {
   const StencilCase c{.in = {3, 100'000}, .out = {3, 100'000}, .reach = {1, 1}};
   const std::vector<Cell> cells(300'000);
   EXPECT_ERROR(skepu::OutOfDeviceMemory, callStencil(kCuda, c, cells, cells), "argument 2",

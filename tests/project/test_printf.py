@@ -1,4 +1,4 @@
-"""Each mistake in a SKEPU_PRINTF gets one compile error, which names the mend and the argument."""
+"""Each mistake in a SKEPU_PRINTF gets one compile error, which names the fix and the argument."""
 
 import re
 from typing import NamedTuple

@@ -87,13 +87,13 @@ TEST_P(LargeValuesTest, AFoldOfTheRowsFolds) {
 }
 
 TEST_P(LargeValuesTest, Scan) {
-  constexpr size_t kCount = 67;
-  std::vector<int> expected(kCount);
-  for (size_t i = 0; i < kCount; ++i) expected[i] = 5 + 3 * static_cast<int>(i);
-  Vector<Series> out(kCount);
+  constexpr size_t kElements = 67;
+  std::vector<int> expected(kElements);
+  for (size_t i = 0; i < kElements; ++i) expected[i] = 5 + 3 * static_cast<int>(i);
+  Vector<Series> out(kElements);
   auto scan = skepu::Scan(kAdd);
   scan.setScanMode(skepu::ScanMode::Exclusive).setStartValue(5);
-  EXPECT_EQ(numbersOf(run(scan, out, Vector<int>(kCount, 3))), expected);
+  EXPECT_EQ(numbersOf(run(scan, out, Vector<int>(kElements, 3))), expected);
 }
 
 TEST_P(LargeValuesTest, Pairs) {

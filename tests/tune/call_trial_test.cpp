@@ -11,6 +11,27 @@ namespace {
 
 using namespace skepu::detail;
 
+/// Looks at each sample in place of computing it.
+struct CheckOfSample final : skepu::detail::Pattern {
+  explicit CheckOfSample(skepu::detail::Role line) {
+    form =
+        line == skepu::detail::Role::Row ? skepu::detail::Form::Rows : skepu::detail::Form::Columns;
+    hasDirectPath = false;
+  }
+
+  void compute(const skepu::detail::Call&, const skepu::detail::Task&) override {}
+
+  void schedule(const skepu::detail::Call& sample, const skepu::detail::Choice&) override {
+    for (const auto& operand : sample.operands) {
+      EXPECT_LE(touched(operand.footprint, 0, sample.iterations).end, operand.buffer->size());
+    }
+    const std::size_t elements = sample.operands[1].rows * sample.operands[1].cols;
+    EXPECT_TRUE(elements <= size && 2 * elements > size) << elements << " for " << size;
+  }
+
+  std::size_t size = 1;
+};
+
 TEST(CallTrialTest, SampleOfAMatrixLiesWithinItsCopiesAtEverySize) {
   const Settings settings("Reduce", FileOptions::here(false, false, 0));
   using Shape = std::pair<std::size_t, std::size_t>;
@@ -23,16 +44,10 @@ TEST(CallTrialTest, SampleOfAMatrixLiesWithinItsCopiesAtEverySize) {
                             operandOf(matrix, line, false, 2)};
       Call call{settings, GpuSupport::HostOnly, operands};
       layOutLines(call);
-      std::size_t size = 1;
-      const auto check = [&](const Call& sample, const Choice&) {
-        for (const Operand& operand : sample.operands) {
-          EXPECT_LE(touched(operand.footprint, 0, sample.steps).end, operand.buffer->size());
-        }
-        const std::size_t elements = sample.operands[1].rows * sample.operands[1].cols;
-        EXPECT_TRUE(elements <= size && 2 * elements > size) << elements << " for " << size;
-      };
+      CheckOfSample check(line);
+      std::size_t& size = check.size;
       const auto ignore = [](const Option&, std::size_t) {};
-      CallTrial trial(call, line == Role::Row ? Form::Rows : Form::Columns, check, ignore);
+      CallTrial trial(call, check, ignore);
       for (; size <= trial.largest(); size += size / 4 + 1) {
         ASSERT_TRUE(trial.prepare(Option::oneCore(), size));
         trial.run();

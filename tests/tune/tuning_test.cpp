@@ -342,7 +342,7 @@ TEST(TuningTest, ShowsProgressOnATerminalOnly) {
   EXPECT_TRUE(mentions(shown, {"tuning Map \"a\\x0ab\": CPU, size 1", " \rend"}));
 }
 
-TEST(ExplainTest, NamesTheMendForAFunctionThatCannotReachAGpu) {
+TEST(ExplainTest, NamesTheFixForAFunctionThatCannotReachAGpu) {
   auto copy = skepu::Map(counted).setLabel("copy");
   EXPECT_EQ(copy.explain(), "skepu::Map \"copy\" has not run yet.\n");
   Vector<int> v(countingFrom(0, 10));

@@ -14,7 +14,7 @@ static_assert(kBlock <= BlockChecks::kThreads);
 /// A scope guard that records that the thread is no longer in any iteration.
 struct EndOfIteration {
   __device__ __forceinline__ ~EndOfIteration() {
-    blockChecks().stepOf[threadIdx.x] = Violation::kNoIteration;
+    blockChecks().iterationOf[threadIdx.x] = Violation::kNoIteration;
   }
 };
 
@@ -27,7 +27,7 @@ struct CheckedFunction {
 
   template <class... Args>
   __device__ __forceinline__ auto operator()(std::size_t iteration, const Args&... args) const {
-    blockChecks().stepOf[threadIdx.x] = iteration;
+    blockChecks().iterationOf[threadIdx.x] = iteration;
     const EndOfIteration end;
     return function(args...);
   }

@@ -126,7 +126,7 @@ void findHeads(Workspace& workspace, const Keys& keys, const Op& op, std::size_t
          iterations, heads);
   scan(workspace, Elements<const HeadCount>{heads.upToWarp, 1},
        Elements<HeadCount>{heads.upToWarp, 1}, JoinHeadCounts(),
-       ScanForm<HeadCount>{false, false, {}}, {0, warps});
+       ScanForm<HeadCount>{false, false, {}}, OwnedScanBlock<HeadCount>({0, warps}));
 }
 
 }  // namespace skepu::detail::gpu

@@ -102,7 +102,7 @@ constexpr GpuSupport supportFor() {
 /// Makes the arguments of a primitive for the host, or for a GPU. What it makes for a GPU refers to
 /// nothing on the host.
 template <bool OnGpu>
-struct Side {
+struct ArgumentMaker {
   static constexpr bool kIsGpu = OnGpu;
   const Task& task;
 
@@ -158,13 +158,14 @@ template <GpuSupport Support, class OnHost, class OnGpu, class MakeArguments>
 void launch(const Task& task, const Primitive<OnHost, OnGpu>& primitive,
             const MakeArguments& makeArguments) {
   if constexpr (SKEPU_DETAIL_KERNELS && Support == GpuSupport::Ready) {
-    if (task.gpu != nullptr) return primitive.onGpu(*task.gpu, makeArguments(Side<true>{task}));
+    if (task.gpu != nullptr)
+      return primitive.onGpu(*task.gpu, makeArguments(ArgumentMaker<true>{task}));
   }
-  using Arguments = decltype(makeArguments(Side<false>{task}));
+  using Arguments = decltype(makeArguments(ArgumentMaker<false>{task}));
   using Work = HostWork<OnHost, Arguments>;
   constexpr bool kCanQueue =
       Support <= GpuSupport::HostCompiler && !kBorrows<Arguments> && Plain<Work>;
-  const Work work{primitive.onHost, makeArguments(Side<false>{task})};
+  const Work work{primitive.onHost, makeArguments(ArgumentMaker<false>{task})};
   const HostTask erased{&work, host::Loop<void(const Team&)>::enter<Work>,
                         kCanQueue ? sizeof(Work) : 0};
   task.emulator != nullptr ? task.emulator->launch(erased) : erased.run(&work, task.team);

@@ -33,8 +33,8 @@ enum class Timing { Now, Async };
 template <Timing When, class T>
 using FoldResult = std::conditional_t<When == Timing::Async, Future<T>, T>;
 
-template <class Side, class Bound, class F>
-auto valuesToFold(Side side, const Bound& bound, [[maybe_unused]] const F& function) {
+template <class Maker, class Bound, class F>
+auto valuesToFold(Maker side, const Bound& bound, [[maybe_unused]] const F& function) {
   if constexpr (std::is_same_v<F, NoFunction>) {
     return side.input(bound);
   } else {
@@ -43,8 +43,8 @@ auto valuesToFold(Side side, const Bound& bound, [[maybe_unused]] const F& funct
 }
 
 /// Where a primitive is to leave its folds.
-template <Timing When, class Side, class T>
-auto resultsFor([[maybe_unused]] Side side, const FoldSlots& slots,
+template <Timing When, class Maker, class T>
+auto resultsFor([[maybe_unused]] Maker side, const FoldSlots& slots,
                 [[maybe_unused]] const Maybe<T>& start) {
   if constexpr (When == Timing::Async) {
     return AsyncResults<T>{static_cast<T*>(slots.values), slots.mailbox, slots.isPending, start};

@@ -36,8 +36,8 @@ using LinesTask = FunctionRef<void(const Task&, const Lines&)>;
 void driveLines(const Call& call, std::size_t valueSize, LinesTask fold);
 
 /// The terms of a line: its elements, or `function` of them and of the X at `along`.
-template <class... X, class Side, class F>
-auto termsOf([[maybe_unused]] Side side, [[maybe_unused]] const F& function,
+template <class... X, class Maker, class F>
+auto termsOf([[maybe_unused]] Maker side, [[maybe_unused]] const F& function,
              [[maybe_unused]] const void* along) {
   if constexpr (std::is_same_v<F, NoFunction>) {
     return Unpaired{};

@@ -5,6 +5,8 @@
 
 namespace skepu::detail {
 
+inline constexpr std::size_t kHugePage = 2 << 20;
+
 inline constexpr std::size_t kCacheLine = 64;
 
 /// Whether an output of this size is better written past the caches than through them.

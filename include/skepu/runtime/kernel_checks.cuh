@@ -19,7 +19,7 @@ struct BlockChecks {
   ViolationRecord* record;
   /// Whether a thread has exited, so that values which others expected from it are garbage.
   volatile unsigned isSpoilt;
-  std::size_t stepOf[kThreads];
+  std::size_t iterationOf[kThreads];
 };
 
 __device__ __forceinline__ BlockChecks& blockChecks() {
@@ -38,7 +38,7 @@ __device__ __forceinline__ unsigned long long stampOfLaunch() {
 /// Called by every thread of a block, before any user function.
 __device__ __forceinline__ void openChecks(ViolationRecord* record) {
   BlockChecks& checks = blockChecks();
-  checks.stepOf[threadIdx.x] = Violation::kNoIteration;
+  checks.iterationOf[threadIdx.x] = Violation::kNoIteration;
   if (threadIdx.x == 0) {
     checks.stamp = stampOfLaunch();
     checks.record = record;
@@ -81,7 +81,7 @@ inline __device__ void submit(ViolationRecord& record, const Violation::Check& c
   }
   checks.isSpoilt = 1;
   __threadfence_block();
-  submit(*checks.record, {what, where, line, index, extent, data}, checks.stepOf[threadIdx.x]);
+  submit(*checks.record, {what, where, line, index, extent, data}, checks.iterationOf[threadIdx.x]);
   asm volatile("exit;");
   __builtin_unreachable();
 }

@@ -147,11 +147,7 @@ void Trace::append(const std::string& event) {
 }
 
 bool Trace::flush() {
-  for (std::string_view rest = unwritten_; !rest.empty();) {
-    const ssize_t written = write(descriptor_, rest.data(), rest.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
-  }
+  if (!writeAll(descriptor_, unwritten_)) return false;
   unwritten_.clear();
   return true;
 }

@@ -139,7 +139,7 @@ std::string advice(const Rationale& rationale) {
     return rationale.origin == Origin::Own
                ? "Call resetBackend() to leave the choice to a plan, or to Auto.\n"
            : rationale.origin == Origin::Plan
-               ? "Call tune() for a plan that also weighs where the data lies.\n"
+               ? "Call tune() for a plan that also considers where the data lies.\n"
                : "Call tune(), or ask for Auto, to leave the choice to the library.\n";
   }
   return rationale.isTuned ? "Call setBackend to run it elsewhere.\n"

@@ -252,7 +252,7 @@ class Run {
       if (!attempt(step)) {
         Model next = model_;
         step.predict(next);
-        inspectAndMend(next, step.computesOnHost || skepu::transferStats().launches != launches);
+        inspectAndRestore(next, step.computesOnHost || skepu::transferStats().launches != launches);
         if (!attempt(step)) complain("it failed again");
       }
       step.predict(model_);
@@ -304,7 +304,7 @@ class Run {
   }
 
   /// `hasBegun` tells whether any step of a call may have run.
-  void inspectAndMend(const Model& next, bool hasBegun) {
+  void inspectAndRestore(const Model& next, bool hasBegun) {
     const auto inspect = [&](const char* name, auto& container, auto& before, auto& after) {
       if (const auto values = valuesOf(container)) {
         if (values == before) return;

@@ -194,7 +194,7 @@ TEST(ByKeyTuningTest, ATunedSkeletonGivesTheSame) {
 
 using CappedByKeyTest = CappedTest;
 
-TEST_F(CappedByKeyTest, DataThatDoesNotFitIsRefusedWithTheMend) {
+TEST_F(CappedByKeyTest, DataThatDoesNotFitIsRefusedWithTheFix) {
   Vector<int> keys(percent(40), 1), outKeys{5};
   Vector<float> values(percent(40), 1.F), sums;
   EXPECT_ERROR(skepu::OutOfDeviceMemory,

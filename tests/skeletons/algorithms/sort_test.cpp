@@ -190,7 +190,7 @@ TEST_P(SortTest, NothingIsLostIfAnyRankCannotGetItsSpare) {
     if (skepu::cluster::mpi_rank() == 0) throw std::bad_alloc();
     begin();
   };
-  EXPECT_ERROR(std::bad_alloc, executeUndivided(call, askForSpare));
+  EXPECT_ERROR(std::bad_alloc, driveUndivided(call, askForSpare));
   EXPECT_TRUE(holds(keys, {3, 1, 2}));
 }
 
