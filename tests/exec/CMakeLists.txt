@@ -25,7 +25,7 @@ add_suites_on_devices(heap_3 heap_tests 3 FILTER "*/CUDA*")
 add_plain_objects(injection_objects OPTIMISED
   injection/aftermath_test.cpp injection/host_allocations.cpp injection/sweep_test.cpp injection/workload.cpp)
 add_test_program(injection_tests test_calls injection_objects operator_new_objects)
-add_suite(injection_OneDevice injection_tests FILTER "*/OneDevice" LABELS address)
+add_suite(injection_OneDevice injection_tests FILTER "*/OneDevice" LABELS address repeat)
 add_suite(injection_ThreeDevices injection_tests FILTER "*/ThreeDevices")
 foreach(machine OneCapped ThreeCapped)
   add_suite(injection_${machine} injection_tests FILTER "*/${machine}" LABELS repeat)

@@ -18,6 +18,7 @@ foreach(source IN LISTS snippets)
   cmake_path(GET source STEM name)
   skepu_add_executable(snippet_${name} ${source})
   skepu_set_warnings(snippet_${name})
+  skepu_set_host_optimisation(snippet_${name} -O0)
   add_dependencies(skepu_project_tests snippet_${name})
   add_test(NAME project.snippet.${name} COMMAND snippet_${name})
   set_tests_properties(project.snippet.${name} PROPERTIES LABELS project TIMEOUT 120)
@@ -66,6 +67,7 @@ endfunction()
 
 # The slowest come first, so that a parallel run ends evenly.
 add_check(consumer.fetched test_consumer.Fetched)
+set_property(TEST project.consumer.fetched APPEND PROPERTY LABELS repeat) # Of add_subdirectory.
 add_check(consumer.installed test_consumer.Installed)
 add_check(consumer.without_cuda test_consumer.WithoutCuda)
 add_check(diagnostics.nvcc test_diagnostics.UnderNvcc)

@@ -5,7 +5,7 @@ import re
 from sources import code_of, read_sources
 from support import Case
 
-DEFINES_THE_CHECKS = "include/skepu/runtime/cuda_check.hpp"
+DEFINES_THE_CHECKS = "include/skepu/device/cuda_check.hpp"
 LAUNCHER = "include/skepu/cuda/launch.cuh"
 
 CALL = re.compile(r"(?:::\s*)?\b(cuda[A-Z]\w*)\s*(?:<[^;(){}]*>\s*)?\(")

@@ -26,8 +26,10 @@ LAYERS = [
 ]
 BELOW = {layer: set().union(*LAYERS[:i]) for i, level in enumerate(LAYERS) for layer in level}
 for layer in BELOW:
-    if layer.startswith("exec") or layer == "tune/calls":  # They know no skeleton and no kernel.
-        BELOW[layer] -= {"containers", "io", "cuda"}
+    if layer not in ("bind", "patterns"):  # Only these name a kernel.
+        BELOW[layer] -= {"cuda"}
+    if layer.startswith(("exec", "tune")):  # The engine knows buffers, and no element type.
+        BELOW[layer] -= {"containers", "io"}
 
 # What only the driver may ask about other ranks.
 RANKS = re.compile(r"\b(isCollective\w*|rankInfo|Collective|runOverRanks|Exchange)\b")

@@ -16,8 +16,7 @@ add_suite(printf_gpu printf_tests FILTER "*/CUDA*:Device*:Gpu*" LABELS gpu ENVIR
 
 add_plain_objects(value_objects OPTIMISED float_mode_test.cpp large_values_test.cpp)
 add_test_program(value_tests value_objects)
-add_suite(values_host value_tests FILTER "-*/CUDA*:Emulated*" ENVIRONMENT OMP_STACKSIZE=512K)
-add_suites_on_devices(values value_tests 3 FILTER "*/CUDA*")
+add_suite(values_host value_tests FILTER "-Emulated*" ENVIRONMENT OMP_STACKSIZE=512K)
 add_suite(values_emulated_mode value_tests FILTER "Emulated*" ENVIRONMENT SKEPU_EMULATED_DEVICES=1)
 
 # Compiler flags that change arithmetic. Each needs a program of its own, or the linker could pick
@@ -30,7 +29,7 @@ function(add_host_options target)
   endforeach()
 endfunction()
 
-add_kernel_objects(unfused_objects unfused_test.cpp)
+add_kernel_objects(unfused_objects OPTIMISED unfused_test.cpp)
 add_host_options(unfused_objects -O3)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_host_options(unfused_objects -march=x86-64-v3)

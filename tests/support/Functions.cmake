@@ -23,15 +23,20 @@ function(add_plain_objects name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMISED" "" "")
   skepu_join(sources ${name} ${arg_UNPARSED_ARGUMENTS})
   _add_objects(${name} ${sources})
-  target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:$<IF:$<BOOL:${arg_OPTIMISED}>,-O1,-O0>>)
+  skepu_set_host_optimisation(${name} $<IF:$<BOOL:${arg_OPTIMISED}>,-O1,-O0>)
 endfunction()
 
 # Code that calls skeletons with functions of its own, as one unit. nvcc builds it if there is CUDA.
+# Kernels are always optimised. The host's code gets -O1, or with OPTIMISED the build's own level.
 function(add_kernel_objects name)
-  skepu_join(sources ${name} ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMISED" "" "")
+  skepu_join(sources ${name} ${arg_UNPARSED_ARGUMENTS})
   _add_objects(${name} ${sources})
   if(SKEPU_ENABLE_CUDA)
     set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
+  endif()
+  if(NOT arg_OPTIMISED)
+    skepu_set_host_optimisation(${name} -O1)
   endif()
 endfunction()
 

@@ -126,16 +126,17 @@ void Timeline::readPassed() {
     const Nanoseconds ended = timeOf(end, from, began);
     const Nanoseconds time = fromMilliseconds(work.route ? end.event->elapsedSince(from)
                                                          : end.event->millisecondsSince(from));
-    total_ += time;
-    if (work.activity) {
-      work.route ? work.activity->addCopyTime(time) : work.activity->addKernelTime(device_, time);
-      if (Observers::any(Observers::kTrace)) publish(work, std::max(began, ended - time), ended);
-    }
 
+    spare_.reserve(spare_.size() + 2);  // So that a lack of memory leaves the work pending.
+    const Work done = std::move(work);
     lastTime_ = ended;
+    total_ += time;
     spare_.push_back(std::exchange(last_, std::move(end.event)));
     spare_.push_back(std::move(begin.event));
     pending_.pop_front();
+    if (!done.activity) continue;
+    done.route ? done.activity->addCopyTime(time) : done.activity->addKernelTime(device_, time);
+    if (Observers::any(Observers::kTrace)) publish(done, std::max(began, ended - time), ended);
   }
 }
 

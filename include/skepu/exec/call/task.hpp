@@ -11,6 +11,8 @@
 
 namespace skepu::detail {
 
+class Device;
+
 /// The iterations [lo, hi) of a call, on the host or on one device, with all the data that they
 /// touch in place. A partition of a call is one task, or one for each chunk if it runs out of core.
 struct Task {
