@@ -4,8 +4,6 @@
 #include <cstddef>
 
 #include "cluster/job.hpp"
-#include "exec/ranks/rank_call.hpp"
-#include "exec/schedule/observe.hpp"
 #include "exec/schedule/pattern.hpp"
 #include "runtime/rank_info.hpp"
 #include "skepu/exec/driver.hpp"
@@ -31,41 +29,11 @@ enum class Ran {
 };
 
 /// Chooses a back end and runs the call on it, with the other ranks if there are any.
-///
-/// It is inlined, so that a small call pays for no function call except the one to the pattern.
-[[gnu::always_inline]] inline Ran runCall(const Call& call, Pattern& pattern) {
-  if (call.settings.interceptor != nullptr) [[unlikely]] {
-    call.settings.interceptor->take(call, pattern);
-    return Ran::No;
-  }
-  if (isCollectiveCall()) [[unlikely]] {
-    forEachPass(call, pattern, [&] { runOverRanks(call, pattern); });
-    return isRepeatedOnRanks(call) ? Ran::OnEveryRank : Ran::SplitAmongRanks;
-  }
-  const Choice choice = choose(call, pattern.form);
-  if (mayBeObserved()) [[unlikely]] {
-    runObserved(call, choice, pattern,
-                [&](const Choice& observed) { runHere(call, observed, pattern); });
-  } else {
-    runHere(call, choice, pattern);
-  }
-  return Ran::Alone;
-}
+Ran runCall(const Call& call, Pattern& pattern);
 
 /// The number of ranks that `runCall` would run the call on.
 inline std::size_t ranksOf(const Call& call) {
   return call.settings.interceptor == nullptr && isCollectiveCall() ? rankInfo().ranks : 1;
 }
-
-/// The pattern with no partial results: each task stores its own.
-class EachTask final : public Pattern {
- public:
-  explicit EachTask(ComputeTask function) : compute_(function) {}
-
-  void compute(const Call&, const Task& task) override { compute_(task); }
-
- private:
-  ComputeTask compute_;
-};
 
 }  // namespace skepu::detail

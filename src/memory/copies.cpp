@@ -88,6 +88,17 @@ Copies::DeviceCopy* Copies::find(const Device* device) {
   return const_cast<DeviceCopy*>(std::as_const(*this).find(device));
 }
 
+bool Copies::isOnlyIn(const DeviceSlice& slice, Interval range) const {
+  bool isThere = false;
+  for (const DeviceCopy& copy : devices_) {
+    const bool isOwn = copy.slice.get() == &slice;
+    if (isOwn ? !copy.current.covers(range) : copy.current.meets(range)) return false;
+    isThere |= isOwn;
+  }
+  return isThere && !onHost_.meets(range) && !inPattern_.meets(range) && !pending_.meets(range) &&
+         pagesLeftOpen_.empty() && !fingerprint_;
+}
+
 bool Copies::isOnAnyDevice(Interval range) const {
   return std::any_of(devices_.begin(), devices_.end(),
                      [&](const DeviceCopy& copy) { return copy.current.meets(range); });

@@ -70,6 +70,8 @@ class Copies {
   bool wasWholeOnHost() const { return hostTouched_.covers(all()); }
   /// Whether the host has all of `range`, and nothing else has any of it or depends on it.
   bool isOnlyOnHost(Interval range) const;
+  /// Whether `slice` has all of `range`, and nothing else has any of it or depends on it.
+  bool isOnlyIn(const DeviceSlice& slice, Interval range) const;
   bool isOnAnyDevice(Interval range) const;
   /// Whether a single device has all of `range`, and no other has a copy of the array.
   bool isOnOneDevice(Interval range) const {

@@ -15,7 +15,7 @@ namespace skepu::detail {
 
 /// Sets `needsCopy` for one of the two if that is needed. Throws ShapeError if both write the same
 /// elements.
-void separate(const Call& call, Operand& written, Operand& other);
+[[gnu::noinline]] void separate(const Call& call, Operand& written, Operand& other);
 
 /// Calls `separate` on each pair of operands that may overlap. The call must be laid out.
 inline void separateOperands(const Call& call) {
@@ -33,7 +33,8 @@ inline void separateOperands(const Call& call) {
 
 /// For a call whose data is on the host, at `origins`: copies what needs it into `scratch`, and
 /// changes those origins. False, with nothing done, unless all of that is small and only read.
-bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void** origins);
+[[gnu::noinline]] bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch,
+                                     void** origins);
 
 /// The copies of the operands that have `needsCopy`, where `copyToScratch` does not apply. Each is
 /// made where the data lies, and holds only what the call touches.

@@ -111,6 +111,6 @@ Choice fallBackToHost(const Call& call, const Choice& choice);
 
 /// In a handler: records that the current exception has spoilt the call's outputs; see
 /// `isLostOnFailure`.
-void markOutputsLost(const Call& call) noexcept;
+[[gnu::cold]] void markOutputsLost(const Call& call) noexcept;
 
 }  // namespace skepu::detail

@@ -1,9 +1,7 @@
 // What the driver asks of a pattern, and how one process runs its partition of a call.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <optional>
 #include <span>
 
 #include "cluster/status_exchange.hpp"
@@ -45,66 +43,10 @@ class Pattern {
   ~Pattern() = default;
 };
 
-/// Whether the host can use the elements of the operand that this rank touches, with no transfer
-/// and no change to the record of valid copies.
-bool isPartitionOnHost(const Call& call, const Choice& choice, const Operand& operand);
-
-/// Runs the call at once, if it is one task on the host whose data is already there. A process
-/// without other ranks waits for no lock for that, so a small call costs little more than a plain
-/// loop.
-inline bool runDirectly(const Call& call, const Choice& choice, Pattern& pattern) {
-  constexpr std::size_t kMostOperands = 16;
-  if (!pattern.hasDirectPath || !choice.devices.empty() || call.lo() == call.hi() ||
-      call.operands.size() > kMostOperands || call.settings.options.debugLevel > 0 ||
-      call.settings.options.isChecked) {
-    return false;
-  }
-  /// Leaves the write turns that were entered, however the function ends.
-  struct Writing {
-    ~Writing() {
-      for (Turns* turns : entered) turns->leave(Use::Write);
-    }
-    FixedList<Turns*, kMostOperands> entered;
-  } writing;
-  std::array<void*, kMostOperands> origins;
-  void** origin = origins.data();
-  bool needsCopies = false;
-  for (const Operand& operand : call.operands) {
-    const BufferHeader& header = *operand.buffer->header();
-    if (header.mirrorsDeviceMemory()) return false;
-    needsCopies |= operand.needsCopy;
-    if (operand.writes && header.size != 0) {  // First, so that the data stays where it is found.
-      if (!stateOf(operand).turns.tryEnter(Use::Write)) return false;
-      writing.entered.push(&stateOf(operand).turns);
-    }
-    const HostAccess access = operand.writes ? HostAccess::Write : HostAccess::Read;
-    // A call that `Auto` has already counted need not trigger its watch on host access. An empty
-    // buffer allows everything, so one that reaches `stateOf` has a state.
-    if (!header.allows(access) && !(choice.isEstimated && stateOf(operand).holds(access)) &&
-        !(call.isShared() && isPartitionOnHost(call, choice, operand)))
-      return false;
-    *origin++ = header.host;
-  }
-  std::optional<HostScratch> copies;
-  if (needsCopies && !copyToScratch(call, copies, origins.data())) return false;
-  CallRecord(call.settings).setOutcome({{choice.type, choice.team.threads, 0, 1}});
-  try {
-    const InsideCall inside;
-    pattern.compute(call, {call.lo(), call.hi(), origins.data(), choice.team});
-  } catch (...) {
-    markOutputsLost(call);
-    throw;
-  }
-  return true;
-}
-
-/// Calls `pattern.schedule`, and again for the host if the pattern's scratch does not fit.
-void runScheduled(const Call& call, const Choice& choice, Pattern& pattern);
-
-/// Runs one pass over this process's iterations.
-inline void runPass(const Call& call, const Choice& choice, Pattern& pattern) {
-  if (!runDirectly(call, choice, pattern)) runScheduled(call, choice, pattern);
-}
+/// Runs one pass over this process's iterations, on the back end that has been chosen.
+void runPass(const Call& call, const Choice& choice, Pattern& pattern);
+/// Runs all passes.
+void runHere(const Call& call, const Choice& choice, Pattern& pattern);
 
 /// Calls `run` once for each pass.
 template <class Run>
@@ -115,11 +57,6 @@ void forEachPass(const Call& call, Pattern& pattern, const Run& run) {
     if (pattern.pass != 0) markOutputsLost(call);  // They are half done.
     throw;
   }
-}
-
-/// Runs a whole call in this process, on the back end that has been chosen.
-inline void runHere(const Call& call, const Choice& choice, Pattern& pattern) {
-  forEachPass(call, pattern, [&] { runPass(call, choice, pattern); });
 }
 
 }  // namespace skepu::detail

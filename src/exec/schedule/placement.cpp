@@ -255,10 +255,25 @@ void Placement::beginHostWrites() {
   }
 }
 
+/// In a loop of calls on devices, each writes what only those devices hold already.
+bool Placement::isAlreadyRecorded(std::size_t i) const {
+  const Operand& operand = call_.operands[i];
+  if (!holds_.empty()) return false;
+  const auto copies = stateOf(operand).inspect();
+  for (std::size_t partition = 0; partition < partitions_.size(); ++partition) {
+    const DeviceSlice* slice = slices_[entry(partition, i)].get();
+    if (slice == nullptr || !copies->isOnlyIn(*slice, touchedBy(partitions_[partition], operand)))
+      return false;
+  }
+  return true;
+}
+
 void Placement::record(std::size_t i) {
   const Operand& operand = call_.operands[i];
+  if (operand.footprint.width == 0 || partitions_.empty()) return;
+  if (!stateOf(operand).isMirrored() && (!operand.writes || isAlreadyRecorded(i))) return;
   const Interval all = touchedHere(call_, operand);
-  if (all.empty() || (!operand.writes && !stateOf(operand).isMirrored())) return;
+  if (all.empty()) return;
   const auto copies = stateOf(operand).lockFor(
       stateOf(operand).isMirrored() ? Interval{0, operand.buffer->size()} : all);
   for (std::size_t partition = 0; partition < partitions_.size() && operand.writes; ++partition) {

@@ -84,6 +84,7 @@ class Placement {
   }
   std::shared_ptr<DeviceSlice> readySlice(const Partition& partition, const Operand& operand) const;
   void holdOnHost(const Partition& partition, const Operand& operand, Copies& copies);
+  bool isAlreadyRecorded(std::size_t i) const;
   void record(std::size_t i);
 
   std::size_t entry(std::size_t partition, std::size_t operand) const {

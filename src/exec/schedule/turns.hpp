@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <memory_resource>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -18,39 +19,45 @@ namespace skepu::detail {
 /// caller.
 class CallTurns {
  public:
-  CallTurns(const Call& call, std::pmr::memory_resource& memory) : taken_(&memory) {
+  CallTurns(const Call& call, std::pmr::memory_resource& memory) : CallTurns(memory) {
     if (!isInsideCall()) take(call);
     for (const Operand& operand : call.operands) {
       if (operand.buffer->header()->mirrorsDeviceMemory()) takeFromProgram(stateOf(operand));
     }
   }
+  CallTurns(const CallTurns&) = delete;
+  CallTurns& operator=(const CallTurns&) = delete;
+  ~CallTurns() {
+    for (const auto& [turns, use] : std::span(turns_).first(entered_)) turns->leave(use);
+  }
 
  private:
+  /// Delegating to this has the destructor run if the other constructor throws.
+  explicit CallTurns(std::pmr::memory_resource& memory) : turns_(&memory) {}
+
   void take(const Call& call) {
-    std::pmr::vector<std::pair<Turns*, Use>> wanted(taken_.get_allocator());
-    wanted.reserve(call.operands.size());
+    turns_.reserve(call.operands.size());
     for (const Operand& operand : call.operands) {
       const bool movesMore = hasGaps(operand) || isProxy(operand) || isBanded(operand) ||
                              operand.oldValues == OldValues::PartlyKept;
       if (operand.footprint.width == 0 || (!movesMore && !operand.writes)) continue;
       const Use use = !operand.writes ? Use::ReadWithGaps : movesMore ? Use::Exclusive : Use::Write;
       Turns* turns = &stateOf(operand).turns;
-      const auto same = std::ranges::find(wanted, turns, &std::pair<Turns*, Use>::first);
-      if (same == wanted.end()) {
-        wanted.emplace_back(turns, use);
+      const auto same = std::ranges::find(turns_, turns, &std::pair<Turns*, Use>::first);
+      if (same == turns_.end()) {
+        turns_.emplace_back(turns, use);
       } else if (same->second != use) {
         same->second = Use::Exclusive;
       }
     }
-    std::ranges::sort(wanted);  // In one order, so that two calls never wait for each other.
-    taken_.reserve(wanted.size());
-    for (const auto& [turns, use] : wanted) {
-      turns->enter(use);
-      taken_.emplace_back(turns, TurnEnd{use});
-    }
+    // In one order, so that two calls never wait for each other.
+    if (turns_.size() > 1) std::ranges::sort(turns_);
+    for (; entered_ < turns_.size(); ++entered_)
+      turns_[entered_].first->enter(turns_[entered_].second);
   }
 
-  std::pmr::vector<Turn> taken_;
+  std::pmr::vector<std::pair<Turns*, Use>> turns_;
+  std::size_t entered_ = 0;
 };
 
 }  // namespace skepu::detail
