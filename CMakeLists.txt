@@ -27,6 +27,13 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
+find_package(ZLIB 1.2.9 QUIET)
+if(ZLIB_FOUND)
+  message(STATUS "skepu: .gz and .npz files: on (zlib ${ZLIB_VERSION_STRING})")
+else()
+  message(STATUS "skepu: .gz and .npz files: off. They need zlib (zlib1g-dev on Debian and Ubuntu)")
+endif()
+
 add_subdirectory(src)
 
 if(PROJECT_IS_TOP_LEVEL OR SKEPU_BUILD_TESTS OR SKEPU_BUILD_BENCH OR SKEPU_BUILD_TOOLS)

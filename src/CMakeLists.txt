@@ -54,6 +54,13 @@ endif()
 target_include_directories(skepu_fast SYSTEM PRIVATE
   $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>)
 
+# Only the unit that calls zlib sees the macro, so finding zlib later rebuilds nothing else.
+if(ZLIB_FOUND)
+  set_property(SOURCE io/compression.cpp ${CMAKE_CURRENT_BINARY_DIR}/joined/io.cpp
+               APPEND PROPERTY COMPILE_DEFINITIONS SKEPU_ZLIB)
+  target_link_libraries(skepu_fast PRIVATE ZLIB::ZLIB)
+endif()
+
 set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
 # The standard is a flag, not the feature cuda_std_20. CMake knows that only from 3.25.2, and
 # refuses it for a plain C++ target in a folder whose sibling has enabled CUDA.

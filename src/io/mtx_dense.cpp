@@ -4,13 +4,14 @@
 
 #include "io/element_copy.hpp"
 #include "io/mtx_reader.hpp"
+#include "io/readers.hpp"
+#include "io/sparse_entries.hpp"
 #include "runtime/text.hpp"
-#include "skepu/containers/file_formats.hpp"
 
 namespace skepu::detail {
 
-void readDenseMtx(const std::string& path, NumberType type, std::size_t rank, MakeDense make) {
-  MtxReader reader(path, type);
+void readDenseMtx(InputFile& file, NumberType type, std::size_t rank, MakeDense make) {
+  MtxReader reader(file, type);
   const MtxHeader& header = reader.header();
   if (rank == 1 && header.rows > 1 && header.cols > 1) {
     reader.failAtSizes(concat("the matrix is ", header.rows, " x ", header.cols,
@@ -32,7 +33,7 @@ void readDenseMtx(const std::string& path, NumberType type, std::size_t rank, Ma
         std::all_of(element, element + size, [](auto b) { return b == std::byte{0}; })) {
       copyElement(element, value.data(), size);
     } else {
-      reader.add(element, value.data(), row, col);
+      addEntry(file, type, element, value.data(), row, col);
     }
   };
   while (const MtxEntry* entry = reader.next()) {
@@ -42,6 +43,11 @@ void readDenseMtx(const std::string& path, NumberType type, std::size_t rank, Ma
     reader.mirror(mirrored.data());
     store(entry->col, entry->row, mirrored);
   }
+}
+
+void readDenseMtx(const std::string& path, NumberType type, std::size_t rank, MakeDense make) {
+  InputFile file(path);
+  readDenseMtx(file, type, rank, make);
 }
 
 }  // namespace skepu::detail

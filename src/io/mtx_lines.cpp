@@ -30,10 +30,9 @@ bool MtxLines::readBlock() {
   if (file_.remaining() == 0) return false;
   char* start = block_.data();
   const auto kept = static_cast<std::size_t>(filled_ - end_);
-  const std::size_t added = std::min(file_.remaining(), block_.size() - 1 - kept);
   std::memmove(start, end_, kept);
-  file_.read(start + kept, added);
-  char* filled = start + kept + added;
+  char* filled = start + kept + file_.readUpTo(start + kept, block_.size() - 1 - kept);
+  if (filled == start) return false;  // The end of a gzip file shows only when it is read.
   if (file_.remaining() == 0) {
     if (filled[-1] != '\n') *filled++ = '\n';
     end_ = filled;

@@ -1,11 +1,10 @@
 #include "io/mtx_reader.hpp"
 
-#include <unistd.h>
-
 #include <initializer_list>
 #include <string_view>
 #include <utility>
 
+#include "io/sparse_entries.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
@@ -27,8 +26,8 @@ T takeChoice(MtxLines& lines, const char* name, const char* usual,
 
 }  // namespace
 
-MtxReader::MtxReader(const std::string& path, NumberType type)
-    : file_(path), lines_(file_), type_(type), part_(operationsOn(type)) {
+MtxReader::MtxReader(InputFile& file, NumberType type)
+    : file_(file), lines_(file_), type_(type), part_(operationsOn(type)) {
   readBanner();
   readSizes();
   constexpr std::string_view kOne = "1";
@@ -81,10 +80,7 @@ void MtxReader::readSizes() {
                        header_.isArray ? "rows and columns" : "rows, columns and entries", ", but ",
                        quoteWord(lines_.word()), " follows them. Check the banner's format"));
   }
-  if (rows > kLargestExtent || cols > kLargestExtent) {
-    lines_.fail(concat("the matrix is ", rows, " x ", cols, ", but the limit for each is ",
-                       kLargestExtent));
-  }
+  checkMemory(0, 1);  // So far, only the limit on each extent.
   if (header_.symmetry != MtxSymmetry::General && rows != cols) {
     lines_.fail(
         concat("the matrix is ", rows, " x ", cols, ", but only a square one has symmetry"));
@@ -95,8 +91,10 @@ void MtxReader::readSizes() {
         header_.symmetry == MtxSymmetry::General ? rows * cols : rows * (rows - 1) / 2 + diagonal;
   }
   // Each number takes a character, and another to part it from the one before.
-  const std::size_t most = lines_.bytesLeft() / (2 * (header_.parts + (header_.isArray ? 0 : 2)));
+  const std::size_t leastBytes = 2 * (header_.parts + (header_.isArray ? 0 : 2));
+  const std::size_t most = lines_.bytesLeft() / leastBytes;
   if (header_.entries > most) {
+    file_.checkUnpackLimit(header_.entries, leastBytes);
     lines_.fail(concat("the number of entries should be ", header_.entries,
                        ", but the rest of the file can hold at most ", most,
                        ". It may have been cut"));
@@ -215,24 +213,9 @@ void MtxReader::mirror(std::byte* value) const {
   if (type_.parts == 2 && header_.parts == 2) part_.negate(value + type_.partSize);
 }
 
-bool MtxReader::isZero(const std::byte* value) const {
-  return part_.isZero(value) && (type_.parts == 1 || part_.isZero(value + type_.partSize));
-}
-
-void MtxReader::add(std::byte* sum, const std::byte* term, std::size_t row, std::size_t col) const {
-  for (std::size_t at = 0; at < type_.size(); at += type_.partSize) {
-    if (part_.add(sum + at, term + at)) continue;
-    file_.fail(concat("the entries at row ", row + 1, " and column ", col + 1,
-                      " add up to more than ", nameOf(type_), " can hold"));
-  }
-}
-
 void MtxReader::checkMemory(std::size_t count, std::size_t size) const {
-  const auto most = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
-  if (count <= most / size) return;
-  failAtSizes(concat("in this container, a matrix of ", header_.rows, " x ", header_.cols,
-                     " needs more than ", byteSize(most),
-                     ", which is half of the machine's memory"));
+  const std::string fault = faultOfShape(header_.rows, header_.cols, count, size);
+  if (!fault.empty()) failAtSizes(fault);
 }
 
 void MtxReader::failAtWord(const std::string& wanted) const {

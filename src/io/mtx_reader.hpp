@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <string>
 
 #include "io/input_file.hpp"
@@ -36,11 +35,8 @@ struct MtxEntry {
 /// Reads a Matrix Market file entry by entry. Throws IoError if the file is malformed.
 class MtxReader {
  public:
-  /// So that a row and a column fit one word.
-  static constexpr std::size_t kLargestExtent = UINT32_MAX;
-
   /// Reads the header.
-  MtxReader(const std::string& path, NumberType type);
+  MtxReader(InputFile& file, NumberType type);
 
   const MtxHeader& header() const { return header_; }
 
@@ -54,9 +50,7 @@ class MtxReader {
   /// Turns a listed value into that one's.
   void mirror(std::byte* value) const;
 
-  bool isZero(const std::byte* value) const;
-  /// Adds a repeated entry, or throws.
-  void add(std::byte* sum, const std::byte* term, std::size_t row, std::size_t col) const;
+  bool isZero(const std::byte* value) const { return isZeroElement(type_, part_, value); }
 
   /// Throws unless it is safe to allocate `count` items of `size` bytes. This is for what grows
   /// with the extents, which a file of any size can claim.
@@ -76,7 +70,7 @@ class MtxReader {
   [[noreturn]] void failAtWord(const std::string& wanted) const;
   [[noreturn]] void failAtCount(const char* fewOrMany) const;
 
-  InputFile file_;
+  InputFile& file_;
   MtxLines lines_;
   NumberType type_;
   PartOperations part_;

@@ -3,8 +3,9 @@
 #include <charconv>
 #include <ostream>
 
-#include "io/mtx_reader.hpp"
+#include "io/compression.hpp"
 #include "io/numbers.hpp"
+#include "io/sparse_entries.hpp"
 #include "runtime/text.hpp"
 #include "skepu/containers/file_formats.hpp"
 #include "skepu/runtime/files.hpp"
@@ -49,10 +50,10 @@ class MtxWriter {
 };
 
 void checkExtents(const std::string& path, std::size_t rows, std::size_t cols) {
-  if (rows <= MtxReader::kLargestExtent && cols <= MtxReader::kLargestExtent) return;
-  throwFileError("save", path,
-                 concat("the matrix is ", rows, " x ", cols, ", but the limit for each is ",
-                        MtxReader::kLargestExtent));
+  if (rows <= kLargestExtent && cols <= kLargestExtent) return;
+  throwFileError(
+      "save", path,
+      concat("the matrix is ", rows, " x ", cols, ", but the limit for each is ", kLargestExtent));
 }
 
 }  // namespace
@@ -61,7 +62,7 @@ void writeDenseMtx(const std::string& path, const DenseView& array) {
   const std::size_t rows = array.extents[0];
   const std::size_t cols = array.extents.size() == 2 ? array.extents[1] : 1;
   checkExtents(path, rows, cols);
-  writeFile(path, [&](std::ostream& os) {
+  writeArrayFile(path, [&](std::ostream& os) {
     MtxWriter writer(os, "array", array.type, array.values);
     os << rows << ' ' << cols << '\n';
     for (std::size_t col = 0; col < cols && rows != 0 && os; ++col) {
@@ -72,7 +73,7 @@ void writeDenseMtx(const std::string& path, const DenseView& array) {
 
 void writeSparseMtx(const std::string& path, const SparseView& matrix) {
   checkExtents(path, matrix.rows, matrix.cols);
-  writeFile(path, [&](std::ostream& os) {
+  writeArrayFile(path, [&](std::ostream& os) {
     MtxWriter writer(os, "coordinate", matrix.type, matrix.values);
     const std::size_t* pointers = matrix.rowPointers;
     os << matrix.rows << ' ' << matrix.cols << ' ' << (matrix.rows == 0 ? 0 : pointers[matrix.rows])

@@ -7,8 +7,7 @@
 #include "io/input_file.hpp"
 #include "io/npy_convert.hpp"
 #include "io/npy_header.hpp"
-#include "skepu/containers/file_formats.hpp"
-#include "skepu/runtime/files.hpp"
+#include "io/readers.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -40,8 +39,7 @@ void reverseAxes(const std::byte* from, std::byte* to, Extents shape, std::size_
 
 void readNpyArray(InputFile& file, const NpyHeader& header, NumberType type, void* to) {
   auto* values = static_cast<std::byte*>(to);
-  if (header.count == 0) return;
-  if (!header.isFortranOrder || header.shape.size() == 1) {
+  if (header.count == 0 || !header.isFortranOrder || header.shape.size() == 1) {
     return readNpyElements(file, header, type, values, 0, header.count);
   }
   const auto reversed = std::make_unique_for_overwrite<std::byte[]>(header.count * type.size());
@@ -49,16 +47,20 @@ void readNpyArray(InputFile& file, const NpyHeader& header, NumberType type, voi
   reverseAxes(reversed.get(), values, header.shape, type.size());
 }
 
-void readNpy(const std::string& path, NumberType type, std::size_t rank, MakeDense make) {
-  InputFile file(path);
+void readNpy(InputFile& file, NumberType type, std::size_t rank, MakeDense make) {
   const NpyHeader header = readNpyHeader(file, rank);
   readNpyArray(file, header, type, make(header.shape));
+}
+
+void readNpy(const std::string& path, NumberType type, std::size_t rank, MakeDense make) {
+  InputFile file(path);
+  readNpy(file, type, rank, make);
 }
 
 void writeNpy(const std::string& path, const DenseView& array) {
   std::size_t bytes = array.type.size();
   for (const std::size_t extent : array.extents) bytes *= extent;
-  writeFile(path, [&](std::ostream& os) {
+  writeArrayFile(path, [&](std::ostream& os) {
     os << npyHeaderOf(array.type, array.extents);
     os.write(static_cast<const char*>(array.values), static_cast<std::streamsize>(bytes));
   });

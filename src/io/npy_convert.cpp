@@ -136,11 +136,20 @@ void readNpyElements(InputFile& file, const NpyHeader& header, NumberType type, 
                      std::size_t first, std::size_t count) {
   using Kind = NumberType::Kind;
   file.skip(first * header.type.size());
-  if (header.type == type) return readParts(file, header, to, count * type.parts);
   const auto read = header.type.kind == Kind::Real     ? readThrough<double>
                     : header.type.kind == Kind::Signed ? readThrough<std::int64_t>
                                                        : readThrough<std::uint64_t>;
-  read(file, header, type, to, first, count);
+  if (header.type == type) {
+    readParts(file, header, to, count * type.parts);
+  } else {
+    read(file, header, type, to, first, count);
+  }
+  // A gzip file shows its length and its checksum only at its end.
+  file.skip((header.count - first - count) * header.type.size());
+  if (!file.readUpTo(1).empty()) {
+    file.failAtByte(file.position() - 1,
+                    "more follows than the header claims. Save one array in a file");
+  }
 }
 
 }  // namespace skepu::detail

@@ -9,7 +9,8 @@
 
 namespace skepu::detail {
 
-// For a file that is at its first element. Both throw at one that would change beyond rounding.
+// For a file that is at its first element. Both throw at one that would change beyond rounding,
+// and leave the file at its end.
 
 /// Reads `count` elements from `first` on, in the file's order.
 void readNpyElements(InputFile& file, const NpyHeader& header, NumberType type, std::byte* to,

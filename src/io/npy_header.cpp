@@ -161,10 +161,10 @@ std::string readBytes(InputFile& file, std::size_t count) {
 
 /// Reads up to the dictionary, and gives its length.
 std::size_t readPreamble(InputFile& file) {
-  std::string start = readBytes(file, std::min(file.remaining(), kMagic.size()));
+  std::string start = file.readUpTo(kMagic.size());
   if (start.empty()) file.failAtByte(0, "the file is empty");
   if (!kMagic.starts_with(start)) {
-    start += readBytes(file, std::min<std::size_t>(file.remaining(), 16));
+    start += file.readUpTo(kTellingBytes);
     const std::string_view kind = mistakenKind(start);
     file.failAtByte(0, kind.empty()
                            ? "it does not start as a .npy file does. Save it with numpy.save"
@@ -201,7 +201,9 @@ NpyHeader readNpyHeader(InputFile& file, std::size_t rank) {
   const auto failAtShape = [&](const std::string& cause) {
     file.failAtByte(parser.shapeByte(), concat("the shape ", tupleOf(header.shape), cause));
   };
-  if (header.shape.size() != rank) {
+  const bool isRowOrColumn =
+      rank == 1 && header.shape.size() == 2 && (header.shape[0] == 1 || header.shape[1] == 1);
+  if (header.shape.size() != rank && !isRowOrColumn) {
     failAtShape(concat(" has ", counted(header.shape.size(), "dimension"),
                        ", but the container has ", rank,
                        ". Reshape the array, or load it into another container"));
@@ -214,7 +216,11 @@ NpyHeader readNpyHeader(InputFile& file, std::size_t rank) {
     }
   }
   if (std::count(header.shape.begin(), header.shape.end(), 0) != 0) bytes = 0;
-  if (bytes != file.remaining()) {
+  file.checkUnpackLimit(bytes, 1);
+  if (file.isGzip() && bytes > file.remaining()) {
+    failAtShape(" claims more than the file can unpack to. It may have been cut");
+  }
+  if (!file.isGzip() && bytes != file.remaining()) {
     file.failAtByte(
         file.position() + std::min(bytes, file.remaining()),
         concat(
@@ -223,13 +229,18 @@ NpyHeader readNpyHeader(InputFile& file, std::size_t rank) {
             bytes > file.remaining() ? "The file may have been cut" : "Save one array in a file"));
   }
   header.count = bytes / header.type.size();
+  if (isRowOrColumn) header.shape = {header.count};
   return header;
 }
 
 std::string npyHeaderOf(NumberType type, std::span<const std::size_t> shape) {
+  return npyHeaderOf(concat(type.size() == 1 ? '|' : kNativeOrder, codeOf(type)), shape);
+}
+
+std::string npyHeaderOf(std::string_view description, std::span<const std::size_t> shape) {
   constexpr std::size_t kPreamble = kMagic.size() + 4;
   constexpr std::size_t kAlignment = 64;
-  std::string text = concat("{'descr': '", type.size() == 1 ? '|' : kNativeOrder, codeOf(type),
+  std::string text = concat("{'descr': '", description,
                             "', 'fortran_order': False, 'shape': ", tupleOf(shape), ", }");
   text.append(kAlignment - 1 - (kPreamble + text.size()) % kAlignment, ' ') += '\n';
   return concat(kMagic, '\1', '\0', static_cast<char>(text.size() % 256),

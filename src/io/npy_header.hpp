@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/input_file.hpp"
@@ -21,10 +22,13 @@ struct NpyHeader {
 };
 
 /// Leaves `file` at the first element. Throws unless the shape has `rank` dimensions, and the rest
-/// of the file is exactly its elements.
+/// of the file is exactly its elements, as far as its size is known. A shape of (n, 1) or (1, n)
+/// becomes (n,) for a `rank` of 1.
 NpyHeader readNpyHeader(InputFile& file, std::size_t rank);
 
 /// Of version 1, for C order and this machine's byte order.
 std::string npyHeaderOf(NumberType type, std::span<const std::size_t> shape);
+/// For any type, in NumPy's notation, such as "|S3".
+std::string npyHeaderOf(std::string_view description, std::span<const std::size_t> shape);
 
 }  // namespace skepu::detail

@@ -138,7 +138,8 @@ void writeNpyOverRanks(const std::string& path, NumberType type, Extents extents
       describe,
       Digest().add(path, elements.size(),
                    isSharedOut ? BufferState::of(elements).inspect()->directory().digest() : 0));
-  Bytes staysWhole(rankInfo().rank == 0 && (!isSharedOut || isWrittenInPlace(path)) ? 1 : 0);
+  const bool isSequential = hasGzipName(path) || isWrittenInPlace(path);
+  Bytes staysWhole(rankInfo().rank == 0 && (!isSharedOut || isSequential) ? 1 : 0);
   collective.agree(staysWhole, kConcatenate);
   if (!staysWhole.empty()) {
     return elements.readOnFirstRank("the saving of a .npy file", [&](const void* values) {

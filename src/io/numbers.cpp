@@ -27,7 +27,8 @@ std::from_chars_result realFromChars(const char* first, const char* last, T& val
 /// For this type libstdc++ may read on to a zero byte, beyond `last`. So it gets a copy of the
 /// word.
 std::from_chars_result realFromChars(const char* first, const char* last, long double& value) {
-  const std::string word(first, std::find_if(first, last, [](char c) { return c <= ' '; }));
+  const auto endsWord = [](char c) { return c <= ' ' || c == ',' || c == ';' || c == '|'; };
+  const std::string word(first, std::find_if(first, last, endsWord));
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
   return {first + (end - word.data()), error};
 }
@@ -56,6 +57,16 @@ const char* scanFortranReal(const char* first, const char* mark, const char* las
 
 template <class T>
 const char* scanReal(const char* first, const char* last, T& value) {
+  // Tables often hold short whole numbers. A float holds 7 digits exactly, so they need no
+  // rounding.
+  const char* at = first;
+  int whole = 0;
+  for (; at != last && at - first < 7 && *at >= '0' && *at <= '9'; ++at)
+    whole = whole * 10 + (*at - '0');
+  if (at != first && (at == last || *at <= ',' || *at == ';')) {
+    value = static_cast<T>(whole);
+    return at;
+  }
   first = pastPlus(first, last);
   const auto [end, error] = realFromChars(first, last, value);
   if (error == std::errc::invalid_argument) return nullptr;

@@ -55,4 +55,8 @@ struct PartOperations {
 
 PartOperations operationsOn(NumberType type);
 
+inline bool isZeroElement(NumberType type, const PartOperations& part, const std::byte* value) {
+  return part.isZero(value) && (type.parts == 1 || part.isZero(value + type.partSize));
+}
+
 }  // namespace skepu::detail

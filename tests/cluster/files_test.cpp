@@ -102,7 +102,7 @@ TEST_F(RankFileTest, EverySaveWaitsForAllRanks) {
     saved.save(pathOf("v.txt"));
     loaded.load(pathOf("v.txt"));
     EXPECT_EQ(loaded, saved);
-    for (const char* name : {"v.mtx", "v.npy"}) {
+    for (const char* name : {"v.mtx", "v.npy", "v.csv"}) {
       skepu::io::save(pathOf(name), saved);
       EXPECT_EQ(skepu::io::load<Vector<int>>(pathOf(name)), saved);
     }
@@ -120,6 +120,30 @@ TEST_F(RankFileTest, EveryRankGetsTheTextOnTheFirstRanksInput) {
   EXPECT_NO_THROW(v.load("/dev/stdin"));
   std::cin.rdbuf(old);
   EXPECT_TRUE(holds(v, {1, 2, 3}));
+}
+
+TEST_F(RankFileTest, EveryRankGetsTheMatrixOnTheFirstRanksInput) {
+  for (const char* text :
+       {"%%MatrixMarket matrix coordinate real general\n1 2 1\n1 2 7\n", "0;7"}) {
+    std::istringstream input(skepu::cluster::mpi_rank() == 0 ? text : "");
+    std::streambuf* old = std::cin.rdbuf(input.rdbuf());
+    SparseMatrix<int> a;
+    EXPECT_NO_THROW(a = io::load<SparseMatrix<int>>("/dev/stdin"));
+    std::cin.rdbuf(old);
+    EXPECT_EQ(denseOf(a), (std::vector{0, 7}));
+  }
+}
+
+TEST_F(RankFileTest, SharedOutArrayGoesThroughTablesAndArchives) {
+  for (const char* name : {"v.tsv", "v.npz", "v.npy.gz", "v.mtx.gz"}) {
+    io::save(pathOf(name), sharedOut(1001));
+    EXPECT_TRUE(holds(io::load<Vector<int>>(pathOf(name)), countingFrom(0, 1001))) << name;
+  }
+  EXPECT_TRUE(bytesIn(pathOf("v.npy.gz")).starts_with("\x1F\x8B"));
+  EXPECT_TRUE(
+      holds(io::load<Vector<int>>(npyWith(
+                "'descr': '<i4', 'fortran_order': True, 'shape': (100, 1)", countingFrom(0, 100))),
+            countingFrom(0, 100)));
 }
 
 TEST_F(RankFileTest, SharedOutArrayIsAddedToAnOpenDescriptor) {

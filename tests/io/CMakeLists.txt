@@ -1,7 +1,8 @@
-# skepu::io, and text, .npy and .mtx files. All of it runs on the host.
+# skepu::io, and text, .npy and .mtx files and tables. All of it runs on the host.
 
 add_plain_objects(file_objects
-  io_test.cpp mtx_test.cpp npy_test.cpp samples_test.cpp saving_test.cpp stored_test.cpp text_file_test.cpp)
+  io_test.cpp mtx_test.cpp npy_test.cpp samples_test.cpp saving_test.cpp stored_test.cpp
+  table_test.cpp text_file_test.cpp)
 add_test_program(file_tests file_objects)
 add_suite(files file_tests FILTER "*" LABELS address)
 

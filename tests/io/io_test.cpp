@@ -23,10 +23,10 @@ TEST_F(IoTest, TheExtensionChoosesTheFormat) {
   EXPECT_EQ(contentsOf(folder_ / "a.Mtx"),
             "%%MatrixMarket matrix array integer general\n2 1\n1\n2\n");
 
-  EXPECT_ERROR(IoError, io::save(folder_ / "a.txt", v), "save", "a.txt", ".npy", ".mtx");
+  EXPECT_ERROR(IoError, io::save(folder_ / "a.xls", v), "save", "a.xls", ".npy", ".csv");
   EXPECT_ERROR(IoError, io::save(folder_ / "a.mtx", skepu::Tensor3<int>(1, 1, 1)), "Use .npy");
-  EXPECT_ERROR(IoError, io::load<SparseMatrix<int>>(folder_ / "a.npy"), "Use .mtx");
-  EXPECT_ERROR(IoError, io::load<Vector<int>>(folder_ / "a.mtx.gz"), "archives");
+  EXPECT_ERROR(IoError, io::save(folder_ / "a.npy", SparseMatrix<int>()), "Use .mtx");
+  EXPECT_ERROR(IoError, io::load<Vector<int>>(fileWith("a.mtx.bz2", "BZh9")), "bzip2");
   EXPECT_ERROR(IoError, io::load<Vector<int>>(folder_ / "b.npy"), "load", "b.npy", "No such file");
   fs::create_directory(folder_ / "b.mtx");
   EXPECT_ERROR(IoError, io::load<Vector<int>>(folder_ / "b.mtx"), "directory");
@@ -34,9 +34,19 @@ TEST_F(IoTest, TheExtensionChoosesTheFormat) {
   EXPECT_ERROR(IoError, skepu::loadMtx<Vector<int>>(folder_ / "a.mtx.NPY"), "extension .npy");
 }
 
-TEST_F(IoTest, PipesCarryBothFormats) {
+TEST_F(IoTest, TheContentsChooseWhereTheNameDoesNot) {
+  const Vector<int> v{1, 0, 2};
+  for (const char* name : {"a.npy", "a.mtx", "a.csv"}) {
+    io::save(folder_ / name, v);
+    fs::rename(folder_ / name, folder_ / "data");
+    EXPECT_TRUE(io::load<Vector<int>>(folder_ / "data") == v) << name;
+  }
+  EXPECT_ERROR(IoError, io::load<Vector<int>>(folder_ / "data", "x"), "only a .npz");
+}
+
+TEST_F(IoTest, PipesCarryEachFormat) {
   const Vector<int> v(countingFrom(0, 50'000));
-  for (const fs::path& pipe : {folder_ / "a.npy", folder_ / "a.mtx"}) {
+  for (const fs::path& pipe : {folder_ / "a.npy", folder_ / "a.mtx", folder_ / "a.csv"}) {
     ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
     const std::jthread writer([&] { io::save(pipe, v); });
     EXPECT_TRUE(io::load<Vector<int>>(pipe) == v);

@@ -16,11 +16,6 @@
 namespace skepu::io {
 namespace internal {
 
-enum class Format { Npy, Mtx };
-
-/// By the extension, in any letter case. Throws IoError unless the container can take that format.
-Format formatOf(const char* action, const std::string& path, bool takesNpy, bool takesMtx);
-
 [[noreturn]] void throwUnfilled(const std::istream& is, std::size_t read, std::size_t wanted);
 
 /// `std::int8_t` and `std::uint8_t`, which a standard stream takes for characters.
@@ -65,34 +60,52 @@ void checkNeedNotSend(const std::istream& stream);
 template <class C>
 concept FileContainer = NpyContainer<C> || MtxContainer<C>;
 
-/// Reads a .npy file into a dense container, or a .mtx file into a SparseMatrix, Matrix or Vector.
+/// Reads a .npy, .npz or .mtx file or a table, any of which may be compressed with gzip. If the
+/// name does not tell the format, as with /dev/stdin, the contents do.
 ///
-///     auto a = skepu::io::load<skepu::SparseMatrix<double>>("1138_bus.mtx");
-///     auto b = skepu::io::load<skepu::Vector<double>>("b.npy");
+///     auto a = skepu::io::load<skepu::SparseMatrix<double>>("1138_bus.mtx.gz");
+///     auto b = skepu::io::load<skepu::Vector<double>>("b.csv");
+///     auto x = skepu::io::load<skepu::Vector<double>>("results.npz", "x");
 ///
-/// Values are converted where none changes beyond rounding. Throws IoError, which names the file,
-/// the line or byte, and the cause.
+/// `array` chooses among those of a .npz archive. Values are converted where none changes beyond
+/// rounding. Throws IoError, which names the file, the line or byte, and the cause.
 template <FileContainer C>
-C load(const std::string& path) {
-  const auto format = internal::formatOf("load", path, NpyContainer<C>, MtxContainer<C>);
-  if constexpr (!MtxContainer<C>) {
-    return loadNpy<C>(path);
-  } else if constexpr (!NpyContainer<C>) {
-    return loadMtx<C>(path);
-  } else {
-    return format == internal::Format::Npy ? loadNpy<C>(path) : loadMtx<C>(path);
-  }
-}
-
-/// Writes what `load` reads back exactly. Throws IoError, and then leaves the old file whole.
-template <FileContainer C>
-void save(const std::string& path, const C& container) {
-  const auto format = internal::formatOf("save", path, NpyContainer<C>, MtxContainer<C>);
+C load(const std::string& path, const std::string& array = {}) {
+  const auto format = array.empty() ? detail::formatByName(path) : detail::FileFormat::Unknown;
   if constexpr (NpyContainer<C>) {
-    if (format == internal::Format::Npy) saveNpy(path, container);
+    if (format == detail::FileFormat::Npy) return loadNpy<C>(path);
   }
   if constexpr (MtxContainer<C>) {
-    if (format == internal::Format::Mtx) saveMtx(path, container);
+    if (format == detail::FileFormat::Mtx) return loadMtx<C>(path);
+  }
+  return detail::loadAny<C>(path, array);
+}
+
+/// Throws the IoError that `save` would if the name gives no format for a C, or one that needs a
+/// missing library. A program can call it before a long computation.
+template <FileContainer C>
+void checkSaveFormat(const std::string& path) {
+  detail::formatToSave(path, detail::kRank<C>, detail::Sparse<C>);
+}
+
+/// Writes what `load` reads back exactly, in the format of the extension: .npy, .npz, .mtx, .csv,
+/// .tsv or .txt, with .gz after it for compression. Throws IoError, and then leaves the old file
+/// whole.
+template <FileContainer C>
+void save(const std::string& path, const C& container) {
+  using Format = detail::FileFormat;
+  const auto format = detail::formatToSave(path, detail::kRank<C>, detail::Sparse<C>);
+  if (format == Format::Npz) saveNpz(path, container);
+  if constexpr (NpyContainer<C>) {
+    if (format == Format::Npy) saveNpy(path, container);
+  }
+  if constexpr (MtxContainer<C>) {
+    if (format == Format::Mtx) saveMtx(path, container);
+  }
+  if constexpr (TableContainer<C>) {
+    if (format == Format::Csv) saveTable(path, container, ',');
+    if (format == Format::Tsv) saveTable(path, container, '\t');
+    if (format == Format::Txt) saveTable(path, container, ' ');
   }
 }
 

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/compression.hpp"
 #include "skepu/containers/file_formats.hpp"
 #include "skepu/runtime/error.hpp"
 
@@ -38,6 +39,11 @@ inline std::string fileWith(const std::uint8_t* data, std::size_t size) {
   require(ftruncate(file, 0) == 0 && pwrite(file, data, size, 0) == static_cast<ssize_t>(size),
           "the input was written");
   return "/proc/self/fd/" + std::to_string(file);
+}
+
+/// The most bytes that the input can hold, which for gzip is more than its size.
+inline std::size_t mostUnpacked(const std::uint8_t* data, std::size_t size) {
+  return size != 0 && data[0] == 0x1F ? size * skepu::detail::kHighestDeflateRatio : size;
 }
 
 /// Whether `read` succeeds. It may fail only by an IoError that says where.

@@ -43,8 +43,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // A short file may rightly describe a large, empty matrix.
   constexpr std::size_t kLargest = 200;
   MtxHeader header;
-  if (!fuzz::succeeds([&] { header = MtxReader(path, type).header(); })) return 0;
-  fuzz::require(header.entries <= size, "the file can hold its entries");
+  if (!fuzz::succeeds([&] {
+        InputFile file(path);
+        header = MtxReader(file, type).header();
+      }))
+    return 0;
+  fuzz::require(header.entries <= fuzz::mostUnpacked(data, size), "the file can hold its entries");
   if (header.rows > kLargest || header.cols > kLargest) return 0;
 
   Bytes dense;

@@ -11,7 +11,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       readNpy(path, type, rank,
               [&](Extents shape) { return fuzz::resizeFor(values, shape, type); });
     });
-    fuzz::require(values.size() <= size * type.size(), "the file can hold what was allocated");
+    fuzz::require(values.size() <= fuzz::mostUnpacked(data, size) * type.size(),
+                  "the file can hold what was allocated");
   }
   return 0;
 }

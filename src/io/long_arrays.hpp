@@ -1,0 +1,35 @@
+// Memory for the arrays that a reader fills from a file.
+#pragma once
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstddef>
+#include <memory>
+
+#include "skepu/runtime/host_memory.hpp"
+
+namespace skepu::detail {
+
+/// The most that a file may demand merely by claiming a shape.
+inline std::size_t halfOfMemory() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+}
+
+/// Small pages would cost more to fault in than the text does to parse.
+inline void adviseHugePages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
+    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+template <class T>
+std::unique_ptr<T[]> longArray(std::size_t count) {
+  auto array = std::make_unique_for_overwrite<T[]>(count);
+  adviseHugePages(array.get(), count * sizeof(T));
+  return array;
+}
+
+}  // namespace skepu::detail
