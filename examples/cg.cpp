@@ -1,4 +1,4 @@
-// Solves A x = b by conjugate gradients, for a matrix in a Matrix Market file.
+// Solves A x = b by conjugate gradients, for a matrix in any file that skepu::io::load reads.
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -20,7 +20,7 @@ using Matrix = skepu::SparseMatrix<double>;
 using Vector = skepu::Vector<double>;
 
 struct Options {
-  std::string matrix, rhs, save;
+  std::string matrix, matrixArray, rhs, rhsArray, save;
   double tolerance = 1e-8;
   std::size_t mostSteps = 0;
 };
@@ -87,8 +87,8 @@ void checkMatrix(const std::string& path, const Matrix& a) {
   }
 }
 
-Vector loadRightHandSide(const std::string& path, std::size_t rows) {
-  Vector b = skepu::io::load<Vector>(path);
+Vector loadRightHandSide(const std::string& path, const std::string& array, std::size_t rows) {
+  Vector b = skepu::io::load<Vector>(path, array);
   const auto values = b.read();
   if (values.size() != rows) {
     refuse(path, "it has ", values.size(), " values, but the matrix has ", rows, " rows.");
@@ -103,10 +103,11 @@ ExitStatus solve(const Options& options) {
   checkSavePath(options.save);
   const bool isOwn = options.matrix.empty();
   const std::string name = isOwn ? "the Laplacian of a 100 x 100 grid" : options.matrix;
-  const Matrix a = isOwn ? laplacian(100) : skepu::io::load<Matrix>(name);
+  const Matrix a = isOwn ? laplacian(100) : skepu::io::load<Matrix>(name, options.matrixArray);
   checkMatrix(name, a);
   const std::size_t n = a.total_rows();
-  const Vector b = options.rhs.empty() ? Vector(n, 1.0) : loadRightHandSide(options.rhs, n);
+  const Vector b =
+      options.rhs.empty() ? Vector(n, 1.0) : loadRightHandSide(options.rhs, options.rhsArray, n);
 
   ConjugateGradients solver(a, b);  // This moves the data, and so is not timed.
   skepu::TimerLinux_GTOD timer;
@@ -153,11 +154,13 @@ ExitStatus solve(const Options& options) {
 int main(int argc, char** argv) {
   Options options;
   CommandLine line("cg", "Solves A x = b by conjugate gradients, in double precision.");
-  line.file("matrix", options.matrix, "A symmetric, positive definite .mtx; or else a Laplacian");
-  line.file("--rhs", options.rhs, "b, as .npy or .mtx; or else all ones");
+  line.file("matrix", options.matrix, "A symmetric, positive definite matrix; or else a Laplacian");
+  line.text("--array", options.matrixArray, "The matrix's name, in a .npz of several arrays");
+  line.file("--rhs", options.rhs, "b, as one column or one row; or else all ones");
+  line.text("--rhs-array", options.rhsArray, "b's name, in a .npz of several arrays");
   line.number("--tolerance", options.tolerance, 1e-30, 1, "Stop when |b - A x| / |b| is this low");
   line.count("--max-steps", options.mostSteps, 1, 1'000'000'000,
              "By default ten for each row, and at least 100");
-  line.file("--save", options.save, "Write x, as .npy or .mtx");
+  line.file("--save", options.save, "Write x, as .npy, .npz, .mtx, .csv, .tsv or .txt");
   return line.run(argc, argv, [&] { return solve(options); });
 }

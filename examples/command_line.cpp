@@ -1,7 +1,6 @@
 #include "command_line.hpp"
 
 #include <CLI/CLI.hpp>
-#include <cctype>
 #include <charconv>
 #include <cstdint>
 #include <cstdio>
@@ -9,6 +8,7 @@
 #include <iomanip>
 #include <new>
 #include <numeric>
+#include <skepu-lib/io.hpp>
 #include <skepu/skepu.hpp>
 #include <sstream>
 #include <stdexcept>
@@ -72,6 +72,10 @@ void CommandLine::file(const std::string& name, std::string& path, const std::st
 void CommandLine::requiredFile(const std::string& name, std::string& path,
                                const std::string& help) {
   addFile(*app_, name, path, help)->required();
+}
+
+void CommandLine::text(const std::string& name, std::string& value, const std::string& help) {
+  app_->add_option(name, value, help)->type_name("NAME");
 }
 
 void CommandLine::number(const std::string& name, double& value, double least, double most,
@@ -157,11 +161,7 @@ std::string hashOf(std::span<const double> values) {
 void checkSavePath(const std::string& path) {
   if (path.empty()) return;
   const std::filesystem::path file = std::filesystem::absolute(path);
-  std::string extension = file.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (extension != ".npy" && extension != ".mtx") {
-    throw std::runtime_error("cannot save " + path + ": its name must end in .npy or .mtx.");
-  }
+  skepu::io::checkSaveFormat<skepu::Vector<double>>(path);
   if (!std::filesystem::is_directory(file.parent_path())) {
     throw std::runtime_error("cannot save " + path + ": its folder does not exist.");
   }

@@ -24,6 +24,7 @@ class CommandLine {
 
   void file(const std::string& name, std::string& path, const std::string& help);
   void requiredFile(const std::string& name, std::string& path, const std::string& help);
+  void text(const std::string& name, std::string& value, const std::string& help);
   void number(const std::string& name, double& value, double least, double most,
               const std::string& help);
   void count(const std::string& name, std::size_t& value, std::size_t least, std::size_t most,
@@ -48,6 +49,6 @@ std::string describe(const skepu::BackendSpec& used);
 /// Sixteen hexadecimal digits that depend on every bit of the values: FNV-1a of their bytes.
 std::string hashOf(std::span<const double> values);
 
-/// Throws unless `path` is empty, or names a .npy or .mtx file in a folder that exists. A long
-/// computation should not end in finding that out.
+/// Throws unless `path` is empty, or names a file that `io::save` can write, in a folder that
+/// exists. A long computation should not end in finding that out.
 void checkSavePath(const std::string& path);

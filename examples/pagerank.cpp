@@ -1,4 +1,5 @@
-// Ranks the nodes of a graph in a Matrix Market file, where entry (i, j) is a link from i to j.
+// Ranks the nodes of a graph, given as a matrix in a file, where entry (i, j) is a link from i to
+// j.
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -22,7 +23,7 @@ using Matrix = skepu::SparseMatrix<double>;
 using Vector = skepu::Vector<double>;
 
 struct Options {
-  std::string graph, save;
+  std::string graph, array, save;
   double damping = 0.85, tolerance = 1e-10;
   std::size_t mostSteps = 10'000, top = 10;
   bool isWeighted = false;
@@ -110,8 +111,9 @@ ExitStatus rankNodes(const Options& options) {
   checkSavePath(options.save);
   const bool isOwn = options.graph.empty();
   const std::string name = isOwn ? "the divisors of 1 to 10000" : options.graph;
-  const Walk walk = walkOn(name, isOwn ? divisorGraph(10'000) : skepu::io::load<Matrix>(name),
-                           options.isWeighted);
+  const Walk walk =
+      walkOn(name, isOwn ? divisorGraph(10'000) : skepu::io::load<Matrix>(name, options.array),
+             options.isWeighted);
   const std::size_t n = walk.isDangling.size();
   const double even = 1 / static_cast<double>(n), damping = options.damping;
 
@@ -157,12 +159,13 @@ ExitStatus rankNodes(const Options& options) {
 int main(int argc, char** argv) {
   Options options;
   CommandLine line("pagerank", "Ranks the nodes of a graph. Entry (i, j) is a link from i to j.");
-  line.file("graph", options.graph, "A square .mtx; or else a graph of divisors");
+  line.file("graph", options.graph, "A square matrix; or else a graph of divisors");
+  line.text("--array", options.array, "The matrix's name, in a .npz of several arrays");
   line.flag("--weighted", options.isWeighted, "Follow links in proportion to their values");
   line.number("--damping", options.damping, 0, 1, "The chance of following a link");
   line.number("--tolerance", options.tolerance, 0, 1, "Stop when a step's changes sum to this");
   line.count("--max-steps", options.mostSteps, 1, 1'000'000'000, "Give up after so many");
   line.count("--top", options.top, 0, 1'000'000'000, "List so many nodes, counted from 1");
-  line.file("--save", options.save, "Write all ranks, as .npy or .mtx");
+  line.file("--save", options.save, "Write all ranks, as .npy, .npz, .mtx, .csv, .tsv or .txt");
   return line.run(argc, argv, [&] { return rankNodes(options); });
 }

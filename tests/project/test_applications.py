@@ -1,5 +1,6 @@
 """cg, pagerank and image_pipeline agree with plain Python, with the same bits on every back end."""
 
+import gzip
 import math
 import random
 import re
@@ -279,6 +280,16 @@ class Cg(ApplicationCase):
             with self.subTest(message):
                 self.assertEqual(self.fails(1, f"a.mtx.*{message}", "cg", path, "--rhs", b), "")
 
+    def test_a_piped_or_compressed_matrix_and_a_table_give_the_same(self) -> None:
+        a, b = self.matrix(3, dominant(3)), self.vector([1, -2, 0.5])
+        packed, table = self.scratch() / "a.mtx.gz", self.scratch() / "b.csv"
+        packed.write_bytes(gzip.compress(a.read_bytes()))
+        table.write_text("Loads\n\nb\n1\n-2\n0.5\n")
+        wanted = fields_of(self.output_of(BIN / "cg", a, "--rhs", b))["Hash of x"]
+        for script in ['"$0" "$1" --rhs "$2"', 'zcat "$1" | "$0" /dev/stdin --rhs "$2"']:
+            output = self.output_of("sh", "-c", script, BIN / "cg", packed, table)
+            self.assertEqual(fields_of(output)["Hash of x"], wanted)
+
     def test_an_unfit_right_hand_side_is_named(self) -> None:
         a = self.matrix(3, dominant(3))
         self.fails(1, "2 values, but the matrix has 3 rows", "cg", a, "--rhs", self.vector([1, 2]))
@@ -377,7 +388,7 @@ class CommandLine(ApplicationCase):
         self.fails(1, "--devices is 64, but", "cg", "--devices", 64)
 
     def test_a_bad_place_to_save_is_found_before_the_work(self) -> None:
-        self.assertEqual(self.fails(1, "end in .npy or .mtx", "cg", "--save", "x.txt"), "")
+        self.assertEqual(self.fails(1, "End it in .npy, .npz", "cg", "--save", "x.xls"), "")
         nowhere = self.scratch() / "none" / "x.npy"
         self.assertEqual(self.fails(1, "folder does not exist", "pagerank", "--save", nowhere), "")
 
