@@ -1,6 +1,7 @@
-// Loading .npy and .mtx files that the system has cached. They are made in the temporary folder.
+// Loading files that the system has cached. They are made in the temporary folder.
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <memory>
@@ -149,6 +151,82 @@ void measureMtx(const std::string& name, Kind kind) {
   });
 }
 
+/// The least processor time of three runs, with that of any program that `work` starts.
+template <class Work>
+double processorSeconds(const Work& work) {
+  const auto used = [] {
+    double seconds = 0;
+    for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+      rusage usage{};
+      getrusage(who, &usage);
+      for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+        seconds += static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+      }
+    }
+    return seconds;
+  };
+  double least = HUGE_VAL;
+  for (int round = 0; round < 3; ++round) {
+    const double start = used();
+    work();
+    least = std::min(least, used() - start);
+  }
+  return least;
+}
+
+/// A saved matrix of ten columns: reals of up to 17 digits, or whole numbers of up to 4.
+class SavedMatrix : public ScratchFile {
+ public:
+  SavedMatrix(const std::string& extension, std::size_t rows, bool isWhole = false)
+      : ScratchFile(std::to_string(rows) + extension), matrix_(rows, 10) {
+    std::size_t i = 0;
+    for (double& value : matrix_.write()) {
+      value = isWhole ? static_cast<double>(noise<std::size_t>(i++, 5) % 10'000)
+                      : noise<double>(i++, 5) / 3;
+    }
+    skepu::io::save(path, matrix_);
+  }
+
+  double secondsToLoad(const std::string& from) const {
+    const auto load = [&] { return skepu::io::load<skepu::Matrix<double>>(from); };
+    if (!(load() == matrix_)) throw std::runtime_error(from + " was read wrongly");
+    return processorSeconds(load);
+  }
+
+ private:
+  skepu::Matrix<double> matrix_;
+};
+
+void measureTable(const std::string& name, bool isWhole) {
+  measure("table/time/" + name, "ms for a MB, on one core", [isWhole] {
+    const SavedMatrix file(".csv", 500'000, isWhole);
+    const auto bytes = static_cast<double>(fs::file_size(file.path));
+    return Measured{file.secondsToLoad(file.path) * 1e9 / bytes, 5};
+  });
+}
+
+void runCommand(const std::string& command) {
+  if (std::system(command.c_str()) != 0) throw std::runtime_error(command + " failed");
+}
+
+void measureGzip(const std::string& format) {
+  measure("gzip/" + format, "times zcat plus the plain load", [format] {
+    const SavedMatrix file('.' + format, 100'000);
+    const ScratchFile packed('.' + format + ".gz");
+    runCommand("gzip <'" + file.path + "' >'" + packed.path + "'");
+    const double zcat =
+        processorSeconds([&] { runCommand("zcat '" + packed.path + "' >/dev/null"); });
+    return Measured{file.secondsToLoad(packed.path) / (zcat + file.secondsToLoad(file.path)), 1.3};
+  });
+}
+
+void measureGrowth(const std::string& format, std::size_t rows) {
+  measure("ten_times_the_rows/" + format, "times as long", [=] {
+    const SavedMatrix small('.' + format, rows), large('.' + format, 10 * rows);
+    return Measured{large.secondsToLoad(large.path) / small.secondsToLoad(small.path), 12};
+  });
+}
+
 }  // namespace
 }  // namespace bench
 
@@ -165,5 +243,12 @@ int main(int argc, char** argv) {
     const double small = MtxFile(Kind::ByColumns, 2'000'000).secondsToLoad();
     return Measured{MtxFile(Kind::ByColumns, 20'000'000).secondsToLoad() / small, 12};
   });
+  measureTable("reals", false);
+  measureTable("whole_numbers", true);
+  for (const char* format : {"mtx", "csv", "npy"}) measureGzip(format);
+  // A load of less than 32 MiB reuses cached memory, and so is quicker for each byte.
+  measureGrowth("csv", 500'000);
+  measureGrowth("npz", 500'000);
+  measureGrowth("csv.gz", 50'000);  // Compressing a larger file would take minutes.
   return runAll(argc, argv);
 }
