@@ -21,8 +21,7 @@ TEST_F(TableTest, FindsTheShapeOfEachDialect) {
   for (const char* text : {
            "1.5,-2,300\n4,0.25,6\n",
            "1.5, -2, 3e2\r\n+4, .25, 6.\r\n\r\n",
-           "\xEF\xBB\xBF"
-           "1.5;-2;300\r4;0.25;6",
+           "\uFEFF1.5;-2;300\r4;0.25;6",
            "1,5;-2;300\n4;0,25;6\n",
            "1,5 -2 300\n4 0,25 6\n",
            "1.5\t-2\t300\t\n4\t0.25\t6\t\n",
@@ -80,9 +79,7 @@ TEST_F(TableTest, WhatIsAmbiguousIsNamedWithItsLineValueAndFix) {
 
 TEST_F(TableTest, NoBadRowIsPassedOver) {
   for (const std::string row : {"NA,NA,NA", "#N/A,2,3", ",2,3", "1,,3", "1,2,", "1,2", "$1,$2,$3",
-                                "1%,2%,3%", "1,2 0,3", "1,2,3,4", "1;2;3",
-                                "\xE2\x88\x92"
-                                "1,2,3"}) {
+                                "1%,2%,3%", "1,2 0,3", "1,2,3,4", "1;2;3", "\u22121,2,3"}) {
     EXPECT_ERROR(IoError, table(row + "\n4,5,6\n7,8,9\n"), "line ");
     EXPECT_ERROR(IoError, table("a,b,c\n" + row + "\n7,8,9\n"), "line ");
     EXPECT_ERROR(IoError, table("4,5,6\n" + row + "\n7,8,9\n"), "line 2");
