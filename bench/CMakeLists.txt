@@ -5,6 +5,7 @@ if(NOT benchmark_FOUND OR NOT SKEPU_ENABLE_OPENMP)
 endif()
 
 add_library(bench_support STATIC compare.cpp)
+target_include_directories(bench_support PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bench_support PUBLIC benchmark::benchmark)
 target_compile_features(bench_support PUBLIC cxx_std_20)
 

@@ -2,7 +2,7 @@
 
 usage: tidy.py <cores> <work folder> <host-only build> <build with CUDA> <.cpp file>...
 
-Most of clang-tidy's time goes to the standard headers. So the files of a folder are first checked
+Most of clang-tidy's time goes to the standard headers. So files with equal flags are first checked
 as one, and only where that has a finding are they checked alone, which then decides.
 """
 
@@ -17,9 +17,15 @@ from pathlib import Path
 
 Flags = tuple[str, ...]
 
-MOST_IN_A_GROUP = 12
-QUIET = ("-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument")
-STANDS_ALONE = re.compile(r"^(#define|int main\()", re.MULTILINE)
+MOST_IN_A_GROUP = 40
+WARNINGS = (
+    "-Wreserved-identifier",
+    "-Wno-unknown-warning-option",
+    "-Wno-ignored-optimization-argument",
+)
+STANDS_ALONE = re.compile(r'^(#define|extern "C")', re.MULTILINE)
+LAST_INCLUDE = re.compile(r"(?s:.*)^#include .*\n(\n*#endif.*\n)*", re.MULTILINE)
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def flags_for(sources: list[Path], builds: list[Path]) -> dict[Path, Flags]:
@@ -33,7 +39,8 @@ def flags_for(sources: list[Path], builds: list[Path]) -> dict[Path, Flags]:
             if " -x cu " in entry["command"]:
                 for_nvcc.add(source)
             else:
-                known.setdefault(source, tuple(words[1 : words.index("-o")]))
+                own = words[1 : words.index("-o")]
+                known.setdefault(source, tuple(word for word in own if not word.startswith("-O")))
     library = next(iter(known.values()))
     return {s: known.get(s, library) for s in sources if s in known or s not in for_nvcc}
 
@@ -43,7 +50,8 @@ def grouped(flags: dict[Path, Flags]) -> list[list[Path]]:
     alike: dict[tuple[Path, Flags], list[Path]] = defaultdict(list)
     for source in flags:
         is_alone = STANDS_ALONE.search(source.read_text(encoding="utf-8"))
-        alike[source if is_alone else source.parent, flags[source]].append(source)
+        folder = ROOT / source.relative_to(ROOT).parts[0]
+        alike[source if is_alone else folder, flags[source]].append(source)
     groups = [
         files[first : first + MOST_IN_A_GROUP]
         for files in alike.values()
@@ -52,12 +60,22 @@ def grouped(flags: dict[Path, Flags]) -> list[list[Path]]:
     return sorted(groups, key=len, reverse=True)
 
 
+def isolated(source: Path, number: int) -> str:
+    """The text, with the names of a program or of a test in a namespace of their own."""
+    text = source.read_text(encoding="utf-8")
+    if "\nint main(" in text and (includes := LAST_INCLUDE.match(text)):
+        return f"{includes[0]}namespace file{number} {{\n{text[includes.end() :]}}}\n"
+    if source.stem.endswith("_test"):
+        return text.replace("\nnamespace {\n", f"\nnamespace file{number} {{\n")
+    return text
+
+
 def joined(group: list[Path]) -> str:
     """The text itself, since some checks see only the main file, less what an earlier file has
     included."""
     lines: list[str] = []
-    for source in group:
-        own = source.read_text(encoding="utf-8").splitlines()
+    for number, source in enumerate(group):
+        own = isolated(source, number).splitlines()
         for line in set(own) & set(lines):
             if line.startswith("#include"):
                 own.remove(line)  # Once, so that a file's own repetition is still found.
@@ -77,9 +95,11 @@ def findings(group: list[Path], flags: Flags, work: Path) -> str:
         overlay.write_text(
             json.dumps({"version": 0, "use-external-names": False, "roots": [place]})
         )
-        # One file's names would shadow another's. The compiler has checked each file for that.
-        options = [f"--vfsoverlay={overlay}", "--extra-arg=-Wno-shadow"]
-    command = ["clang-tidy-14", "--quiet", *options, str(source), "--", *flags, *QUIET]
+        # One file's names would shadow another's, and a `main` in a namespace would have to return
+        # a value. The compiler has checked each file for both.
+        extra = ["-Wno-shadow", "-Wno-return-type", *{f"-iquote{file.parent}" for file in group}]
+        options = [f"--vfsoverlay={overlay}", *(f"--extra-arg={flag}" for flag in extra)]
+    command = ["clang-tidy-14", "--quiet", *options, str(source), "--", *flags, *WARNINGS]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     return f"{done.stdout}{done.stderr}{source}: failed\n" if done.returncode != 0 else ""
 
@@ -95,7 +115,7 @@ def main(cores: int, work: Path, builds: list[Path], sources: list[Path]) -> int
         alone = "".join(findings([source], flags[source], work) for source in group)
         if not alone:
             reason = next(iter(re.findall(r"error: (.*)", together)), together)
-            print(f"Files of {group[0].parent} had to be checked alone, which is slow: {reason}")
+            print(f"{group[0]} and its group had to be checked alone, which is slow: {reason}")
         return alone
 
     with ThreadPoolExecutor(cores) as pool:

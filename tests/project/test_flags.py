@@ -92,7 +92,7 @@ class Flags(Case):
 
     @needs_nvcc
     def test_use_fast_math_leaves_a_kernels_arithmetic_exact(self) -> None:
-        command = [*self.command_for("unfused_tests.dir"), "--ptx"]
+        command = [*self.command_for("unfused_objects.dir"), "--ptx"]
         command = [word for word in command if not word.startswith("--generate-code")]
         done = self.compile(self.with_flags(command, "--use_fast_math"), KERNEL)
         for instruction in ["div.rn.f32", "sqrt.rn.f32", "mul.rn.f32", "add.rn.f32"]:

@@ -129,12 +129,12 @@ class Concatenation final : public Pattern {
 
 }  // namespace
 
-void driveConcatenated(const Call& asked, std::span<const PackedOutput> outputs, PackTask pack) {
+void driveConcatenated(const Call& call, std::span<const PackedOutput> outputs, PackTask pack) {
   if (outputs.size() == 2 && outputs[0].buffer == outputs[1].buffer) {
-    refuse(asked.settings,
+    refuse(call.settings,
            "arguments 1 and 2 are the same container. Give each output one of its own.");
   }
-  Concatenation pattern(asked, outputs, pack);
+  Concatenation pattern(call, outputs, pack);
   if (!pattern.run()) return;
   // An output of the right size keeps storage that the program may hold a pointer to.
   const auto keepsStorage = [&](const Buffer& buffer) {

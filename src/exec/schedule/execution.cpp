@@ -13,6 +13,7 @@
 #include "memory/reservation.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/text.hpp"
+#include "skepu/core/tree.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/log.hpp"
 
