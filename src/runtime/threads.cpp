@@ -138,10 +138,9 @@ Team teamForBytes(std::size_t bytes) {
           .helpsOut = bytes >= 32 * kBytesForAThread};
 }
 
-void parallelFor(const Team& team, std::size_t begin, std::size_t end,
-                 FunctionRef<void(std::size_t, std::size_t)> body) {
-  if (begin >= end) return;
-  if (!team.isOpenMP) return runWithStack(team.stackBytes, [&] { body(begin, end); });
+/// Out of line, so that a small call on one core does not pay for its stack frame.
+[[gnu::noinline]] static void runOnTeam(const Team& team, std::size_t begin, std::size_t end,
+                                        FunctionRef<void(std::size_t, std::size_t)> body) {
   if (team.threads > 1 && !team.isStandIn) presentTeam = {team.threads, 0};
   Dealer dealer(team, end - begin);
   std::exception_ptr failure;
@@ -168,6 +167,13 @@ void parallelFor(const Team& team, std::size_t begin, std::size_t end,
     }
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void parallelFor(const Team& team, std::size_t begin, std::size_t end,
+                 FunctionRef<void(std::size_t, std::size_t)> body) {
+  if (begin >= end) return;
+  if (!team.isOpenMP) return runWithStack(team.stackBytes, [&] { body(begin, end); });
+  runOnTeam(team, begin, end, body);
 }
 
 #else

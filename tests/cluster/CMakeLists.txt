@@ -42,6 +42,7 @@ function(add_rank_suite name ranks program)
   set_tests_properties(${name} PROPERTIES
     LABELS "mpi;${arg_LABELS}" ENVIRONMENT "${mpi_settings};${arg_ENVIRONMENT}"
     PROCESSORS ${ranks} TIMEOUT 900 FAIL_REGULAR_EXPRESSION "\\] 0 tests from")
+  take_turns_on_gpu(${name} ${arg_LABELS})
 endfunction()
 
 # The ranks' own tests are quick, so each count runs on the host and on devices.

@@ -83,6 +83,9 @@ add_check(applications test_applications)
 add_check(examples test_examples)
 add_check(jobs test_jobs ${mpi_settings})
 add_check(psnr test_psnr)
+# These run programs on a GPU, where there is one.
+set_tests_properties(project.bench_tool project.applications project.examples project.jobs project.psnr
+                     PROPERTIES RESOURCE_LOCK gpu)
 add_check(cuda_calls test_cuda_calls)
 add_check(layers test_layers)
 add_check(doc_snippets test_doc_snippets)

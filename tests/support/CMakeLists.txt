@@ -15,7 +15,12 @@ add_suite(unit unit_tests FILTER "-*ThreadsTest.*" LABELS address)
 add_suite(unit_threads unit_tests FILTER "*ThreadsTest.*" LABELS address threads)
 
 add_test_program(engine_tests test_calls test_stencil_calls stencil_reference_objects)
-add_suites_everywhere(engine engine_tests address)
+add_suites_everywhere(engine engine_tests)
+# A sanitizer is slow, so by default it takes only the back ends that split a call most.
+add_suite(engine_split engine_tests FILTER "*/OpenMP3:*/CUDAAll:*/CUDACut:Host*"
+          LABELS address repeat ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
+add_suite(engine_devices engine_tests FILTER "Device*:Several*"
+          LABELS address repeat ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
 
 add_test_program(skeleton_tests test_calls test_stencil_calls stencil_reference_objects)
 add_suites_everywhere(skeletons skeleton_tests)

@@ -55,6 +55,13 @@ function(add_to_program program kind name)
   target_link_libraries(${program} PRIVATE ${name})
 endfunction()
 
+# Processes that share a GPU get it in time slices, which makes every wait for it many times as long.
+function(take_turns_on_gpu name)
+  if(gpu IN_LIST ARGN)
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK gpu)
+  endif()
+endfunction()
+
 function(add_suite name program)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "FILTER" "LABELS;ENVIRONMENT")
   add_test(NAME ${name}
@@ -65,6 +72,7 @@ function(add_suite name program)
   set_tests_properties(${name} PROPERTIES
     LABELS "${arg_LABELS}" ENVIRONMENT "OMP_WAIT_POLICY=passive;SKEPU_CACHE_SIZE=64M;${arg_ENVIRONMENT}"
     FAIL_REGULAR_EXPRESSION "\\] 0 tests from")
+  take_turns_on_gpu(${name} ${arg_LABELS})
   foreach(sanitizer address threads)
     if(sanitizer IN_LIST arg_LABELS)
       add_dependencies(skepu_${sanitizer}_tests ${program})
@@ -90,13 +98,12 @@ function(add_suites_on_devices name program count)
             ENVIRONMENT SKEPU_DEVICES=0${repeats} ${arg_ENVIRONMENT})
 endfunction()
 
-# Runs a program on the host, on one device and on several, and under a memory cap. The labels are
-# for its entries on the host and on three emulated devices.
+# Runs a program on the host, on one device and on several, and under a memory cap.
 function(add_suites_everywhere name program)
   set(gigabytes *FourBillion*) # Run only on one device and on three, to spare the memory.
   set(on_several "*/CUDA*:Device*:Several*")
-  add_suite(${name}_host ${program} FILTER "-${on_several}:Capped*" LABELS ${ARGN})
-  add_suites_on_devices(${name}_3 ${program} 3 FILTER ${on_several} LABELS ${ARGN})
+  add_suite(${name}_host ${program} FILTER "-${on_several}:Capped*")
+  add_suites_on_devices(${name}_3 ${program} 3 FILTER ${on_several})
   add_suites_on_devices(${name} ${program} 1 CAPPED FILTER "*/CUDA:DeviceProperty*:Capped*-${gigabytes}")
   # With one device, CUDAAll is CUDA.
   add_suites_on_devices(${name} ${program} 1 FILTER "*/CUDA*:Device*-*/CUDAAll" LABELS repeat)

@@ -156,17 +156,21 @@ void layOutByOperand(Call& call, const Operand* last, const int* strides) {
   if (strides[0] != 1) call.iterations = divideUp(call.iterations, magnitude(strides[0]));
   call.grid = gridOf(driver, call.grid.rank);
   bool hasRows = false;
+  bool mayOverlap = false;  // A small call should not pay for comparing all pairs of operands.
   for (Operand& operand : call.operands) {
     if (operand.role != Role::Element) {
       layOutProxy(call, operand);
+      mayOverlap = true;
       continue;
     }
     if (*strides != 1) call.grid.offset = 0;  // With strides the index is the iteration's number.
     layOutElements(call, operand, *strides++);
     hasRows |= operand.rank > 1;
+    mayOverlap |= operand.buffer->header()->wrapped != nullptr ||
+                  (&operand != &driver && (operand.writes || operand.buffer == driver.buffer));
   }
   if (call.iterations == 0 || hasRows) checkShapes(call);
-  separateOperands(call);
+  if (mayOverlap) separateOperands(call);
 }
 
 void checkLines(const Call& call, const Operand& matrix, std::size_t needed) {

@@ -9,7 +9,7 @@
 namespace skepu::detail {
 
 /// Calls of the function, weighted by the elements that each one reads by index.
-inline double workOf(const Call& call) {
+[[gnu::always_inline]] inline double workOf(const Call& call) {
   // How much a function reads of a whole container is unknown, so that counts as a short loop.
   constexpr std::size_t kGuessedReads = 32;
   std::size_t each = 1 + call.readsInCall;

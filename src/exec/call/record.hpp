@@ -75,7 +75,7 @@ class CallRecord {
   Rationale rationale() const { return std::bit_cast<Rationale>(words_.load(kRationale)); }
   std::size_t size() const { return words_.load(kSize); }
 
-  void setOutcome(const Outcome& outcome) const {
+  [[gnu::always_inline]] void setOutcome(const Outcome& outcome) const {
     const Usage& usage = outcome.usage;
     words_.store(kDeviceSet, usage.devices);
     words_.store(kUsage, static_cast<std::uint64_t>(usage.type) |

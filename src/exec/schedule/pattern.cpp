@@ -11,12 +11,15 @@ namespace skepu::detail {
 
 namespace {
 
-/// For a rank, which holds only a partition of the operand: whether the host can use that with no
-/// change to the buffer's records.
-[[gnu::noinline]] bool isPartitionOnHost(const Call& call, const Choice& choice,
-                                         const Operand& operand) {
+/// Whether the host can use the operand with no change to its records, although the buffer's flag
+/// does not say so. A call that `Auto` has counted need not trigger its watch on host access, and a
+/// rank needs only its own partition. An empty buffer allows everything, so this one has a state.
+[[gnu::noinline]] bool isOnHostAfterAll(const Call& call, const Choice& choice,
+                                        const Operand& operand, HostAccess access) {
   BufferState& state = stateOf(operand);
-  if (!state.isSharedOut() || state.isGuarded() || (state.isWatched() && !choice.isEstimated))
+  if (choice.isEstimated && state.holds(access)) return true;
+  if (!call.isShared() || !state.isSharedOut() || state.isGuarded() ||
+      (state.isWatched() && !choice.isEstimated))
     return false;
   const auto copies = state.inspect();
   const auto isThere = [&](Interval range) {
@@ -26,9 +29,32 @@ namespace {
          std::ranges::all_of(farEndsOf(operand.footprint, call.lo(), call.hi()), isThere);
 }
 
+/// Computes all of this process's iterations as one task on the host.
+[[gnu::always_inline]] inline void computeWhole(const Call& call, const Choice& choice,
+                                                Pattern& pattern, void* const* origins) {
+  CallRecord(call.settings).setOutcome({{choice.type, choice.team.threads, 0, 1}});
+  try {
+    const InsideCall inside;
+    pattern.compute(call, {call.lo(), call.hi(), origins, choice.team});
+  } catch (...) {
+    markOutputsLost(call);
+    throw;
+  }
+}
+
+/// The same on copies of the operands that overlap an output. False if those are too large.
+[[gnu::noinline]] bool computeOnCopies(const Call& call, const Choice& choice, Pattern& pattern,
+                                       void** origins) {
+  std::optional<HostScratch> copies;
+  if (!copyToScratch(call, copies, origins)) return false;
+  computeWhole(call, choice, pattern, origins);
+  return true;
+}
+
 /// Runs the call at once, if it is one task on the host whose data is already there. A lone process
 /// waits for no lock here, so a small call costs little more than a plain loop.
-bool runDirectly(const Call& call, const Choice& choice, Pattern& pattern) {
+[[gnu::always_inline]] inline bool runDirectly(const Call& call, const Choice& choice,
+                                               Pattern& pattern) {
   constexpr std::size_t kMostOperands = 16;
   if (!pattern.hasDirectPath || !choice.devices.empty() || call.lo() == call.hi() ||
       call.operands.size() > kMostOperands || call.settings.options.debugLevel > 0 ||
@@ -37,10 +63,11 @@ bool runDirectly(const Call& call, const Choice& choice, Pattern& pattern) {
   }
   /// Leaves the write turns that were entered, however the function ends.
   struct Writing {
-    ~Writing() {
-      for (Turns* turns : entered) turns->leave(Use::Write);
+    [[gnu::always_inline]] ~Writing() {
+      while (count != 0) entered[--count]->leave(Use::Write);
     }
-    FixedList<Turns*, kMostOperands> entered;
+    std::array<Turns*, kMostOperands> entered;
+    std::size_t count = 0;
   } writing;
   std::array<void*, kMostOperands> origins;
   void** origin = origins.data();
@@ -51,26 +78,14 @@ bool runDirectly(const Call& call, const Choice& choice, Pattern& pattern) {
     needsCopies |= operand.needsCopy;
     if (operand.writes && header.size != 0) {  // First, so that the data stays where it is found.
       if (!stateOf(operand).turns.tryEnter(Use::Write)) return false;
-      writing.entered.push(&stateOf(operand).turns);
+      writing.entered[writing.count++] = &stateOf(operand).turns;
     }
     const HostAccess access = operand.writes ? HostAccess::Write : HostAccess::Read;
-    // A call that `Auto` has already counted need not trigger its watch on host access. An empty
-    // buffer allows everything, so one that reaches `stateOf` has a state.
-    if (!header.allows(access) && !(choice.isEstimated && stateOf(operand).holds(access)) &&
-        !(call.isShared() && isPartitionOnHost(call, choice, operand)))
-      return false;
+    if (!header.allows(access) && !isOnHostAfterAll(call, choice, operand, access)) return false;
     *origin++ = header.host;
   }
-  std::optional<HostScratch> copies;
-  if (needsCopies && !copyToScratch(call, copies, origins.data())) return false;
-  CallRecord(call.settings).setOutcome({{choice.type, choice.team.threads, 0, 1}});
-  try {
-    const InsideCall inside;
-    pattern.compute(call, {call.lo(), call.hi(), origins.data(), choice.team});
-  } catch (...) {
-    markOutputsLost(call);
-    throw;
-  }
+  if (needsCopies) return computeOnCopies(call, choice, pattern, origins.data());
+  computeWhole(call, choice, pattern, origins.data());
   return true;
 }
 
