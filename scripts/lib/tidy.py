@@ -50,7 +50,9 @@ def grouped(flags: dict[Path, Flags]) -> list[list[Path]]:
     alike: dict[tuple[Path, Flags], list[Path]] = defaultdict(list)
     for source in flags:
         is_alone = STANDS_ALONE.search(source.read_text(encoding="utf-8"))
-        folder = ROOT / source.relative_to(ROOT).parts[0]
+        # The private names of the library's files differ only within a folder.
+        top = source.relative_to(ROOT).parts[0]
+        folder = source.parent if top == "src" else ROOT / top
         alike[source if is_alone else folder, flags[source]].append(source)
     groups = [
         files[first : first + MOST_IN_A_GROUP]
