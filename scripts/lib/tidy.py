@@ -23,8 +23,12 @@ WARNINGS = (
     "-Wno-unknown-warning-option",
     "-Wno-ignored-optimization-argument",
 )
-STANDS_ALONE = re.compile(r'^(#define|extern "C")', re.MULTILINE)
+STANDS_ALONE = re.compile(
+    r'^(#define|extern "C"|#include "support/operator_new.hpp")', re.MULTILINE
+)
 LAST_INCLUDE = re.compile(r"(?s:.*)^#include .*\n(\n*#endif.*\n)*", re.MULTILINE)
+# A file with one unnamed namespace, which lasts to its end.
+ALL_PRIVATE = re.compile(r"(?s:(?!\n}  // namespace\n).)*(\n}  // namespace.*)+\n")
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -45,11 +49,17 @@ def flags_for(sources: list[Path], builds: list[Path]) -> dict[Path, Flags]:
     return {s: known.get(s, library) for s in sources if s in known or s not in for_nvcc}
 
 
+def stands_alone(text: str) -> bool:
+    """Whether the file cannot be joined to others, or put in a namespace."""
+    is_program_in_namespace = "\nint main(" in text and re.search(r"\nnamespace \w+ {", text)
+    return bool(is_program_in_namespace or STANDS_ALONE.search(text))
+
+
 def grouped(flags: dict[Path, Flags]) -> list[list[Path]]:
     """The largest groups come first, so that a parallel run ends evenly."""
     alike: dict[tuple[Path, Flags], list[Path]] = defaultdict(list)
     for source in flags:
-        is_alone = STANDS_ALONE.search(source.read_text(encoding="utf-8"))
+        is_alone = stands_alone(source.read_text(encoding="utf-8"))
         # The private names of the library's files differ only within a folder.
         top = source.relative_to(ROOT).parts[0]
         folder = source.parent if top == "src" else ROOT / top
@@ -67,7 +77,7 @@ def isolated(source: Path, number: int) -> str:
     text = source.read_text(encoding="utf-8")
     if "\nint main(" in text and (includes := LAST_INCLUDE.match(text)):
         return f"{includes[0]}namespace file{number} {{\n{text[includes.end() :]}}}\n"
-    if source.stem.endswith("_test"):
+    if source.stem.endswith("_test") and ALL_PRIVATE.fullmatch(text):
         return text.replace("\nnamespace {\n", f"\nnamespace file{number} {{\n")
     return text
 
