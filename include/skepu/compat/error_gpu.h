@@ -5,7 +5,7 @@
 
 #if defined(SKEPU_CUDA) || defined(__CUDACC__)
 
-// NOLINTBEGIN(bugprone-reserved-identifier): programs already call them by these names.
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): programs already call them by these names.
 inline void __cudaSafeCall(cudaError_t err, const char* func, const char* file, int line) {
   ::skepu::detail::checkCuda(err, {"a CUDA call", func, file, line});
 }
@@ -13,6 +13,6 @@ inline void __cudaSafeCall(cudaError_t err, const char* func, const char* file, 
 inline void __cudaCheckError(const char* func, const char* file, int line) {
   ::skepu::detail::checkLastCudaError(func, file, line);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 #endif
