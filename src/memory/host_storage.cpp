@@ -45,10 +45,15 @@ bool isOneOfRanks() {
   return rankInfo().ranks > 1;
 }
 
-/// Arrays that all began on a page would compete for the same cache sets, element by element.
+// At least so many bytes before and after the elements are mapped, as they would be in the heap.
+// Some libraries load a little outside an array, such as the strided zdot of OpenBLAS 0.3.21.
+constexpr std::size_t kMargin = kMaxAlignment;
+
+/// The offset of the elements in their mapping. Arrays that all began on a page would compete for
+/// the same cache sets, element by element.
 std::size_t nextStagger(std::size_t unit) {
   static constinit std::atomic<std::size_t> turn = 0;
-  return turn++ % 8 * unit;
+  return (turn++ % 8 + 1) * unit;
 }
 
 constinit std::atomic<std::size_t> pinnedBytes = 0;
@@ -145,8 +150,9 @@ void HostStorage::allocate(std::size_t bytes) {
 }
 
 void HostStorage::mapSmall(std::size_t bytes) {
-  const std::size_t stagger = nextStagger(kMaxAlignment * (bytes < kTiny ? 1 : 2));
-  mapping_ = SpareMappings::get().takeOrMap(ceilPowerOfTwo(std::max(stagger + bytes, pageSize())));
+  const std::size_t stagger = nextStagger(kMargin * (bytes < kTiny ? 1 : 2));
+  const std::size_t needed = std::max(stagger + bytes + kMargin, pageSize());
+  mapping_ = SpareMappings::get().takeOrMap(ceilPowerOfTwo(needed));
   data_ = mapping_.data() + stagger;
   markOutOfBounds(mapping_, true);
   markOutOfBounds({data_, bytes}, false);
@@ -154,7 +160,7 @@ void HostStorage::mapSmall(std::size_t bytes) {
 }
 
 void HostStorage::mapLarge(std::size_t bytes) {
-  const std::size_t stagger = nextStagger(4096 + 2 * kMaxAlignment);
+  const std::size_t stagger = nextStagger(4096 + 2 * kMargin);
   // A rank touches only its partition, and the whole array may exceed its node's memory.
   mapping_ = mapPages(kHugePage + stagger + bytes, rankInfo().ranks > 1 ? MAP_NORESERVE : 0);
   std::byte* aligned =

@@ -65,6 +65,28 @@ void checkKeptSpans(const skepu::BackendSpec& spec) {
   }
 }
 
+// OpenBLAS 0.3.21's zdot loads the element one stride past either end of a vector.
+TEST(HostStorageTest, BytesJustOutsideTheElementsAreMapped) {
+  constexpr std::size_t kMargin = 256;
+  const auto isReadable = [](const char* address) {  // The kernel checks, and raises no signal.
+    std::array<int, 2> ends{};
+    EXPECT_EQ(pipe(ends.data()), 0);
+    const bool isCopied = syscall(SYS_write, ends[1], address, 1) == 1;
+    for (const int end : ends) close(end);
+    return isCopied;
+  };
+  for (const std::size_t n : {1 << 12, (1 << 16) - 512, 1 << 22}) {
+    std::vector<Vector<char>> vectors(16, Vector<char>(n));
+    std::vector<void*> fences;  // So that one vector's pages do not lie beside the next one's.
+    for (Vector<char>& v : vectors) {
+      const char* first = v.data();
+      fences.push_back(mmap(nullptr, 2 * n, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+      EXPECT_TRUE(isReadable(first - kMargin) && isReadable(first + n + kMargin - 1)) << n;
+    }
+    for (void* fence : fences) munmap(fence, 2 * n);
+  }
+}
+
 class KeptPointerTest : public BackendTest {};
 INSTANTIATE_FOR(everyBackend(), KeptPointerTest);
 
