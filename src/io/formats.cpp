@@ -40,9 +40,16 @@ FileFormat formatByContents(const SharedRawFile& raw) {
 
 /// A file of any format, open at the array that is wanted.
 struct OpenArray {
-  OpenArray(const std::string& path, const std::string& array)
-      : raw(openOnEveryRank(path)), file(raw), format(formatByName(path)) {
-    if (format != FileFormat::Npy && format != FileFormat::Npz && format != FileFormat::Mtx) {
+  explicit OpenArray(const LoadRequest& request)
+      : raw(openOnEveryRank(request.path)),
+        file(raw),
+        format(formatByName(request.path)),
+        delimiter(request.delimiter) {
+    const std::string& array = request.array;
+    if (delimiter != kAnyDelimiter) {
+      format = FileFormat::Txt;
+    } else if (format != FileFormat::Npy && format != FileFormat::Npz &&
+               format != FileFormat::Mtx) {
       format = formatByContents(raw);
     }
     if (format == FileFormat::Npz) {
@@ -59,6 +66,7 @@ struct OpenArray {
   SharedRawFile raw;
   InputFile file;
   FileFormat format;  ///< Npz only for a sparse matrix, which is several arrays.
+  char delimiter;
   std::optional<ZipArchive> archive;
 };
 
@@ -94,7 +102,7 @@ void readDense(OpenArray& source, NumberType type, std::size_t rank, MakeDense m
   if (rank > 2) source.file.fail(kTooManyDimensions);
   if (source.format == FileFormat::Npz) return expandSparseNpz(source, type, rank, make);
   if (source.format == FileFormat::Mtx) return readDenseMtx(source.file, type, rank, make);
-  readTable(source.file, type, rank, make);
+  readTable(source.file, type, rank, make, source.delimiter);
 }
 
 Listed listNonzeros(OpenArray& source, NumberType type) {
@@ -152,15 +160,14 @@ FileFormat formatToSave(const std::string& path, std::size_t rank, bool isSparse
   return format;
 }
 
-void readAnyDense(const std::string& path, const std::string& array, NumberType type,
-                  std::size_t rank, MakeDense make) {
-  OpenArray source(path, array);
+void readAnyDense(const LoadRequest& request, NumberType type, std::size_t rank, MakeDense make) {
+  OpenArray source(request);
   readDense(source, type, rank, make);
 }
 
-CsrArrays<std::byte> readAnySparse(const std::string& path, const std::string& array,
-                                   NumberType type, FunctionRef<void*(std::size_t)> allocate) {
-  OpenArray source(path, array);
+CsrArrays<std::byte> readAnySparse(const LoadRequest& request, NumberType type,
+                                   FunctionRef<void*(std::size_t)> allocate) {
+  OpenArray source(request);
   if (source.format == FileFormat::Mtx) return readSparseMtx(source.file, type, allocate);
   return compressRows(source.file,
                       source.format == FileFormat::Npz ? listSparseNpz(*source.archive, type)

@@ -14,7 +14,7 @@ void readNpy(InputFile& file, NumberType type, std::size_t rank, MakeDense make)
 
 // For these two, `rank` is 1 or 2.
 void readDenseMtx(InputFile& file, NumberType type, std::size_t rank, MakeDense make);
-void readTable(InputFile& file, NumberType type, std::size_t rank, MakeDense make);
+void readTable(InputFile& file, NumberType type, std::size_t rank, MakeDense make, char delimiter);
 
 CsrArrays<std::byte> readSparseMtx(InputFile& file, NumberType type,
                                    FunctionRef<void*(std::size_t)> allocate);

@@ -92,6 +92,15 @@ bool looksLikeValue(std::string_view cell) {
   return word == "nan" || word == "inf" || word == "infinity" || word == "true" || word == "false";
 }
 
+bool mayBeOneNumber(std::string_view row, bool isWhole) {
+  const std::string_view number = trimmed(row);
+  const std::size_t comma = number.find_first_not_of("-0123456789");
+  if (comma == number.npos) return true;
+  const std::string_view rest = number.substr(comma + 1);
+  return number[comma] == ',' && std::ranges::all_of(rest, isDecimalDigit) &&
+         (!isWhole || rest.size() == 3);
+}
+
 std::optional<std::string_view> CellSplitter::next() {
   const auto isBlank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
   const auto endsCell = [&](char c) { return delimiter_ == ' ' ? isBlank(c) : c == delimiter_; };

@@ -45,6 +45,10 @@ char delimiterOf(std::string_view row);
 /// "NA". A line with such a cell must not be passed over as a row of names.
 bool looksLikeValue(std::string_view cell);
 
+/// Whether a row such as "1,5" could be one number: with a decimal comma, or if `isWhole`, with a
+/// thousands separator.
+bool mayBeOneNumber(std::string_view row, bool isWhole);
+
 /// Gives the cells of one line in turn, without their quotes and the spaces round them.
 class CellSplitter {
  public:

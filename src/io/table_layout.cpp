@@ -1,6 +1,5 @@
 #include "io/table_layout.hpp"
 
-#include <filesystem>
 #include <vector>
 
 #include "io/numbers.hpp"
@@ -50,14 +49,15 @@ bool leavesOutLabel(const LineSummary& names, const LineSummary& row) {
 }
 
 /// Sets the first row and the delimiter, and gives the lines of text above that row.
-std::vector<std::string_view> findFirstRow(const TableText& table, TableLayout& layout) {
+std::vector<std::string_view> findFirstRow(const TableText& table, char given,
+                                           TableLayout& layout) {
   std::vector<std::string_view> above;
   for (std::size_t at = 0; at < table.text.size() && above.size() <= kMostLinesAbove;) {
     const std::string_view line = table.lineAt(at);
     at += line.size() + 1;
     // Excel's "sep=;" names the delimiter, which the rows show anyway.
     if (kindOfLine(line, ' ') == LineKind::Skipped || line.starts_with("sep=")) continue;
-    const char delimiter = delimiterOf(withoutComment(line));
+    const char delimiter = given != kAnyDelimiter ? given : delimiterOf(withoutComment(line));
     const LineSummary row(withoutComment(line), delimiter);
     if (row.cells == 0) continue;
     const LineSummary previous(above.empty() ? "" : above.back(), delimiter);
@@ -111,50 +111,33 @@ bool namesTheColumns(const TableText& table, std::string_view line, char delimit
                       "a title, start it with #"));
 }
 
-/// For a table without names whose first row is 0, 1, 2 and so on.
-void checkFirstRowIsNoNames(const TableText& table, const TableLayout& layout) {
-  if (layout.rows == 1) return;
-  // Plain text with whole numbers often starts like that, and seldom comes from pandas.
-  const std::string name = normalised(std::filesystem::path(table.path).filename().string());
-  if (layout.delimiter == ' ' && !layout.firstRow.starts_with('"') &&
-      name.find(".csv") == name.npos && name.find(".tsv") == name.npos) {
-    std::size_t wholeRows = 0;
-    forEachRow(table, layout, [&](std::string_view line) {
-      if (line.find_first_of(".,en") == line.npos) ++wholeRows;
-    });
-    if (wholeRows > 1) return;
-  }
+[[noreturn]] void failAtPandasNames(const TableText& table, const TableLayout& layout) {
   table.failAt(layout.firstRow,
                concat(quoteWord(trimmed(layout.firstRow)),
                       " may be values, or the names that pandas gives to columns. For names, start "
-                      "the line with #, or save with header=False. For values, write 0 as 0.0"));
+                      "the line with #, or save with header=False. For values, write 0 as 0.0, or "
+                      "use skepu::loadTable"));
 }
 
 /// For a table without names whose first row is two cells with a comma between.
-void checkCommaIsNoDecimal(const TableText& table, const TableLayout& layout, bool hasTitle) {
-  bool isPossible = true;
-  std::string_view suspect = hasTitle ? layout.firstRow : "";  // A title may be the one name.
+void checkCommaSeparates(const TableText& table, const TableLayout& layout, bool isWhole) {
+  bool mayBeOneColumn = true;
   forEachRow(table, layout, [&](std::string_view line) {
-    if (!isPossible) return;
-    const std::string_view number = trimmed(line);
-    const std::size_t comma = number.find_first_not_of("-0123456789");
-    const std::string_view fraction = comma == number.npos ? "" : number.substr(comma + 1);
-    isPossible = (comma == number.npos || number[comma] == ',') &&
-                 fraction.find_first_not_of("0123456789") == number.npos;
-    if (suspect.empty() && fraction.size() > 1 && fraction[0] == '0') suspect = line;
+    mayBeOneColumn = mayBeOneColumn && mayBeOneNumber(line, isWhole);
   });
-  if (!isPossible || suspect.empty()) return;
-  table.failAt(suspect, concat(quoteWord(trimmed(suspect)),
-                               " may be one number or two. For one, write decimals with a point, "
-                               "and no thousands separator. For two, put a row of two names above "
-                               "the table"));
+  if (!mayBeOneColumn) return;
+  table.failAt(layout.firstRow,
+               concat(quoteWord(trimmed(layout.firstRow)),
+                      " may be one number or two, and so may every row. For two, put a space after "
+                      "this comma, or use skepu::loadTable(path, ','). For one, write decimals "
+                      "with a point, and no thousands separator"));
 }
 
 }  // namespace
 
-TableLayout findLayout(const TableText& table) {
+TableLayout findLayout(const TableText& table, char delimiter, bool isWhole) {
   TableLayout layout;
-  std::vector<std::string_view> above = findFirstRow(table, layout);
+  std::vector<std::string_view> above = findFirstRow(table, delimiter, layout);
   const LineSummary row(withoutComment(layout.firstRow), layout.delimiter);
   const bool hasNames =
       !above.empty() && namesTheColumns(table, above.back(), layout.delimiter, row);
@@ -176,10 +159,9 @@ TableLayout findLayout(const TableText& table) {
   layout.cols = row.cells - row.margin - (layout.hasLabels ? 1 : 0);
   forEachRow(table, layout, [&](std::string_view) { ++layout.rows; });
 
-  if (hasNames) return layout;
-  if (row.isCounting) checkFirstRowIsNoNames(table, layout);
-  if (layout.delimiter == ',' && row.cells == 2)
-    checkCommaIsNoDecimal(table, layout, !above.empty());
+  if (hasNames || delimiter != kAnyDelimiter) return layout;
+  if (row.isCounting && layout.rows > 1) failAtPandasNames(table, layout);
+  if (layout.delimiter == ',' && row.cells == 2) checkCommaSeparates(table, layout, isWhole);
   return layout;
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "io/table_cells.hpp"
+#include "skepu/io/formats.hpp"
 
 namespace skepu::detail {
 
@@ -17,8 +18,10 @@ struct TableLayout {
   std::size_t rows = 0, cols = 0;
 };
 
-/// Throws IoError if there is no row, or if the table could be read in two ways.
-TableLayout findLayout(const TableText& table);
+/// Throws IoError if there is no row, or if the table could be read in two ways. With a `delimiter`
+/// other than kAnyDelimiter, a first row of numbers counts as values. `isWhole` says that the
+/// values must be integers.
+TableLayout findLayout(const TableText& table, char delimiter, bool isWhole);
 
 /// Calls `visit` with each row's line.
 template <class Visit>

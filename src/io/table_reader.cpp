@@ -179,9 +179,14 @@ std::string_view readTableText(InputFile& file) {
 
 }  // namespace
 
-void readTable(InputFile& file, NumberType type, std::size_t rank, MakeDense make) {
+void readTable(InputFile& file, NumberType type, std::size_t rank, MakeDense make, char delimiter) {
+  if (delimiter != kAnyDelimiter &&
+      std::string_view(",;\t| ").find(delimiter) == std::string::npos) {
+    file.fail(concat("the delimiter is ", quoteWord({&delimiter, 1}),
+                     ", but must be a comma, a semicolon, a tab, a bar or a space"));
+  }
   const TableText table{file.path(), readTableText(file)};
-  const TableLayout layout = findLayout(table);
+  const TableLayout layout = findLayout(table, delimiter, type.kind != NumberType::Kind::Real);
   RowReader reader(table, layout, type);
   const std::size_t rowBytes = layout.cols * type.size();
 
@@ -191,13 +196,10 @@ void readTable(InputFile& file, NumberType type, std::size_t rank, MakeDense mak
   if (!fitsText || (rank == 1 && layout.rows > 1 && layout.cols > 1)) {
     std::vector<std::byte> row(rowBytes);
     forEachRow(table, layout, [&](std::string_view line) { reader.read(line, row.data()); });
-    const bool mayBeDecimals = layout.cols == 2 && layout.delimiter == ',';
-    table.failAt(
-        layout.firstRow,
-        concat("the table is ", layout.rows, " x ", layout.cols, ", from ",
-               quoteWord(trimmed(layout.firstRow)),
-               ", but a Vector takes one column or one row. Load it as a Matrix",
-               mayBeDecimals ? ", or if these are decimals, write them with a point" : ""));
+    table.failAt(layout.firstRow,
+                 concat("the table is ", layout.rows, " x ", layout.cols, ", from ",
+                        quoteWord(trimmed(layout.firstRow)),
+                        ", but a Vector takes one column or one row. Load it as a Matrix"));
   }
 
   const std::array extents = {rank == 1 ? layout.rows * layout.cols : layout.rows, layout.cols};

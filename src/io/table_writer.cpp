@@ -4,6 +4,7 @@
 
 #include "io/compression.hpp"
 #include "io/numbers.hpp"
+#include "io/table_cells.hpp"
 #include "skepu/io/formats.hpp"
 #include "skepu/runtime/files.hpp"
 
@@ -32,12 +33,18 @@ void writeTable(const std::string& path, const DenseView& array, char delimiter)
   for (std::size_t col = 0; col < cols && looksLikeNames; ++col) {
     looksLikeNames = textAt(col) == std::to_string(col);
   }
+  // Likewise, a space shows that "1, 5" is not one number with a decimal comma.
+  std::string separator(1, delimiter);
+  if (cols == 2 && delimiter == ',') {
+    const std::string first(textAt(0));
+    if (mayBeOneNumber(first + ',' + std::string(textAt(1)), false)) separator += ' ';
+  }
 
   writeArrayFile(path, [&](std::ostream& os) {
     for (std::size_t row = 0, i = 0; row < rows && os; ++row) {
       for (std::size_t col = 0; col < cols; ++col, ++i) {
         os << (i == 0 && looksLikeNames ? (isReal ? "0.0" : "+0") : textAt(i));
-        os.put(col + 1 == cols ? '\n' : delimiter);
+        col + 1 == cols ? os.put('\n') : os << separator;
       }
     }
   });

@@ -55,7 +55,7 @@ TEST_F(TableTest, EachContainerTakesIt) {
   const auto sparse = table<SparseMatrix<int>>("4,0,0\n1,0,3\n");
   EXPECT_EQ(sparse.total_nnz(), 3U);
   EXPECT_EQ(denseOf(sparse), (std::vector{4, 0, 0, 1, 0, 3}));
-  EXPECT_ERROR(IoError, table<Vector<int>>("1,5\n2,5\n"), "2 x 2", "Matrix", "point");
+  EXPECT_ERROR(IoError, table<Vector<int>>("1,5\n2,5\n"), "2 x 2", "Matrix");
   EXPECT_ERROR(IoError, table<Vector<int>>("1\n2.5\n"), "line 2", "\"2.5\"", "int32");
   EXPECT_ERROR(IoError, table<skepu::Tensor3<int>>("1\n"), "at most 2 dimensions");
 }
@@ -65,16 +65,30 @@ TEST_F(TableTest, WhatIsAmbiguousIsNamedWithItsLineValueAndFix) {
   EXPECT_ERROR(IoError, table("1.234;5\n"), "line 1", "\"1.234\"", "thousands");
   EXPECT_ERROR(IoError, table("0,5;1\n2;1.5\n"), "line 2", "\"0,5\"", "\"1.5\"", "point");
   EXPECT_ERROR(IoError, table("x\n1,5\n2,5\n"), "line 2", "\"1,5\"", "one number or two");
-  EXPECT_ERROR(IoError, table("1,5\n2,05\n"), "line 2", "\"2,05\"", "one number or two");
+  EXPECT_ERROR(IoError, table("1,5\n-2,25\n"), "line 1", "\"1,5\"", "one number or two");
+  EXPECT_ERROR(IoError, table<Vector<float>>("1,5"), "one number or two", "loadTable");
+  EXPECT_ERROR(IoError, table<Matrix<int>>("1,500\n12,250\n"), "one number or two", "thousands");
   EXPECT_ERROR(IoError, table("2\n1,5\n2,5\n"), "line 2", "\"1,5\"", "one number or two");
   EXPECT_ERROR(IoError, table("0,1,2\n5,6,7\n"), "line 1", "\"0,1,2\"", "header=False");
   EXPECT_ERROR(IoError, table("0\n5\n1\n"), "line 1", "pandas", "0.0");
   EXPECT_ERROR(IoError, io::load<Vector<double>>(fileWith("a.txt", "0\n0.5\n1.0\n")), "pandas");
-  EXPECT_TRUE(holds(io::load<Vector<int>>(fileWith("a.txt", "0\n5\n1\n")), {0, 5, 1}));
+  EXPECT_ERROR(IoError, io::load<Vector<int>>(fileWith("a.txt", "0\n5\n1\n")), "loadTable");
   EXPECT_ERROR(IoError, table("x,2,3\n4,5,6\n"), "line 1", "\"x\"", "\"2\"", "#");
   EXPECT_ERROR(IoError, table("a,b\n1,2,3\n"), "line 1", "2 names", "3 cells");
   EXPECT_ERROR(IoError, table("\"a\" \"b\"\n\"1\" 5 6\n"), "line 1", "2 names");
   EXPECT_ERROR(IoError, table("1,2\n,\n3,4\n"), "line 2", "missing values");
+}
+
+TEST_F(TableTest, AGivenDelimiterSettlesWhatIsAmbiguous) {
+  const std::string pairs = fileWith("a.npy", "1,5\n2,25\n");
+  EXPECT_TRUE(skepu::loadTable<Matrix<double>>(pairs) ==
+              Matrix<double>(2, 2, std::vector{1., 5., 2., 25.}));
+  EXPECT_TRUE(holds(skepu::loadTable<Vector<double>>(pairs, ';'), {1.5, 2.25}));
+  EXPECT_ERROR(IoError, skepu::loadTable<Matrix<double>>(pairs, '.'), "\".\"", "semicolon");
+  const std::string counting = fileWith("a.txt", "0 1\n5 0\n");
+  EXPECT_EQ(denseOf(skepu::loadTable<SparseMatrix<int>>(counting, ' ')), (std::vector{0, 1, 5, 0}));
+  EXPECT_TRUE(holds(table("1, 5\n2,25\n"), {1., 5., 2., 25.}));
+  EXPECT_TRUE(holds(table("1,5\n2,-25\n"), {1., 5., 2., -25.}));
 }
 
 TEST_F(TableTest, NoBadRowIsPassedOver) {
@@ -109,10 +123,12 @@ TEST_F(TableTest, SavedTableLoadsBackExactly) {
   const Matrix<double> reals(33, 7, randomValues<double>(33 * 7));
   const Matrix<int> counting(2, 2, std::vector{0, 1, 2, 3});
   const Vector<double> column{0, 0.5};
+  const Matrix<double> pairs(2, 2, std::vector{1., 500., 2., 250.});
   for (const char* name : {"a.csv", "a.TSV", "a.txt"}) {
     EXPECT_TRUE(reloaded(name, reals) == reals);
     EXPECT_TRUE(reloaded(name, counting) == counting);
     EXPECT_TRUE(reloaded(name, column) == column);
+    EXPECT_TRUE(reloaded(name, pairs) == pairs);
   }
   for (const auto& [name, text] : {std::pair{"a.csv", "1,-2\n0.5,4\n"},
                                    {"a.tsv", "1\t-2\n0.5\t4\n"},

@@ -65,11 +65,11 @@ void writeOnFirstRank(const char* what, const C& container, const Write& write) 
 
 /// Loads a file of any format, all of it on every rank.
 template <class C>
-C loadAny(const std::string& path, const std::string& array) {
+C loadAny(const LoadRequest& request) {
   using T = typename C::value_type;
   if constexpr (Sparse<C>) {
     std::unique_ptr<T[]> values;
-    const auto read = readAnySparse(path, array, numberTypeOf<T>(), [&](std::size_t n) -> void* {
+    const auto read = readAnySparse(request, numberTypeOf<T>(), [&](std::size_t n) -> void* {
       values.reset(new T[n]);  // NOLINT(modernize-make-unique): that would write zeros first.
       return values.get();
     });
@@ -79,7 +79,7 @@ C loadAny(const std::string& path, const std::string& array) {
     return C(wrapped);
   } else {
     C result;
-    readAnyDense(path, array, numberTypeOf<T>(), kRank<C>, makerOf(result));
+    readAnyDense(request, numberTypeOf<T>(), kRank<C>, makerOf(result));
     return result;
   }
 }
@@ -164,6 +164,13 @@ void saveNpz(const std::string& path, const C& container) {
     detail::writeOnFirstRank(kWhat, container,
                              [&](const auto& view) { detail::writeDenseNpz(path, view); });
   }
+}
+
+/// For a table that `io::load` finds ambiguous. `delimiter` is a comma, a semicolon, a tab, a bar,
+/// or a space for any run of blanks. A first row of numbers always counts as values.
+template <MtxContainer C>
+C loadTable(const std::string& path, char delimiter = ',') {
+  return detail::loadAny<C>({.path = path, .delimiter = delimiter});
 }
 
 /// Writes a line for each row, and a Vector as a column. `delimiter` is a comma, a tab or a space.

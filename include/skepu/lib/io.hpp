@@ -78,7 +78,7 @@ C load(const std::string& path, const std::string& array = {}) {
   if constexpr (MtxContainer<C>) {
     if (format == detail::FileFormat::Mtx) return loadMtx<C>(path);
   }
-  return detail::loadAny<C>(path, array);
+  return detail::loadAny<C>({path, array});
 }
 
 /// Throws the IoError that `save` would if the name gives no format for a C, or one that needs a

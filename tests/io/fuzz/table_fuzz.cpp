@@ -11,16 +11,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string path = fuzz::fileWith(data, size);
   std::vector<std::byte> values;
   std::vector<std::size_t> shape;
-  const auto read = [&](NumberType type, std::size_t rank) {
+  const auto read = [&](NumberType type, std::size_t rank, char delimiter = kAnyDelimiter) {
     return fuzz::succeeds([&] {
       InputFile file(path);
-      readTable(file, type, rank, [&](Extents extents) {
+      const auto make = [&](Extents extents) {
         shape.assign(extents.begin(), extents.end());
         return fuzz::resizeFor(values, extents, type);
-      });
+      };
+      readTable(file, type, rank, make, delimiter);
     });
   };
-  read(fuzz::kTypes[size % std::size(fuzz::kTypes)], 1 + size / 16 % 2);
+  read(fuzz::kTypes[size % std::size(fuzz::kTypes)], 1 + size / 16 % 2, "\0,;\t "[size % 5]);
 
   constexpr NumberType kDouble = numberTypeOf<double>();
   if (!read(kDouble, 2)) return 0;
