@@ -34,10 +34,7 @@ constinit std::atomic<bool> hasLooked;
 constinit std::atomic<void (*)() noexcept> lastDeviceWork;
 
 void waitFor(std::uint64_t used) {
-  if (used == 0) return;
-  for (const auto& device : deviceList().devices) {
-    if ((used & device->bit()) != 0) device->wait();
-  }
+  forEachDevice(used, [](Device& device) { device.wait(); });
 }
 
 DeviceList findDevices() {

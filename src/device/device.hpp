@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -119,6 +120,14 @@ struct DeviceList {
 /// Looks for the devices at the first call. A GPU gets its context only when it is first used.
 const DeviceList& deviceList();
 bool hasLookedForDevices();
+
+/// Visits the devices whose `bit()` is in `set`.
+template <class Visit>
+void forEachDevice(std::uint64_t set, const Visit& visit) {
+  for (; set != 0; set &= set - 1) {
+    visit(*deviceList().devices[static_cast<std::size_t>(std::countr_zero(set))]);
+  }
+}
 
 /// Waits for the devices on which the calling thread has queued work.
 void waitForThisThread();

@@ -1,7 +1,6 @@
 #include "device/peer_copies.hpp"
 
 #include <atomic>
-#include <bit>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -43,13 +42,6 @@ void awaitMark(Queue& waiter, const Device& marked, QueueKind kind) {
   Peer& peer = peerOf(marked);
   const std::lock_guard lock(peer.mutex);
   waiter.await(*peer.mark(kind));
-}
-
-template <class Visit>
-void forEachDevice(std::uint64_t set, const Visit& visit) {
-  for (; set != 0; set &= set - 1) {
-    visit(*deviceList().devices[static_cast<std::size_t>(std::countr_zero(set))]);
-  }
 }
 
 /// Whether a copy really arrives: drivers have been known to report success and write nothing.

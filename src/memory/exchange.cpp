@@ -101,9 +101,7 @@ void Exchange::prepare(Device* device) {
   wire().reserve(lists_.outgoing.size() + lists_.incoming.size(), bytes);
   // MPI is not ordered with the devices' queues, whose work may still write a send buffer or read a
   // receive buffer.
-  for (std::size_t d = 0; d < kMaxDevices && (reached >> d) != 0; ++d) {
-    if ((reached >> d & 1) != 0) deviceList().devices[d]->wait();
-  }
+  forEachDevice(reached, [](Device& each) { each.wait(); });
 }
 
 void Exchange::start() {

@@ -15,7 +15,7 @@ add_suite(threads_capped engine_tests FILTER "*ThreadsTest.*/CUDA:Capped*"
 # A warm call allocates nothing.
 
 add_plain_objects(heap_objects heap_test.cpp)
-add_test_program(heap_tests test_calls heap_objects operator_new_objects)
+add_test_program(heap_tests test_calls heap_objects allocation_count_objects operator_new_objects)
 add_suite(heap_host heap_tests FILTER "-*/CUDA*")
 add_suites_on_devices(heap heap_tests 1 FILTER "*/CUDA*")
 add_suites_on_devices(heap_3 heap_tests 3 FILTER "*/CUDA*")

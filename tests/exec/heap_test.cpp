@@ -1,21 +1,8 @@
 // A warm call allocates nothing. This is a program of its own, because it replaces operator new.
-#include <atomic>
-
 #include "skepu/runtime/cluster.hpp"
+#include "support/allocation_count.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"
-#include "support/operator_new.hpp"
-
-namespace {
-
-std::atomic<std::size_t> allocations;
-
-}  // namespace
-
-bool support::mayAllocate() noexcept {
-  ++allocations;
-  return true;
-}
 
 namespace support {
 namespace {

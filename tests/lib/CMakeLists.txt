@@ -13,7 +13,7 @@ add_plain_objects(blas_objects
   blas/problem.cpp blas/rotations_test.cpp blas/values_test.cpp)
 target_link_libraries(blas_objects PUBLIC test_openblas)
 add_kernel_objects(blas_calls blas/perform.cpp)
-add_test_program(blas_tests blas_objects blas_calls operator_new_objects)
+add_test_program(blas_tests blas_objects blas_calls allocation_count_objects operator_new_objects)
 add_suite(blas_host blas_tests FILTER "-*/CUDA*:Device*" ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 add_suites_on_devices(blas blas_tests 3 FILTER "*/CUDA*:Device*")
 

@@ -2,6 +2,7 @@ include(Functions.cmake)
 
 add_plain_objects(test_support OPTIMISED backends.cpp checks.cpp failures_only.cpp process.cpp)
 add_plain_objects(operator_new_objects OPTIMISED operator_new.cpp)
+add_plain_objects(allocation_count_objects OPTIMISED allocation_count.cpp)
 add_plain_objects(stencil_reference_objects OPTIMISED stencil_reference.cpp)
 add_kernel_objects(test_calls OPTIMISED calls.cpp)
 add_kernel_objects(test_stencil_calls OPTIMISED stencil_calls.cpp)

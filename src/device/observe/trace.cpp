@@ -36,8 +36,6 @@ std::string microseconds(Nanoseconds time) {
   return std::to_string(time / 1000) + '.' + std::to_string(1000 + time % 1000).substr(1);
 }
 
-std::string lastCause() { return std::generic_category().message(errno); }
-
 int openToWrite(const std::string& path) {
   return ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 }
@@ -81,7 +79,7 @@ void Trace::open(const std::string& path) {
     if (descriptor_ >= 0 && ftruncate(descriptor_, 0) != 0) disown();
   }
   if (descriptor_ >= 0 && flush()) return;
-  const std::string cause = lastCause();
+  const std::string cause = std::generic_category().message(errno);
   disown();
   throw IoError(concat("skepu: cannot write ", quote(path_), ", which SKEPU_TRACE names: ", cause,
                        ". Name a file in a folder that you may write to, or unset it."));
@@ -154,7 +152,7 @@ bool Trace::flush() {
 
 /// A full disk should not end the run. The log is no use here: its sink may be gone after `main`.
 void Trace::giveUp() {
-  const std::string cause = lastCause();
+  const std::string cause = std::generic_category().message(errno);
   std::fputs(concat("skepu: the trace ends early, since ", quote(path_),
                     ", which SKEPU_TRACE names, can take no more: ", cause, ".\n")
                  .c_str(),

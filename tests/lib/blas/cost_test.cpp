@@ -1,23 +1,12 @@
 // What the speed of axpy, dot and nrm2 rests on: one launch, no transfer and no allocation.
-#include <atomic>
-
 #include "lib/blas/problem.hpp"
 #include "skepu/runtime/devices.hpp"
-#include "support/operator_new.hpp"
-
-namespace {
-
-std::atomic<std::size_t> allocations;
-
-}  // namespace
-
-bool support::mayAllocate() noexcept {
-  ++allocations;
-  return true;
-}
+#include "support/allocation_count.hpp"
 
 namespace blas_test {
 namespace {
+
+using support::allocations;
 
 constexpr std::size_t kLong = 300'000;
 
