@@ -9,7 +9,8 @@
 namespace skepu::detail {
 
 /// Call before reading the buffer. If it wraps device memory, this waits for the program's kernels
-/// and invalidates the other copies, since those kernels may have written it.
+/// and invalidates the other copies, since those kernels may have written it. See
+/// device_mirror.cpp.
 void takeFromProgram(BufferState& state);
 /// Call after writing the buffer. Updates any mirrored memory (see kept_pointers.cpp). This is
 /// collective if `isCollective()`.

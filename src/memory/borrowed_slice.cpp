@@ -85,6 +85,7 @@ bool Copies::returnBorrowedSlice() {
   Device& device = borrowed_->device();
   if (!device.isReachable()) return !devicesAreLost() && readySlice(device, all()) != nullptr;
   const Occasion occasion("the end of a container that wraps device memory");
+  sendEdits();
   fetchToBorrowedSlice();
   device.wait();  // The owner may now free the memory, or use it in any stream.
   return !isLost(all());

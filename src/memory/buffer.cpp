@@ -195,6 +195,7 @@ void Buffer::overwriteOnFirstRank(const char* what, FunctionRef<void(void*)> wri
   runOnFirstRank(what, [&] { write(onHost(HostAccess::Write)); });
   preferFirstRank();
   gathered(HostAccess::Write);
+  if (header_->mirrorsDeviceMemory()) returnToProgram(BufferState::of(*this));
 }
 
 void Buffer::gatherToFirstRank() const {
@@ -248,14 +249,16 @@ void Buffer::preferHost() {
 
 void Buffer::keepOnlyHost() {
   if (size() == 0) return;
-  const auto copies = BufferState::of(*this).lock();
+  const auto copies = BufferState::of(*this).lockFor({0, size()});
   const bool isKeptByProgram = copies->hostStorage().isAdopted() && !copies->flushesAfterCalls();
   isKeptByProgram ? copies->settleForHost() : copies->salvageOnHost();
+  copies->returnToProgramsDevice();
   copies.noteUse(kHost, 0, copies->bytes(copies->all()));
 }
 
 void Buffer::setFlushesAfterCalls(bool flushes) {
   if (header_->wrapped == nullptr) return;
+  takeFromProgram(BufferState::of(*this));
   BufferState::of(*this).lockFor({0, size()})->setFlushesAfterCalls(flushes);
   returnToProgram(BufferState::of(*this));
 }

@@ -386,6 +386,7 @@ void Copies::reviveOnHost(Interval range) {
 }
 
 void Copies::settleForHost() {
+  editable_.clear();
   directory_.forEachHeld(all(), [&](Interval part) { reviveOnHost(part); });
 }
 

@@ -203,9 +203,7 @@ class Copies {
   /// Updates the page protection; call it after every change. False if memory ran out, in which
   /// case pages that should be accessible may be protected.
   bool keepPointersRight() noexcept;
-  /// Synchronise with mirrored memory: the first before a call, the second after it, for the
-  /// `range` that the call used.
-  void takeFromProgram();
+  /// Updates mirrored memory after a call that has used `range`.
   void returnToProgram(Interval range);
 
   /// Another buffer wraps a part of the host's storage, which is mirrored for as long as that
@@ -217,6 +215,14 @@ class Copies {
   void noteWrappedOnSomeRank() { isWrappedOnSomeRank_ = true; }
   /// See Buffer::fingerprint.
   std::uint64_t fingerprint();
+
+  // A borrowed slice that is mirrored. See device_mirror.cpp.
+
+  /// Call before a use of the elements. Throws Error if the program has changed the same range both
+  /// on the host and on the device.
+  void takeFromProgram();
+  /// Call after writing elements.
+  void returnToProgramsDevice();
 
  private:
   friend class Fetch;
@@ -247,6 +253,12 @@ class Copies {
   void applyPatternWhereMissing(Interval range);
   void copyHostFrom(const Copies& other, Interval range);
   void fetchToBorrowedSlice();
+  bool mirrorsReachableDevice() const;
+  /// Of `range` in `slice`, or on the host if that is null.
+  std::uint64_t hashIn(const DeviceSlice* slice, Interval range) const;
+  /// Call before the program may write `range` on the host.
+  void noteEditable(Interval range);
+  void sendEdits();
   void trustOnlyBorrowedSlice();
   Interval pagesOf(Interval range) const;
   Interval elementsOn(Interval pages) const;
@@ -292,6 +304,8 @@ class Copies {
   IntervalSet pagesLeftOpen_;
   std::pair<IntervalSet, IntervalSet> wantedProtection_;  // Kept, so that it allocates once.
   std::optional<std::uint64_t> fingerprint_;              // Until the host's next write.
+  // What the program may be writing on the host, with the hash of the borrowed slice's values.
+  std::vector<std::pair<Interval, std::uint64_t>> editable_;
 };
 
 }  // namespace skepu::detail

@@ -3,6 +3,7 @@
 
 #include "device/faults/failure.hpp"
 #include "device/stream_sync.hpp"
+#include "memory/borrowed.hpp"
 #include "memory/buffer_state.hpp"
 #include "memory/eviction.hpp"
 #include "memory/exchange.hpp"
@@ -67,7 +68,8 @@ void* Buffer::onDevice(std::size_t device, bool writes) const {
   const char* what = writes ? "skepu: deviceWrite()" : "skepu: deviceRead()";
   const Occasion occasion("deviceRead() or deviceWrite() of a container");
   const ExportedPointers::Kept kept;
-  // First, so that a rank which then fails has not left the others waiting.
+  if (header_->mirrorsDeviceMemory()) takeFromProgram(BufferState::of(*this));
+  // Before the rest, so that a rank which then fails has not left the others waiting.
   if (header_->isSharedOut() && isCollective()) {
     gather("deviceRead() or deviceWrite() of a container", BufferState::of(*this), {0, size()},
            GatherTo::EveryRank);

@@ -5,39 +5,11 @@
 // with an element that a device holds too cannot be written. A fault then does what indexing the
 // container would have done. Any other memory to which the program has a pointer is *mirrored*:
 // each call takes its inputs from there, and leaves its results there.
-#include <atomic>
-#include <cstring>
-
 #include "device/faults/failure.hpp"
-#include "device/stream_sync.hpp"
 #include "memory/copies.hpp"
-#include "memory/fetch.hpp"
-#include "skepu/runtime/threads.hpp"
+#include "memory/hash.hpp"
 
 namespace skepu::detail {
-namespace {
-
-/// A sum of each word mixed with its position, so that threads can add up their parts.
-std::uint64_t hashOf(const std::byte* data, std::size_t bytes) {
-  constexpr std::size_t kWord = sizeof(std::uint64_t);
-  const auto hashOfWord = [&](std::size_t position, std::size_t length) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, data + position * kWord, length);
-    word += position * 0x9e3779b97f4a7c15;  // SplitMix64.
-    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
-    word = (word ^ word >> 27) * 0x94d049bb133111eb;
-    return word ^ word >> 31;
-  };
-  std::atomic<std::uint64_t> sum = hashOfWord(bytes / kWord, bytes % kWord);
-  parallelFor(teamForBytes(bytes), 0, bytes / kWord, [&](std::size_t lo, std::size_t hi) {
-    std::uint64_t part = 0;
-    for (; lo < hi; ++lo) part += hashOfWord(lo, kWord);
-    sum += part;
-  });
-  return sum;
-}
-
-}  // namespace
 
 bool Copies::isGuarded() const { return hostStorage_->guard() != nullptr && views_ == 0; }
 
@@ -86,6 +58,7 @@ void Copies::takeForHost(Interval range, HostAccess access) {
 void Copies::openOnHost(Interval range, HostAccess access, bool exposes) {
   if (exposes) expose(access);
   const Interval opened = isMirroredOnHost() ? all() : withPageMates(range);
+  if (access == HostAccess::Write) noteEditable(opened);
   takeForHost(opened, access);
   if (isGuarded() && !isOnHost(opened)) pagesLeftOpen_.add(pagesOf(range));
   protectPages();
@@ -171,17 +144,6 @@ bool Copies::keepPointersRight() noexcept {
   }
 }
 
-void Copies::takeFromProgram() {
-  if (!isMirroredOnDevice() || !borrowed_->device().isReachable()) return;
-  awaitProgram(borrowed_->device());
-  trustOnlyBorrowedSlice();
-}
-
-void Copies::trustOnlyBorrowedSlice() {
-  IntervalSet& current = find(&borrowed_->device())->current;
-  current.forEachPart(all(), [&](Interval part) { moveTo(&current, part); });
-}
-
 void Copies::returnToProgram(Interval range) {
   if (isMirroredOnHost()) {
     if (!devicesAreLost()) fetchToHost(range);
@@ -192,11 +154,7 @@ void Copies::returnToProgram(Interval range) {
       if (!shared.empty()) takeForHost(shared, hold.access);
     }
   }
-  if (isMirroredOnDevice() && borrowed_->device().isReachable()) {
-    fetchToBorrowedSlice();
-    trustOnlyBorrowedSlice();
-    handToProgram(borrowed_->device());
-  }
+  returnToProgramsDevice();
 }
 
 void Copies::addView() {
@@ -209,6 +167,7 @@ void Copies::setFlushesAfterCalls(bool flushes) {
   if (flushes == flushesAfterCalls_) return;
   flushesAfterCalls_ = flushes;
   fingerprint_.reset();
+  editable_.clear();
 }
 
 std::uint64_t Copies::fingerprint() {

@@ -268,6 +268,67 @@ TEST_F(DeviceWrapTest, LookingAtElementsDoesNotUndoTheOwnersNextWrite) {
   }
 }
 
+TEST_F(DeviceWrapTest, WritableAccessThatChangesNothingDoesNotUndoTheOwnersNextWrite) {
+  const std::function<void(Vector<int>&)> accesses[] = {
+      [](Vector<int>& v) { v.flush(); }, [](Vector<int>& v) { v.data(); },
+      [](Vector<int>& v) { v.write(); }, [](Vector<int>& v) { v.invalidateDeviceData(); }};
+  for (const std::size_t n : {1, 1025, 50'003}) {
+    for (const auto& access : accesses) {
+      const DeviceArray array(countingFrom(0, n));
+      {
+        Vector<int> v = array.wrap();
+        access(v);
+        poke(array.data(), std::vector(n, 1));
+        EXPECT_EQ(fold(onlyOn(0), v), static_cast<int>(n));
+        access(v);
+        poke(array.data(), countingFrom(2, n));
+        EXPECT_EQ(peek(v.deviceRead(), n), countingFrom(2, n));
+        access(v);
+        poke(array.data(), countingFrom(3, n));
+      }
+      EXPECT_EQ(array.values(), countingFrom(3, n));
+    }
+  }
+}
+
+TEST_F(DeviceWrapTest, AssigningAnElementKeepsWhatTheOwnerWroteSinceALook) {
+  const DeviceArray array({1, 2, 3});
+  Vector<int> v = array.wrap();
+  EXPECT_EQ(v(0), 1);
+  poke(array.data(), {4, 5, 6});
+  v(1) = 0;
+  EXPECT_EQ(peek(v.deviceRead(), 3), (std::vector{4, 0, 6}));
+}
+
+TEST_F(DeviceWrapTest, WritesOnBothSidesAreRefusedAndBothAreKept) {
+  const DeviceArray array({1, 2, 3});
+  std::optional<Vector<int>> v = array.wrap();
+  (*v)(0) = 7;
+  poke(array.data() + 2, {9});
+  EXPECT_ERROR(skepu::Error, fold(onlyOn(0), *v), "elements 0 to 2", "deviceWrite()");
+  EXPECT_ERROR(skepu::Error, fold(kCpu, *v), "elements 0 to 2");
+  EXPECT_ERROR(skepu::Error, v->deviceRead(), "elements 0 to 2");
+  EXPECT_EQ(array.values(), (std::vector{1, 2, 9}));
+  v->invalidateDeviceData();
+  EXPECT_EQ(array.values(), (std::vector{7, 2, 3}));
+
+  v->write()[1] = 0;
+  poke(array.data(), {5});
+  const LogCapture log;
+  v.reset();
+  EXPECT_TRUE(log.hasOnly(skepu::LogLevel::Error, {"could not return"}));
+  EXPECT_EQ(array.values(), (std::vector{5, 2, 3}));
+}
+
+TEST_F(DeviceWrapTest, RandomizeReachesTheMemoryAtOnce) {
+  const DeviceArray array(std::vector(kLength, 0));
+  Vector<int> v = array.wrap();
+  v(0) = 1;
+  v.randomize(5, 9);
+  EXPECT_GE(std::ranges::min(array.values()), 5);
+  EXPECT_TRUE(holds(v, array.values()));
+}
+
 TEST_F(DeviceWrapTest, ElementsThatAreAssignedAfterALookReachTheMemory) {
   const DeviceArray array(std::vector(kLength, 0));
   Vector<int> v = array.wrap();
