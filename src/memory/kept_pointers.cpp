@@ -58,7 +58,7 @@ void Copies::takeForHost(Interval range, HostAccess access) {
 void Copies::openOnHost(Interval range, HostAccess access, bool exposes) {
   if (exposes) expose(access);
   const Interval opened = isMirroredOnHost() ? all() : withPageMates(range);
-  if (access == HostAccess::Write) noteEditable(opened);
+  if (access == HostAccess::Write || isMirroredOnHost()) noteEditable(opened);
   takeForHost(opened, access);
   if (isGuarded() && !isOnHost(opened)) pagesLeftOpen_.add(pagesOf(range));
   protectPages();

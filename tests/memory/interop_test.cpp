@@ -291,6 +291,21 @@ TEST_F(DeviceWrapTest, WritableAccessThatChangesNothingDoesNotUndoTheOwnersNextW
   }
 }
 
+TEST_F(DeviceWrapTest, OwnersWritesAlsoSurviveWhereTheHostsCopyHasNoPageOfItsOwn) {
+  std::vector<Vector<int>> tiny(4096, Vector<int>(1));
+  for (Vector<int>& each : tiny) each(0) = 1;
+  const DeviceArray array({1, 2, 3});
+  Vector<int> v = array.wrap();
+  EXPECT_EQ(std::as_const(v)(0), 1);
+  poke(array.data(), {4});
+  EXPECT_EQ(fold(kCpu, v), 9);
+  EXPECT_EQ(v(0), 4);
+  poke(array.data(), {5});
+  EXPECT_EQ(fold(onlyOn(0), v), 10);
+  v(1) = 0;
+  EXPECT_EQ(peek(v.deviceRead(), 3), (std::vector{5, 0, 3}));
+}
+
 TEST_F(DeviceWrapTest, AssigningAnElementKeepsWhatTheOwnerWroteSinceALook) {
   const DeviceArray array({1, 2, 3});
   Vector<int> v = array.wrap();
