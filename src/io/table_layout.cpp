@@ -119,6 +119,19 @@ bool namesTheColumns(const TableText& table, std::string_view line, char delimit
                       "use skepu::loadTable"));
 }
 
+/// For a table of one column, in which a spreadsheet writes an empty cell as a blank line.
+void checkHasNoGap(const TableText& table, const TableLayout& layout) {
+  std::size_t next = table.offsetOf(layout.firstRow);
+  forEachRow(table, layout, [&](std::string_view line) {
+    if (next < table.offsetOf(line) && trimmed(table.lineAt(next)).empty()) {
+      table.failAt(table.lineAt(next),
+                   "this blank line may be a missing value. For that, write nan. To skip blank "
+                   "lines, use skepu::loadTable");
+    }
+    next = table.offsetAfter(line);
+  });
+}
+
 /// For a table without names whose first row is two cells with a comma between.
 void checkCommaSeparates(const TableText& table, const TableLayout& layout, bool isWhole) {
   bool mayBeOneColumn = true;
@@ -159,7 +172,9 @@ TableLayout findLayout(const TableText& table, char delimiter, bool isWhole) {
   layout.cols = row.cells - row.margin - (layout.hasLabels ? 1 : 0);
   forEachRow(table, layout, [&](std::string_view) { ++layout.rows; });
 
-  if (hasNames || delimiter != kAnyDelimiter) return layout;
+  if (delimiter != kAnyDelimiter) return layout;
+  if (row.cells == 1) checkHasNoGap(table, layout);
+  if (hasNames) return layout;
   if (row.isCounting && layout.rows > 1) failAtPandasNames(table, layout);
   if (layout.delimiter == ',' && row.cells == 2) checkCommaSeparates(table, layout, isWhole);
   return layout;

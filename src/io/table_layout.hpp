@@ -19,8 +19,8 @@ struct TableLayout {
 };
 
 /// Throws IoError if there is no row, or if the table could be read in two ways. With a `delimiter`
-/// other than kAnyDelimiter, a first row of numbers counts as values. `isWhole` says that the
-/// values must be integers.
+/// other than kAnyDelimiter, blank lines are skipped and a first row of numbers counts as values.
+/// `isWhole` says that the values must be integers.
 TableLayout findLayout(const TableText& table, char delimiter, bool isWhole);
 
 /// Calls `visit` with each row's line.

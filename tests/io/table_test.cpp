@@ -87,6 +87,9 @@ TEST_F(TableTest, AGivenDelimiterSettlesWhatIsAmbiguous) {
   EXPECT_ERROR(IoError, skepu::loadTable<Matrix<double>>(pairs, '.'), "\".\"", "semicolon");
   const std::string counting = fileWith("a.txt", "0 1\n5 0\n");
   EXPECT_EQ(denseOf(skepu::loadTable<SparseMatrix<int>>(counting, ' ')), (std::vector{0, 1, 5, 0}));
+  const std::string spaced = fileWith("a.csv", "x\r\n\r\n1\r\n# note\r\n2\r\n\r\n3\r\n\r\n");
+  EXPECT_ERROR(IoError, io::load<Vector<int>>(spaced), "line 6", "missing value", "loadTable");
+  EXPECT_TRUE(holds(skepu::loadTable<Vector<int>>(spaced), {1, 2, 3}));
   EXPECT_TRUE(holds(table("1, 5\n2,25\n"), {1., 5., 2., 25.}));
   EXPECT_TRUE(holds(table("1,5\n2,-25\n"), {1., 5., 2., -25.}));
 }

@@ -167,7 +167,7 @@ void saveNpz(const std::string& path, const C& container) {
 }
 
 /// For a table that `io::load` finds ambiguous. `delimiter` is a comma, a semicolon, a tab, a bar,
-/// or a space for any run of blanks. A first row of numbers always counts as values.
+/// or a space for any run of blanks. Blank lines are skipped, and a first row of numbers is values.
 template <MtxContainer C>
 C loadTable(const std::string& path, char delimiter = ',') {
   return detail::loadAny<C>({.path = path, .delimiter = delimiter});
