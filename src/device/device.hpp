@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -124,8 +123,9 @@ bool hasLookedForDevices();
 /// Visits the devices whose `bit()` is in `set`.
 template <class Visit>
 void forEachDevice(std::uint64_t set, const Visit& visit) {
-  for (; set != 0; set &= set - 1) {
-    visit(*deviceList().devices[static_cast<std::size_t>(std::countr_zero(set))]);
+  if (set == 0) return;  // Without looking for devices.
+  for (const auto& device : deviceList().devices) {
+    if ((set & device->bit()) != 0) visit(*device);
   }
 }
 
