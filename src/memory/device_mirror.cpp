@@ -44,7 +44,7 @@ void Copies::noteEditable(Interval range) {
     moveTo(&current, part);
     protectPages();
     fetchToHost(part);
-    editable_.push_back({part, hashIn(nullptr, part)});
+    editable_.emplace_back(part, hashIn(nullptr, part));
   });
 }
 
