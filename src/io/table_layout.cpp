@@ -132,15 +132,23 @@ void checkHasNoGap(const TableText& table, const TableLayout& layout) {
   });
 }
 
-/// For a table without names whose first row is two cells with a comma between.
-void checkCommaSeparates(const TableText& table, const TableLayout& layout, bool isWhole) {
-  bool mayBeOneColumn = true;
+/// For a table without names whose first row is two cells with a comma between. Unless
+/// `expectsDecimals`, it takes a row such as "2,05" to suggest a decimal comma.
+void checkCommaSeparates(const TableText& table, const TableLayout& layout, bool expectsDecimals) {
+  bool mayBeDecimals = true, mayBeThousands = true;
+  std::string_view withLeadingZero;
   forEachRow(table, layout, [&](std::string_view line) {
-    mayBeOneColumn = mayBeOneColumn && mayBeOneNumber(line, isWhole);
+    mayBeDecimals = mayBeDecimals && mayBeOneNumber(line, false);
+    if (!mayBeDecimals) return;
+    mayBeThousands = mayBeThousands && mayBeOneNumber(line, true);
+    if (withLeadingZero.empty() && line.find(",0") != line.npos && !trimmed(line).ends_with(",0")) {
+      withLeadingZero = line;
+    }
   });
-  if (!mayBeOneColumn) return;
-  table.failAt(layout.firstRow,
-               concat(quoteWord(trimmed(layout.firstRow)),
+  if (!mayBeDecimals || !(expectsDecimals || mayBeThousands || !withLeadingZero.empty())) return;
+  const std::string_view suspect = withLeadingZero.empty() ? layout.firstRow : withLeadingZero;
+  table.failAt(suspect,
+               concat(quoteWord(trimmed(suspect)),
                       " may be one number or two, and so may every row. For two, put a space after "
                       "this comma, or use skepu::loadTable(path, ','). For one, write decimals "
                       "with a point, and no thousands separator"));
@@ -176,7 +184,9 @@ TableLayout findLayout(const TableText& table, char delimiter, bool isWhole) {
   if (row.cells == 1) checkHasNoGap(table, layout);
   if (hasNames) return layout;
   if (row.isCounting && layout.rows > 1) failAtPandasNames(table, layout);
-  if (layout.delimiter == ',' && row.cells == 2) checkCommaSeparates(table, layout, isWhole);
+  if (layout.delimiter == ',' && row.cells == 2) {
+    checkCommaSeparates(table, layout, !isWhole || !above.empty());  // A title may be the one name.
+  }
   return layout;
 }
 

@@ -65,6 +65,10 @@ TEST_F(TableTest, WhatIsAmbiguousIsNamedWithItsLineValueAndFix) {
   EXPECT_ERROR(IoError, table("1.234;5\n"), "line 1", "\"1.234\"", "thousands");
   EXPECT_ERROR(IoError, table("0,5;1\n2;1.5\n"), "line 2", "\"0,5\"", "\"1.5\"", "point");
   EXPECT_ERROR(IoError, table("x\n1,5\n2,5\n"), "line 2", "\"1,5\"", "one number or two");
+  EXPECT_ERROR(IoError, table("1,5\n2,05\n"), "line 2", "\"2,05\"", "one number or two");
+  for (const char* text : {"x\n1,5\n2,5\n", "1,5\n2,05\n"}) {
+    EXPECT_ERROR(IoError, table<Matrix<int>>(text), "line 2", "one number or two");
+  }
   EXPECT_ERROR(IoError, table("1,5\n-2,25\n"), "line 1", "\"1,5\"", "one number or two");
   EXPECT_ERROR(IoError, table<Vector<float>>("1,5"), "one number or two", "loadTable");
   EXPECT_ERROR(IoError, table<Matrix<int>>("1,500\n12,250\n"), "one number or two", "thousands");
