@@ -10,6 +10,8 @@ project(skepu VERSION 0.1.0 LANGUAGES CXX
 
 include(GNUInstallDirs)
 include(cmake/SkepuBackends.cmake)
+include(cmake/SkepuArchitectures.cmake)
+include(cmake/SkepuBlas.cmake)
 include(cmake/SkepuJoin.cmake)
 include(cmake/SkepuWarnings.cmake)
 include(cmake/SkepuAddExecutable.cmake)
@@ -35,6 +37,7 @@ else()
 endif()
 
 add_subdirectory(src)
+include(cmake/SkepuTargets.cmake)
 
 if(PROJECT_IS_TOP_LEVEL OR SKEPU_BUILD_TESTS OR SKEPU_BUILD_BENCH OR SKEPU_BUILD_TOOLS)
   skepu_enable_kernels()

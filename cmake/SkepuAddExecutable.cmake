@@ -3,7 +3,7 @@ cmake_policy(VERSION 3.24)
 
 # The target is asked, not a variable, because it is the same in every folder that can see it.
 function(_skepu_has_cuda result)
-  get_target_property(definitions skepu::fast INTERFACE_COMPILE_DEFINITIONS)
+  get_target_property(definitions skepu::headers INTERFACE_COMPILE_DEFINITIONS)
   if("SKEPU_CUDA" IN_LIST definitions)
     set(${result} ON PARENT_SCOPE)
   else()
@@ -11,8 +11,7 @@ function(_skepu_has_cuda result)
   endif()
 endfunction()
 
-# Turns on CMake's CUDA language, if the library has the CUDA back end. Unless the project has chosen
-# architectures, kernels are built for the GPUs of this machine, or for sm_90 where there is none.
+# Turns on CMake's CUDA language, if the library has the CUDA back end.
 macro(skepu_enable_kernels)
   _skepu_has_cuda(_skepu_cuda)
   if(_skepu_cuda AND NOT CMAKE_CUDA_COMPILER_LOADED)
@@ -22,9 +21,6 @@ macro(skepu_enable_kernels)
     endif()
     if(NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX})
       set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
-    endif()
-    if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-      _skepu_choose_architectures()
     endif()
     enable_language(CUDA)
   endif()
@@ -36,19 +32,6 @@ macro(skepu_enable_kernels)
     set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   endif()
 endmacro()
-
-function(_skepu_choose_architectures)
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                  RESULT_VARIABLE failed OUTPUT_VARIABLE listing ERROR_QUIET)
-  string(REGEX MATCHALL "[0-9]+\\.[0-9]" architectures "${listing}")
-  if(failed OR NOT architectures)
-    set(architectures 9.0)
-  endif()
-  list(REMOVE_DUPLICATES architectures)
-  list(TRANSFORM architectures REPLACE "\\." "")
-  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The GPUs to build kernels for")
-  message(STATUS "skepu: building kernels for CMAKE_CUDA_ARCHITECTURES=${architectures}")
-endfunction()
 
 # skepu_add_executable(<name> <source>...)
 #

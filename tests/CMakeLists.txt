@@ -12,7 +12,7 @@ endfunction()
 
 find_package(GTest QUIET)
 if(GTest_FOUND)
-  foreach(folder support runtime device memory containers io tune exec bind patterns skeletons lib cluster)
+  foreach(folder support runtime device memory containers io tune exec bind patterns skeletons lib cluster stand_in)
     add_subdirectory(${folder})
   endforeach()
 else()

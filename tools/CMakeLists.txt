@@ -24,7 +24,7 @@ add_library(skepu_tool_core OBJECT
   terminal.cpp
   text.cpp
   trial.cpp)
-target_include_directories(skepu_tool_core INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(skepu_tool_core INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(skepu_tool_core PRIVATE SKEPU_TOOL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(skepu_tool_core PRIVATE skepu::skepu CLI11::CLI11 nlohmann_json::nlohmann_json)
 skepu_set_warnings(skepu_tool_core)

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <string_view>
 
+#include "runtime/job_limits.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "text.hpp"
 
@@ -27,14 +28,7 @@ std::string field(const char* path, std::string_view key) {
 std::size_t freeMemory(std::size_t total) {
   const std::size_t available =
       std::strtoull(field("/proc/meminfo", "MemAvailable").c_str(), nullptr, 10) * 1024;
-  std::size_t bytes = available != 0 ? available : total;
-  // A container's limit does not show in /proc.
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    std::size_t limit = 0;
-    if (std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
-  }
-  return bytes;
+  return available != 0 ? std::min(available, total) : total;
 }
 
 std::vector<std::pair<std::string, std::string>> relevantEnvironment() {
@@ -78,7 +72,7 @@ Machine describeMachine() {
   if (skepu::Backend::isTypeAvailable(skepu::Backend::Type::OpenMP)) {
     machine.threads = skepu::BackendSpec().CPUThreads();
   }
-  machine.memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  machine.memory = skepu::detail::hostMemory();
   machine.freeMemory = freeMemory(machine.memory);
   machine.devices = skepu::devices();
   machine.environment = relevantEnvironment();

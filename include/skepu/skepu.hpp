@@ -1,6 +1,8 @@
 // Containers, skeletons, back ends, errors and the timer.
 #pragma once
 
+#include "skepu/core/hide_macros.hpp"
+// Keep that first.
 #include "skepu/containers/external.hpp"
 #include "skepu/containers/future.hpp"
 #include "skepu/containers/matrix.hpp"
@@ -30,3 +32,5 @@
 #ifdef __CUDACC__
 #include "skepu/device/cuda_check.hpp"
 #endif
+
+SKEPU_DETAIL_RESTORE_MACROS

@@ -16,6 +16,8 @@ die() {
 
 has_program() { command -v "$1" >/dev/null; }
 
+has_gpu() { [[ $(nvidia-smi --list-gpus 2>/dev/null) == GPU* ]]; }
+
 # Programs and headers are probed, not packages, since they may have come from anywhere.
 
 # need_program <program> <Debian package>
@@ -81,7 +83,9 @@ prepare_to_build() {
   local version
   read -r _ _ version < <(cmake --version)
   printf '%s\n' 3.24 "$version" | sort --version-sort --check=quiet || pip_install 'cmake>=3.24'
-  # This counts only for a folder that has not been configured yet.
+  # These count only for a folder that has not been configured yet. With no GPU to run the kernels,
+  # one architecture will do, and this one's PTX suits them all.
+  has_gpu || export CUDAARCHS=${CUDAARCHS:-75}
   if has_program ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
 }
 

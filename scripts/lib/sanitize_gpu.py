@@ -18,11 +18,11 @@ TOOLS = {
 }
 
 # A launch takes about a millisecond under these tools, so the tests that repeat the same kernels
-# under thousands of cuts or random calls are left out, as are those whose kernels fault on purpose.
+# under thousands of cuts or random calls are left out, as are those that fault or fork on purpose.
 ONE = {"SKEPU_DEVICES": "0"}
 SEVERAL = {"SKEPU_DEVICES": "0,0,0"}
 CAPPED = {**ONE, "SKEPU_DEVICE_MEMORY": "1M"}
-SLOW = "*LargeTest*:*Property*:*EveryPairOfCuts*:*AnySmallCall*:*.FaultReaches*"
+SLOW = "*LargeTest*:*Property*:*EveryPairOfCuts*:*AnySmallCall*:*.FaultReaches*:*ForkTest*"
 # The sanitizer allocates on the heap as it works, which these tests would count.
 HEAP = "*HeapTest*"
 LARGE = "*.Large*"

@@ -26,9 +26,13 @@ bool isReadable(std::uintptr_t address) {
   return std::exchange(errno, savedErrno) != EFAULT;
 }
 
-bool isInDeviceMemory(const void* address) {
-  const auto& devices = deviceList().devices;  // Any device can answer for all.
-  return !devices.empty() && devices.front()->canReach(address);
+/// Any device can answer for all, but asking it creates its context. So this asks one of `spec`'s.
+bool isInDeviceMemory(const void* address, const BackendSpec& spec) {
+  const auto& devices = deviceList().devices;
+  if (devices.empty()) return false;
+  const std::span<const std::uint8_t> allowed = allowedDevices(spec);
+  const bool hasOwn = !allowed.empty() && allowed.front() < devices.size();
+  return devices[hasOwn ? allowed.front() : 0]->canReach(address);
 }
 
 bool isInOutput(const Operand& output, const std::byte* address) {
@@ -54,7 +58,8 @@ void forEachCandidate(const void* words, std::size_t bytes, const Visit& visit) 
 ///
 /// A program that is not position-independent has data below 4 GiB, where a count could seem to
 /// point to it. So such a word counts only if it is the sole explanation for a pointer in the type.
-bool pointsToHost(const void* words, std::size_t bytes, bool isCertain, bool isDemanded) {
+bool pointsToHost(const void* words, std::size_t bytes, bool isCertain, bool isDemanded,
+                  const BackendSpec& spec) {
   static constinit thread_local std::uintptr_t lastOnHost = 0;
   bool isKnown = false;
   forEachCandidate(words, bytes, [&](std::uintptr_t word) { isKnown |= word == lastOnHost; });
@@ -66,7 +71,7 @@ bool pointsToHost(const void* words, std::size_t bytes, bool isCertain, bool isD
   forEachCandidate(words, bytes, [&](std::uintptr_t word) {
     const auto* address = reinterpret_cast<const void*>(word);
     if (word <= UINT32_MAX && !isCertain) return;
-    if (asksDevices && isInDeviceMemory(address)) {
+    if (asksDevices && isInDeviceMemory(address, spec)) {
       hasDevicePointer = true;
     } else if (word > onHost && (isReadable(word) || ownerOfPage(address) != nullptr)) {
       onHost = word;
@@ -91,7 +96,7 @@ void noteAddressesIn(Call& call, const void* words, std::size_t bytes, AddressSo
   const bool isDemanded = type == Backend::Type::CUDA || type == Backend::Type::Hybrid;
   if (!isFitForDevices(call.gpu) && call.gpu != GpuSupport::PointersInElements) return;
   if (!isDemanded && type != Backend::Type::Auto && !hasPlan) return;
-  if (pointsToHost(words, bytes, source.isCertain, isDemanded)) {
+  if (pointsToHost(words, bytes, source.isCertain, isDemanded, call.settings.spec())) {
     call.gpu = source.isElement ? GpuSupport::PointersInElements : GpuSupport::HostPointer;
   }
 }

@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <mutex>
 
 #ifdef SKEPU_OPENMP
@@ -53,14 +51,6 @@ bool isInParallelRegion() {
 
 #ifdef SKEPU_MPI
 
-/// Starting MPI takes a good part of a second, which a program that runs by itself is spared.
-bool wasLaunched() {
-  constexpr const char* kMarks[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK",   "PMI_RANK",
-                                    "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE",
-                                    "SLURM_STEP_ID"};
-  return std::ranges::any_of(kMarks, [](const char* name) { return std::getenv(name) != nullptr; });
-}
-
 /// A rank stays until all have ended, so that any which still calls is told why it cannot.
 void leaveJob() noexcept {
   for (bool haveAllEnded = rankInfo().ranks == 1; !haveAllEnded;) {
@@ -84,8 +74,9 @@ void enterJob(const void* communicator, std::size_t bytes) {
   mayHaveOtherRanks = rankInfo().ranks > 1;
 }
 
+/// Starting MPI takes a good part of a second, which a program that runs by itself is spared.
 void decideOnJob() {
-  const bool wantsMpi = isMpiRunning() || (!hasMpiEnded() && wasLaunched());
+  const bool wantsMpi = isMpiRunning() || (!hasMpiEnded() && environment().wasLaunched);
   if (hasMpiEnded() || !environment().usesMpi.value_or(wantsMpi)) {
     mayHaveOtherRanks = false;
   } else if (isMpiMainThread()) {

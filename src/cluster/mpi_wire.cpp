@@ -52,10 +52,16 @@ std::size_t sizeOf(MPI_Comm communicator) {
   return static_cast<std::size_t>(size);
 }
 
-/// The standard has no such question, but Open MPI and MPICH answer it under the same name.
-bool isCudaAware() {
+/// The standard has no such question. MPICH and its derivatives answer it for this run, and then
+/// take device memory on every network. Open MPI says yes even where its support is switched off,
+/// or its transport has none, and then crashes. So it is not asked.
+bool isKnownToTakeDeviceMemory() {
+#ifdef OPEN_MPI
+  return false;
+#else
   const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
   return query != nullptr && query() == 1;
+#endif
 }
 
 /// The piece of a message that begins at `offset`, which may be empty.
@@ -91,8 +97,7 @@ class MpiWire final : public Wire {
 
   bool takesDeviceMemory() const override {
     if (const std::optional<bool> said = environment().cudaAwareMpi) return *said;
-    static const bool isAware = isCudaAware();
-    return isAware;
+    return isKnownToTakeDeviceMemory();
   }
 
   std::size_t gatherOnNode(std::span<const std::byte> own, std::byte* all) override {

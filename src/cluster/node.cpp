@@ -3,20 +3,22 @@
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #ifdef SKEPU_OPENMP
 #include <omp.h>
 #endif
 
+#include "device/cuda/gpus.hpp"
+#include "runtime/job_limits.hpp"
 #include "runtime/rank_info.hpp"
 #include "skepu/runtime/log.hpp"
 
 namespace skepu::detail {
 namespace {
 
-Allowance ownAllowance() {
+Allowance ownAllowance([[maybe_unused]] bool sharesNode) {
   Allowance own{};
   if (sched_getaffinity(0, sizeof(own.cores), &own.cores) != 0) CPU_ZERO(&own.cores);
 #ifdef SKEPU_OPENMP
@@ -27,8 +29,13 @@ Allowance ownAllowance() {
     for (const int core : cores) CPU_SET(core, &own.cores);
   }
 #endif
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  own.gpus = std::hash<std::string_view>()(visible != nullptr ? visible : "all");
+#ifdef SKEPU_CUDA
+  // Slurm numbers each task's own GPUs from 0, so only their UUIDs tell whether ranks share them.
+  // Without the variable all see every GPU, and CUDA need not start.
+  if (sharesNode && std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
+    own.gpus = std::hash<std::string>()(uuidsOfGpus());
+  }
+#endif
   return own;
 }
 
@@ -52,7 +59,7 @@ std::size_t threadsFor(std::span<const Allowance> node, std::size_t own) {
 }
 
 void shareOutNode(Wire& wire) {
-  const Allowance own = ownAllowance();
+  const Allowance own = ownAllowance(wire.ranksOnNode() > 1);
   std::vector<Allowance> node(wire.ranksOnNode());
   const std::size_t position = wire.gatherOnNode(std::as_bytes(std::span(&own, 1)),
                                                  reinterpret_cast<std::byte*>(node.data()));
@@ -60,9 +67,10 @@ void shareOutNode(Wire& wire) {
     return static_cast<std::size_t>(std::ranges::count(ranks, own.gpus, &Allowance::gpus));
   };
   setRankInfo({wire.rank(), wire.ranks(), node.size(), gpuPeersIn(std::span(node).first(position)),
-               gpuPeersIn(node)});
+               gpuPeersIn(node), wire.takesDeviceMemory()});
   if (wire.ranks() == 1) return;
-  limitThreads(wire.allowsThreads() ? threadsFor(node, position) : 1);
+  const std::size_t ofQuota = std::max<std::size_t>(jobLimits().cores / node.size(), 1);
+  limitThreads(wire.allowsThreads() ? std::min(threadsFor(node, position), ofQuota) : 1);
   if (!wire.allowsThreads() && wire.rank() == 0) {
     log(LogLevel::Warning,
         "MPI was started with MPI_THREAD_SINGLE, so by default each rank computes on one thread. "

@@ -19,6 +19,7 @@ class Wire {
   virtual std::size_t ranks() const = 0;
   /// Whether the program may have threads besides the one that calls MPI.
   virtual bool allowsThreads() const = 0;
+  /// Whether messages may lie in device memory.
   virtual bool takesDeviceMemory() const = 0;
 
   /// The number of ranks on this node. Then `all` gets the `own` bytes of each, and the result is

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "device/device.hpp"
+#include "device/faults/failure.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/backend.hpp"
 
@@ -23,7 +24,8 @@ std::string Backend::whyUnavailable(Type type) {
 #endif
     case Type::CUDA:
     case Type::Hybrid:
-      return detail::deviceList().whyEmpty;
+      return detail::devicesBelongToParent() ? detail::kWhyNoDeviceInChild
+                                             : detail::deviceList().whyEmpty;
     case Type::OpenCL:
       return "the library has no OpenCL back end; use CUDA for a GPU";
   }

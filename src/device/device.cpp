@@ -1,5 +1,7 @@
 #include "device/device.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <utility>
@@ -35,6 +37,11 @@ constinit std::atomic<void (*)() noexcept> lastDeviceWork;
 
 void waitFor(std::uint64_t used) {
   forEachDevice(used, [](Device& device) { device.wait(); });
+}
+
+void forgetDevicesInChild() {
+  leaveDevicesToParent();
+  usedByProcess = usedByThread = openToThread = 0;
 }
 
 DeviceList findDevices() {
@@ -164,6 +171,7 @@ void Device::noteOpenUse() const {
 const DeviceList& deviceList() {
   static const Immortal<DeviceList> list([] {
     DeviceList found = findDevices();
+    if (!found.devices.empty()) pthread_atfork(nullptr, nullptr, forgetDevicesInChild);
     hasLooked = true;
     return found;
   }());

@@ -25,7 +25,8 @@ namespace skepu::detail {
 /// is written once, on top of them, so the emulated devices test the code that the GPUs run.
 class Device {
  public:
-  Device(std::size_t index, DeviceInfo info) : index_(index), info_(std::move(info)) {}
+  Device(std::size_t index, DeviceInfo info, int architecture = 0)
+      : index_(index), info_(std::move(info)), architecture_(architecture) {}
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
@@ -35,6 +36,8 @@ class Device {
   /// This device's bit in a 64-bit mask of devices.
   std::uint64_t bit() const { return std::uint64_t{1} << index_; }
   const DeviceInfo& info() const { return info_; }
+  /// 860 for sm_86, and 0 for an emulated device.
+  int architecture() const { return architecture_; }
   /// Its name in messages.
   std::string name() const;
   /// The bytes that containers, and the chunks of out-of-core calls, hold here.
@@ -69,6 +72,8 @@ class Device {
   /// time without the library's knowledge.
   void noteOpenUse() const;
 
+  /// Runs `work` with this device as CUDA's current one.
+  virtual void runAsCurrent(FunctionRef<void()> work) = 0;
   virtual Queue& queue(QueueKind kind) = 0;
   virtual std::unique_ptr<Event> makeEvent() = 0;
   virtual std::unique_ptr<Event> makeTimedEvent() = 0;
@@ -76,6 +81,10 @@ class Device {
   /// As `allocate`, but not counted in `bytesInUse` or against the cap.
   virtual std::byte* allocateUncounted(std::size_t bytes) = 0;
   virtual void freeUncounted(std::byte* memory) noexcept = 0;
+  /// The same from outside the memory pool. Only such memory can be shared with another process or
+  /// a network card. No queued work may use it when it is freed.
+  virtual std::byte* allocateUnpooled(std::size_t bytes) { return allocateUncounted(bytes); }
+  virtual void freeUnpooled(std::byte* memory) noexcept { freeUncounted(memory); }
   /// Host memory that queues can copy from and to.
   virtual std::byte* allocatePinned(std::size_t bytes) = 0;
   virtual void freePinned(std::byte* memory) = 0;
@@ -101,10 +110,10 @@ class Device {
  private:
   /// A GPU may well answer after another has faulted, but with data that came from that one.
   void checkNotLost() const;
-  virtual void runAsCurrent(FunctionRef<void()> work) = 0;
 
   std::size_t index_;
   DeviceInfo info_;
+  int architecture_;
   std::atomic<std::size_t> inUse_ = 0;
   StagingRing staging_{*this}, downStaging_{*this};
   InFlight inFlight_;
@@ -140,6 +149,9 @@ void countTransfer(Route route, std::size_t bytes) noexcept;
 /// Sets what runs after `main`, just before the GPUs become unreachable.
 void setLastDeviceWork(void (*work)() noexcept);
 void runLastDeviceWork();
+
+/// Copies the futures' values that `device` has finished to memory that a forked child inherits.
+void savePendingValuesForChild(const Device& device);
 
 // The two kinds of device.
 DeviceList findCudaDevices();

@@ -15,6 +15,7 @@
 #include "device/faults/failure.hpp"
 #include "device/mailbox.hpp"
 #include "device/peer_copies.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/printf.hpp"
 #include "skepu/runtime/error.hpp"
@@ -31,6 +32,7 @@ struct ValueSlot {
   std::atomic<std::size_t> references = 0;
   std::atomic<bool> wasReceived = false;
   std::mutex copying;
+  std::vector<std::byte> savedForChild;  ///< A forked child does not inherit the mailbox.
   /// While it is in use, a copy of the value on another device; otherwise the next free slot.
   ValueSlot* next = nullptr;
 };
@@ -60,6 +62,17 @@ class Slots {
   void put(ValueSlot& slot) {
     const std::lock_guard lock(mutex_);
     slot.next = std::exchange(firstFree(slot.bytes), &slot);
+  }
+
+  void saveForChild() {
+    const std::lock_guard lock(mutex_);
+    for (std::vector<ValueSlot>& batch : batches_) {
+      for (ValueSlot& slot : batch) {
+        if (slot.references == 0 || !hasMail(slot.mailbox, slot.bytes)) continue;
+        slot.savedForChild.resize(slot.bytes);
+        readMail(slot.mailbox, slot.savedForChild.data(), slot.bytes);
+      }
+    }
   }
 
  private:
@@ -94,7 +107,7 @@ class Slots {
     batches_.splice(batches_.end(), batch);
   }
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::array<ValueSlot*, 64> free_{};  // Indexed by log2 of the slot size.
   std::list<std::vector<ValueSlot>> batches_;
 };
@@ -107,6 +120,7 @@ ValueSlot* takeSlot(Device& device, std::size_t bytes) {
   ++slot->mailbox.ticket;
   slot->bytes = bytes;
   slot->next = nullptr;
+  slot->savedForChild.clear();
   slot->references.store(1, std::memory_order_relaxed);
   slot->wasReceived.store(false, std::memory_order_relaxed);
   return slot;
@@ -174,12 +188,22 @@ const void* PendingValue::addressOn(Device& reader) const {
 }
 
 void PendingValue::receive(void* value) const {
+  if (devicesBelongToParent()) [[unlikely]] {
+    if (slot_->savedForChild.empty()) {
+      throwSinceDevicesAreLost("skepu: a Future's value is only on a device",
+                               "Call get() before the fork.");
+    }
+    std::memcpy(value, slot_->savedForChild.data(), slot_->bytes);
+    return;
+  }
   if (!slot_->wasReceived.load(std::memory_order_acquire)) {
     await(*slot_);
     slot_->wasReceived.store(true, std::memory_order_release);
   }
   readMail(slot_->mailbox, value, slot_->bytes);
 }
+
+void savePendingValuesForChild(const Device& device) { Slots::of(device).saveForChild(); }
 
 void post(const Mailbox& mailbox, const void* value, std::size_t bytes) {
   for (std::size_t offset = 0; offset < bytes; offset += 4) {

@@ -2,19 +2,17 @@
 #pragma once
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstddef>
 #include <memory>
 
+#include "runtime/job_limits.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
 
 /// The most that a file may demand merely by claiming a shape.
-inline std::size_t halfOfMemory() {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
-}
+inline std::size_t halfOfMemory() { return hostMemory() / 2; }
 
 /// Small pages would cost more to fault in than the text does to parse.
 inline void adviseHugePages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {

@@ -8,6 +8,7 @@
 
 #include "cluster/job.hpp"
 #include "memory/exchange.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/immortal.hpp"
 #include "skepu/runtime/log.hpp"
 
@@ -16,7 +17,7 @@ namespace {
 
 /// All live buffers that wrap an array of the program's.
 struct BorrowedBuffers {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::unordered_map<BufferState*, std::uint64_t> states;  ///< With their order of creation.
   std::uint64_t made = 0;
 };

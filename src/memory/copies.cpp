@@ -229,7 +229,20 @@ bool Copies::prepareForOutOfCore(Device& device, Interval range) {
   if (!onHost_.meets(range) && !hostTouched_.meets(range))
     hostStorage_->populate(first, bytes(range));
   // Pinning would also commit the pages of other ranks' partitions.
-  return !directory_.isSharedOut() && hostStorage_->pinForOutOfCore(device, bytes(range));
+  if (directory_.isSharedOut() || !hostStorage_->pinForOutOfCore(device, bytes(range)))
+    return false;
+  if (!pinned_) pinned_ = std::make_unique<Residence>(owner_, device);
+  pinned_->touch();
+  return true;
+}
+
+void Copies::saveForChild() {
+  hostStorage_->unpin();
+  for (const DeviceCopy& copy : devices_) {
+    copy.current.forEachPart(all(), [&](Interval part) {
+      inPattern_.forEachGap(part, [&](Interval computed) { fetchToHost(computed); });
+    });
+  }
 }
 
 void Copies::applyPatternWhereMissing(Interval range) {

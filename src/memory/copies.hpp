@@ -131,7 +131,12 @@ class Copies {
   /// older values become current.
   void releaseDevices();
   /// Frees the slices without saving anything. The array may then only be destroyed.
-  void abandonDevices() { devices_.clear(); }
+  void abandonDevices() {
+    devices_.clear();
+    pinned_.reset();
+  }
+  /// Puts all values where a forked child can read them: in host storage that is not pinned.
+  void saveForChild();
   /// Frees the slice on `device`, and loses nothing. False if there is none, or a call holds it.
   bool evict(const Device& device);
   /// Frees the slice on `device` if nothing in it is current.
@@ -285,6 +290,7 @@ class Copies {
   IntervalSet hostTouched_;  // Written at some time since the pattern was set.
   std::vector<DeviceCopy> devices_;
   std::shared_ptr<DeviceSlice> borrowed_;  // Also in `devices_`; this reference bars eviction.
+  std::unique_ptr<Residence> pinned_;  // So that a fork finds pinned storage, which has no slice.
   Distribution distribution_;
   RoundTrips roundTrips_;
   Directory directory_;

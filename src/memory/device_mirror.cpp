@@ -8,6 +8,7 @@
 #include <bit>
 #include <vector>
 
+#include "device/faults/failure.hpp"
 #include "device/stream_sync.hpp"
 #include "memory/copies.hpp"
 #include "memory/fetch.hpp"
@@ -80,6 +81,10 @@ void Copies::trustOnlyBorrowedSlice() {
 }
 
 void Copies::takeFromProgram() {
+  if (isMirroredOnDevice() && devicesBelongToParent()) {
+    throwSinceDevicesAreLost("skepu: a vector from wrapDevice has its values on a device",
+                             "Copy it to an ordinary vector before the fork.");
+  }
   if (!mirrorsReachableDevice()) return;
   sendEdits();
   awaitProgram(borrowed_->device());

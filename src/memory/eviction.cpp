@@ -8,7 +8,9 @@
 #include <thread>
 #include <utility>
 
+#include "memory/before_fork.hpp"
 #include "memory/buffer_state.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/immortal.hpp"
 
 namespace skepu::detail {
@@ -18,7 +20,7 @@ namespace {
 /// the latest.
 struct alignas(64) Residents {
   std::atomic<std::uint64_t> clock = 0;
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::map<std::uint64_t, Residence*> byUse;
 };
 
@@ -49,6 +51,7 @@ std::chrono::system_clock::time_point fromNow(std::chrono::seconds patience) {
 }  // namespace
 
 Residence::Residence(BufferState& buffer, Device& device) : buffer_(buffer), device_(device) {
+  saveDeviceDataAtForks();
   touch();
   const std::lock_guard lock(residentsOf(device_).mutex);
   fileUnder(lastUse_);
@@ -74,7 +77,9 @@ void Residence::touch() {
   lastUse_.store(now, std::memory_order_relaxed);
 }
 
-bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared) {
+template <class Visit>
+bool Residence::visitOldestFirst(Device& device, FunctionRef<bool(const BufferState&)> isSpared,
+                                 const Visit& visit) {
   Residents& residents = residentsOf(device);
   std::unique_lock lock(residents.mutex);
   for (std::uint64_t from = 0;;) {
@@ -89,7 +94,7 @@ bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared) {
       ++from;
     } else if (const auto copies = residence.buffer_.tryLock()) {
       lock.unlock();  // The buffer's lock keeps it alive from here on.
-      if ((*copies)->evict(device)) return true;
+      if (visit(*copies)) return true;
       lock.lock();
       ++from;
     } else {  // Its holder may be waiting for our lock.
@@ -100,12 +105,27 @@ bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared) {
   }
 }
 
+bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared) {
+  return Residence::visitOldestFirst(
+      device, isSpared, [&](const BufferState::Locked& copies) { return copies->evict(device); });
+}
+
+void forEachResident(Device& device, FunctionRef<void(Copies&, bool isExported)> visit) {
+  const auto visitLocked = [&](const BufferState::Locked& copies) {
+    visit(*copies, !copies.exports().empty());
+    return false;
+  };
+  Residence::visitOldestFirst(
+      device, [](const BufferState&) { return false; }, visitLocked);
+}
+
 bool evictOne(Device& device) {
   return evictOne(device, [](const BufferState&) { return false; });
 }
 
 Tenancy::Tenancy() : isNested_(std::exchange(isTenant, true)) {
   if (isNested_) return;
+  saveDeviceDataAtForks();
   Tenants& all = tenants();
   // New calls wait here, or they could starve a thread in `runAlone`.
   if (all.isWanted && all.turn.try_lock_until(fromNow(std::chrono::seconds(1)))) all.turn.unlock();

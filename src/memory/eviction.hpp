@@ -10,6 +10,7 @@
 namespace skepu::detail {
 
 class BufferState;
+class Copies;
 
 /// A buffer's entry in one device's least-recently-used list. It is created, touched and destroyed
 /// under the buffer's lock.
@@ -23,8 +24,12 @@ class Residence {
   /// Records a use. It takes no further lock: `evictOne` re-sorts the list when it needs the order.
   void touch();
 
+  /// Locks each buffer of the list that is not spared, until `visit` returns true.
+  template <class Visit>
+  static bool visitOldestFirst(Device& device, FunctionRef<bool(const BufferState&)> isSpared,
+                               const Visit& visit);
+
  private:
-  friend bool evictOne(Device&, FunctionRef<bool(const BufferState&)>);
   /// Under the list's lock.
   void fileUnder(std::uint64_t time);
 
@@ -39,6 +44,10 @@ class Residence {
 /// hold no buffer's lock.
 bool evictOne(Device& device, FunctionRef<bool(const BufferState&)> isSpared);
 bool evictOne(Device& device);
+
+/// Visits each buffer in the list of `device`, under its lock. `isExported` tells whether the
+/// program holds a device pointer into it.
+void forEachResident(Device& device, FunctionRef<void(Copies&, bool isExported)> visit);
 
 /// Held for as long as a call holds device slices. When an allocation fails, the call can then wait
 /// for other threads' calls and retry, to tell a full device from a busy one.

@@ -1,6 +1,7 @@
 #include "memory/exchange.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <exception>
 
 #include "cluster/collective.hpp"
@@ -67,54 +68,109 @@ void Exchange::route(const Directory& directory, const Arrival& arrival) {
   for (std::size_t home = 0; home < rankInfo().ranks; ++home) list(lists_.incoming, home, home);
 }
 
-void Exchange::prepare(Device* device) {
-  const bool mayBeDirect = hasLookedForDevices() && !devicesAreLost() && wire().takesDeviceMemory();
-  std::size_t bytes = 0;
-  std::uint64_t reached = 0;
-  const auto setAddress = [&](Message& message, Copies& copies, HostAccess access) {
-    if (!message.slice && copies.isGuarded()) {
-      copies.holdOnHost({message.range, access});
-      message.hold = {message.range, access};
-    }
-    bytes += copies.bytes(message.range);
-    if (message.slice) reached |= message.slice->device().bit();
-    message.data = message.slice
-                       ? message.slice->address(message.range.begin)
-                       : copies.hostFor(message.range) + copies.bytes({0, message.range.begin});
-  };
+bool Exchange::DeviceBuffer::reserve(std::size_t bytes) {
+  if (bytes <= size) return true;
+  if (bytes > device->info().memory / 8) return false;
+  device->wait();
+  if (std::exchange(size, 0) != 0) device->freeUnpooled(memory);
+  memory = device->allocateUnpooled(std::bit_ceil(bytes));
+  if (memory != nullptr) size = std::bit_ceil(bytes);
+  return memory != nullptr;
+}
+
+/// Gives a slice to each message that can bypass the host.
+void Exchange::chooseSlices(Device* receiver) {
+  Device*& device = lists_.buffer.device;
   for (Message& message : lists_.outgoing) {
     const auto copies = message.state->lock();
-    copies->checkNotLost(message.range);
-    if (mayBeDirect && !copies->isOnHost(message.range)) {
-      message.slice = copies->anyReadySlice(message.range);
-    }
-    if (!message.slice) copies->fetchToHost(message.range);
-    setAddress(message, *copies, HostAccess::Read);
+    if (copies->isOnHost(message.range)) continue;
+    message.slice = device != nullptr ? copies->readySlice(*device, message.range)
+                                      : copies->anyReadySlice(message.range);
+    if (message.slice) device = &message.slice->device();
   }
+  if (device == nullptr) device = receiver;
+  if (receiver == nullptr || receiver != device) return;
   for (Message& message : lists_.incoming) {
     const auto copies = message.state->lock();
-    if (mayBeDirect && device != nullptr && copies->extentOn(*device).contains(message.range)) {
-      message.slice = copies->reserve(*device, message.range, message.range);
+    if (!copies->extentOn(*device).contains(message.range)) continue;
+    message.slice = copies->reserve(*device, message.range, message.range);
+  }
+}
+
+/// Gives those messages their addresses, and copies the outgoing ones there. If they do not fit,
+/// they lose their slices.
+void Exchange::placeInDeviceBuffer() {
+  // Calls `place` with the offset of each, and returns the end. Those to several ranks share one.
+  const auto layOut = [&](const auto& place) {
+    std::size_t offset = 0, end = 0;
+    for (std::vector<Message>* messages : {&lists_.outgoing, &lists_.incoming}) {
+      const Message* last = nullptr;
+      for (Message& message : *messages) {
+        if (!message.slice) continue;
+        const bool isNew = !last || last->state != message.state || last->range != message.range;
+        if (isNew) offset = divideUp(end, kMaxAlignment) * kMaxAlignment;
+        end = offset + message.bytes();
+        last = &message;
+        place(message, offset, isNew && messages == &lists_.outgoing);
+      }
     }
-    setAddress(message, *copies, HostAccess::Write);
+    return end;
+  };
+  DeviceBuffer& buffer = lists_.buffer;
+  const std::size_t bytes = layOut([](Message&, std::size_t, bool) {});
+  usesDeviceBuffer_ = bytes != 0 && buffer.reserve(bytes);
+  layOut([&](Message& message, std::size_t offset, bool needsCopy) {
+    if (!usesDeviceBuffer_) return message.slice.reset();
+    message.data = buffer.memory + offset;
+    if (!needsCopy) return;
+    buffer.device->copy(message.data, message.slice->address(message.range.begin), message.bytes());
+  });
+  if (usesDeviceBuffer_) buffer.device->wait();  // MPI is not ordered with the device's queues.
+}
+
+void Exchange::placeOnHost(Message& message, HostAccess access) {
+  const auto copies = message.state->lock();
+  if (access == HostAccess::Read) {
+    copies->checkNotLost(message.range);
+    copies->fetchToHost(message.range);
+  }
+  if (copies->isGuarded()) {
+    copies->holdOnHost({message.range, access});
+    message.hold = {message.range, access};
+  }
+  message.data = copies->hostFor(message.range) + copies->bytes({0, message.range.begin});
+}
+
+void Exchange::prepare(Device* device) {
+  if (rankInfo().mpiTakesDeviceMemory && hasLookedForDevices() && !devicesAreLost()) {
+    chooseSlices(device);
+    placeInDeviceBuffer();
+  }
+  std::size_t bytes = 0;
+  for (std::vector<Message>* messages : {&lists_.outgoing, &lists_.incoming}) {
+    const HostAccess access = messages == &lists_.outgoing ? HostAccess::Read : HostAccess::Write;
+    for (Message& message : *messages) {
+      if (!message.slice) placeOnHost(message, access);
+      bytes += message.bytes();
+    }
   }
   wire().reserve(lists_.outgoing.size() + lists_.incoming.size(), bytes);
-  // MPI is not ordered with the devices' queues, whose work may still write a send buffer or read a
-  // receive buffer.
-  forEachDevice(reached, [](Device& each) { each.wait(); });
+}
+
+void Exchange::callMpi(FunctionRef<void()> calls) const {
+  usesDeviceBuffer_ && !devicesAreLost() ? lists_.buffer.device->runAsCurrent(calls) : calls();
 }
 
 void Exchange::start() {
-  const auto bytesOf = [](const Message& message) {
-    return std::span(message.data, message.range.size() * message.state->elementSize());
-  };
-  for (const Message& message : lists_.incoming) {
-    wire().startReceiving(message.rank, bytesOf(message));
-  }
-  for (const Message& message : lists_.outgoing) {
-    wire().startSending(message.rank, bytesOf(message));
-    countMessage(bytesOf(message).size(), message.slice != nullptr);
-  }
+  callMpi([&] {
+    for (const Message& message : lists_.incoming) {
+      wire().startReceiving(message.rank, {message.data, message.bytes()});
+    }
+    for (const Message& message : lists_.outgoing) {
+      wire().startSending(message.rank, {message.data, message.bytes()});
+      countMessage(message.bytes(), message.slice != nullptr);
+    }
+  });
   isUnderWay_ = true;
   for (auto next = lists_.arrivals.begin(); next != lists_.arrivals.end();) {
     BufferState* state = next->state;
@@ -126,12 +182,17 @@ void Exchange::start() {
   }
 }
 
-void Exchange::nudge() const { wire().nudge(); }
+void Exchange::nudge() const {
+  callMpi([] { wire().nudge(); });
+}
 
 void Exchange::finish() {
   if (!std::exchange(isUnderWay_, false)) return;
-  wire().finish();
+  callMpi([] { wire().finish(); });
   for (const Message& message : lists_.incoming) {
+    if (DeviceSlice* slice = message.slice.get()) {
+      slice->device().copy(slice->address(message.range.begin), message.data, message.bytes());
+    }
     message.state->lockFor(message.range)->markWritten(message.range, message.slice.get());
   }
   endMessages();

@@ -29,8 +29,8 @@ class Exchange {
   /// Whether no rank lacks anything.
   bool isEmpty() const { return lists_.arrivals.empty(); }
 
-  /// Does everything that may fail. Messages are received directly on `device` if that is not null,
-  /// MPI is CUDA-aware, and the device has a slice that covers them.
+  /// Does everything that may fail. If MPI is CUDA-aware, messages bypass the host: those that are
+  /// sent from a device, and those for a slice on `device`, which may be null.
   void prepare(Device* device);
   void start();
   /// Lets MPI make progress on the messages, without waiting.
@@ -51,22 +51,42 @@ class Exchange {
   /// One send or receive of this rank, with its memory.
   struct Message : Arrival {
     std::byte* data = nullptr;
-    std::shared_ptr<DeviceSlice> slice = nullptr;  ///< Null for the host's storage.
-    std::optional<HostHold> hold = {};             ///< Of that storage, while MPI uses it.
+    /// If set, `data` lies in the DeviceBuffer, and is copied from or to this slice.
+    std::shared_ptr<DeviceSlice> slice = nullptr;
+    std::optional<HostHold> hold = {};  ///< Of the host's storage, while MPI uses it.
+
+    std::size_t bytes() const { return range.size() * state->elementSize(); }
+  };
+  /// The only device memory that MPI gets. MPIs cannot share a memory pool's pages, so a slice will
+  /// not do. They need the memory's GPU to be current, so it stays on the first device that uses
+  /// it.
+  struct DeviceBuffer {
+    Device* device = nullptr;
+    std::byte* memory = nullptr;
+    std::size_t size = 0;
+
+    /// False if `bytes` are more than an eighth of the device's memory, or more than is free.
+    bool reserve(std::size_t bytes);
   };
   /// Kept from one exchange to the next, so that a warm call allocates nothing.
   struct Lists {
     std::vector<Arrival> arrivals;  ///< On all ranks.
     std::vector<Message> outgoing, incoming;
     IntervalSet lacking;
+    DeviceBuffer buffer;
   };
 
   static Lists& keptLists();
   void endMessages() noexcept;
   void route(const Directory& directory, const Arrival& arrival);
+  void chooseSlices(Device* receiver);
+  void placeInDeviceBuffer();
+  void placeOnHost(Message& message, HostAccess access);
+  /// Runs `calls` of MPI with the GPU of the messages current.
+  void callMpi(FunctionRef<void()> calls) const;
 
   Lists& lists_ = keptLists();
-  bool isUnderWay_ = false;
+  bool isUnderWay_ = false, usesDeviceBuffer_ = false;
 };
 
 /// Which ranks receive the elements in `gather`.

@@ -1,7 +1,6 @@
 #include "memory/host_storage.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -18,7 +17,9 @@
 #include "cluster/job.hpp"
 #include "device/device.hpp"
 #include "memory/page_faults.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/immortal.hpp"
+#include "runtime/job_limits.hpp"
 #include "runtime/rank_info.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/core/values.hpp"
@@ -58,10 +59,8 @@ std::size_t nextStagger(std::size_t unit) {
 
 constinit std::atomic<std::size_t> pinnedBytes = 0;
 
-/// Pinned pages cannot be swapped out, so the system keeps half of its memory.
-std::size_t mostPinnedBytes() {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
-}
+/// Pinned pages cannot be swapped out, so half of the memory stays unpinned.
+std::size_t mostPinnedBytes() { return hostMemory() / 2; }
 
 /// Has AddressSanitizer report an access to these bytes, as it would beside a block of the heap.
 void markOutOfBounds([[maybe_unused]] std::span<std::byte> bytes, [[maybe_unused]] bool isOut) {
@@ -114,7 +113,7 @@ class SpareMappings {
     Link* next;
   };
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::array<Link*, 64> bySize_{};
   std::size_t bytes_ = 0;
 };

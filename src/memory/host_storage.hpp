@@ -39,6 +39,7 @@ class HostStorage {
   /// storage is pinned. It is pinned from its second full pass on, since pinning costs about as
   /// much as one pass through the staging ring.
   bool pinForOutOfCore(Device& device, std::size_t bytes);
+  void unpin() noexcept;
 
   /// Null until `allocate` or `adopt`.
   std::byte* data() const { return data_; }
@@ -65,7 +66,6 @@ class HostStorage {
  private:
   void mapLarge(std::size_t bytes);
   void mapSmall(std::size_t bytes);
-  void unpin() noexcept;
   /// The offset of `data_` in its page.
   std::size_t skew() const;
 

@@ -20,6 +20,7 @@
 #include <utility>
 
 #include "memory/buffer_state.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/inside_call.hpp"
 #include "runtime/text.hpp"
@@ -30,7 +31,7 @@ namespace {
 
 /// The registered page ranges, and their buffers.
 struct EnteredPages {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::map<const std::byte*, std::pair<const std::byte*, BufferState*>> byFirst;  ///< With the end.
 };
 
@@ -54,7 +55,7 @@ struct PageFault {
 constinit std::atomic<PageFault*> waitingFaults = nullptr;
 constinit std::atomic<pid_t> servedProcess = 0;  // A forked child has no service thread.
 sem_t hasFaults;
-[[gnu::tls_model("initial-exec")]] constinit thread_local bool isResolving = false;
+constinit thread_local bool isResolving = false;
 
 void resolve(PageFault& fault) noexcept {
   isResolving = true;
@@ -141,8 +142,11 @@ std::array<struct sigaction, kLayers> beneath;
 
 void handle(std::size_t layer, siginfo_t* info, void* context) {
   const int savedErrno = errno;
-  PageFault fault{info->si_addr, accessOf(context), isInsideCall()};
+  PageFault fault{info->si_addr, accessOf(context), false};
+  // In a plugin, a thread's first use of a thread_local allocates. So a wild pointer, which may be
+  // malloc's own, must not get that far.
   if (info->si_code == SEGV_ACCERR && fault.access != HostAccess::None && !isResolving) {
+    fault.isInCall = isInsideCall();
     awaitAnswer(fault);
   }
   constexpr timespec kPause{0, 50'000};
@@ -181,7 +185,7 @@ BufferState* ownerOfPage(const void* address) {
 }
 
 void catchPageFaults() noexcept {
-  static const Immortal<std::mutex> mutex;
+  static const Immortal<ForkSafeMutex> mutex;
   static constinit std::size_t layers = 0;
   const std::lock_guard lock(*mutex);
   struct sigaction present {};

@@ -8,14 +8,11 @@
 #include <ostream>
 #include <tuple>
 
-#ifdef SKEPU_OPENMP
-#include <omp.h>
-#endif
-
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
+#include "skepu/runtime/threads.hpp"
 
 namespace skepu {
 namespace {
@@ -93,7 +90,7 @@ BackendSpec& BackendSpec::setCPUThreads(std::size_t threads) {
 std::size_t BackendSpec::CPUThreads() const {
   if (threads_ != 0) return threads_;
 #ifdef SKEPU_OPENMP
-  return static_cast<std::size_t>(omp_get_max_threads());
+  return detail::defaultThreads();
 #else
   return threadsWithoutOpenMP_;
 #endif

@@ -98,6 +98,26 @@ std::optional<bool> parseSwitch(std::string_view text) {
   return std::nullopt;
 }
 
+bool showsLauncher(FunctionRef<const char*(const char*)> lookUp) {
+  const auto valueOf = [&](const char* name) {
+    const char* value = lookUp(name);
+    return std::string_view(value != nullptr ? value : "");
+  };
+  const auto hasAny = [&](std::initializer_list<const char*> names) {
+    return std::ranges::any_of(names, [&](const char* name) { return !valueOf(name).empty(); });
+  };
+  const auto numberIn = [&](const char* name) { return parseNumber(valueOf(name), SIZE_MAX); };
+  if (hasAny({"OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "ALPS_APP_PE"})) {
+    return true;
+  }
+  if (!hasAny({"SLURM_STEP_ID"})) return hasAny({"PMIX_RANK", "PMI_RANK"});
+  // The shell of `srun --pty` or `salloc` is a step with one task. It has PMI's variables too, but
+  // MPI cannot start from them. An mpiexec in that shell sets its own.
+  const std::string_view pmixJob = valueOf("PMIX_NAMESPACE");
+  return numberIn("SLURM_STEP_NUM_TASKS").value_or(numberIn("SLURM_NTASKS").value_or(1)) > 1 ||
+         numberIn("PMI_SIZE") > 1U || (!pmixJob.empty() && !pmixJob.starts_with("slurm."));
+}
+
 }  // namespace
 
 Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
@@ -141,6 +161,7 @@ Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
   };
   result.traceFile = readPath("SKEPU_TRACE");
   result.plansFile = readPath("SKEPU_PLANS");
+  result.wasLaunched = showsLauncher(lookUp);
   return result;
 }
 

@@ -30,6 +30,7 @@ struct Environment {
   std::optional<bool> cudaAwareMpi;             ///< SKEPU_CUDA_AWARE_MPI
   std::string traceFile;                        ///< SKEPU_TRACE
   std::string plansFile;                        ///< SKEPU_PLANS
+  bool wasLaunched = false;  ///< Whether the variables of an MPI launcher make this process a rank.
 };
 
 /// Reads the variables through `lookUp`, which gives null for one that is not set. An empty value

@@ -17,6 +17,7 @@
 #endif
 
 #include "runtime/environment.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/rank_info.hpp"
 #include "skepu/core/values.hpp"
@@ -124,7 +125,7 @@ namespace {
 
 /// The blocks that no HostScratch is using.
 struct ScratchPool {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   HostScratch::Block* free = nullptr;
 };
 

@@ -4,7 +4,7 @@
 namespace skepu::detail {
 
 // This model of storage needs no function call, so a signal handler may read it.
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local int callDepth = 0;
+inline constinit thread_local int callDepth = 0;
 
 /// Whether this thread works for a skeleton call, perhaps in its user function. It must then wait
 /// for no other call, which might be waiting for that one.

@@ -11,6 +11,7 @@ struct RankInfo {
   std::size_t ranksOnNode = 1;
   /// Among the node's ranks that see the same GPUs: this one's position, and their number.
   std::size_t gpuPeer = 0, gpuPeers = 1;
+  bool mpiTakesDeviceMemory = false;  ///< If not, data on a device is sent through the host.
 };
 
 /// This process's RankInfo. Until MPI has started, it is that of a single process.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -11,7 +12,9 @@
 #endif
 
 #include "runtime/float_mode.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/inside_call.hpp"
+#include "runtime/job_limits.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
@@ -129,13 +132,22 @@ class Dealer {
 
 }  // namespace
 
+std::size_t defaultThreads() {
+  if (hasLostThreads()) return 1;
+  // OpenMP's own default is a thread for each core, whatever the quota. Any other number was
+  // chosen.
+  static const int unchosen = std::getenv("OMP_NUM_THREADS") == nullptr ? omp_get_num_procs() : 0;
+  const int threads = omp_get_max_threads();
+  return std::min(static_cast<std::size_t>(threads),
+                  threads == unchosen ? jobLimits().cores : SIZE_MAX);
+}
+
 Team teamForBytes(std::size_t bytes) {
   constexpr std::size_t kBytesForAThread = 256 << 10;  // About ten times the cost of waking one.
   // All threads or one: libgomp ends and restarts threads whenever the size of the team changes.
   if (bytes < 2 * kBytesForAThread) return {};
-  return {.threads = static_cast<std::size_t>(omp_get_max_threads()),
-          .isOpenMP = true,
-          .helpsOut = bytes >= 32 * kBytesForAThread};
+  return {
+      .threads = defaultThreads(), .isOpenMP = true, .helpsOut = bytes >= 32 * kBytesForAThread};
 }
 
 /// Out of line, so that a small call on one core does not pay for its stack frame.
@@ -144,7 +156,7 @@ Team teamForBytes(std::size_t bytes) {
   if (team.threads > 1 && !team.isStandIn) presentTeam = {team.threads, 0};
   Dealer dealer(team, end - begin);
   std::exception_ptr failure;
-  const int threads = static_cast<int>(team.threads);
+  const int threads = hasLostThreads() ? 1 : static_cast<int>(team.threads);
   FloatMode callersMode;
   getFloatMode(&callersMode);
 #pragma omp parallel num_threads(threads)
@@ -177,6 +189,8 @@ void parallelFor(const Team& team, std::size_t begin, std::size_t end,
 }
 
 #else
+
+std::size_t defaultThreads() { return 1; }
 
 Team teamForBytes(std::size_t) { return {}; }
 

@@ -23,7 +23,7 @@ set(mpi_settings
   OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl_vader_single_copy_mechanism=none
   OMP_WAIT_POLICY=passive)
-set(mpi_settings ${mpi_settings} PARENT_SCOPE) # For project/.
+set(mpi_settings ${mpi_settings} PARENT_SCOPE) # For stand_in/ and project/.
 
 # Like add_suite, on so many ranks. They all run every test, and the first writes the report.
 function(add_rank_suite name ranks program)

@@ -2,8 +2,8 @@ add_to_program(unit_tests plain call_objects bad_call_test.cpp failed_call_test.
 add_to_program(unit_tests plain file_option_objects file_options_test.cpp) # It sets the library's macros.
 
 add_to_program(engine_tests plain exec_objects OPTIMISED
-  auto_test.cpp cuts_test.cpp distribution_test.cpp hybrid_test.cpp large_test.cpp memory_cap_test.cpp
-  out_of_core_test.cpp process_test.cpp property_test.cpp threads_test.cpp)
+  auto_test.cpp cuts_test.cpp distribution_test.cpp fork_test.cpp hybrid_test.cpp large_test.cpp
+  memory_cap_test.cpp out_of_core_test.cpp process_test.cpp property_test.cpp threads_test.cpp)
 
 # ThreadSanitizer sees a missing wait between an emulated device's queues as a race.
 add_suite(threads_emulated engine_tests

@@ -24,7 +24,7 @@ skepu_set_warnings(marking_cblas)
 add_kernel_objects(level3_calls level3/calls.cpp)
 add_plain_objects(level3_problems OPTIMISED level3/problem.cpp)
 
-# This program links no BLAS, so that gemm has to find one.
+# This program links no BLAS, so that gemm has to load the one that the build found.
 add_plain_objects(level3_objects level3/foreign_test.cpp level3/gemm_test.cpp level3/routines_test.cpp)
 target_compile_definitions(level3_objects PRIVATE
   $<TARGET_PROPERTY:test_openblas,INTERFACE_COMPILE_DEFINITIONS>

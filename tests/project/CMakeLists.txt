@@ -1,7 +1,7 @@
 # Tests of the project as a whole: its sources, diagnostics, CMake package, examples and manual.
 
 add_custom_target(skepu_project_tests)
-add_dependencies(skepu_project_tests skepu_fast)
+add_dependencies(skepu_project_tests skepu_static)
 if(TARGET skepu_examples)
   add_dependencies(skepu_project_tests skepu_examples)
 endif()
@@ -24,6 +24,21 @@ foreach(source IN LISTS snippets)
   set_tests_properties(project.snippet.${name} PROPERTIES LABELS project TIMEOUT 120)
 endforeach()
 
+# Only compiled: for the oldest and the newest architecture, with warnings as errors.
+if(SKEPU_ENABLE_CUDA)
+  add_library(every_skeleton OBJECT every_skeleton.cpp)
+  set_source_files_properties(every_skeleton.cpp PROPERTIES LANGUAGE CUDA)
+  set(newest 120)
+  if(CUDAToolkit_VERSION VERSION_LESS 12.8)
+    set(newest 90)
+  endif()
+  set_target_properties(every_skeleton PROPERTIES CUDA_ARCHITECTURES "75-real;${newest}-real")
+  target_link_libraries(every_skeleton PRIVATE skepu::skepu)
+  target_compile_options(every_skeleton PRIVATE --Werror=all-warnings)
+  skepu_set_host_optimisation(every_skeleton -O0)
+  add_dependencies(skepu_project_tests every_skeleton)
+endif()
+
 find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
   message(STATUS "skepu: no Python 3.9 or later, so the project's own checks will be skipped")
@@ -36,6 +51,7 @@ if(SKEPU_ENABLE_CUDA)
   set(nvcc ${CMAKE_CUDA_COMPILER})
 endif()
 list(JOIN CUDAToolkit_INCLUDE_DIRS ":" cuda_includes)
+list(JOIN CMAKE_CUDA_ARCHITECTURES "," architectures)
 set(settings
   SKEPU_PROJECT_BUILD=${PROJECT_BINARY_DIR}
   SKEPU_PROJECT_CMAKE=${CMAKE_COMMAND}
@@ -43,6 +59,7 @@ set(settings
   SKEPU_PROJECT_CXX=${CMAKE_CXX_COMPILER}
   SKEPU_PROJECT_NVCC=${nvcc}
   SKEPU_PROJECT_CUDA_INCLUDES=${cuda_includes}
+  SKEPU_PROJECT_ARCHITECTURES=${architectures}
   SKEPU_PROJECT_OPENMP=$<BOOL:${SKEPU_ENABLE_OPENMP}>
   SKEPU_PROJECT_MPIEXEC=$<$<TARGET_EXISTS:rank_job>:${MPIEXEC_EXECUTABLE}>
   SKEPU_PROJECT_INSTALL=$<BOOL:${SKEPU_INSTALL}>

@@ -5,18 +5,21 @@ import os
 import re
 import shlex
 import shutil
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 from typing import ClassVar
 
-from support import BUILD, CXX, HERE, NVCC, ROOT, Case, needs_nvcc, run, setting
+from support import BUILD, CXX, HAS_OPENMP, HERE, NVCC, ROOT, Case, has_gpu, needs_nvcc, run, setting
 
 CMAKE = setting("CMAKE")
 PROJECT = HERE / "consumer"
 NVCC_FLAG = re.compile(r"-Xcompiler|--extended-lambda|--fmad|--Werror|--generate-code")
 # The package's one warning flag is there to make a silently empty kernel an error.
 LEAKED_FLAG = re.compile(r"-W|--Werror(?!=cross-exec)|-O|-march|-DNDEBUG|-fno-|-Xcompiler=-[WO]")
+
+needs_pkg_config = unittest.skipUnless(shutil.which("pkg-config"), "pkg-config is not installed")
 
 
 def must(*command: object, cwd: Path = BUILD) -> None:
@@ -44,6 +47,7 @@ class Consumer(Case):
         options = [f"-DCMAKE_CXX_COMPILER={CXX}", "-DCMAKE_BUILD_TYPE=", *cls.provide_library()]
         if cls.has_cuda:
             options += [f"-DCUDAToolkit_ROOT={Path(NVCC).parents[1]}"]
+            options += [f"-DCMAKE_CUDA_ARCHITECTURES={setting('ARCHITECTURES').replace(',', ';')}"]
             options += [f"-DMIXED_LEVELS={';'.join(cls.levels)}"]
         else:
             options += ["-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON"]
@@ -90,6 +94,29 @@ class Consumer(Case):
             flags = {"--fmad=false", "-Xcompiler=-ffp-contract=off"}
             self.assertLessEqual(flags, set(commands["with_helper/sum.cu"]))
 
+    def check_plugins(self, backend: str, **variables: str) -> None:
+        folder = self.folder / "build/plugins"
+        plugins = [folder / "libfirst.so", folder / "libsecond.so"]
+        launches = int(backend == "cuda")
+        done = run(folder / "loader", plugins[0], backend, SKEPU_PROFILE="1", **variables)
+        self.assertEqual(done.stdout, f"4000010 after {2 * launches} launches\n", done.stderr)
+        self.assertEqual((done.returncode, done.stderr.count("skepu profile")), (0, 1))
+        self.assertIn("Map (plugin.cpp", done.stderr)
+        self.assertIn("Reduce (loader.cpp", done.stderr)
+
+        script = PROJECT / "plugins/from_python.py"
+        self.assertEqual(
+            self.output_of(sys.executable, script, *plugins, backend, cwd=BUILD, **variables),
+            f"4000000 after {3 * launches} launches\n8000000 in the child\n",
+        )
+
+    @unittest.skipUnless(HAS_OPENMP, "this build has no OpenMP")
+    def test_plugins_share_one_runtime_on_threads(self) -> None:
+        self.check_plugins("openmp", OMP_NUM_THREADS="2")
+
+    def test_plugins_share_one_runtime_on_an_emulated_device(self) -> None:
+        self.check_plugins("cuda", SKEPU_EMULATED_DEVICES="1")
+
 
 class MixedConsumer(Consumer):
     """Also a program with one file from each compiler, in both link orders."""
@@ -117,6 +144,10 @@ class MixedConsumer(Consumer):
         self.need_gpu()
         self.check_mixed("CUDA", 2)
 
+    def test_plugins_share_one_runtime_on_a_gpu(self) -> None:
+        self.need_gpu()
+        self.check_plugins("cuda")
+
 
 @unittest.skipUnless(setting("INSTALL") == "1", "SKEPU_INSTALL is off")
 class Installed(MixedConsumer):
@@ -127,6 +158,66 @@ class Installed(MixedConsumer):
         must(CMAKE, "--install", BUILD, "--prefix", cls.folder / "staged")
         prefix = (cls.folder / "staged").rename(cls.folder / "moved")
         return ["-DINSTALLED=ON", f"-DCMAKE_PREFIX_PATH={prefix}"]
+
+    def flags_from_pkg_config(self, package: str, *options: str) -> list[str]:
+        (file,) = self.folder.glob(f"moved/**/{package}.pc")
+        command = ["pkg-config", *options, "--cflags", "--libs", package]
+        return shlex.split(self.output_of(*command, PKG_CONFIG_PATH=str(file.parent)))
+
+    @needs_pkg_config
+    def test_a_makefile_can_use_the_host_compiler(self) -> None:
+        program = self.scratch() / "program"
+        flags = self.flags_from_pkg_config("skepu")
+        self.assertIn("-ffp-contract=off", flags)
+        must(CXX, PROJECT / "plain/main.cpp", *flags, "-o", program)
+        self.assertEqual(self.output_of(program), "100\n")
+
+    @needs_nvcc
+    @needs_pkg_config
+    def test_a_makefile_can_use_nvcc(self) -> None:
+        program = self.scratch() / "program"
+        default = self.flags_from_pkg_config("skepu-nvcc")
+        self.assertLessEqual({"--fmad=false", "-gencode=arch=compute_80,code=sm_80"}, set(default))
+        one = "--define-variable=architectures=-arch=sm_75"
+        sources = [PROJECT / "helper/main.cpp", PROJECT / "helper/sum.cu"]
+        flags = self.flags_from_pkg_config("skepu-nvcc", one)
+        # nvcc splits the linker's options at spaces.
+        (link := self.scratch() / "prefix").symlink_to(self.folder)
+        flags = [flag.replace(str(self.folder), str(link)) for flag in flags]
+        must(NVCC, f"-ccbin={CXX}", *sources, *flags, "-o", program)
+        backend = "cuda" if has_gpu() else "auto"
+        self.assertEqual(self.output_of(program, SKEPU_BACKEND=backend), "host 100\n")
+
+    def architectures_for(self, gpus: str, languages: str = "CXX", *options: str) -> str:
+        """What a project gets, also when it is configured again, where nvidia-smi lists `gpus`."""
+        folder = self.scratch()
+        (folder / "nvidia-smi").write_text(f"#!/bin/sh\nprintf '{gpus}'\n")
+        (folder / "nvidia-smi").chmod(0o755)
+        (folder / "CMakeLists.txt").write_text(
+            f"cmake_minimum_required(VERSION 3.24)\nproject(x LANGUAGES {languages})\n"
+            'find_package(skepu REQUIRED)\nmessage(STATUS "got ${CMAKE_CUDA_ARCHITECTURES}")\n'
+        )
+        command = [CMAKE, "-S", folder, "-B", folder / "build", "-G", setting("GENERATOR")]
+        first = [f"-DCMAKE_PREFIX_PATH={self.folder / 'moved'}", f"-DCMAKE_CXX_COMPILER={CXX}"]
+        first += [f"-DCUDAToolkit_ROOT={Path(NVCC).parents[1]}", f"-DCMAKE_CUDA_COMPILER={NVCC}"]
+        path = f"{folder}:{os.environ['PATH']}"
+        text = self.output_of(*command, *first, *options, PATH=path, CUDAARCHS="")
+        text += self.output_of(*command, CUDAARCHS="")
+        (found,) = set(re.findall(r"-- got (.*)", text))
+        return str(found)
+
+    @needs_nvcc
+    def test_kernels_are_built_for_the_gpus_that_nvcc_supports(self) -> None:
+        self.assertEqual(self.architectures_for(r"6.1\n8.9\n8.9\n8.0\n"), "89;80")
+
+    @needs_nvcc
+    def test_without_such_a_gpu_they_are_built_for_all(self) -> None:
+        self.assertEqual(self.architectures_for(r"6.1\n", "CXX CUDA"), "75-real;80-real;90")
+
+    @needs_nvcc
+    def test_the_projects_own_architecture_stays(self) -> None:
+        own = "-DCMAKE_CUDA_ARCHITECTURES=75"
+        self.assertEqual(self.architectures_for(r"9.0\n", "CXX CUDA", own), "75")
 
 
 @unittest.skipUnless(shutil.which("git"), "git is not installed")

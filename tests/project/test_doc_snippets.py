@@ -4,13 +4,14 @@ import re
 import textwrap
 from pathlib import Path
 
-from support import ROOT, Case
+from support import HOST_COMMAND, ROOT, Case
 
 BLOCK = re.compile(
     r"^[ \t]*(?P<fence>```+) *(?:cpp|c\+\+|cxx|cuda)(?!\w)[^\n]*\n(?P<code>.*?)^[ \t]*(?P=fence)",
     re.MULTILINE | re.DOTALL | re.IGNORECASE,
 )
 ORIGIN = re.compile(r"\s*<!-- from (\S+) -->\s*")
+FOREIGN = re.compile(r"thrust/|cufft")
 
 
 def is_run_of(code: str, source: str) -> bool:
@@ -45,6 +46,20 @@ class Manual(Case):
         self.assertTrue(any(BLOCK.search(page) for page in pages.values()))
         found = [f"{path}:{f}" for path, page in pages.items() for f in faults_in(page, ROOT)]
         self.assertEqual(found, [], "\n".join(["", *found]))
+
+    def test_pages_name_the_headers_that_their_blocks_need(self) -> None:
+        source = self.scratch() / "page.cpp"
+        for path in [ROOT / "README.md", *sorted((ROOT / "doc").rglob("*.md"))]:
+            page = path.read_text(encoding="utf-8")
+            code = "".join(block["code"] for block in BLOCK.finditer(page))
+            names = set(re.findall(r"\b(?:std|skepu(?:::(?:blas|io|util))?)::\w+\b(?!::)", code))
+            if not names:
+                continue
+            headers = {"skepu/skepu.hpp", *re.findall(r"(?:`|#include )<([a-z][\w./-]*)>", page)}
+            lines = [f"#include <{name}>" for name in sorted(headers) if not FOREIGN.match(name)]
+            source.write_text("\n".join([*lines, *(f"using {name};" for name in sorted(names)), ""]))
+            with self.subTest(str(path.relative_to(ROOT))):
+                self.output_of(*HOST_COMMAND, "-fsyntax-only", source)
 
 
 class PlantedSamples(Case):

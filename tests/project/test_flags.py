@@ -65,7 +65,7 @@ class Flags(Case):
                     self.assertIn("link skepu::fast", done.stderr)
 
     def test_the_library_itself_ignores_them(self) -> None:
-        command = self.host_command_for("skepu_fast.dir")
+        command = self.host_command_for("skepu_objects.dir")
         plain = self.compile(self.with_flags(command, ""), PROGRAM)
         self.assertEqual(plain.returncode, 0, plain.stderr)
         for flags in UNSAFE_FLAGS:

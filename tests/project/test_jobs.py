@@ -40,6 +40,22 @@ class Lives(Case):
     def test_runs_without_a_launcher(self) -> None:
         self.assertEqual(self.output_of(JOB, "lazily"), "4950 on 1\n")
 
+    def test_runs_alone_in_an_interactive_shell_of_slurm(self) -> None:
+        shell = {"JOBID": "7", "STEP_ID": "0", "STEP_NUM_TASKS": "1", "NODELIST": "node"}
+        variables = {f"SLURM_{name}": value for name, value in shell.items()}
+        self.assertEqual(self.output_of(JOB, "lazily", cwd=BUILD, **variables), "4950 on 1\n")
+
+    def test_the_profile_says_how_device_data_travelled(self) -> None:
+        for aware, path in [("0", "staged through the host"), ("1", "device memory directly")]:
+            done = run(
+                *on_ranks(2, JOB, "lazily"),
+                SKEPU_PROFILE="1",
+                SKEPU_BACKEND="cuda",
+                SKEPU_EMULATED_DEVICES="1",
+                SKEPU_CUDA_AWARE_MPI=aware,
+            )
+            self.assertEqual(done.stderr.count(path), 1, done.stderr)
+
     def test_ranks_may_be_told_to_ignore_each_other(self) -> None:
         self.assertEqual(self.lines_of(2, "lazily", SKEPU_USE_MPI="0"), ["4950 on 1"] * 2)
 

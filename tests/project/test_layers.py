@@ -9,7 +9,8 @@ from support import Case
 LAYERS = [
     {"core"},
     {"runtime"},
-    {"device", "cluster"},
+    {"device"},
+    {"cluster"},
     {"memory", "host", "cuda"},
     {"containers", "tune"},
     {"io", "exec/call"},

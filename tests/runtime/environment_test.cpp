@@ -1,5 +1,7 @@
 #include "runtime/environment.hpp"
 
+#include <map>
+
 #include "support/backends.hpp"
 #include "support/checks.hpp"
 #include "support/values.hpp"
@@ -10,6 +12,32 @@ namespace {
 skepu::detail::Environment parse(std::string_view name, const char* value) {
   return skepu::detail::parseEnvironment(
       [&](const char* wanted) { return wanted == name ? value : nullptr; });
+}
+
+TEST(EnvironmentTest, OnlyALauncherMakesARank) {
+  const auto isRank = [](std::map<std::string, const char*> variables) {
+    return skepu::detail::parseEnvironment([&](const char* name) { return variables[name]; })
+        .wasLaunched;
+  };
+  EXPECT_FALSE(isRank({}));
+  EXPECT_TRUE(isRank({{"OMPI_COMM_WORLD_SIZE", "1"}}));
+  EXPECT_TRUE(isRank({{"PMI_RANK", "0"}}));
+  EXPECT_FALSE(isRank({{"SLURM_NTASKS", "4"}})) << "a batch script";
+  EXPECT_TRUE(isRank({{"SLURM_STEP_ID", "0"}, {"SLURM_STEP_NUM_TASKS", "4"}}));
+  EXPECT_TRUE(isRank({{"SLURM_STEP_ID", "0"}, {"SLURM_NTASKS", "4"}}));
+
+  const std::map<std::string, const char*> shell = {
+      {"SLURM_STEP_ID", "4294967290"}, {"SLURM_STEP_NUM_TASKS", "1"}, {"SLURM_NTASKS", "4"}};
+  const auto isRankInShell = [&](std::map<std::string, const char*> more) {
+    more.insert(shell.begin(), shell.end());
+    return isRank(more);
+  };
+  EXPECT_FALSE(isRankInShell({}));
+  EXPECT_FALSE(isRankInShell({{"PMI_RANK", "0"}, {"PMI_SIZE", "1"}}));
+  EXPECT_FALSE(isRankInShell({{"PMIX_RANK", "0"}, {"PMIX_NAMESPACE", "slurm.pmix.7.0"}}));
+  EXPECT_TRUE(isRankInShell({{"OMPI_COMM_WORLD_SIZE", "4"}}));
+  EXPECT_TRUE(isRankInShell({{"PMI_RANK", "0"}, {"PMI_SIZE", "4"}}));
+  EXPECT_TRUE(isRankInShell({{"PMIX_RANK", "0"}, {"PMIX_NAMESPACE", "prterun-node-7@1"}}));
 }
 
 TEST(EnvironmentTest, BlankValueCountsAsNotSet) {

@@ -200,6 +200,11 @@ void numberRows(const skepu::BackendSpec& spec, skepu::Matrix<int>& out,
   runOn(spec, skepu::Map(skepu::fn<addNumber>), out, written);
 }
 
+skepu::Future<int> sumAsync(const skepu::BackendSpec& spec, const skepu::Vector<int>& in) {
+  const auto sum = skepu::MapReduce<1>(std::plus<int>(), std::plus<int>()).setBackend(spec);
+  return sum.async(in, skepu::Future<int>(0));
+}
+
 int foldTwiceAsync(const skepu::BackendSpec& spec, const skepu::Vector<int>& in) {
   const auto sum = skepu::MapReduce<1>(std::plus<int>(), std::plus<int>()).setBackend(spec);
   return sum.async(in, sum.async(in, skepu::Future<int>(0))).get();

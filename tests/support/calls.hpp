@@ -8,6 +8,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "skepu/containers/future.hpp"
 #include "skepu/containers/matrix.hpp"
 #include "skepu/containers/vector.hpp"
 #include "support/values.hpp"
@@ -38,6 +39,8 @@ template <class E>
 Folded<E> fold(const skepu::BackendSpec& spec, const skepu::Vector<E>& in) {
   return Fold<E>::range(spec, in.begin(), in.end());
 }
+
+skepu::Future<int> sumAsync(const skepu::BackendSpec& spec, const skepu::Vector<int>& in);
 
 /// The sum of `in`, each with that of all added, through two futures.
 int foldTwiceAsync(const skepu::BackendSpec& spec, const skepu::Vector<int>& in);

@@ -33,7 +33,7 @@ struct CheckOfSample final : skepu::detail::Pattern {
 };
 
 TEST(CallTrialTest, SampleOfAMatrixLiesWithinItsCopiesAtEverySize) {
-  const Settings settings("Reduce", FileOptions::here(false, false, 0));
+  const Settings settings("Reduce", FileOptions::here(false, false, 0, nullptr));
   using Shape = std::pair<std::size_t, std::size_t>;
   // The first is larger than any sample, and cut to it has a shorter side than some smaller ones.
   for (const auto& [rows, cols] : {Shape{30'000, 18'000}, {2, 100'003}, {100'003, 2}, {1, 1}}) {

@@ -43,8 +43,8 @@ struct CubScratch {
 /// Runs `algorithm(scratch)` twice, as CUB requires: first with no memory, to query the size. It
 /// counts as one launch, before which it calls `begin`. It may use the workspace's scratch memory.
 template <class Algorithm>
-void runCub(Workspace& workspace, std::size_t spare, FunctionRef<void()> begin,
-            const Algorithm& algorithm) {
+static void runCub(Workspace& workspace, std::size_t spare, FunctionRef<void()> begin,
+                   const Algorithm& algorithm) {
   CubScratch scratch{nullptr, 0, nullptr, static_cast<cudaStream_t>(workspace.stream())};
   clearLeftoverCudaError();
   CudaSafeCall(algorithm(scratch));

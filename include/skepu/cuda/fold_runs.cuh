@@ -78,7 +78,7 @@ SKEPU_DETAIL_DEVICE void storeKeys(K* out, const Keys& keys, std::size_t begin,
 }
 
 template <class K, class T, int N, class Keys, class Values, class Op>
-__global__ void __launch_bounds__(kBlock, (kLeastRunBlocks<K, T>))
+__global__ void __launch_bounds__(kBlock, residentBlocks(kLeastRunBlocks<K, T>))
     foldRunsKernel(const __grid_constant__ Keys keys, const __grid_constant__ Values source,
                    const __grid_constant__ Op op, std::size_t iterations, const Heads heads,
                    K* outKeys, T* outValues, const Chunks<T> later, const Mailbox total) {

@@ -103,7 +103,7 @@ SKEPU_DETAIL_DEVICE void stageTerms(const StagedTerms<T>& staged, const TiledRow
 
 /// On an H100, six blocks with 40 registers take a tenth less time than eight with 32.
 template <class T, class E, class Term, class Op, class Out>
-__global__ void __launch_bounds__(kBlock, sizeof(T) <= 8 ? 6 : 2)
+__global__ void __launch_bounds__(kBlock, residentBlocks(sizeof(T) <= 8 ? 6 : 2))
     foldTilesKernel(const __grid_constant__ TiledRows<E> rows, const __grid_constant__ Term term,
                     const __grid_constant__ Op op,
                     const __grid_constant__ TileResults<T, Out> results, std::size_t lo) {

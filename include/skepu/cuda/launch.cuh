@@ -4,9 +4,11 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <span>
 #include <type_traits>
 
 #include "skepu/device/cuda_check.hpp"
+#include "skepu/device/kernel_image.hpp"
 #include "skepu/device/workspace.hpp"
 
 namespace skepu::detail::gpu {
@@ -15,10 +17,22 @@ inline constexpr int kWarp = 32;
 inline constexpr int kWarpsInBlock = 8;
 inline constexpr int kBlock = kWarp * kWarpsInBlock;
 
+/// The bound for a kernel that is quickest with `wanted` blocks on each multiprocessor. It is less
+/// where a multiprocessor holds fewer threads.
+SKEPU_FUNCTION constexpr int residentBlocks(int wanted) {
+#if __CUDA_ARCH__ == 750
+  constexpr int kMostThreads = 1024;
+#else
+  constexpr int kMostThreads = 1536;
+#endif
+  return wanted * kBlock <= kMostThreads ? wanted : kMostThreads / kBlock;
+}
+
 /// From sm_90 on, a kernel may start while the one before it drains, which saves about 0.6 us of a
-/// 3.8 us launch on an H100. Every architecture of the file must then have the wait below.
-constexpr int kArchitectures[] = {__CUDA_ARCH_LIST__};
-constexpr bool kStartsEarly = kArchitectures[0] >= 900;  // The list ascends.
+/// 3.8 us launch on an H100. The code that the GPU runs must then have the wait below.
+constexpr bool startsEarly(std::span<const int> built, int gpu) {
+  return built.front() >= 900 || machineCodeFor(built, gpu) >= 900;
+}
 
 /// Part of `beginKernel`.
 __device__ __forceinline__ void awaitEarlierKernels() {
@@ -37,9 +51,11 @@ struct Blocks {
   std::size_t sharedBytes;  ///< For each, beyond what the kernel declares.
 };
 
-template <bool StartsEarly = kStartsEarly, class... Parameters>
-void launch(void (*kernel)(Parameters...), Workspace& workspace, Blocks blocks,
-            const std::type_identity_t<Parameters>&... arguments) {
+/// Static, since the architectures and the copy of the CUDA runtime are those of the calling file.
+template <class... Parameters>
+static void launch(void (*kernel)(Parameters...), Workspace& workspace, Blocks blocks,
+                   const std::type_identity_t<Parameters>&... arguments) {
+  static constexpr int kBuilt[] = {__CUDA_ARCH_LIST__};
   clearLeftoverCudaError();
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -52,7 +68,7 @@ void launch(void (*kernel)(Parameters...), Workspace& workspace, Blocks blocks,
   config.blockDim = dim3(blocks.warps * kWarp);
   config.stream = static_cast<cudaStream_t>(workspace.stream());
   config.attrs = &early;
-  config.numAttrs = StartsEarly ? 1 : 0;
+  config.numAttrs = startsEarly(kBuilt, workspace.architecture) ? 1 : 0;
   CudaSafeCall(cudaLaunchKernelEx(&config, kernel, arguments...));
   countLaunch();
   CudaCheckError();

@@ -51,15 +51,16 @@ bool waitsAfterLaunches();
 
 #if defined(SKEPU_CUDA) || defined(__CUDACC__)
 
-// These are inline because each copy of the CUDA runtime in a process has its own last error.
+// A program and each of its shared libraries have a copy of the CUDA runtime, with its own kernels
+// and its own last error. So the functions that use those are static, and are never shared.
 
-inline cudaError_t forgetCudaError(cudaError_t status) noexcept {
+static inline cudaError_t forgetCudaError(cudaError_t status) noexcept {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
   return status;
 }
 
 /// Describes a failure, and clears it so that no later check reports it again.
-inline CudaFailure takeCudaFailure(cudaError_t status) noexcept {
+static inline CudaFailure takeCudaFailure(cudaError_t status) noexcept {
   int device = -1;
   if (cudaGetDevice(&device) != cudaSuccess) device = -1;
   const bool persists = isStickyCode(status) && cudaStreamQuery(cudaStreamPerThread) == status;
@@ -67,11 +68,11 @@ inline CudaFailure takeCudaFailure(cudaError_t status) noexcept {
   return {status, cudaGetErrorName(status), cudaGetErrorString(status), device, persists};
 }
 
-inline void checkCuda(cudaError_t status, const CudaCallSite& site) {
+static inline void checkCuda(cudaError_t status, const CudaCallSite& site) {
   if (status != cudaSuccess) throwCudaFailure(takeCudaFailure(status), site);
 }
 
-inline void logCuda(cudaError_t status, const CudaCallSite& site) noexcept {
+static inline void logCuda(cudaError_t status, const CudaCallSite& site) noexcept {
   if (status == cudaSuccess) return;
   const CudaFailure failure = takeCudaFailure(status);
   // A sticky fault has its own report, and would otherwise be repeated by every destructor.
@@ -80,7 +81,7 @@ inline void logCuda(cudaError_t status, const CudaCallSite& site) noexcept {
   }
 }
 
-inline void checkLastCudaError(const char* function, const char* file, int line) {
+static inline void checkLastCudaError(const char* function, const char* file, int line) {
   checkCuda(cudaGetLastError(), {"the last CUDA call or launch", function, file, line});
   if (waitsAfterLaunches()) {
     checkCuda(cudaDeviceSynchronize(), {"the kernel launched last", function, file, line});
@@ -89,7 +90,7 @@ inline void checkLastCudaError(const char* function, const char* file, int line)
 
 /// Logs and clears an error that the program's own CUDA code left behind, so that the next launch
 /// is not blamed for it. A sticky one cannot be cleared, and is thrown.
-inline void clearLeftoverCudaError() {
+static inline void clearLeftoverCudaError() {
   const cudaError_t status = cudaGetLastError();
   if (status == cudaSuccess) return;
   const CudaCallSite site{"an earlier, unchecked CUDA call or kernel", __func__, __FILE__,

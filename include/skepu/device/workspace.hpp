@@ -46,6 +46,8 @@ class Workspace {
   /// Gives the workspace back to its device.
   virtual void release() noexcept = 0;
 
+  int architecture = 0;  ///< The GPU's: 860 for sm_86.
+
  protected:
   ~Workspace() = default;
 };

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "skepu/core/hide_macros.hpp"
+// Keep that first.
 #include "skepu/core/annotations.hpp"
 #include "skepu/core/floats.hpp"
 
@@ -39,3 +41,5 @@ SKEPU_FUNCTION inline double log(double x) {
 }
 
 }  // namespace skepu::portable
+
+SKEPU_DETAIL_RESTORE_MACROS

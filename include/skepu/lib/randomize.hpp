@@ -16,7 +16,8 @@
 namespace skepu::randomize {
 namespace internal {
 
-inline thread_local StreamLink chosenStream;
+/// The stream of this thread's fills.
+StreamLink& chosenStream();
 
 template <class... Parts>
 [[noreturn]] void refuse(const char* function, const Parts&... parts) {
@@ -35,24 +36,24 @@ bool holds(long double value) {
 
 template <class Map, class Container, class... Parameters>
 void fill(Map map, const char* label, Container& c, Parameters... parameters) {
-  map.setLabel(label).setPRNG(chosenStream);
+  map.setLabel(label).setPRNG(chosenStream());
   map(c, parameters...);
 }
 
 }  // namespace internal
 
 /// This thread's fills draw from `stream`. If that ends, they carry on where it stopped.
-inline void set_prng(PRNG& stream) { internal::chosenStream = stream; }
+inline void set_prng(PRNG& stream) { internal::chosenStream() = stream; }
 /// This thread's fills draw from the global stream again.
-inline void reset_prng() { internal::chosenStream = {}; }
+inline void reset_prng() { internal::chosenStream() = {}; }
 
 /// While it lives, this thread's fills draw from `stream`. Scopes nest.
 class [[nodiscard]] Scope {
  public:
-  explicit Scope(PRNG& stream) : outer_(std::exchange(internal::chosenStream, stream)) {}
+  explicit Scope(PRNG& stream) : outer_(std::exchange(internal::chosenStream(), stream)) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
-  ~Scope() { internal::chosenStream = outer_; }
+  ~Scope() { internal::chosenStream() = outer_; }
 
  private:
   StreamLink outer_;

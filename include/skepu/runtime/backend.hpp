@@ -111,7 +111,7 @@ class BackendSpec {
   Backend::Type type() const;
 
   BackendSpec& setCPUThreads(std::size_t threads);
-  /// By default `omp_get_max_threads()`.
+  /// By default `omp_get_max_threads()`, within a container's CPU quota.
   std::size_t CPUThreads() const;
 
   BackendSpec& setSchedulingMode(Backend::Scheduling mode) {

@@ -37,6 +37,9 @@ struct Team {
   }
 };
 
+/// OpenMP's number of threads. Unless the user has set that, it is at most the job's CPU quota.
+std::size_t defaultThreads();
+
 /// The team that the library's own copies and fills use for this many bytes.
 Team teamForBytes(std::size_t bytes);
 

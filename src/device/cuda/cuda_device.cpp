@@ -1,17 +1,13 @@
-// A GPU as a Device, and the search for GPUs.
-#include <unistd.h>
-
+// A GPU as a Device.
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <map>
 #include <mutex>
-#include <numeric>
 #include <optional>
 
-#include "device/cuda/bus_id.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/cuda/current_device.hpp"
+#include "device/cuda/gpus.hpp"
 #include "device/cuda/memory_pool.hpp"
 #include "device/cuda/printf_buffer.hpp"
 #include "device/cuda/workspaces.hpp"
@@ -19,25 +15,28 @@
 #include "device/faults/failure.hpp"
 #include "device/faults/watch.hpp"
 #include "runtime/environment.hpp"
-#include "runtime/rank_info.hpp"
 #include "runtime/text.hpp"
 
 namespace skepu::detail {
 namespace {
 
 constinit std::atomic<bool> processIsEnding = false;
-constinit pid_t gpuOwner = 0;  // The process that found the GPUs.
 
 void endUseOfCuda() {
-  if (getpid() == gpuOwner && !processIsEnding) runLastDeviceWork();
+  if (!devicesBelongToParent() && !processIsEnding) runLastDeviceWork();
   processIsEnding = true;
 }
 
 /// A GPU, or one logical device of a GPU. Its streams and memory pool are created at first use.
 class CudaDevice final : public Device {
  public:
-  CudaDevice(std::size_t index, DeviceInfo info, std::size_t totalMemory)
-      : Device(index, std::move(info)), totalMemory_(totalMemory) {}
+  CudaDevice(std::size_t index, DeviceInfo info, const ChosenGpu& gpu)
+      : Device(index, std::move(info), gpu.architecture), totalMemory_(gpu.info.memory) {}
+
+  void runAsCurrent(FunctionRef<void()> work) override {
+    const CurrentDevice current(info().ordinal);
+    work();
+  }
 
   Queue& queue(QueueKind kind) override {
     Context& started = context();
@@ -67,6 +66,19 @@ class CudaDevice final : public Device {
       context().pool.deallocate(memory);
       context().pool.limit(bytesInUse(), totalMemory_);
     });
+  }
+
+  std::byte* allocateUnpooled(std::size_t bytes) override {
+    const CurrentDevice current(info().ordinal);
+    void* memory = nullptr;
+    const cudaError_t allocation = CudaTryCall(cudaMalloc(&memory, bytes));
+    if (allocation == cudaErrorMemoryAllocation) return nullptr;
+    CudaSafeCall(allocation);
+    return static_cast<std::byte*>(memory);
+  }
+
+  void freeUnpooled(std::byte* memory) noexcept override {
+    cleanUp([&] { CudaCleanupCall(cudaFree(memory)); });
   }
 
   std::byte* allocatePinned(std::size_t bytes) override {
@@ -117,10 +129,7 @@ class CudaDevice final : public Device {
            found.type != cudaMemoryTypeUnregistered;
   }
 
-  bool isReachable() const noexcept override {
-    // CUDA may be gone after `main` or a fault, and a forked child does not own the memory.
-    return !processIsEnding && getpid() == gpuOwner && !devicesAreLost();
-  }
+  bool isReachable() const noexcept override { return !processIsEnding && !devicesAreLost(); }
 
   Workspace* takeWorkspace() override { return context().workspaces.take(); }
   Emulator* emulator() override { return nullptr; }
@@ -128,7 +137,8 @@ class CudaDevice final : public Device {
  private:
   /// The streams, memory pool and workspaces of a device that is in use.
   struct Context {
-    explicit Context(int ordinal) : main(ordinal), pool(ordinal, main.stream()), workspaces(pool) {}
+    Context(int ordinal, int architecture)
+        : main(ordinal), pool(ordinal, main.stream()), workspaces(pool, architecture) {}
     CudaQueue main;
     std::optional<CudaQueue> up, down;
     MemoryPool pool;
@@ -142,7 +152,7 @@ class CudaDevice final : public Device {
       const auto makeContext = [this] {
         const CurrentDevice current(info().ordinal);
         startPrintfBuffer(info().ordinal);
-        context_ = std::make_unique<Context>(info().ordinal);
+        context_ = std::make_unique<Context>(info().ordinal, architecture());
       };
       watchGpu(info().ordinal, busIdOf(info().ordinal), makeContext);
       // Registered after CUDA's own handler, so it runs before that one, and before the destructors
@@ -177,11 +187,6 @@ class CudaDevice final : public Device {
     }
   }
 
-  void runAsCurrent(FunctionRef<void()> work) override {
-    const CurrentDevice current(info().ordinal);
-    work();
-  }
-
   std::size_t totalMemory_;
   CudaQueue legacy_{info().ordinal, cudaStreamLegacy};
   std::mutex starting_;
@@ -189,67 +194,17 @@ class CudaDevice final : public Device {
   std::atomic<Context*> ready_ = nullptr;
 };
 
-std::string whyNoGpu(cudaError_t status) {
-  if (status == cudaSuccess || status == cudaErrorNoDevice) {
-    return "CUDA found no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES";
-  }
-  int driver = 0;
-  if (CudaTryCall(cudaDriverGetVersion(&driver)) != cudaSuccess || driver == 0) {
-    return "this machine has no NVIDIA driver; run on one with a GPU, or install the driver";
-  }
-  if (status == cudaErrorInsufficientDriver) {
-    return concat("the NVIDIA driver is for CUDA ", driver / 1000, '.', driver % 1000 / 10,
-                  " but the program was built with CUDA ", CUDART_VERSION / 1000,
-                  "; update the driver, or build with an older toolkit");
-  }
-  const CudaFailure failure = takeCudaFailure(status);
-  return concat("CUDA did not start: ", failure.name, " (", failure.description,
-                "); check nvidia-smi");
-}
-
-/// Most skeletons are bound by memory, so its bandwidth stands for a GPU's speed.
-double speedOf(int ordinal) {
-  int clock = 0;
-  int width = 0;
-  CudaSafeCall(cudaDeviceGetAttribute(&clock, cudaDevAttrMemoryClockRate, ordinal));
-  CudaSafeCall(cudaDeviceGetAttribute(&width, cudaDevAttrGlobalMemoryBusWidth, ordinal));
-  return std::max(1.0, static_cast<double>(clock) * width);
-}
-
 }  // namespace
 
 DeviceList findCudaDevices() {
-  int count = 0;
-  const cudaError_t status = CudaTryCall(cudaGetDeviceCount(&count));
-  if (status != cudaSuccess || count == 0) return {{}, whyNoGpu(status)};
-
-  gpuOwner = getpid();
-  std::vector<int> ordinals = environment().ordinals;
-  if (ordinals.empty()) {
-    const GpuRange own = gpusOf(rankInfo(), static_cast<std::size_t>(count));
-    ordinals.resize(std::min(own.end - own.first, kMaxDevices));
-    std::iota(ordinals.begin(), ordinals.end(), static_cast<int>(own.first));
-  }
-  std::map<int, std::size_t> logicalDevices;  // Those of one GPU divide its memory and speed.
-  for (const int ordinal : ordinals) ++logicalDevices[ordinal];
-  std::vector<DeviceInfo> infos;
-  for (const int ordinal : ordinals) {
-    if (ordinal >= count) {
-      throw BackendError(concat("skepu: SKEPU_DEVICES names GPU ", ordinal, ", but CUDA sees ",
-                                counted(static_cast<std::size_t>(count), "GPU"),
-                                ". It accepts ordinals from 0 to ", count - 1, '.'));
-    }
-    cudaDeviceProp properties{};
-    CudaSafeCall(cudaGetDeviceProperties(&properties, ordinal));
-    const std::size_t repeats = logicalDevices.at(ordinal);
-    const double speed = ordinals.size() == 1 ? 1 : speedOf(ordinal) / static_cast<double>(repeats);
-    infos.push_back({properties.name, properties.totalGlobalMem / repeats, ordinal, false, speed});
-  }
-  std::vector<DeviceInfo> capped = infos;
-  applyEnvironment(environment(), capped);
   DeviceList list;
-  for (std::size_t i = 0; i < infos.size(); ++i) {
-    list.devices.push_back(std::make_unique<CudaDevice>(i, capped[i], infos[i].memory));
+  const std::vector<ChosenGpu> gpus = chooseGpus(list.whyEmpty);
+  if (gpus.empty()) return list;
+  std::vector<DeviceInfo> capped(gpus.size());
+  std::ranges::transform(gpus, capped.begin(), &ChosenGpu::info);
+  applyEnvironment(environment(), capped);
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    list.devices.push_back(std::make_unique<CudaDevice>(i, capped[i], gpus[i]));
   }
   return list;
 }

@@ -2,6 +2,7 @@
 
 #include "device/cuda/current_device.hpp"
 #include "device/device.hpp"
+#include "device/faults/failure.hpp"
 
 namespace skepu::detail {
 
@@ -11,7 +12,15 @@ CudaEvent::CudaEvent(int ordinal, bool isTimed) : ordinal_(ordinal) {
       cudaEventCreateWithFlags(&event_, isTimed ? cudaEventDefault : cudaEventDisableTiming));
 }
 
-CudaEvent::~CudaEvent() { CudaCleanupCall(cudaEventDestroy(event_)); }
+CudaEvent::~CudaEvent() {
+  if (devicesAreLost()) return;
+  try {
+    const CurrentDevice current(ordinal_);
+    CudaCleanupCall(cudaEventDestroy(event_));
+  } catch (const std::exception&) {
+    // The check has logged it, and the event goes with the context.
+  }
+}
 
 void CudaEvent::wait() {
   const CurrentDevice current(ordinal_);

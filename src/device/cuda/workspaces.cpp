@@ -16,7 +16,9 @@ namespace skepu::detail {
 /// A GPU's Workspace. Its buffers grow on demand, and are kept for later calls.
 class WorkspacePool::Entry final : public Workspace {
  public:
-  explicit Entry(WorkspacePool& pool) : pool_(pool), memory_(pool.memory_) {}
+  explicit Entry(WorkspacePool& pool) : pool_(pool), memory_(pool.memory_) {
+    architecture = pool.architecture_;
+  }
 
   void* stream() const override { return memory_.stream(); }
 
@@ -72,6 +74,7 @@ class WorkspacePool::Entry final : public Workspace {
   }
 
   bool takeViolation(Violation& violation) override {
+    const CurrentDevice current(memory_.ordinal());
     ViolationRecord record;
     CudaSafeCall(cudaMemcpyAsync(&record, violationRecord(), sizeof(record), cudaMemcpyDeviceToHost,
                                  memory_.stream()));
@@ -144,7 +147,8 @@ class WorkspacePool::Entry final : public Workspace {
   bool hasUnreadChecks_ = false;
 };
 
-WorkspacePool::WorkspacePool(MemoryPool& memory) : memory_(memory) {}
+WorkspacePool::WorkspacePool(MemoryPool& memory, int architecture)
+    : memory_(memory), architecture_(architecture) {}
 
 WorkspacePool::~WorkspacePool() = default;
 

@@ -14,7 +14,7 @@ namespace skepu::detail {
 /// The workspaces of one GPU. It grows to the largest number of concurrent calls.
 class WorkspacePool {
  public:
-  explicit WorkspacePool(MemoryPool& memory);
+  WorkspacePool(MemoryPool& memory, int architecture);
   ~WorkspacePool();
 
   Workspace* take();
@@ -23,6 +23,7 @@ class WorkspacePool {
   class Entry;
 
   MemoryPool& memory_;
+  int architecture_;
   std::atomic<Entry*> atHand_ = nullptr;  // A free one, so that a lone thread takes no lock.
   std::mutex mutex_;
   std::vector<std::unique_ptr<Entry>> all_;

@@ -1,7 +1,5 @@
 // A device whose memory is a separate part of the host's, and whose queues are threads, so that
 // tests of data movement need no GPU.
-#include <unistd.h>
-
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -26,8 +24,6 @@ using emulated::Operation;
 
 constexpr std::size_t kDefaultMemory = std::size_t{16} << 30;
 constexpr std::align_val_t kDeviceAlignment{kMaxAlignment};
-
-constinit pid_t threadOwner = 0;  // A forked child has none of the threads.
 
 /// The allocations of all emulated devices, which tell a device's pointers from the host's.
 class DeviceMemory {
@@ -67,6 +63,8 @@ class EmulatedDevice final : public Device {
  public:
   using Device::Device;
 
+  void runAsCurrent(FunctionRef<void()> work) override { work(); }
+
   EmulatedQueue& queue(QueueKind kind) override {
     EmulatedQueue::checkCaller();
     const auto number = static_cast<std::size_t>(kind);
@@ -93,7 +91,7 @@ class EmulatedDevice final : public Device {
   }
 
   void freeUncounted(std::byte* memory) noexcept override {
-    if (getpid() != threadOwner) return;
+    if (devicesBelongToParent()) return;
     DeviceMemory::get().remove(memory);
     try {
       queue(QueueKind::Main).push([memory] { ::operator delete(memory, kDeviceAlignment); });
@@ -114,9 +112,7 @@ class EmulatedDevice final : public Device {
   Queue* defaultQueue() override { return nullptr; }
   std::string foreignMemoryAt(const void*) override { return {}; }
   bool canReach(const void* address) override { return DeviceMemory::get().holds(address); }
-  bool isReachable() const noexcept override {
-    return getpid() == threadOwner && !devicesAreLost();
-  }
+  bool isReachable() const noexcept override { return !devicesAreLost(); }
 
   Workspace* takeWorkspace() override { return nullptr; }
   Emulator* emulator() override { return &queue(QueueKind::Main); }
@@ -136,14 +132,12 @@ class EmulatedDevice final : public Device {
     return EmulatedQueue::makeEvent(isTimed);
   }
 
-  void runAsCurrent(FunctionRef<void()> work) override { work(); }
-
   std::mutex starting_;
   std::array<EmulatedQueue*, 3> queues_{};
 };
 
 void finishAtExit() {
-  if (getpid() != threadOwner) return;
+  if (devicesBelongToParent()) return;
   emulated::drainDevices();  // So that no user function runs on while the process ends.
   collectLastFault();
 }
@@ -162,7 +156,6 @@ DeviceList makeEmulatedDevices(std::size_t count) {
   for (DeviceInfo& info : infos) {
     list.devices.push_back(std::make_unique<EmulatedDevice>(list.devices.size(), std::move(info)));
   }
-  threadOwner = getpid();
   std::atexit(finishAtExit);
   return list;
 }

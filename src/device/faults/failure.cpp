@@ -20,6 +20,7 @@ struct Loss {
   ErrorInfo info;
 };
 constinit std::atomic<const Loss*> loss = nullptr;
+constinit bool isForkedFromOwner = false;
 
 void noteLoss(const std::string& story, const ErrorInfo& info) {
   auto first = std::make_unique<const Loss>(Loss{story, info});
@@ -72,9 +73,16 @@ void throwFailure(DeviceFailure failure) {
   throw DeviceError(text, std::move(info));
 }
 
-bool devicesAreLost() noexcept { return loss.load(std::memory_order_relaxed) != nullptr; }
+bool devicesAreLost() noexcept {
+  return isForkedFromOwner || loss.load(std::memory_order_relaxed) != nullptr;
+}
+
+void leaveDevicesToParent() noexcept { isForkedFromOwner = true; }
+
+bool devicesBelongToParent() noexcept { return isForkedFromOwner; }
 
 void throwSinceDevicesAreLost(const std::string& what, std::string_view fix) {
+  if (isForkedFromOwner) throw BackendError(concat(what, ", but ", kWhyNoDeviceInChild, ". ", fix));
   const Loss& first = *loss;
   throw DeviceError(concat(what, ", and the devices are unusable until the process restarts. ", fix,
                            " The fault: ", first.story),

@@ -41,12 +41,19 @@ struct DeviceFailure {
 /// Records the failure, logs it, and throws it as a DeviceError.
 [[noreturn]] void throwFailure(DeviceFailure failure);
 
-/// Whether a sticky fault has been thrown. It ends the use of all devices, since any of them may
-/// have been sent its results.
+/// Whether no device can be used any more. A sticky fault has that effect, since any device may
+/// have been sent its results. So has a `fork`, in the child.
 bool devicesAreLost() noexcept;
 
-/// Requires `devicesAreLost()`. Throws that fault again, as the reason for `what`, which has no
-/// full stop.
+/// For the child of a process that has found devices.
+void leaveDevicesToParent() noexcept;
+bool devicesBelongToParent() noexcept;
+inline constexpr const char* kWhyNoDeviceInChild =
+    "this process was forked after CUDA had started, so only its parent can use the devices (fork "
+    "earlier, or start a new program with posix_spawn or Python's \"spawn\" method)";
+
+/// Requires `devicesAreLost()`. Throws the fault again, or BackendError after a fork, as the reason
+/// for `what`, which has no full stop.
 [[noreturn]] void throwSinceDevicesAreLost(const std::string& what, std::string_view fix);
 
 /// For the end of the process: waits for the devices, and logs a fault that nobody has seen.

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "device/cuda/bus_id.hpp"
+#include "device/cuda/gpus.hpp"
 #include "device/faults/cuda_codes.hpp"
 #include "device/faults/diagnosis.hpp"
 #include "device/faults/watch.hpp"

@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <vector>
 
+#include "device/device.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/rank_info.hpp"
@@ -72,13 +73,23 @@ std::string aligned(const std::vector<Line>& lines) {
   return text;
 }
 
+std::string pathOfDeviceData(const cluster::Traffic& sent) {
+  if (!hasLookedForDevices() || deviceList().devices.empty()) return {};
+  if (rankInfo().mpiTakesDeviceMemory) {
+    return concat("MPI was given device memory directly, for ", byteSize(sent.bytesFromDevices),
+                  " of that.\n");
+  }
+  return "Data on the devices was staged through the host. If this MPI is CUDA-aware, "
+         "SKEPU_CUDA_AWARE_MPI=1 sends it directly.\n";
+}
+
 std::string messagesOfRank() {
   if (rankInfo().ranks == 1) return {};
   const cluster::Traffic sent = cluster::traffic();
   return concat("\nThis is rank 0 of ", rankInfo().ranks,
                 ", and its times include its waits for the others. It sent ", byteSize(sent.bytes),
                 " in ", counted(sent.messages, "message"), ", and answered ",
-                counted(sent.rollCalls, "status exchange"), ".\n");
+                counted(sent.rollCalls, "status exchange"), ".\n", pathOfDeviceData(sent));
 }
 
 std::string fixFor(const std::string& writer) {

@@ -7,6 +7,7 @@
 #include "device/faults/failure.hpp"
 #include "exec/call/load.hpp"
 #include "exec/select/residency.hpp"
+#include "exec/select/usable_devices.hpp"
 #include "tune/decide.hpp"
 
 namespace skepu::detail {
@@ -69,7 +70,8 @@ class CostEstimate {
     const Bus& bus = model_ != nullptr ? model_->bus : untunedBus();
     for (Estimate& any : estimates_) {
       const std::size_t count = any.option.devices;
-      if (count == 0 || arePresumed || residencies.fitOn(allowedDevices(spec_).first(count))) {
+      if (count == 0 || arePresumed ||
+          residencies.fitOn(usableDevices(call_.settings, spec_).first(count))) {
         addTransfers(any, bus, residencies.all());
       } else {
         addOutOfCore(any, bus, residencies.all());
@@ -143,8 +145,10 @@ Limits hostLimitsOf(const Call& call, const BackendSpec& spec) {
 
 Limits limitsOf(const Call& call, const BackendSpec& spec) {
   Limits limits = hostLimitsOf(call, spec);
-  if (mayUseDevices(call) && !devicesAreLost() && !deviceList().devices.empty())
-    limits.devices = checkedDevices(call, spec).size();
+  if (mayUseDevices(call) && !devicesAreLost() && !deviceList().devices.empty()) {
+    limits.devices = usableDevices(call.settings, spec).size();
+    warnIfKernelsDoNotRun(call.settings);
+  }
   return limits;
 }
 

@@ -6,6 +6,7 @@
 #include "exec/call/load.hpp"
 #include "exec/call/record.hpp"
 #include "exec/select/automatic.hpp"
+#include "exec/select/usable_devices.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
@@ -25,20 +26,13 @@ bool isEmulating() { return environment().emulatedDevices > 0; }
     throwSinceDevicesAreLost(concat(call.settings.title(), ": the call asks for ", type),
                              "Use a host back end, or Auto.");
   }
-  const bool needsGpu = usesDevices(type) && !mayBeSentToDevices(call.gpu);
-  const std::string ofCall = needsGpu ? whyNotOnGpu(call.gpu) : "";
+  const std::string ofCall = !usesDevices(type)             ? ""
+                             : mayBeSentToDevices(call.gpu) ? whyKernelsDoNotRun(call.settings)
+                                                            : whyNotOnGpu(call.gpu);
   const std::string ofProcess = Backend::whyUnavailable(type);
   throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
                             ofCall.empty() || ofProcess.empty() ? "" : ". Besides, ", ofProcess,
                             '.'));
-}
-
-[[noreturn, gnu::noinline]] void refuseDevice(const Call& call, std::size_t position) {
-  const std::size_t count = deviceList().devices.size();
-  throw BackendError(concat(call.settings.title(), ": the device list names device ", position,
-                            ", but this process has ", counted(count, "device"),
-                            ". setDeviceList accepts positions in skepu::devices(), from 0 to ",
-                            count - 1, '.'));
 }
 
 Team teamOf(const Call& call, const BackendSpec& spec, std::size_t threads) {
@@ -57,7 +51,8 @@ Team teamOf(const Call& call, const BackendSpec& spec, std::size_t threads) {
   if (!usesDevices(type)) return type == Type::OpenMP && kHasOpenMP;
   if (!mayBeSentToDevices(call.gpu) || deviceList().devices.empty() || devicesAreLost())
     return false;
-  choice.devices = checkedDevices(call, spec);
+  choice.devices = usableDevices(call.settings, spec);
+  if (choice.devices.empty()) return false;
   if (spec.hasDeviceList()) choice.deviceCount = static_cast<std::uint16_t>(choice.devices.size());
   if (type == Type::Hybrid) choice.cpuFraction = spec.CPUPartitionRatio();
   return true;
@@ -133,7 +128,7 @@ Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option
   Choice choice{option.type()};
   if (option.threads > 1) choice.team = teamOf(call, spec, option.threads);
   if (option.devices == 0) return choice;
-  choice.devices = allowedDevices(spec);
+  choice.devices = usableDevices(call.settings, spec);
   choice.deviceCount = option.devices;
   choice.cpuFraction = option.cpuFraction;
   return choice;
@@ -142,14 +137,6 @@ Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option
 Option optionOf(const Choice& choice) {
   return {static_cast<std::uint16_t>(choice.team.threads), choice.deviceCount,
           choice.devices.empty() ? 1 : choice.cpuFraction};
-}
-
-std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec& spec) {
-  const std::span<const std::uint8_t> devices = allowedDevices(spec);
-  for (const std::size_t position : devices) {
-    if (position >= deviceList().devices.size()) refuseDevice(call, position);
-  }
-  return devices;
 }
 
 bool isFitForDevices(GpuSupport support) {

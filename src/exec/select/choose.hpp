@@ -50,9 +50,6 @@ Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option
 /// The inverse of `choiceFor`, for a choice that `Auto` has made.
 Option optionOf(const Choice& choice);
 
-/// The devices that `spec` allows. There must be some, and a list that names others is an error.
-std::span<const std::uint8_t> checkedDevices(const Call& call, const BackendSpec& spec);
-
 /// Whether `Auto` may choose the devices, and whether a spec may demand them. Emulated devices run
 /// any function, but are chosen only for one that a GPU could run.
 bool isFitForDevices(GpuSupport support);

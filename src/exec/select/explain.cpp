@@ -5,6 +5,7 @@
 #include "device/faults/failure.hpp"
 #include "exec/call/record.hpp"
 #include "exec/select/choose.hpp"
+#include "exec/select/usable_devices.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/rank_info.hpp"
 #include "runtime/text.hpp"
@@ -96,10 +97,14 @@ std::string obstacles(const Settings& settings, const Rationale& rationale,
   const auto support = static_cast<GpuSupport>(rationale.gpu);
   if (!isFitForDevices(support)) {
     text += concat("It cannot run on a GPU: ", whyNotOnGpu(support), ".\n");
+  } else if (devicesBelongToParent()) {
+    text += concat("It cannot run on a GPU: ", kWhyNoDeviceInChild, ".\n");
   } else if (devicesAreLost()) {
     text += "A fault has made the devices unusable until the process restarts.\n";
   } else if (hasLookedForDevices() && deviceList().devices.empty()) {
     text += concat("There is no GPU to run on: ", deviceList().whyEmpty, ".\n");
+  } else if (const std::string why = whyKernelsDoNotRun(settings); !why.empty()) {
+    text += concat("A GPU is left out: ", why, ".\n");
   }
   if (rationale.note == Note::KeptTeam) {
     text +=

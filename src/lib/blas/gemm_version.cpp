@@ -40,11 +40,11 @@ std::ostream& operator<<(std::ostream& os, GemmVersion version) {
                                                 : "skeleton");
 }
 
-GemmVersion libraries::run(const ForeignPlace& place, const Gemm& gemm) {
+GemmVersion libraries::run([[maybe_unused]] const ForeignPlace& place, const Gemm& gemm) {
 #ifdef SKEPU_CUDA
   if (place.isGpu()) return runCublas(gemm, place) ? GemmVersion::CuBlas : GemmVersion::Skeleton;
 #endif
-  return runCblas(gemm, place.threads) ? GemmVersion::CBlas : GemmVersion::Skeleton;
+  return runCblas(gemm) ? GemmVersion::CBlas : GemmVersion::Skeleton;
 }
 
 }  // namespace skepu::blas

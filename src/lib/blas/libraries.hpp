@@ -9,7 +9,7 @@ namespace skepu::blas::libraries {
 
 // Each returns false, and changes nothing, if its library is missing or cannot take the call.
 
-bool runCblas(const Gemm& gemm, std::size_t threads);
+bool runCblas(const Gemm& gemm);
 bool runCublas(const Gemm& gemm, const ForeignPlace& place);
 
 /// Null if it cannot be loaded. It is never unloaded, and its names stay hidden from the program.

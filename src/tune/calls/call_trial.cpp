@@ -1,11 +1,10 @@
 #include "tune/calls/call_trial.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "exec/call/load.hpp"
+#include "runtime/job_limits.hpp"
 #include "skepu/core/tree.hpp"
 
 namespace skepu::detail {
@@ -13,8 +12,7 @@ namespace {
 
 /// The largest sample. It far exceeds any cache, so larger calls can be extrapolated from it.
 double mostSampleBytes() {
-  const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::min<double>(512 << 20, memory / 16);
+  return std::min<double>(512 << 20, static_cast<double>(hostMemory()) / 16);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "exec/call/load.hpp"
 #include "exec/driver.hpp"
 #include "exec/select/automatic.hpp"
+#include "exec/select/usable_devices.hpp"
 #include "memory/exchange.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/rank_info.hpp"
@@ -50,8 +51,9 @@ void storeOrWarn(const std::string& path, const StoredPlan& stored) {
 
 PlanState fitModels(const Call& call, Form form, Trial& trial, const Limits& limits) {
   Stopwatch stopwatch;
-  const Bus bus = limits.devices == 0 ? untunedBus()
-                                      : measureBus(allowedDevices(call.settings.spec()), stopwatch);
+  const Bus bus = limits.devices == 0
+                      ? untunedBus()
+                      : measureBus(usableDevices(call.settings, call.settings.spec()), stopwatch);
   Tuner tuner(trial, limits, stopwatch);
   PlanState found;
   found.adopt(tuner.fit(form, bus));
@@ -182,7 +184,7 @@ std::optional<PlanState> Tuning::planFor(const Call& call, Pattern& pattern,
                                     whyNotOnGpu(call.gpu), '.'));
       return std::nullopt;
     }
-    limits.devices = checkedDevices(call, settings.spec()).size();
+    limits.devices = usableDevices(settings, settings.spec()).size();
     limits.threads = std::min(limits.threads, hybrid_->threads);
     if (!limits.needsAllDevices) limits.devices = std::min(limits.devices, hybrid_->devices);
   }

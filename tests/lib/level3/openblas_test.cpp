@@ -102,14 +102,10 @@ TEST(Level3OpenBlas, GemmUsesItAndLeavesItsThreadCount) {
   openblas_set_num_threads(before);
 }
 
-TEST(Level3OpenBlas, GemmAgreesWithItWhenThreadsShareTheOutput) {
-  REQUIRE(support::needBackend(support::kOpenMP));
-  for (const std::size_t threads : {2, 6, 7}) {
-    const Using library(skepu::BackendSpec(support::kOpenMP).setCPUThreads(threads),
-                        GemmChoice::Library);
-    expectAsOpenBlas<double>({.m = 151, .n = 133, .k = 101, .layout = Layout::Leading});
-    expectAsOpenBlas<FComplex>({.m = 151, .n = 133, .k = 101});
-  }
+TEST(Level3OpenBlas, GemmPassesItEveryOption) {
+  const Using library(skepu::BackendSpec(support::kCpu), GemmChoice::Library);
+  expectAsOpenBlas<double>({.m = 151, .n = 133, .k = 101, .layout = Layout::Leading});
+  expectAsOpenBlas<FComplex>({.m = 151, .n = 133, .k = 101});
 }
 
 #else

@@ -22,6 +22,7 @@ endif()
 # Siblings, since CMake knows a language only in the folder that enabled it and in those below.
 add_subdirectory(helper)
 add_subdirectory(plain)
+add_subdirectory(plugins)
 if(MIXED_LEVELS)
   add_subdirectory(mixed)
 endif()

@@ -1,4 +1,8 @@
 // skepu::io, under the name that SkePU 3 programs include.
 #pragma once
 
+#include "skepu/core/hide_macros.hpp"
+// Keep that first.
 #include "skepu/lib/io.hpp"
+
+SKEPU_DETAIL_RESTORE_MACROS

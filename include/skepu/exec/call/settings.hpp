@@ -6,6 +6,7 @@
 #include <string>
 
 #include "skepu/core/annotations.hpp"
+#include "skepu/device/kernel_image.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "skepu/runtime/prng.hpp"
 #include "skepu/tune/plan.hpp"
@@ -25,21 +26,22 @@
 // The factories' default argument, which is evaluated in the caller's file.
 #define SKEPU_DETAIL_FILE_OPTIONS                                                      \
   ::skepu::detail::FileOptions::here(SKEPU_DETAIL_FALLS_BACK, SKEPU_DETAIL_IS_CHECKED, \
-                                     SKEPU_DETAIL_DEBUG_LEVEL)
+                                     SKEPU_DETAIL_DEBUG_LEVEL, SKEPU_DETAIL_KERNEL_IMAGE)
 
 namespace skepu::detail {
 
 /// Where a skeleton was made, and the macros of that file.
 struct FileOptions {
   static constexpr FileOptions here(bool fallsBack, bool isChecked, int debugLevel,
-                                    const char* file = __builtin_FILE(),
+                                    KernelImage* kernels, const char* file = __builtin_FILE(),
                                     int line = __builtin_LINE()) {
-    return {fallsBack, isChecked, debugLevel, file, line};
+    return {fallsBack, isChecked, debugLevel, kernels, file, line};
   }
 
   bool fallsBack;
   bool isChecked;
   int debugLevel;
+  KernelImage* kernels;  ///< Null unless nvcc compiled the file.
   const char* file;
   int line;
 };

@@ -1,0 +1,60 @@
+# Chooses the GPU architectures that kernels are built for, unless the project has chosen them.
+cmake_policy(VERSION 3.24)
+
+# For a machine with no GPU, such as a login node. This is machine code for every GPU from 7.5 to
+# 9.0, and PTX that the driver compiles for newer ones. Each entry compiles a file's kernels once.
+set(SKEPU_PORTABLE_ARCHITECTURES 75-real 80-real 90)
+
+# For each GPU of this machine, the newest architecture that it runs and that nvcc can build.
+function(_skepu_architectures_of_machine result)
+  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
+  if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    set(nvcc ${CMAKE_CUDA_COMPILER})
+  endif()
+  execute_process(COMMAND ${nvcc} --list-gpu-arch OUTPUT_VARIABLE listing)
+  string(REGEX MATCHALL "[0-9]+" known "${listing}")
+  list(SORT known COMPARE NATURAL ORDER DESCENDING)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  RESULT_VARIABLE failed OUTPUT_VARIABLE listing ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" gpus "${listing}")
+  if(failed)
+    set(gpus "")
+  endif()
+  list(TRANSFORM gpus REPLACE "\\." "")
+  set(found "")
+  foreach(gpu IN LISTS gpus)
+    foreach(architecture IN LISTS known)
+      if(architecture LESS_EQUAL gpu AND architecture GREATER_EQUAL 70) # The kernels need Volta.
+        list(APPEND found ${architecture})
+        break()
+      endif()
+    endforeach()
+  endforeach()
+  list(REMOVE_DUPLICATES found)
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+function(_skepu_choose_architectures)
+  # project(LANGUAGES CUDA) has already stored the compiler's default, with this help text.
+  get_property(help CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY HELPSTRING)
+  set(is_unset OFF)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(is_unset ON)
+  elseif(help STREQUAL "CUDA architectures" AND NOT _SKEPU_HAS_SEEN_ARCHITECTURES)
+    string(COMPARE EQUAL "${CMAKE_CUDA_ARCHITECTURES}" "$CACHE{CMAKE_CUDA_ARCHITECTURES}" is_unset)
+  endif()
+  set(_SKEPU_HAS_SEEN_ARCHITECTURES ON CACHE INTERNAL "")
+  if(NOT is_unset OR NOT "$ENV{CUDAARCHS}" STREQUAL "")
+    return()
+  endif()
+  _skepu_architectures_of_machine(architectures)
+  if(NOT architectures)
+    set(architectures ${SKEPU_PORTABLE_ARCHITECTURES})
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The GPUs to build kernels for" FORCE)
+  message(STATUS "skepu: building kernels for CMAKE_CUDA_ARCHITECTURES=${architectures}")
+endfunction()
+
+if(SKEPU_ENABLE_CUDA)
+  _skepu_choose_architectures()
+endif()
