@@ -1,6 +1,6 @@
 #include <cstddef>
 #include <iostream>
-#include <skepu/lib/blas/gemm.hpp>
+#include <skepu-lib/blas.hpp>
 
 int main() {
   namespace blas = skepu::blas;

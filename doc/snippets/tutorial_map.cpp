@@ -1,5 +1,8 @@
 // The tutorial's code for containers and Map, with checks of what it claims.
 #include <cmath>
+#include <cstdint>
+#include <functional>
+#include <iostream>
 #include <skepu/skepu.hpp>
 
 SKEPU_FUNCTION float hypotenuse(float a, float b) { return std::sqrt(a * a + b * b); }

@@ -160,7 +160,9 @@ class Installed(MixedConsumer):
         return ["-DINSTALLED=ON", f"-DCMAKE_PREFIX_PATH={prefix}"]
 
     def flags_from_pkg_config(self, package: str, *options: str) -> list[str]:
-        (file,) = self.folder.glob(f"moved/**/{package}.pc")
+        # A Makefile cannot use a path with spaces.
+        (prefix := self.scratch() / "prefix").symlink_to(self.folder / "moved")
+        (file,) = prefix.glob(f"lib*/**/{package}.pc")
         command = ["pkg-config", *options, "--cflags", "--libs", package]
         return shlex.split(self.output_of(*command, PKG_CONFIG_PATH=str(file.parent)))
 
@@ -181,9 +183,6 @@ class Installed(MixedConsumer):
         one = "--define-variable=architectures=-arch=sm_75"
         sources = [PROJECT / "helper/main.cpp", PROJECT / "helper/sum.cu"]
         flags = self.flags_from_pkg_config("skepu-nvcc", one)
-        # nvcc splits the linker's options at spaces.
-        (link := self.scratch() / "prefix").symlink_to(self.folder)
-        flags = [flag.replace(str(self.folder), str(link)) for flag in flags]
         must(NVCC, f"-ccbin={CXX}", *sources, *flags, "-o", program)
         backend = "cuda" if has_gpu() else "auto"
         self.assertEqual(self.output_of(program, SKEPU_BACKEND=backend), "host 100\n")

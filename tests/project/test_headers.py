@@ -21,7 +21,7 @@ QT = ["slots", "signals", "emit", "foreach", "forever"]
 def users_macros() -> list[str]:
     """The short names in capitals that the headers use, and some that programs like."""
     code = " ".join(code_of(text) for text in read_sources("include").values())
-    used = set(re.findall(r"\b[A-Z][A-Z0-9]{0,3}\b", code)) - {"I", "EOF", "NAN", "FILE"}
+    used = set(re.findall(r"\b[A-Z][A-Z0-9]{0,3}\b", code)) - {"EOF", "NAN", "FILE"}
     return sorted(used | {"SIZE", "STEPS", "COUNT", "LENGTH", "BLOCK_SIZE", "WIDTH", "DIM"})
 
 
@@ -29,10 +29,10 @@ class HeaderCase(Case):
     def check_after_macros(self, headers: list[str], *command: object) -> None:
         lines = [f"#include <{name}>" for name in SYSTEM]
         lines += [f"#define {name}" for name in QT]
-        lines += [f"#define {name} 1024" for name in users_macros()]
+        lines += [f"#undef {name}\n#define {name} 1024" for name in users_macros()]
         lines += [f"#include <{name}>" for name in headers]
         lines += [f"static_assert({name} == 1024);" for name in users_macros()]
-        lines += ["static_assert(None == 0 && sizeof(I) == 8);"]
+        lines += ["#if !defined None || !defined slots", "#error lost", "#endif"]
         source = self.scratch() / "macros.cpp"
         source.write_text("\n".join([*lines, ""]))
         self.output_of(*command, source, cwd=source.parent)
@@ -71,4 +71,4 @@ class UnderNvcc(HeaderCase):
         self.check([*headers, "skepu"], *NVCC_COMMAND, "--ptx")
 
     def test_the_kernels_and_cub_ignore_macros(self) -> None:
-        self.check_after_macros(DOCUMENTED, *NVCC_COMMAND, "-Xcompiler=-std=gnu++20", "--ptx")
+        self.check_after_macros(DOCUMENTED, *NVCC_COMMAND, "--ptx")

@@ -7,12 +7,12 @@
   apply("A") apply("B") apply("C") apply("D") apply("E") apply("F") apply("G") apply("H") \
   apply("I") apply("J") apply("K") apply("L") apply("M") apply("N") apply("O") apply("P") \
   apply("Q") apply("R") apply("S") apply("T") apply("U") apply("V") apply("W") apply("X") \
-  apply("Y") apply("Z") apply("CPU") apply("CUDA") apply("L2") apply("TA") apply("TB") \
-  apply("TC") apply("TL") apply("TR") apply("TX") apply("TY") apply("ALIGN") apply("BIT") \
-  apply("COUNT") apply("DATA_SIZE") apply("EMPTY") apply("IDX") apply("ITERATION") apply("KEY") \
-  apply("LENGTH") apply("MASK") apply("MAX") apply("OFFSET") apply("SIZE") apply("STEP") \
-  apply("STEPS") apply("T1") apply("T2") apply("VALUE") apply("VEC_SIZE") apply("WARP") \
-  apply("WARPS") apply("Bool") apply("NoValue") apply("None") apply("slots")
+  apply("Y") apply("Z") apply("CPU") apply("CUDA") apply("L2") apply("PRNG") apply("TA") \
+  apply("TB") apply("TC") apply("TL") apply("TR") apply("TX") apply("TY") apply("ALIGN") \
+  apply("BIT") apply("COUNT") apply("DATA_SIZE") apply("EMPTY") apply("IDX") apply("ITERATION") \
+  apply("KEY") apply("LENGTH") apply("MASK") apply("MAX") apply("OFFSET") apply("SIZE") \
+  apply("STEP") apply("STEPS") apply("T1") apply("T2") apply("VALUE") apply("VEC_SIZE") \
+  apply("WARP") apply("WARPS") apply("Bool") apply("NoValue") apply("None") apply("slots")
 // clang-format on
 
 #define SKEPU_DETAIL_MACRO_PRAGMA(text) _Pragma(#text)
@@ -54,6 +54,7 @@ SKEPU_DETAIL_FOR_HIDDEN_MACROS(SKEPU_DETAIL_PUSH_MACRO)
 #undef CPU
 #undef CUDA
 #undef L2
+#undef PRNG
 #undef TA
 #undef TB
 #undef TC
