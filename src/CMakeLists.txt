@@ -46,14 +46,14 @@ target_include_directories(skepu_objects SYSTEM PRIVATE
   $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # Only the unit that needs a macro sees it, so finding a package later rebuilds nothing else.
-function(define_in source macro)
+function(define_in_io_unit source macro)
   set_property(SOURCE ${source} ${CMAKE_CURRENT_BINARY_DIR}/joined/io.cpp
                APPEND PROPERTY COMPILE_DEFINITIONS ${macro})
 endfunction()
 
 if(ZLIB_FOUND)
-  define_in(io/compression.cpp SKEPU_ZLIB)
+  define_in_io_unit(io/compression.cpp SKEPU_ZLIB)
   target_link_libraries(skepu_objects PRIVATE ZLIB::ZLIB)
 endif()
-define_in(lib/blas/cblas.cpp "SKEPU_FOUND_CBLAS=\"${SKEPU_FOUND_CBLAS}\"")
-define_in(lib/blas/cublas.cpp "SKEPU_CUDA_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")
+define_in_io_unit(lib/blas/cblas.cpp "SKEPU_FOUND_CBLAS=\"${SKEPU_FOUND_CBLAS}\"")
+define_in_io_unit(lib/blas/cublas.cpp "SKEPU_CUDA_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")

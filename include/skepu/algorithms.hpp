@@ -2,12 +2,8 @@
 // their own, so that a program which does without them compiles no slower.
 #pragma once
 
-#include "skepu/core/hide_macros.hpp"
-// Keep that first.
 #include "skepu/skeletons/filter.hpp"
 #include "skepu/skeletons/histogram.hpp"
 #include "skepu/skeletons/reduce_by_key.hpp"
 #include "skepu/skeletons/sort.hpp"
 #include "skepu/skepu.hpp"
-
-SKEPU_DETAIL_RESTORE_MACROS

@@ -13,8 +13,9 @@ namespace {
 
 void saveDataOf(Device& device) {
   forEachResident(device, [](Copies& copies, bool isExported) {
+    copies.hostStorage().unpin();
     // The program's own kernels may still write these, so a copy made now could be stale later.
-    if (!isExported && !copies.isMirroredOnDevice()) copies.saveForChild();
+    if (!isExported && !copies.isMirroredOnDevice()) copies.fetchComputedValues();
   });
   savePendingValuesForChild(device);
 }

@@ -236,8 +236,7 @@ bool Copies::prepareForOutOfCore(Device& device, Interval range) {
   return true;
 }
 
-void Copies::saveForChild() {
-  hostStorage_->unpin();
+void Copies::fetchComputedValues() {
   for (const DeviceCopy& copy : devices_) {
     copy.current.forEachPart(all(), [&](Interval part) {
       inPattern_.forEachGap(part, [&](Interval computed) { fetchToHost(computed); });

@@ -135,8 +135,8 @@ class Copies {
     devices_.clear();
     pinned_.reset();
   }
-  /// Puts all values where a forked child can read them: in host storage that is not pinned.
-  void saveForChild();
+  /// Fetches to the host all that only devices have.
+  void fetchComputedValues();
   /// Frees the slice on `device`, and loses nothing. False if there is none, or a call holds it.
   bool evict(const Device& device);
   /// Frees the slice on `device` if nothing in it is current.

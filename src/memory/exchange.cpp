@@ -70,7 +70,8 @@ void Exchange::route(const Directory& directory, const Arrival& arrival) {
 
 bool Exchange::DeviceBuffer::reserve(std::size_t bytes) {
   if (bytes <= size) return true;
-  if (bytes > device->info().memory / 8) return false;
+  constexpr std::size_t kMostBytes = 256 << 20;  // It is never freed.
+  if (bytes > std::min(kMostBytes, device->info().memory / 8)) return false;
   device->wait();
   if (std::exchange(size, 0) != 0) device->freeUnpooled(memory);
   memory = device->allocateUnpooled(std::bit_ceil(bytes));

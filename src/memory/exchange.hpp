@@ -65,7 +65,7 @@ class Exchange {
     std::byte* memory = nullptr;
     std::size_t size = 0;
 
-    /// False if `bytes` are more than an eighth of the device's memory, or more than is free.
+    /// False if `bytes` are too many to keep, or more than is free.
     bool reserve(std::size_t bytes);
   };
   /// Kept from one exchange to the next, so that a warm call allocates nothing.

@@ -208,6 +208,7 @@ bool HostStorage::pinForOutOfCore(Device& device, std::size_t bytes) {
 void HostStorage::unpin() noexcept {
   if (pinnedBy_ == nullptr) return;
   std::exchange(pinnedBy_, nullptr)->unpin(data_);
+  madvise(mapping_.data(), mapping_.size(), MADV_DOFORK);  // The driver withholds pinned pages.
   pinnedBytes -= bytes_;
 }
 

@@ -3,7 +3,6 @@
 
 namespace skepu::detail {
 
-// This model of storage needs no function call, so a signal handler may read it.
 inline constinit thread_local int callDepth = 0;
 
 /// Whether this thread works for a skeleton call, perhaps in its user function. It must then wait

@@ -67,6 +67,21 @@ TEST(HostForkTest, ChildOfAProcessWithOneThreadHasThreadsAndDevices) {
   });
 }
 
+#ifdef SKEPU_CUDA
+TEST(HostForkTest, ChildComputesIfTheProgramItselfHadStartedCuda) {
+  if (!isFreshProcess()) {
+    REQUIRE(needRealGpu());
+  }
+  IN_FRESH_PROCESS();
+  CudaSafeCall(cudaFree(nullptr));
+  Vector<int> v(countingFrom(0, kForkedSize));
+  inChild([&] {
+    expectUsableOnHost(v, 0);
+    EXPECT_ERROR(BackendError, add(kCuda, v, v, 1), "fork");
+  });
+}
+#endif
+
 class DeviceForkTest : public DeviceTest {};
 
 TEST_F(DeviceForkTest, ChildGetsWhatWasOnlyOnTheDevices) {

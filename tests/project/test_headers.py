@@ -3,19 +3,15 @@
 import re
 
 from sources import code_of, read_sources
-from support import HOST_COMMAND, NVCC_COMMAND, Case, needs_nvcc, setting
+from support import HOST_COMMAND, NVCC_COMMAND, ROOT, Case, needs_nvcc, setting
 
 HEADERS = [path.removeprefix("include/") for path in read_sources("include")]
-DOCUMENTED = [
-    *(header.removeprefix("skepu/compat/") for header in HEADERS if "/compat/" in header),
-    "skepu/algorithms.hpp",
-    "skepu/lib/portable_math.hpp",
-    "skepu/skepu.hpp",
-    "skepu/src/timer_linux.h",
-]
+MANUAL = " ".join(page.read_text(encoding="utf-8") for page in (ROOT / "doc").rglob("*.md"))
+NAMES = [header.removeprefix("skepu/compat/") for header in HEADERS]
+DOCUMENTED = [name for name in NAMES if f"<{name}>" in MANUAL or name.startswith("skepu-lib/")]
 SYSTEM = ["complex.h", "signal.h", "sys/param.h", "sys/sysmacros.h", "termios.h", "unistd.h"]
-SYSTEM += ["X11/Xlib.h", "X11/Xutil.h"]
-QT = ["slots", "signals", "emit", "foreach", "forever"]
+X11 = ["X11/Xlib.h", "X11/Xutil.h"]
+QT_AND_X11 = ["None", "Bool", "NoValue", "slots", "signals", "emit", "foreach", "forever"]
 
 
 def users_macros() -> list[str]:
@@ -28,7 +24,8 @@ def users_macros() -> list[str]:
 class HeaderCase(Case):
     def check_after_macros(self, headers: list[str], *command: object) -> None:
         lines = [f"#include <{name}>" for name in SYSTEM]
-        lines += [f"#define {name}" for name in QT]
+        lines += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in X11]
+        lines += [f"#undef {name}\n#define {name} 0" for name in QT_AND_X11]
         lines += [f"#undef {name}\n#define {name} 1024" for name in users_macros()]
         lines += [f"#include <{name}>" for name in headers]
         lines += [f"static_assert({name} == 1024);" for name in users_macros()]
@@ -69,6 +66,12 @@ class UnderNvcc(HeaderCase):
     def test_each_cuda_header_stands_alone(self) -> None:
         headers = [header for header in HEADERS if header.endswith(".cuh")]
         self.check([*headers, "skepu"], *NVCC_COMMAND, "--ptx")
+
+    def test_every_file_has_the_kernel_by_which_a_gpu_is_probed(self) -> None:
+        source = self.scratch() / "probe.cu"
+        source.write_text("#include <skepu/device/kernel_image.hpp>\n")
+        ptx = self.output_of(*NVCC_COMMAND, "--ptx", source, "-o", "-", cwd=source.parent)
+        self.assertRegex(ptx, r"\.entry \w*emptyKernel")
 
     def test_the_kernels_and_cub_ignore_macros(self) -> None:
         self.check_after_macros(DOCUMENTED, *NVCC_COMMAND, "--ptx")

@@ -48,6 +48,9 @@ struct KernelsFor {
   static inline constinit KernelImage image{kArchitectures, loads};
 };
 
+/// Never called. nvcc generates the kernel only if a function uses it, which `image` is not.
+inline bool generateEmptyKernel() { return KernelsFor<__CUDA_ARCH_LIST__>::loads(); }
+
 #define SKEPU_DETAIL_KERNEL_IMAGE &::skepu::detail::KernelsFor<__CUDA_ARCH_LIST__>::image
 #else
 #define SKEPU_DETAIL_KERNEL_IMAGE nullptr

@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/hide_macros.hpp"
+// Keep that first.
 #include "skepu/patterns/select.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
@@ -95,3 +97,5 @@ template <class F>
 
 }  // namespace SKEPU_DETAIL_COMPILER
 }  // namespace skepu
+
+SKEPU_DETAIL_RESTORE_MACROS

@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/hide_macros.hpp"
+// Keep that first.
 #include "skepu/bind/leaves.hpp"
 #include "skepu/patterns/foreign.hpp"
 #include "skepu/skeletons/skeleton.hpp"
@@ -83,3 +85,5 @@ template <class F>
 }
 
 }  // namespace skepu
+
+SKEPU_DETAIL_RESTORE_MACROS

@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/hide_macros.hpp"
+// Keep that first.
 #include "skepu/patterns/histogram.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
@@ -101,3 +103,5 @@ template <int Arity = detail::kDeducedArity, class F>
 
 }  // namespace SKEPU_DETAIL_COMPILER
 }  // namespace skepu
+
+SKEPU_DETAIL_RESTORE_MACROS

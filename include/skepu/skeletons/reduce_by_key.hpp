@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/hide_macros.hpp"
+// Keep that first.
 #include "skepu/patterns/by_key.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
@@ -99,3 +101,5 @@ template <class Op>
 
 }  // namespace SKEPU_DETAIL_COMPILER
 }  // namespace skepu
+
+SKEPU_DETAIL_RESTORE_MACROS

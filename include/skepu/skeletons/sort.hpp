@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/hide_macros.hpp"
+// Keep that first.
 #include "skepu/patterns/sort.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 
@@ -124,3 +126,5 @@ template <class Less>
 
 }  // namespace SKEPU_DETAIL_COMPILER
 }  // namespace skepu
+
+SKEPU_DETAIL_RESTORE_MACROS

@@ -41,7 +41,7 @@ std::string whyNoGpu(cudaError_t status) {
   }
   const CudaFailure failure = takeCudaFailure(status);
   return concat("CUDA did not start: ", failure.name, " (", failure.description,
-                "); check nvidia-smi");
+                "); check nvidia-smi, and that no parent process has started CUDA before a fork");
 }
 
 /// Most skeletons are bound by memory, so its bandwidth stands for a GPU's speed.
@@ -109,7 +109,11 @@ std::vector<int> namedOrdinals(int count) {
 
 std::vector<ChosenGpu> chooseGpus(std::string& whyNone) {
   int count = 0;
-  const cudaError_t status = CudaTryCall(cudaGetDeviceCount(&count));
+  cudaError_t status = CudaTryCall(cudaGetDeviceCount(&count));
+  // A forked child may still get the count that its parent got, but no other answer.
+  if (int mode = 0; status == cudaSuccess && count != 0) {
+    status = CudaTryCall(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, 0));
+  }
   if (status != cudaSuccess || count == 0) {
     whyNone = whyNoGpu(status);
     return {};

@@ -1,6 +1,8 @@
 // A program that links the library, and shares a vector with a plugin that does too.
 // usage: loader <plugin> <back end>
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <exception>
@@ -19,6 +21,10 @@ int main(int argc, char** argv) try {
   Values values(1'000'000, 1);
   std::int64_t* kept = values.data();
   doubleEach(&values);
+  alarm(120);
+  if (fork() == 0) _exit(kept[1] == 2 ? 0 : 1);
+  if (int status = 0; wait(&status) < 0 || status != 0)
+    throw std::runtime_error("the child failed");
   kept[0] += 5;
   doubleEach(&values);
   dlclose(plugin);  // The second call may still be queued.
