@@ -29,7 +29,10 @@ void ExportedPointers::awaitBorrower() const {
 }
 
 void ExportedPointers::end() noexcept {
-  if (keepsExports) return;
+  if (!keepsExports) release();
+}
+
+void ExportedPointers::release() noexcept {
   try {
     awaitBorrower();
   } catch (const std::exception&) {

@@ -25,6 +25,12 @@ class ExportedPointers {
     bool outer_;
   };
 
+  ExportedPointers() = default;
+  ExportedPointers(const ExportedPointers&) = delete;
+  ExportedPointers& operator=(const ExportedPointers&) = delete;
+  /// The memory may be reused as soon as the slices are released, so this counts as a use.
+  ~ExportedPointers() { release(); }
+
   /// Records a pointer into `slice`. If it is `written`, the other slices are stale and are
   /// released.
   void add(const std::shared_ptr<DeviceSlice>& slice, bool written);
@@ -42,6 +48,7 @@ class ExportedPointers {
 
  private:
   void end() noexcept;
+  void release() noexcept;
 
   std::vector<std::shared_ptr<DeviceSlice>> slices_;
 };
