@@ -10,6 +10,14 @@ function(skepu_set_host_optimisation target level)
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${option}>)
 endfunction()
 
+# Nearly half of nvcc's time goes to optimising and assembling kernels. Unoptimised PTX gets the same
+# errors from the compiler, and project/every_skeleton.cpp is still assembled.
+option(SKEPU_QUICK_TEST_KERNELS "Compile the tests' kernels quickly, where no GPU will run them" OFF)
+if(SKEPU_QUICK_TEST_KERNELS AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
+  string(APPEND CMAKE_CUDA_FLAGS " -Ofc=max")
+endif()
+
 find_package(GTest QUIET)
 if(GTest_FOUND)
   foreach(folder support runtime device memory containers io tune exec bind patterns skeletons lib cluster stand_in)

@@ -48,7 +48,7 @@ std::size_t slotSizeFor(std::size_t bytes) {
 class Slots {
  public:
   static Slots& of(const Device& device) {
-    static const Immortal<std::array<Slots, kMaxDevices>> all;
+    static const Immortal<std::vector<Slots>> all(deviceList().devices.size());
     return (*all)[device.index()];
   }
 

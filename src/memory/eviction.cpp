@@ -1,12 +1,12 @@
 #include "memory/eviction.hpp"
 
-#include <array>
 #include <chrono>
 #include <map>
 #include <mutex>
 #include <shared_mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "memory/before_fork.hpp"
 #include "memory/buffer_state.hpp"
@@ -25,7 +25,7 @@ struct alignas(64) Residents {
 };
 
 Residents& residentsOf(const Device& device) {
-  static const Immortal<std::array<Residents, kMaxDevices>> all;
+  static const Immortal<std::vector<Residents>> all(deviceList().devices.size());
   return (*all)[device.index()];
 }
 

@@ -41,7 +41,8 @@ JobLimits readJobLimits(const std::string& root) {
                                               std::getline(groups, controllers, ':') &&
                                               std::getline(groups, path);) {
     // A container sees its own group at the top, so the folders below that may not exist.
-    std::filesystem::path group = root + "/sys/fs/cgroup/" + controllers;
+    std::filesystem::path group = root + "/sys/fs/cgroup";
+    group /= controllers;
     applyLimitsOf(group, limits);
     for (const auto& name : std::filesystem::path(path).relative_path()) {
       applyLimitsOf(group /= name, limits);

@@ -3,8 +3,7 @@ add_to_program(unit_tests plain lone_rank_objects ranks_test.cpp)
 # The tests that mpiexec starts: the skeletons' own suites again, and those of ranks.
 
 if(NOT SKEPU_ENABLE_MPI)
-  add_test(NAME ranks COMMAND sh -c "echo 'this build has no MPI; pass --mpi'; exit 77")
-  set_tests_properties(ranks PROPERTIES LABELS mpi SKIP_RETURN_CODE 77)
+  add_skipped_entry(ranks "this build has no MPI: pass --mpi" mpi)
   return()
 endif()
 

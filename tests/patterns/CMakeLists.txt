@@ -14,7 +14,9 @@ add_suites_on_devices(products product_tests 1 CAPPED FILTER "Capped*")
 
 # The folds, scans and ranges again, on kernels built for the debugger. Without optimisation a warp's
 # threads drift apart, which shows a missing synchronisation.
-if(SKEPU_ENABLE_CUDA)
+if(TARGET test_debug_calls)
   add_test_program(device_debug_tests test_debug_calls fold_and_range_objects)
   add_suite(device_debug device_debug_tests FILTER "*/CUDA:*/CUDACut-*Large*" LABELS gpu)
+else()
+  add_skipped_entry(device_debug "kernels for the debugger are built only where there is a GPU" gpu)
 endif()

@@ -11,7 +11,19 @@ import unittest
 from pathlib import Path
 from typing import ClassVar
 
-from support import BUILD, CXX, HAS_OPENMP, HERE, NVCC, ROOT, Case, has_gpu, needs_nvcc, run, setting
+from support import (
+    BUILD,
+    CXX,
+    HAS_OPENMP,
+    HERE,
+    NVCC,
+    ROOT,
+    Case,
+    has_gpu,
+    needs_nvcc,
+    run,
+    setting,
+)
 
 CMAKE = setting("CMAKE")
 PROJECT = HERE / "consumer"
@@ -98,7 +110,9 @@ class Consumer(Case):
         folder = self.folder / "build/plugins"
         plugins = [folder / "libfirst.so", folder / "libsecond.so"]
         launches = int(backend == "cuda")
-        done = run(folder / "loader", plugins[0], backend, SKEPU_PROFILE="1", **variables)
+        done = run(
+            folder / "loader", plugins[0], backend, cwd=BUILD, SKEPU_PROFILE="1", **variables
+        )
         self.assertEqual(done.stdout, f"4000010 after {2 * launches} launches\n", done.stderr)
         self.assertEqual((done.returncode, done.stderr.count("skepu profile")), (0, 1))
         self.assertIn("Map (plugin.cpp", done.stderr)

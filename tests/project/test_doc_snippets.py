@@ -58,7 +58,9 @@ class Manual(Case):
                 continue
             headers = {"skepu/skepu.hpp", *re.findall(r"(?:`|#include )<([a-z][\w./-]*)>", page)}
             lines = [f"#include <{name}>" for name in sorted(headers) if not FOREIGN.match(name)]
-            source.write_text("\n".join([*lines, *(f"using {name};" for name in sorted(names)), ""]))
+            source.write_text(
+                "\n".join([*lines, *(f"using {name};" for name in sorted(names)), ""])
+            )
             with self.subTest(str(path.relative_to(ROOT))):
                 self.output_of(*HOST_COMMAND, "-fsyntax-only", source)
 

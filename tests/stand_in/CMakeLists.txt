@@ -1,8 +1,7 @@
 # Several GPUs, where there is none or only one. machine.hpp explains the stand-in.
 
 if(NOT SKEPU_ENABLE_CUDA OR CUDAToolkit_VERSION VERSION_LESS 13 OR BUILD_SHARED_LIBS)
-  add_test(NAME stand_in COMMAND sh -c "echo 'the stand-in needs CUDA 13 and static linking'; exit 77")
-  set_tests_properties(stand_in PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+  add_skipped_entry(stand_in "the stand-in needs CUDA 13 and static linking" gpu)
   return()
 endif()
 

@@ -80,6 +80,12 @@ function(add_suite name program)
   endforeach()
 endfunction()
 
+# Stands for tests that this build cannot have, so that the summary says why.
+function(add_skipped_entry name reason label)
+  add_test(NAME ${name} COMMAND sh -c "echo '${reason}'; exit 77")
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77)
+endfunction()
+
 # Adds the suites <name>_emulated and <name>_gpu, on so many emulated devices and on as many logical
 # devices of one GPU. With CAPPED each device has 1 MiB, and the names end in _capped. The LABELS are
 # for the emulated one.
