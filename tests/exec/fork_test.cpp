@@ -133,6 +133,9 @@ TEST_F(DeviceForkTest, WhatTheProgramsKernelsMayWriteIsRefusedInTheChild) {
 }
 
 TEST_F(DeviceForkTest, AnotherThreadMayBeInTheLibrary) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer's own locks do not survive such a fork";
+#endif
   Vector<int> v(countingFrom(0, 5000));
   add(kCuda, v, v, 1);
   std::atomic<bool> isDone = false;
