@@ -25,32 +25,32 @@ bool hasOtherThreads() {
 
 /// The functions that `fork` calls. They are hidden, or an unused libskepu.so would register those
 /// of the program a second time.
-struct [[gnu::visibility("hidden")]] ForkHandlers{static void unlockUpTo(const ForkSafeMutex* end){
+struct __attribute__((visibility("hidden"))) ForkHandlers {
+  static void unlockUpTo(const ForkSafeMutex* end) {
     for (ForkSafeMutex* mutex = lockedForFork; mutex != end; mutex = mutex->next_) mutex->unlock();
-}  // namespace skepu::detail
+  }
 
-/// It starts again if one is held, since that thread may be waiting for another of them.
-static void before() {
-  hadOtherThreads = hasOtherThreads();
-  for (ForkSafeMutex* mutex = lockedForFork = newestMutex; mutex != nullptr;) {
-    if (mutex->try_lock()) {
-      mutex = mutex->next_;
-    } else {
-      unlockUpTo(mutex);
-      std::this_thread::yield();
-      mutex = lockedForFork = newestMutex;
+  /// It starts again if one is held, since that thread may be waiting for another of them.
+  static void before() {
+    hadOtherThreads = hasOtherThreads();
+    for (ForkSafeMutex* mutex = lockedForFork = newestMutex; mutex != nullptr;) {
+      if (mutex->try_lock()) {
+        mutex = mutex->next_;
+      } else {
+        unlockUpTo(mutex);
+        std::this_thread::yield();
+        mutex = lockedForFork = newestMutex;
+      }
     }
   }
-}
 
-static void inParent() { unlockUpTo(nullptr); }
+  static void inParent() { unlockUpTo(nullptr); }
 
-static void inChild() {
-  unlockUpTo(nullptr);
-  threadsAreLost |= hadOtherThreads;
-}
-}
-;
+  static void inChild() {
+    unlockUpTo(nullptr);
+    threadsAreLost |= hadOtherThreads;
+  }
+};
 
 /// At the start, since the program's own OpenMP threads count too.
 [[gnu::constructor(101)]] static void watchForks() {
