@@ -44,6 +44,10 @@ if(SKEPU_ENABLE_CUDA)
   list(APPEND programs bench_algorithms)
   list(APPEND libraries bench_algorithm_peers)
 
+  skepu_add_executable(bench_auto auto.cu)
+  target_link_libraries(bench_auto PRIVATE bench_support)
+  list(APPEND programs bench_auto)
+
   add_library(bench_gpu_peers STATIC gpu_peers.cu)
   target_link_libraries(bench_gpu_peers PRIVATE skepu::fast)
   foreach(name gpu devices stencils pairs)

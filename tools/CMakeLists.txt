@@ -9,6 +9,7 @@ find_package(nlohmann_json 3.9 REQUIRED QUIET)
 add_library(skepu_tool_core OBJECT
   check.cpp
   command_line.cpp
+  conclusion.cpp
   contenders.cpp
   csv.cpp
   html.cpp

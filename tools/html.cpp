@@ -10,11 +10,14 @@ constexpr const char* kHead = R"(<meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>
 :root { color-scheme: light dark; }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2em auto; padding: 0 1em; }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 1300px; margin: 2em auto; padding: 0 1em; }
 h1, p { overflow-wrap: anywhere; }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #8886; }
 svg { max-width: 100%; height: auto; border: 1px solid #8886; border-radius: 8px; }
-figure { margin: 1.2em 0; }
+.conclusion { font-size: 19px; }
+.plots { display: grid; gap: 1em; grid-template-columns: repeat(auto-fit, minmax(min(480px, 100%), 1fr)); }
+figure { margin: 0; min-width: 0; }
+figure:has([open]) { grid-column: 1 / -1; }
 summary { cursor: pointer; }
 table { display: block; overflow-x: auto; border-collapse: collapse; font-size: 14px; }
 th, td { padding: .15em .7em; border-bottom: 1px solid #8883; white-space: nowrap; }
@@ -44,25 +47,32 @@ std::string sectionOf(const Table& table) {
   return markup + gridOf(table);
 }
 
+/// A plot of each workload, with its times folded away beneath it.
+std::string plotsOf(const Report& report, Situation situation) {
+  std::string figures;
+  for (const WorkloadReport& one : report.workloads) {
+    const std::string times = textElement("summary", {}, "The times") +
+                              textElement("p", {}, kTimesLegend) +
+                              gridOf(timesTable(report, one, situation));
+    figures +=
+        element("figure", {}, asPlot(report, one, situation) + element("details", {}, times));
+  }
+  return textElement("h2", {}, "When " + descriptionOf(situation)) +
+         element("div", {{"class", "plots"}}, figures);
+}
+
 }  // namespace
 
 std::string asHtml(const Report& report, const Summary& summary) {
   const std::string title = report.options.label.empty() ? "skepu-bench" : report.options.label;
-  std::string body = textElement("h1", {}, title) + textElement("p", {}, report.machine.headline());
+  std::string body = textElement("h1", {}, title) +
+                     textElement("p", {}, report.machine.headline()) +
+                     textElement("p", {{"class", "conclusion"}}, conclusionOf(report, summary));
   if (report.machine.isEmulated()) {
     body += textElement("p", {{"class", "warning"}}, kEmulationWarning);
   }
+  for (const Situation situation : report.options.situations) body += plotsOf(report, situation);
   for (const Table& table : summaryTables(report, summary)) body += sectionOf(table);
-
-  for (const WorkloadReport& one : report.workloads) {
-    body += textElement("h2", {}, one.workload.name);
-    for (const Situation situation : report.options.situations) {
-      const std::string times = textElement("summary", {}, "The times") +
-                                textElement("p", {}, kTimesLegend) +
-                                gridOf(timesTable(report, one, situation));
-      body += element("figure", {}, asPlot(report, one, situation) + element("details", {}, times));
-    }
-  }
   body += sectionOf(machineTable(report.machine));
 
   const std::string head = element("head", {}, kHead + textElement("title", {}, title));

@@ -61,6 +61,7 @@ Json toJson(const Workload& workload, const Result& result) {
           {"seconds", ifMeasured(result.seconds)},
           {"fastest", ifMeasured(result.fastest)},
           {"slowest", ifMeasured(result.slowest)},
+          {"first_100_calls", ifMeasured(result.firstCalls)},
           {"ran_on", ifMeasured(result.ranOn)},
           {"note", result.note}};
 }
@@ -78,7 +79,7 @@ Json toJson(const Bandwidth& bandwidth) {
           {"backend", nameOf(bandwidth.contender)},
           {"size", bandwidth.size},
           {"bytes_per_second", bandwidth.bytesPerSecond},
-          {"share_of_peak", bandwidth.shareOfPeak}};
+          {"share_of_peak", orNull(bandwidth.shareOfPeak)}};
 }
 
 Json toJson(const Nearness& nearness) {
@@ -90,6 +91,8 @@ Json toJson(const Nearness& nearness) {
           {"left_out", nearness.leftOut},
           {"geometric_mean", nearness.geometricMean},
           {"worst", nearness.worst},
+          {"first_100_calls",
+           {{"geometric_mean", nearness.meanOfFirstCalls}, {"worst", nearness.worstOfFirstCalls}}},
           {"worst_at",
            {{"workload", nearness.worstWorkload},
             {"situation", nameOf(worst.situation)},

@@ -101,10 +101,6 @@ class OperandsOf final : public Operands {
     forEachInput(problem_, [&](auto& input) { writeNoise(input, number++, where); });
   }
 
-  void claimInputs() override {
-    forEachInput(problem_, [](auto& input) { input.write(); });
-  }
-
   void spoilResult() override {
     constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
     if constexpr (kReturnsResult<Problem>) {
@@ -122,7 +118,7 @@ class OperandsOf final : public Operands {
   void callFromHost(const Instance& instance, std::size_t times) override {
     const auto& own = static_cast<const InstanceOf<Problem>&>(instance);
     for (std::size_t i = 0; i < times; ++i) {
-      claimInputs();
+      forEachInput(problem_, [](auto& input) { input.write(); });
       own.callOn(problem_);
       if constexpr (!kReturnsResult<Problem>) problem_.result.read();
     }

@@ -14,6 +14,9 @@ namespace tool {
 
 enum class Status { Measured, NotMeasured, Wrong };
 
+/// So many calls of a loop count as its start.
+inline constexpr std::size_t kFirstCalls = 100;
+
 /// One contender, in one situation, at one size.
 struct Result {
   Situation situation{};
@@ -23,8 +26,9 @@ struct Result {
   double seconds = 0;  ///< For a call: the lower quartile of the batches.
   double fastest = 0;  ///< For a call of the fastest batch.
   double slowest = 0;
-  std::string ranOn;  ///< Where the last call ran.
-  std::string note;   ///< Why there is no time.
+  double firstCalls = 0;  ///< For the first `kFirstCalls` together, with their transfers.
+  std::string ranOn;      ///< Where the last call ran.
+  std::string note;       ///< Why there is no time.
 
   bool isMeasured() const { return status == Status::Measured; }
 };

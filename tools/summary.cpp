@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "skepu/runtime/host_memory.hpp"
 #include "text.hpp"
 
 namespace tool {
@@ -38,6 +39,14 @@ void addCrossover(Summary& summary, const Options& options, const WorkloadReport
   summary.crossovers.push_back(crossover);
 }
 
+/// Whether so many bytes are at least twice the size of the last cache.
+bool comesFromMemory(const Machine& machine, Contender contender, std::size_t bytes) {
+  constexpr std::size_t kLargestGpuCache = 128 << 20;
+  if (isOnHost(contender) || machine.isEmulated()) return skepu::detail::outgrowsCaches(bytes / 4);
+  const std::size_t devices = contender == Contender::CudaAll ? machine.devices.size() : 1;
+  return bytes >= 2 * devices * kLargestGpuCache;
+}
+
 void addBandwidths(Summary& summary, const Report& whole, const WorkloadReport& report) {
   for (const Peak& own : whole.peaks) {
     double peak = 0;
@@ -52,11 +61,24 @@ void addBandwidths(Summary& summary, const Report& whole, const WorkloadReport& 
       if (result != nullptr && result->isMeasured()) largest = result;
     }
     if (largest == nullptr) continue;
-    const double speed =
-        static_cast<double>(report.workload.traffic(largest->size).total()) / largest->seconds;
-    summary.bandwidths.push_back(
-        {report.workload.name, own.contender, largest->size, speed, speed / peak});
+    const std::size_t bytes = report.workload.traffic(largest->size).total();
+    const double speed = static_cast<double>(bytes) / largest->seconds;
+    const bool hasShare = comesFromMemory(
+        whole.machine, own.contender, std::min(bytes, copyWorkload().traffic(own.size).total()));
+    summary.bandwidths.push_back({report.workload.name, own.contender, largest->size, speed,
+                                  hasShare ? std::optional(speed / peak) : std::nullopt});
   }
+}
+
+/// The least time that a fixed back end takes for the first calls of the same case.
+double bestOfFirstCalls(const WorkloadReport& report, const Result& result) {
+  double best = HUGE_VAL;
+  for (const Contender contender : kContenders) {
+    const Result* other = report.find(result.situation, result.size, contender);
+    if (isFixed(contender) && other != nullptr && other->isMeasured())
+      best = std::min(best, other->firstCalls);
+  }
+  return best;
 }
 
 void addNearness(Summary& summary, const Report& whole, const std::optional<std::string>& workload,
@@ -66,6 +88,7 @@ void addNearness(Summary& summary, const Report& whole, const std::optional<std:
   nearness.situation = situation;
   nearness.contender = contender;
   double sumOfLogs = 0;
+  double sumOfLogsOfFirstCalls = 0;
   for (const WorkloadReport& report : whole.workloads) {
     if (workload && report.workload.name != *workload) continue;
     for (const Result& result : report.results) {
@@ -79,6 +102,9 @@ void addNearness(Summary& summary, const Report& whole, const std::optional<std:
       const double ratio = result.seconds / best->seconds;
       ++nearness.cases;
       sumOfLogs += std::log(ratio);
+      const double ofFirstCalls = result.firstCalls / bestOfFirstCalls(report, result);
+      sumOfLogsOfFirstCalls += std::log(ofFirstCalls);
+      nearness.worstOfFirstCalls = std::max(nearness.worstOfFirstCalls, ofFirstCalls);
       if (ratio > nearness.worst) {
         nearness.worst = ratio;
         nearness.worstWorkload = report.workload.name;
@@ -89,6 +115,7 @@ void addNearness(Summary& summary, const Report& whole, const std::optional<std:
   }
   if (nearness.cases == 0) return;
   nearness.geometricMean = std::exp(sumOfLogs / static_cast<double>(nearness.cases));
+  nearness.meanOfFirstCalls = std::exp(sumOfLogsOfFirstCalls / static_cast<double>(nearness.cases));
   summary.nearness.push_back(nearness);
 }
 

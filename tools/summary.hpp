@@ -24,7 +24,8 @@ struct Bandwidth {
   Contender contender{};
   std::size_t size = 0;
   double bytesPerSecond = 0;
-  double shareOfPeak = 0;  ///< The peak is the fastest copy on the same side.
+  /// The peak is the fastest copy on the same side. Empty if the data may fit a cache.
+  std::optional<double> shareOfPeak;
 };
 
 /// The times of `auto` or `tuned`, divided by those of the best fixed back end.
@@ -36,6 +37,7 @@ struct Nearness {
   std::size_t leftOut = 0;  ///< The cases in which only a fixed back end has a time.
   double geometricMean = 0;
   double worst = 0;
+  double meanOfFirstCalls = 0, worstOfFirstCalls = 0;  ///< The same for `Result::firstCalls`.
   std::string worstWorkload;
   Result worstResult;
   Contender bestAtWorst{};

@@ -1,7 +1,6 @@
 #include "sweep.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <memory>
 #include <random>
@@ -14,9 +13,6 @@
 namespace tool {
 namespace {
 
-// `Auto` moves data once the time that it has lost would have paid for the move.
-constexpr double kTransfersToSettle = 30;
-
 // Fixed costs are no part of a call of this length, so its time grows as its size does.
 constexpr double kScalingSeconds = 1e-3;
 // A fixed back end is hopeless once it is this far behind, and its calls this share of the limit.
@@ -27,6 +23,12 @@ constexpr std::size_t kHarmlessSize = std::size_t{1} << 16;
 constexpr std::size_t kLargestLeap = 16;
 
 using Row = std::vector<Result>;  // All contenders, in one situation at one size.
+
+/// The times of all rounds, for each contender and start.
+struct Times {
+  std::vector<double> batches, firstCalls;
+};
+using Samples = std::map<std::pair<Contender, Side>, Times>;
 
 const Result* bestFixed(const Row& row) {
   const Result* best = nullptr;
@@ -39,10 +41,8 @@ const Result* bestFixed(const Row& row) {
 
 /// Where the inputs lie at first. Resident `Auto` must find its way from either side.
 std::vector<Side> startsOf(Contender contender, Situation situation, bool hasDevices) {
-  if (situation == Situation::Host || !hasDevices) return {Side::Host};
-  if (situation == Situation::Device || isOnDevices(contender)) return {Side::Device};
-  if (isOnHost(contender)) return {Side::Host};
-  if (isFixed(contender)) return {Side::Device};
+  if (situation == Situation::Device) return {Side::Device};
+  if (situation == Situation::Host || !hasDevices || isFixed(contender)) return {Side::Host};
   return {Side::Host, Side::Device};
 }
 
@@ -100,8 +100,8 @@ class WorkloadSweep {
       }
       rows_[situation] = std::move(row);
     }
-    const double transferSeconds = checkFirstCalls(size);
-    for (auto& [situation, row] : rows_) time(row, kTransfersToSettle * transferSeconds);
+    checkFirstCalls(size);
+    for (auto& [situation, row] : rows_) time(row);
   }
 
   std::string whyLeftOut(const Row& lastRow, Contender contender, std::size_t size) const {
@@ -121,11 +121,10 @@ class WorkloadSweep {
   }
 
   /// Checks one call of each contender, on operands that no timing uses, since reading a result
-  /// would teach `Auto` something. Returns the time of a transfer of the operands.
-  double checkFirstCalls(std::size_t size) {
+  /// would teach `Auto` something.
+  void checkFirstCalls(std::size_t size) {
     const auto operands = workload_.makeOperands(size);
     bool hasInputs = false;
-    bool hasAuto = false;
     for (const auto& [contender, instance] : instances_) {
       std::vector<Result*> pending;
       for (auto& [situation, row] : rows_) {
@@ -134,25 +133,11 @@ class WorkloadSweep {
       }
       if (pending.empty()) continue;
       if (!std::exchange(hasInputs, true)) operands->writeInputs(writerOn(Side::Host));
-      hasAuto = hasAuto || !isFixed(contender);
       operands->spoilResult();
       operands->call(*instance, 1);
       const std::string fault = operands->fault();
       for (Result* result : pending) noteFault(*result, fault);
     }
-    return hasDevices_ && hasAuto ? timeTransfer(*operands, workload_.traffic(size)) : 0;
-  }
-
-  static double timeTransfer(Operands& operands, const Traffic& traffic) {
-    double seconds = HUGE_VAL;
-    for (int attempt = 0; attempt < 2; ++attempt) {
-      operands.writeInputs(writerOn(Side::Device));
-      skepu::wait();
-      const HostTimer watch;
-      operands.claimInputs();
-      seconds = std::min(seconds, watch.seconds());
-    }
-    return seconds * static_cast<double>(traffic.total()) / static_cast<double>(traffic.read);
   }
 
   static void noteFault(Result& result, const std::string& fault) {
@@ -164,9 +149,9 @@ class WorkloadSweep {
   /// The contenders take turns for several rounds, so that a disturbance of the machine cannot hit
   /// all batches of one. The order changes, since the threads that one leaves spinning slow the
   /// next.
-  void time(Row& row, double settling) const {
+  void time(Row& row) {
     constexpr double kShortRoundSeconds = 0.05, kLongRoundSeconds = 0.7;
-    std::map<std::pair<Contender, Side>, std::vector<double>> batches;
+    Samples samples;
     std::vector<Result*> order;
     for (Result& result : row) order.push_back(&result);
     std::minstd_rand shuffler;
@@ -174,7 +159,7 @@ class WorkloadSweep {
     int rounds = options_.quick ? 3 : 9;
     for (int round = 0; round < rounds; ++round) {
       for (Result* result : order) {
-        if (result->isMeasured()) takeTurn(*result, row, settling, round == 0, batches);
+        if (result->isMeasured()) takeTurn(*result, round == 0, samples);
       }
       std::ranges::shuffle(order, shuffler);
       if (round == 0 && watch.seconds() > kShortRoundSeconds) rounds = options_.quick ? 1 : 3;
@@ -182,32 +167,30 @@ class WorkloadSweep {
     }
   }
 
-  /// Runs a trial from each start, and brings `result` up to date with the slower start.
-  void takeTurn(Result& result, const Row& row, double settling, bool checked,
-                std::map<std::pair<Contender, Side>, std::vector<double>>& batches) const {
-    Trial trial;
-    trial.situation = result.situation;
-    trial.learns = !isFixed(result.contender);
-    trial.checked = checked;
-    if (trial.learns && result.situation == Situation::Resident) {
-      trial.settling = settling;
-      if (const Result* best = bestFixed(row)) {
-        trial.bestSide = isOnHost(best->contender) ? Side::Host : Side::Device;
-      }
-    }
+  /// Untuned `Auto` begins each trial with no timings. An instance inherits those of one that has
+  /// been destroyed, so all are kept.
+  const Instance& instanceFor(Contender contender) {
+    if (contender != Contender::Auto) return *instances_.at(contender);
+    return *untuned_.emplace_back(workload_.makeInstance());
+  }
 
+  /// Runs a trial from each start, and brings `result` up to date with the slower start.
+  void takeTurn(Result& result, bool checked, Samples& samples) {
+    const std::vector<Side> starts = startsOf(result.contender, result.situation, hasDevices_);
     result.seconds = 0;
-    for (const Side start : startsOf(result.contender, result.situation, hasDevices_)) {
-      trial.start = start;
+    for (const Side start : starts) {
       const Timing timing =
-          runTrial(workload_, *instances_.at(result.contender), result.size, trial);
+          runTrial(workload_, instanceFor(result.contender), result.size,
+                   {result.situation, start, !isFixed(result.contender), checked});
       noteFault(result, timing.fault);
-      std::vector<double>& all = batches[{result.contender, start}];
-      all.insert(all.end(), timing.secondsPerCall.begin(), timing.secondsPerCall.end());
-      if (lowerQuartile(all) < result.seconds) continue;
-      result.seconds = lowerQuartile(all);
-      result.fastest = std::ranges::min(all);
-      result.slowest = std::ranges::max(all);
+      auto& [batches, firstCalls] = samples[{result.contender, start}];
+      firstCalls.push_back(timing.firstCalls);
+      if (start == starts.front()) result.firstCalls = lowerQuartile(firstCalls);
+      batches.insert(batches.end(), timing.secondsPerCall.begin(), timing.secondsPerCall.end());
+      if (lowerQuartile(batches) < result.seconds) continue;
+      result.seconds = lowerQuartile(batches);
+      result.fastest = std::ranges::min(batches);
+      result.slowest = std::ranges::max(batches);
       result.ranOn = timing.ranOn;
     }
   }
@@ -216,6 +199,7 @@ class WorkloadSweep {
   const Options& options_;
   bool hasDevices_;
   std::map<Contender, std::unique_ptr<Instance>> instances_;
+  std::vector<std::unique_ptr<Instance>> untuned_;
   std::map<Situation, Row> rows_;  // Those of the latest size.
 };
 

@@ -34,7 +34,8 @@ Table crossoverTable(const Summary& summary) {
 Table bandwidthTable(const Report& report, const Summary& summary) {
   Table table{"Bandwidth",
               {"Bytes read and written, with resident data. The peak is the fastest Map that only "
-               "copies, on the same side; reading alone can exceed it."},
+               "copies, on the same side; reading alone can exceed it.",
+               "Data that may fit a cache gets no share of the peak."},
               "llrrr",
               {"workload", "back end", "size", "GB/s", "of peak"},
               {}};
@@ -44,9 +45,10 @@ Table bandwidthTable(const Report& report, const Summary& summary) {
                           gigabytesPerSecond(peak.bytesPerSecond), ""});
   }
   for (const Bandwidth& bandwidth : summary.bandwidths) {
-    table.rows.push_back({bandwidth.workload, nameOf(bandwidth.contender), grouped(bandwidth.size),
-                          gigabytesPerSecond(bandwidth.bytesPerSecond),
-                          fixed(100 * bandwidth.shareOfPeak, 0) + " %"});
+    table.rows.push_back(
+        {bandwidth.workload, nameOf(bandwidth.contender), grouped(bandwidth.size),
+         gigabytesPerSecond(bandwidth.bytesPerSecond),
+         bandwidth.shareOfPeak ? fixed(100 * *bandwidth.shareOfPeak, 0) + " %" : ""});
   }
   return table;
 }
@@ -67,11 +69,14 @@ Table tuningTable(const Report& report) {
 }
 
 Table nearnessTable(const Summary& summary, Contender contender) {
-  Table table{descriptionOf(contender) + ", against the best fixed back end",
-              {"Ratios of times; the mean is geometric."},
-              "llrrrl",
-              {"situation", "workload", "cases", "mean", "worst", "where"},
-              {}};
+  Table table{
+      descriptionOf(contender) + ", against the best fixed back end",
+      {"Ratios of times from the tenth call on, and for the first 100 calls with their transfers.",
+       "The means are geometric."},
+      "llrrrrrl",
+      {"situation", "workload", "cases", "mean", "worst", "first 100: mean", "worst",
+       "the worst from the tenth call on"},
+      {}};
   for (const Nearness& nearness : summary.nearness) {
     if (nearness.contender != contender) continue;
     const Result& worst = nearness.worstResult;
@@ -85,6 +90,7 @@ Table nearnessTable(const Summary& summary, Contender contender) {
     table.rows.push_back({nearness.situation ? nameOf(*nearness.situation) : "all",
                           nearness.workload.value_or("all"), cases,
                           fixed(nearness.geometricMean, 3), fixed(nearness.worst, 2),
+                          fixed(nearness.meanOfFirstCalls, 2), fixed(nearness.worstOfFirstCalls, 2),
                           joined(where)});
   }
   return table;

@@ -16,11 +16,7 @@ constexpr double kBatchSeconds = 250e-6;
 constexpr std::size_t kBatches = 3;
 
 constexpr double kLeastWarmUpSeconds = 500e-6;
-constexpr std::size_t kLearningCalls = 8;
-constexpr double kMostLearningSeconds = 1;
-constexpr double kMostSettlingSeconds = 3;
-// Up to here `Auto` is watched even if it has found the right side, in case it leaves again.
-constexpr double kFullSettlingSeconds = 0.02;
+constexpr std::size_t kLearningCalls = 9;
 
 template <class Calls>
 double secondsOf(const Calls& calls) {
@@ -40,19 +36,26 @@ class Loop {
 
   /// The seconds that so many calls take, until their results are complete.
   double time(std::size_t calls) {
-    if (situation_ == Situation::Device) return timeAfterDeviceWrites(calls);
-    return secondsOf([&] {
-      situation_ == Situation::Host ? operands_.callFromHost(instance_, calls)
-                                    : operands_.call(instance_, calls);
-    });
+    const double seconds = situation_ == Situation::Device ? timeAfterDeviceWrites(calls)
+                                                           : secondsOf([&] { run(calls); });
+    const std::size_t counted = std::min(calls, kFirstCalls - calls_);
+    lastPerCall_ = seconds / static_cast<double>(calls);
+    ofFirstCalls_ += static_cast<double>(counted) * lastPerCall_;
+    calls_ += counted;
+    return seconds;
   }
 
-  bool runsOn(Side side) const {
-    const Type type = instance_.lastBackend().getType();
-    return (type == Type::CPU || type == Type::OpenMP) == (side == Side::Host);
+  /// Calls that were not made count as the last did.
+  double secondsOfFirstCalls() const {
+    return ofFirstCalls_ + static_cast<double>(kFirstCalls - calls_) * lastPerCall_;
   }
 
  private:
+  void run(std::size_t calls) {
+    situation_ == Situation::Host ? operands_.callFromHost(instance_, calls)
+                                  : operands_.call(instance_, calls);
+  }
+
   double timeAfterDeviceWrites(std::size_t calls) {
     double seconds = 0;
     for (std::size_t i = 0; i < calls; ++i) {
@@ -66,32 +69,31 @@ class Loop {
   Operands& operands_;
   const Instance& instance_;
   Situation situation_;
+  std::size_t calls_ = 0;  // Up to kFirstCalls.
+  double ofFirstCalls_ = 0, lastPerCall_ = 0;
 };
 
-bool isWarm(const Loop& loop, const Trial& trial, std::size_t calls, double seconds) {
-  if (seconds < kLeastWarmUpSeconds) return false;
-  if (!trial.learns) return true;
-  if (calls < kLearningCalls && seconds < kMostLearningSeconds) return false;
-  if (seconds >= std::min(trial.settling, kMostSettlingSeconds)) return true;
-  // On the right side `Auto` loses no time, so there is no move left to wait for.
-  return seconds >= kFullSettlingSeconds && trial.bestSide && loop.runsOn(*trial.bestSide);
+std::size_t callsInBatch(double secondsPerCall) {
+  return static_cast<std::size_t>(std::ceil(kBatchSeconds / std::max(secondsPerCall, 1e-9)));
 }
 
 /// Returns the number of calls that make a batch.
 std::size_t warmUp(Loop& loop, const Trial& trial) {
   // The first call takes the page faults, the first transfer, and the change of OpenMP's team.
   loop.time(1);
+  if (trial.learns) {
+    constexpr std::size_t kHalf = (kLearningCalls - 1) / 2;
+    const double earlier = loop.time(kHalf);
+    return callsInBatch(std::min(earlier, loop.time(kHalf)) / kHalf);
+  }
 
   std::size_t batch = 1;
-  std::size_t calls = 1;
-  double seconds = 0;
   double leastPerCall = HUGE_VAL;  // The least, so that an interruption cannot shrink the batch.
-  while (!isWarm(loop, trial, calls, seconds)) {
+  for (double seconds = 0; seconds < kLeastWarmUpSeconds;) {
     const double elapsed = loop.time(batch);
-    calls += batch;
     seconds += elapsed;
-    leastPerCall = std::min(leastPerCall, std::max(elapsed, 1e-9) / static_cast<double>(batch));
-    batch = std::min(8 * batch, static_cast<std::size_t>(std::ceil(kBatchSeconds / leastPerCall)));
+    leastPerCall = std::min(leastPerCall, elapsed / static_cast<double>(batch));
+    batch = std::min(8 * batch, callsInBatch(leastPerCall));
   }
   return batch;
 }
@@ -114,6 +116,7 @@ Timing runTrial(const Workload& workload, const Instance& instance, std::size_t 
   for (std::size_t i = 0; i < kBatches; ++i) {
     timing.secondsPerCall.push_back(loop.time(batch) / static_cast<double>(batch));
   }
+  timing.firstCalls = loop.secondsOfFirstCalls();
   timing.ranOn = shortNameOf(instance.lastBackend());
   if (trial.checked) timing.fault = operands->fault();
   return timing;

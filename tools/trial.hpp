@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "contenders.hpp"
+#include "report.hpp"
 #include "skepu/device/stopwatch.hpp"
 #include "workload.hpp"
 
@@ -22,17 +22,14 @@ skepu::BackendSpec writerOn(Side side);
 struct Trial {
   Situation situation = Situation::Resident;
   Side start = Side::Host;  ///< Where the inputs are before the first call.
-  /// Whether the instance is `Auto`, which needs some calls to learn what the loop does.
+  /// Whether the instance is `Auto`, which is timed from its tenth call on.
   bool learns = false;
-  /// The seconds that `Auto` may need until it has moved the data.
-  double settling = 0;
-  /// Where the fastest fixed back end runs, if that is known.
-  std::optional<Side> bestSide;
   bool checked = true;
 };
 
 struct Timing {
   std::vector<double> secondsPerCall;  ///< One for each batch.
+  double firstCalls = 0;               ///< The seconds of the first `kFirstCalls` together.
   std::string ranOn;
   std::string fault;
 };

@@ -31,14 +31,12 @@ class Operands {
 
   /// Overwrites the inputs with their noise, by a Map on `where`.
   virtual void writeInputs(const skepu::BackendSpec& where) = 0;
-  /// Takes the inputs for writing on the host, which fetches them and outdates other copies.
-  virtual void claimInputs() = 0;
   /// Makes the result wrong, so that a call which does nothing cannot pass the check.
   virtual void spoilResult() = 0;
 
   /// A plain loop of calls. It may return while devices still work.
   virtual void call(const Instance& instance, std::size_t times) = 0;
-  /// A loop in which the host claims the inputs before each call, and reads the result after it.
+  /// A loop in which the host writes the inputs before each call, and reads the result after it.
   virtual void callFromHost(const Instance& instance, std::size_t times) = 0;
 
   /// What is wrong with the last call's result; empty if nothing is.

@@ -1,5 +1,6 @@
 #include "skepu/bind/addresses.hpp"
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,6 +29,7 @@ bool isReadable(std::uintptr_t address) {
 
 /// Any device can answer for all, but asking it creates its context. So this asks one of `spec`'s.
 bool isInDeviceMemory(const void* address, const BackendSpec& spec) {
+  if (devicesAreLost()) return false;
   const auto& devices = deviceList().devices;
   if (devices.empty()) return false;
   const std::span<const std::uint8_t> allowed = allowedDevices(spec);
@@ -53,19 +55,31 @@ void forEachCandidate(const void* words, std::size_t bytes, const Visit& visit) 
   }
 }
 
-/// Whether some word points to memory that only the host has. Unless `isDemanded`, it does not
-/// start CUDA, and may reuse the result of an earlier call.
+/// Device memory has its addresses in the process, but the host cannot read them.
+bool isMapped(std::uintptr_t address) {
+  const int savedErrno = errno;
+  const auto page = static_cast<std::uintptr_t>(getpagesize());
+  const bool is = msync(reinterpret_cast<void*>(address / page * page), 1, MS_ASYNC) == 0;
+  errno = savedErrno;
+  return is;
+}
+
+/// The memory that some words point to. `Host` is memory that only the host has, and counts first.
+enum class Pointee { Nothing, Host, Device };
+
+/// Unless `isDemanded`, it starts CUDA only for an address that the host cannot read, and may reuse
+/// the result of an earlier call.
 ///
 /// A program that is not position-independent has data below 4 GiB, where a count could seem to
 /// point to it. So such a word counts only if it is the sole explanation for a pointer in the type.
-bool pointsToHost(const void* words, std::size_t bytes, bool isCertain, bool isDemanded,
+Pointee pointeeOf(const void* words, std::size_t bytes, bool isCertain, bool isDemanded,
                   const BackendSpec& spec) {
   static constinit thread_local std::uintptr_t lastOnHost = 0;
   bool isKnown = false;
   forEachCandidate(words, bytes, [&](std::uintptr_t word) { isKnown |= word == lastOnHost; });
-  if (isKnown && !isDemanded) return true;
+  if (isKnown && !isDemanded) return Pointee::Host;
 
-  const bool asksDevices = (isDemanded || hasLookedForDevices()) && !devicesAreLost();
+  const bool asksDevices = isDemanded || hasLookedForDevices();
   std::uintptr_t onHost = 0;
   bool hasDevicePointer = false;
   forEachCandidate(words, bytes, [&](std::uintptr_t word) {
@@ -73,13 +87,16 @@ bool pointsToHost(const void* words, std::size_t bytes, bool isCertain, bool isD
     if (word <= UINT32_MAX && !isCertain) return;
     if (asksDevices && isInDeviceMemory(address, spec)) {
       hasDevicePointer = true;
-    } else if (word > onHost && (isReadable(word) || ownerOfPage(address) != nullptr)) {
-      onHost = word;
+    } else if (isReadable(word) || ownerOfPage(address) != nullptr) {
+      onHost = std::max(onHost, word);
+    } else if (!asksDevices && isMapped(word)) {
+      hasDevicePointer |= isInDeviceMemory(address, spec);
     }
   });
-  if (onHost == 0 || (onHost <= UINT32_MAX && hasDevicePointer)) return false;
+  if (onHost == 0 || (onHost <= UINT32_MAX && hasDevicePointer))
+    return hasDevicePointer ? Pointee::Device : Pointee::Nothing;
   lastOnHost = onHost;
-  return true;
+  return Pointee::Host;
 }
 
 }  // namespace
@@ -96,7 +113,10 @@ void noteAddressesIn(Call& call, const void* words, std::size_t bytes, AddressSo
   const bool isDemanded = type == Backend::Type::CUDA || type == Backend::Type::Hybrid;
   if (!isFitForDevices(call.gpu) && call.gpu != GpuSupport::PointersInElements) return;
   if (!isDemanded && type != Backend::Type::Auto && !hasPlan) return;
-  if (pointsToHost(words, bytes, source.isCertain, isDemanded, call.settings.spec())) {
+  const Pointee pointee =
+      pointeeOf(words, bytes, source.isCertain, isDemanded, call.settings.spec());
+  call.holdsDevicePointer |= pointee == Pointee::Device;
+  if (pointee == Pointee::Host) {
     call.gpu = source.isElement ? GpuSupport::PointersInElements : GpuSupport::HostPointer;
   }
 }

@@ -32,8 +32,10 @@ void Collective::agree() {
 void Collective::agree(Bytes& bytes, Join join) { answer(Answer::kNone, bytes, join); }
 
 void Collective::answer(std::uint32_t failed, Bytes& bytes, Join join) {
-  const Answer all = exchangeStatus({digest_, failed, Answer::kNone, hasWritten_}, bytes, join);
+  const Answer all =
+      exchangeStatus({digest_, failed, Answer::kNone, hasWritten_, flag}, bytes, join);
   if (all.strayed == Answer::kNone) hasWritten_ = all.hasWritten;
+  flag = all.isFlagged;
   if (all.failed == Answer::kNone && all.strayed == Answer::kNone) return;
   hasThrown_ = true;
   if (all.failed != Answer::kNone) throwFailureOf(all.failed, bytes);

@@ -38,6 +38,9 @@ class Collective {
   void noteWriting() { hasWritten_ = true; }
   bool hasAnyWritten() const { return hasWritten_; }
 
+  /// Rank 0 can tell the others one bit at no cost: after `agree`, all have its value.
+  bool flag = false;
+
  private:
   void answer(std::uint32_t failed, Bytes& bytes, Join join);
   [[noreturn]] void throwStrayed(std::size_t rank) const;

@@ -43,6 +43,7 @@ struct Answer {
   std::uint32_t failed = kNone;   ///< The first that has failed. The bytes are then its failure.
   std::uint32_t strayed = kNone;  ///< The first that is doing something else. The bytes are void.
   bool hasWritten = false;        ///< Whether any has.
+  bool isFlagged = false;         ///< Whether the first of them has raised its flag.
 };
 
 /// Gives the answer of all ranks, and leaves their joined bytes in `bytes`. It takes about log2 of

@@ -8,6 +8,7 @@
 
 #include "device/faults/failure.hpp"
 #include "device/observe/observer.hpp"
+#include "device/observe/queue_timer.hpp"
 #include "device/observe/timeline.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/fill.hpp"
@@ -61,6 +62,13 @@ std::size_t pieceFor(std::size_t bytes) {
   return std::clamp<std::size_t>(floorPowerOfTwo(bytes / 8), 1 << 20, StagingRing::kLongestPiece);
 }
 
+/// Runs `work`, and tells the profile, `Auto` and `transferStats()` of it.
+void transfer(Device& device, Route route, std::size_t bytes, FunctionRef<void()> work) {
+  observeCopy(device, QueueKind::Main, route, bytes,
+              [&] { meterTransfer(device, route, bytes, work); });
+  countTransfer(route, bytes);
+}
+
 }  // namespace
 
 std::string Device::name() const {
@@ -97,8 +105,7 @@ void Device::stage(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 
 void Device::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
-  observeCopy(*this, QueueKind::Main, Route::ToDevice, bytes, [&] { stage(to, from, bytes); });
-  countTransfer(Route::ToDevice, bytes);
+  transfer(*this, Route::ToDevice, bytes, [&] { stage(to, from, bytes); });
 }
 
 void Device::download(std::byte* to, std::byte* from, std::size_t bytes) {
@@ -106,14 +113,13 @@ void Device::download(std::byte* to, std::byte* from, std::size_t bytes) {
   const InFlight::Mark before = inFlight_.mark();
   Transfer rest{to, from, bytes};
   rest.bypassesCaches = outgrowsCaches(bytes);
-  observeCopy(*this, QueueKind::Main, Route::ToHost, bytes, [&] {
+  transfer(*this, Route::ToHost, bytes, [&] {
     while (!rest.isDone()) {
       staging_.download(queue(QueueKind::Main), rest.take(pieceFor(bytes)));
     }
     staging_.finish();
   });
   inFlight_.retire(before);
-  countTransfer(Route::ToHost, bytes);
 }
 
 void Device::copy(std::byte* to, const std::byte* from, std::size_t bytes) {

@@ -1,7 +1,5 @@
 #include "skepu/device/timer.hpp"
 
-#include <sys/time.h>
-
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -14,6 +12,7 @@
 #include "device/device.hpp"
 #include "device/faults/failure.hpp"
 #include "device/observe/timeline.hpp"
+#include "runtime/clock.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/error.hpp"
@@ -21,17 +20,10 @@
 namespace skepu {
 namespace {
 
+using detail::timeOfDay;
+using detail::TimerRun;
+
 constexpr const char* kStop = "the stop of a timer";
-
-std::int64_t timeOfDay() {
-  timeval now{};
-  gettimeofday(&now, nullptr);
-  return std::int64_t{now.tv_sec} * 1'000'000 + now.tv_usec;
-}
-
-double millisecondsBetween(std::int64_t from, std::int64_t to) {
-  return static_cast<double>(std::max<std::int64_t>(to - from, 0)) / 1000;
-}
 
 [[noreturn]] void refuse(const char* member, const std::string& cause) {
   throw Error(detail::concat("skepu::TimerLinux_GTOD::", member, ": ", cause));
@@ -39,8 +31,8 @@ double millisecondsBetween(std::int64_t from, std::int64_t to) {
 
 /// An open interval between `start_record_multi` and `stop_record_multi`.
 struct Window {
-  std::int64_t began;
-  std::map<std::thread::id, std::int64_t> runningLaps;
+  TimerRun whole;
+  std::map<std::thread::id, TimerRun> runningLaps;
   std::optional<double> longestLap;
   detail::BusyWatch devices;
 };
@@ -55,7 +47,7 @@ struct Run {
 struct Readings {
   TimerLinux_GTOD::Clock clock;
   std::vector<Run> runs;
-  std::optional<std::int64_t> began;
+  std::optional<TimerRun> running;
   std::optional<Window> window;
 };
 
@@ -127,9 +119,10 @@ void TimerLinux_GTOD::start() {
   const std::lock_guard lock(state_->mutex);
   Readings& readings = state_->readings;
   if (readings.window) {
-    readings.window->runningLaps[std::this_thread::get_id()] = readings.clock();
+    readings.window->runningLaps.insert_or_assign(std::this_thread::get_id(),
+                                                  TimerRun(readings.clock));
   } else {
-    readings.began = readings.clock();
+    readings.running.emplace(readings.clock);
   }
 }
 
@@ -137,19 +130,17 @@ void TimerLinux_GTOD::stop() {
   state_->waitForAllWork(kStop);
   const std::lock_guard lock(state_->mutex);
   Readings& readings = state_->readings;
-  const std::int64_t now = readings.clock();
   if (!readings.window) {
-    if (!readings.began) refuse("stop", "the timer is not running. Call start() first.");
+    if (!readings.running) refuse("stop", "the timer is not running. Call start() first.");
     readings.runs.push_back(
-        {detail::largestOnAnyRank(kStop, millisecondsBetween(*readings.began, now)), {}});
-    readings.began.reset();
+        {detail::largestOnAnyRank(kStop, readings.running->milliseconds()), {}});
+    readings.running.reset();
     return;
   }
   Window& window = *readings.window;
   const auto lap = window.runningLaps.extract(std::this_thread::get_id());
   if (!lap) refuse("stop", "this thread has no lap running. Call start() on it first.");
-  window.longestLap =
-      std::max(window.longestLap.value_or(0), millisecondsBetween(lap.mapped(), now));
+  window.longestLap = std::max(window.longestLap.value_or(0), lap.mapped().milliseconds());
 }
 
 void TimerLinux_GTOD::start_record_multi() {
@@ -159,9 +150,9 @@ void TimerLinux_GTOD::start_record_multi() {
   if (readings.window) {
     refuse("start_record_multi", "a window is already open. Call stop_record_multi() first.");
   }
-  if (readings.began) refuse("start_record_multi", "a run is in progress. Call stop() first.");
+  if (readings.running) refuse("start_record_multi", "a run is in progress. Call stop() first.");
   const detail::BusyWatch devices;
-  readings.window = Window{readings.clock(), {}, {}, devices};
+  readings.window = Window{TimerRun(readings.clock), {}, {}, devices};
 }
 
 void TimerLinux_GTOD::stop_record_multi() {
@@ -177,7 +168,7 @@ void TimerLinux_GTOD::stop_record_multi() {
            detail::concat("the window has ", detail::counted(window.runningLaps.size(), "lap"),
                           " still running. Call stop() on each thread that called start()."));
   }
-  const double length = millisecondsBetween(window.began, readings.clock());
+  const double length = window.whole.milliseconds();
   readings.runs.push_back(
       {detail::largestOnAnyRank(kStop, window.longestLap.value_or(length)), window.devices.read()});
   readings.window.reset();

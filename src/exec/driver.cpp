@@ -1,8 +1,12 @@
 #include "exec/driver.hpp"
 
+#include <atomic>
+
 #include "cluster/collective.hpp"
+#include "exec/call/load.hpp"
 #include "exec/ranks/rank_call.hpp"
 #include "exec/schedule/observe.hpp"
+#include "exec/select/call_timer.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -37,6 +41,34 @@ class UndividedCall final : public Pattern {
   UndividedTask compute_;
 };
 
+[[gnu::always_inline]] inline void runOn(const Choice& choice, const Call& call, Pattern& pattern) {
+  if (mayBeObserved()) [[unlikely]] {
+    return runObserved(call, choice, pattern,
+                       [&](const Choice& observed) { runHere(call, observed, pattern); });
+  }
+  runHere(call, choice, pattern);
+}
+
+[[gnu::noinline]] void runWhereChosen(const Call& call, Pattern& pattern) {
+  bool isHalfDone = false;
+  try {
+    chooseAndRun(call, pattern.form, nullptr, [&](const Choice& choice) {
+      runOn(choice, call, pattern);
+      isHalfDone = choice.timer != nullptr && choice.timer->loops.isAbandoned();
+    });
+  } catch (...) {
+    if (isHalfDone) markOutputsLost(call);
+    throw;
+  }
+}
+
+/// The first call that is not empty takes it. Calls on other threads do not wait for it.
+[[gnu::cold]] void tuneAsDeferred(const Call& call, Pattern& pattern) {
+  if (sizeOf(call, pattern.form) == 0) return;
+  const auto measure = std::atomic_ref(call.settings.deferredTuning.measure).exchange(nullptr);
+  if (measure != nullptr) measure(call, pattern);
+}
+
 }  // namespace
 
 Ran runCall(const Call& call, Pattern& pattern) {
@@ -44,17 +76,15 @@ Ran runCall(const Call& call, Pattern& pattern) {
     call.settings.interceptor->take(call, pattern);
     return Ran::No;
   }
+  if (std::atomic_ref(call.settings.deferredTuning.measure).load() != nullptr)
+    tuneAsDeferred(call, pattern);
   if (isCollectiveCall()) [[unlikely]] {
     forEachPass(call, pattern, [&] { runOverRanks(call, pattern); });
     return isRepeatedOnRanks(call) ? Ran::OnEveryRank : Ran::SplitAmongRanks;
   }
-  const Choice choice = choose(call, pattern.form);
-  if (mayBeObserved()) [[unlikely]] {
-    runObserved(call, choice, pattern,
-                [&](const Choice& observed) { runHere(call, observed, pattern); });
-  } else {
-    runHere(call, choice, pattern);
-  }
+  static constexpr Choice kOneCore{Backend::Type::CPU};
+  goesStraightToOneCore(call, pattern.form) ? runOn(kOneCore, call, pattern)
+                                            : runWhereChosen(call, pattern);
   return Ran::Alone;
 }
 

@@ -2,15 +2,43 @@
 
 #include <cstring>
 
+#include "runtime/loop_watch.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail::host {
+namespace {
+
+/// The first 2^k iterations are a subtree, and the next 2^k are its sibling. So the fold can grow
+/// by doubling, and take more threads at any step.
+[[gnu::noinline]] void foldWatched(const Team& team, std::size_t begin, std::size_t length,
+                                   const Combiner& combiner,
+                                   Loop<void(std::size_t, std::size_t, void*)> foldSubtree,
+                                   void* result) {
+  LoopWatch& watch = *team.watch;
+  const HostScratch sibling(combiner.valueSize);
+  const auto add = [&](const Team& workers, std::size_t lo, std::size_t hi) {
+    foldInParallel(workers, begin + lo, hi - lo, combiner, foldSubtree,
+                   lo == 0 ? result : sibling.data());
+    if (lo != 0) combiner.combine(result, sibling.data());
+  };
+  std::size_t done = watch.runAlone(
+      length, LoopWatch::Pieces::Doubling,
+      [&](std::size_t lo, std::size_t hi) { add(Team{}.withStack(team.stackBytes), lo, hi); });
+  if (done == 0) return add(watch.widened(team), 0, length);  // An earlier loop has widened.
+  for (; done < length && !watch.isAbandoned(); done *= 2)
+    add(watch.widened(team), done, smaller(2 * done, length));
+}
+
+}  // namespace
 
 void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
                     const Combiner& combiner,
                     Loop<void(std::size_t, std::size_t, void*)> foldSubtree, void* result) {
-  if (!team.isOpenMP)
+  if (!team.isOpenMP) {
+    if (team.watch != nullptr)
+      return foldWatched(team, begin, length, combiner, foldSubtree, result);
     return runWithStack(team.stackBytes, [&] { foldSubtree(begin, length, result); });
+  }
 
   // Chunks are a power of two long, so each is a subtree. With at least 32 for each thread, no
   // thread has much more work than another, whatever their number.

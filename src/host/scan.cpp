@@ -118,8 +118,8 @@ void scanInTwoPasses(const Team& team, ChunkChain& chain) {
 void scanInOnePass(const Team& team, ChunkChain& chain) {
   const Team oneTaskEach{.threads = team.threads,
                          .isOpenMP = team.isOpenMP,
-                         .isStandIn = team.isStandIn,
-                         .stackBytes = team.stackBytes};
+                         .stackBytes = team.stackBytes,
+                         .watch = team.watch};
   parallelFor(oneTaskEach, 0, team.threads, [&](std::size_t, std::size_t) {
     std::optional<std::size_t> folded;
     do {

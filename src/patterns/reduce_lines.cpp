@@ -104,6 +104,7 @@ class Slabs final : public Stage {
         first_{columns.settings, columns.gpu, ofFirst_, {}, columns.operands[1].rows},
         second_{columns.settings, columns.gpu, ofSecond_, {}, cols_} {
     form = Form::Columns;
+    first_.holdsDevicePointer = second_.holdsDevicePointer = columns.holdsDevicePointer;
     hasDirectPath = false;
     for (Operand& operand : ofFirst_) operand.needsCopy = false;  // Only the second stage writes.
     ofFirst_[0].buffer = &partials_;

@@ -46,11 +46,8 @@ void finishLongRows(const Call& first, const Choice& choice, const Partitions& p
                     FunctionRef<void(const Task&, const LongRows&)> fold) {
   Operand operands[] = {first.operands[kOut], readWhole(first.operands[kPartials]), longRows};
   operands[0].oldValues = OldValues::PartlyKept;
-  const Call call{.settings = first.settings,
-                  .gpu = first.gpu,
-                  .operands = operands,
-                  .iterations = first.iterations,
-                  .rankPartition = first.rankPartition};
+  Call call{first.settings, first.gpu, operands, {}, first.iterations};
+  call.rankPartition = first.rankPartition;
   const auto firstFrom = [&](std::size_t tile) {
     return static_cast<std::size_t>(std::ranges::lower_bound(list, tile, {}, &LongRow::firstTile) -
                                     list.begin());
@@ -115,8 +112,10 @@ void driveSparseProduct(const SparseProduct& product,
                       onePerIteration(matrixArray(tiling.tiles)),
                       onePerIteration({&partials, nullptr, 0, tiles, 0, Role::Element, true,
                                        product.out.argument})};
-  Call asked{product.settings,     product.gpu, operands,
-             {.extents = {tiles}}, tiles,       product.needsOldOutputs};
+  Call asked = product.call;
+  asked.operands = operands;
+  asked.grid = {.extents = {tiles}};
+  asked.iterations = tiles;
   checkProduct(asked, product.out, product.matrix, product.along);
   separateOperands(asked);
   asked.readsInCall =

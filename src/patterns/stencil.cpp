@@ -109,12 +109,13 @@ class StencilPattern final : public Pattern {
                     : update_ == UpdateMode::Black || pass == 1 ? Stencil::kBlack
                                                                 : Stencil::kRed;
     // A sample has only the first slabs. It takes as long without the wrap-around halo.
-    if (call.isSample && shape_.axes[0].edge == Edge::Cyclic) shape_.axes[0].edge = Edge::Duplicate;
+    shape_.axes[0].edge = call.isSample && edge_ == Edge::Cyclic ? Edge::Duplicate : edge_;
     return shape_;
   }
 
   std::size_t input_;
   Stencil shape_;
+  Edge edge_ = shape_.axes[0].edge;
   UpdateMode update_;
   StencilCall::Compute compute_;
 };

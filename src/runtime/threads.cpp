@@ -15,30 +15,11 @@
 #include "runtime/fork.hpp"
 #include "runtime/inside_call.hpp"
 #include "runtime/job_limits.hpp"
+#include "runtime/loop_watch.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail {
-
-namespace {
-
-/// The size of a thread's last team, and the microseconds lost by keeping that size.
-struct PresentTeam {
-  std::size_t threads = 1;
-  float lost = 0;
-};
-constinit thread_local PresentTeam presentTeam;
-
-}  // namespace
-
-std::size_t presentTeamSize() { return presentTeam.threads; }
-
-void loseToPresentTeam(float time) { presentTeam.lost += time; }
-
-bool hasEarnedNewTeam() {
-  constexpr float kTimeToChange = 1000;
-  return presentTeam.lost >= kTimeToChange;
-}
 
 #ifdef SKEPU_OPENMP
 namespace {
@@ -153,7 +134,6 @@ Team teamForBytes(std::size_t bytes) {
 /// Out of line, so that a small call on one core does not pay for its stack frame.
 [[gnu::noinline]] static void runOnTeam(const Team& team, std::size_t begin, std::size_t end,
                                         FunctionRef<void(std::size_t, std::size_t)> body) {
-  if (team.threads > 1 && !team.isStandIn) presentTeam = {team.threads, 0};
   Dealer dealer(team, end - begin);
   std::exception_ptr failure;
   const int threads = hasLostThreads() ? 1 : static_cast<int>(team.threads);
@@ -165,14 +145,20 @@ Team teamForBytes(std::size_t bytes) {
     omp_set_num_threads(threads);  // What omp_get_max_threads() tells a user function.
     const InsideCall inside;
     std::size_t piece = 0;
-    try {
+    // The team may be smaller than asked: in a nested region, or under a thread limit.
+    const auto thread = static_cast<std::size_t>(omp_get_thread_num());
+    const auto present = static_cast<std::size_t>(omp_get_num_threads());
+    const auto work = [&] {
       runWithStack(team.stackBytes, [&] {
-        // The team may be smaller than asked: in a nested region, or under a thread limit.
-        dealer.work(
-            static_cast<std::size_t>(omp_get_thread_num()),
-            static_cast<std::size_t>(omp_get_num_threads()),
-            [&](std::size_t lo, std::size_t hi) { body(begin + (piece = lo), begin + hi); });
+        dealer.work(thread, present, [&](std::size_t lo, std::size_t hi) {
+          body(begin + (piece = lo), begin + hi);
+        });
       });
+    };
+    try {
+      thread == 0 && team.watch != nullptr
+          ? team.watch->timeFirstThread(std::min(present, end - begin), work)
+          : work();
     } catch (...) {
 #pragma omp critical(skepuFailure)
       if (dealer.stopAt(piece)) failure = std::current_exception();
@@ -181,24 +167,36 @@ Team teamForBytes(std::size_t bytes) {
   if (failure) std::rethrow_exception(failure);
 }
 
-void parallelFor(const Team& team, std::size_t begin, std::size_t end,
-                 FunctionRef<void(std::size_t, std::size_t)> body) {
-  if (begin >= end) return;
-  if (!team.isOpenMP) return runWithStack(team.stackBytes, [&] { body(begin, end); });
-  runOnTeam(team, begin, end, body);
-}
-
 #else
 
 std::size_t defaultThreads() { return 1; }
 
 Team teamForBytes(std::size_t) { return {}; }
 
-void parallelFor(const Team& team, std::size_t begin, std::size_t end,
-                 FunctionRef<void(std::size_t, std::size_t)> body) {
-  if (begin < end) runWithStack(team.stackBytes, [&] { body(begin, end); });
+static void runOnTeam(const Team& team, std::size_t begin, std::size_t end,
+                      FunctionRef<void(std::size_t, std::size_t)> body) {
+  runWithStack(team.stackBytes, [&] { body(begin, end); });
 }
 
 #endif
+
+[[gnu::noinline]] static void runWatched(const Team& team, std::size_t begin, std::size_t end,
+                                         FunctionRef<void(std::size_t, std::size_t)> body) {
+  LoopWatch& watch = *team.watch;
+  std::size_t rest = begin;
+  runWithStack(team.stackBytes, [&] {
+    rest += watch.runAlone(end - begin, LoopWatch::Pieces::Any,
+                           [&](std::size_t lo, std::size_t hi) { body(begin + lo, begin + hi); });
+  });
+  if (rest != end && !watch.isAbandoned()) runOnTeam(watch.widened(team), rest, end, body);
+}
+
+void parallelFor(const Team& team, std::size_t begin, std::size_t end,
+                 FunctionRef<void(std::size_t, std::size_t)> body) {
+  if (begin >= end) return;
+  if (team.isOpenMP) return runOnTeam(team, begin, end, body);
+  if (team.watch != nullptr) return runWatched(team, begin, end, body);
+  runWithStack(team.stackBytes, [&] { body(begin, end); });
+}
 
 }  // namespace skepu::detail

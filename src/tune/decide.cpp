@@ -3,28 +3,23 @@
 #include <algorithm>
 #include <tuple>
 
+#include "device/observe/queue_timer.hpp"
+
 namespace skepu::detail {
 namespace {
 
 constexpr float kLeastPatience = 0.25F, kMostPatience = 64;
 
-double timeOf(const Curve& route, double bytes) { return bytes < 1 ? 0 : route.at(bytes); }
-
-/// The fraction of the container's touched bytes that the option needs on `side`.
-double fractionOn(Side side, const Option& option, const Residency& residency) {
-  const double fraction = side == kHost ? option.cpuFraction : 1 - option.cpuFraction;
-  return residency.isSliced || fraction == 0 ? fraction : 1;
-}
-
 /// The time to redistribute the container, if it lies on a different number of devices than the
 /// option uses.
-double timeBetweenDevices(const Bus& bus, const Option& option, const Residency& residency) {
+double timeBetweenDevices(const Transfers& transfers, const Option& option,
+                          const Residency& residency) {
   const auto [few, many] = std::minmax<std::size_t>({residency.devices, option.devices});
   if (few == 0 || few == many) return 0;
   const auto present = static_cast<double>(residency.bytes - residency.missing[kDevices]);
   const auto copies = static_cast<double>(many - few);
-  if (residency.isSliced) return copies * timeOf(bus.between, present / static_cast<double>(many));
-  return many == option.devices ? copies * timeOf(bus.between, present) : 0;
+  if (residency.isSliced) return copies * transfers.between(present / static_cast<double>(many));
+  return many == option.devices ? copies * transfers.between(present) : 0;
 }
 
 /// The balances of the operand that has waited longest to leave `side`. Since every operand then
@@ -53,47 +48,55 @@ float steadyTime(const Estimate& estimate) { return estimate.steady(); }
 
 }  // namespace
 
-void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies) {
-  const Option& option = estimate.option;
+Transfers Transfers::asMeasured(const Bus& bus) {
+  return {bus, {measuredTimePerByte(Route::ToHost), measuredTimePerByte(Route::ToDevice)}};
+}
+
+double Transfers::toward(Side side, double bytes) const {
+  if (bytes < 1) return 0;
+  const Curve& route = bus.toward(side);
+  const double latency = route.points.front().time;
+  if (timePerByte[side] == 0 || route.slope == 0) return route.at(bytes);
+  return latency + (route.at(bytes) - latency) * timePerByte[side] / route.slope;
+}
+
+double Transfers::between(double bytes) const { return bytes < 1 ? 0 : bus.between.at(bytes); }
+
+void addTransfers(Estimate& estimate, const Transfers& transfers,
+                  std::span<const Residency> residencies) {
+  const Side side = estimate.option.side();
+  const Side other = opposite(side);
   double recurring = 0;
   double once = 0;
   for (const Residency& residency : residencies) {
     const History& history = residency.history;
-    const auto bytes = static_cast<double>(residency.bytes);
-    for (const Side side : {kHost, kDevices}) {
-      const double fraction = fractionOn(side, option, residency);
-      if (fraction == 0) continue;
-      const Side other = opposite(side);
-      if (residency.writes) {
-        const Need& need = residency.expected[other];
-        recurring += timeOf(bus.toward(other), fraction * need.fraction * bytes) / need.period;
-      }
-      if (residency.missing[side] == 0) continue;
-      // Hybrid leaves the rest on the other side, at a cut that is rounded.
-      const double spared = (1 - fraction) + std::min(fraction, 1 - fraction) / 16;
-      const double missing = static_cast<double>(residency.missing[side]) - spared * bytes;
-      // Data that is new to Auto may be new in every call.
-      const double renewed = history.isKnown
-                                 ? std::min(missing, static_cast<double>(history.written[other]))
-                                 : missing;
-      const double timeOfRenewed = timeOf(bus.toward(side), renewed);
-      recurring += timeOfRenewed;
-      once += timeOf(bus.toward(side), missing) - timeOfRenewed;
+    if (residency.writes) {
+      const Need& need = residency.expected[other];
+      recurring += transfers.toward(other, need.fraction * static_cast<double>(residency.bytes)) /
+                   need.period;
     }
+    const std::size_t missing = residency.missing[side];
+    // Data that is new to Auto may be new in every call.
+    const std::size_t renewed =
+        history.isKnown ? std::min(missing, history.written[other]) : missing;
+    const double timeOfRenewed = transfers.toward(side, static_cast<double>(renewed));
+    recurring += timeOfRenewed;
+    once += transfers.toward(side, static_cast<double>(missing)) - timeOfRenewed;
     if (residency.reads)
-      (history.isKnown ? once : recurring) += timeBetweenDevices(bus, option, residency);
+      (history.isKnown ? once : recurring) +=
+          timeBetweenDevices(transfers, estimate.option, residency);
   }
   estimate.recurring = static_cast<float>(recurring);
   estimate.once = static_cast<float>(once);
 }
 
-void addOutOfCore(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies) {
+void addOutOfCore(Estimate& estimate, const Transfers& transfers,
+                  std::span<const Residency> residencies) {
   double time = 0;
   for (const Residency& residency : residencies) {
-    const double bytes =
-        static_cast<double>(residency.bytes) * fractionOn(kDevices, estimate.option, residency);
-    time += (residency.reads ? timeOf(bus.up, bytes) : 0) +
-            (residency.writes ? timeOf(bus.down, bytes) : 0);
+    const auto bytes = static_cast<double>(residency.bytes);
+    time += (residency.reads ? transfers.toward(kDevices, bytes) : 0) +
+            (residency.writes ? transfers.toward(kHost, bytes) : 0);
   }
   estimate.recurring = static_cast<float>(time);
   estimate.once = 0;

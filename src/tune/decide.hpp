@@ -26,11 +26,25 @@ struct Residency {
   BySide<Need> expected{};
 };
 
+/// The times of transfers: a bus's curves, stretched to the speeds that this process has measured.
+struct Transfers {
+  static Transfers asMeasured(const Bus& bus);
+
+  /// 0 for no bytes.
+  double toward(Side side, double bytes) const;
+  double between(double bytes) const;
+
+  const Bus& bus;
+  BySide<double> timePerByte{};  ///< Toward each side; 0 if it has not been measured.
+};
+
 /// Sets the times of the transfers that `estimate.option` needs.
-void addTransfers(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies);
+void addTransfers(Estimate& estimate, const Transfers& transfers,
+                  std::span<const Residency> residencies);
 
 /// The same for a call that is too large for the devices, so that all its data passes through.
-void addOutOfCore(Estimate& estimate, const Bus& bus, std::span<const Residency> residencies);
+void addOutOfCore(Estimate& estimate, const Transfers& transfers,
+                  std::span<const Residency> residencies);
 
 /// The option that `decide` has chosen, and the updated account of the time lost by not moving.
 struct Decision {

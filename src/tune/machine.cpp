@@ -33,12 +33,20 @@ std::string processorName() {
 
 }  // namespace
 
-const Machine& Machine::current() {
+const Machine& Machine::host() {
   static const Immortal<Machine> machine([] {
     Machine found{processorName(), 1, {}};
 #ifdef SKEPU_OPENMP
     found.threads = static_cast<std::size_t>(omp_get_num_procs());
 #endif
+    return found;
+  }());
+  return *machine;
+}
+
+const Machine& Machine::current() {
+  static const Immortal<Machine> machine([] {
+    Machine found = host();
     for (const DeviceInfo& device : skepu::devices()) found.devices.push_back(plain(device.name));
     return found;
   }());

@@ -12,6 +12,8 @@ namespace skepu::detail {
 struct Machine {
   /// Looks for the devices, which starts the CUDA driver.
   static const Machine& current();
+  /// The same without the devices.
+  static const Machine& host();
 
   /// On one line, for a message.
   std::string description() const;

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,7 +49,7 @@ struct Bus {
   bool operator==(const Bus&) const = default;
 };
 
-/// What the tuner has measured of one form of one skeleton.
+/// The times of one form of one skeleton, as the tuner measures them and a file stores them.
 struct Model {
   /// An option and its measured times.
   struct Timed {
@@ -61,8 +61,8 @@ struct Model {
 
   /// The quickest option with the data in place.
   const Timed& quickest(double work) const;
-  /// Sets `oneCoreBelow` from the curves.
-  void findSmallCalls();
+  /// Nothing if the option was not measured near this amount of work.
+  std::optional<double> timeOf(const Option& option, double work) const;
 
   bool operator==(const Model&) const = default;
 
@@ -70,18 +70,15 @@ struct Model {
   std::vector<Timed> options;  ///< One core first.
   Bus bus;
   double workPerSize = 1;  ///< A call's size is what `ExecPlan::find` takes.
-  /// Unless 0, each iteration loops over a container, which had this length.
-  double loopLength = 0;
-  /// With less work than this, one core is chosen without estimating the others.
-  double oneCoreBelow = 0;
+  double loopLength = 0;   ///< A field of the file format, which is kept but not used.
 };
 
 /// How much a call has to do.
 struct Load {
   /// Iterations, weighted by the elements that each one reads through proxies.
   double work;
-  double bytes;            ///< That it touches.
-  double proxyLength = 0;  ///< Of the longest container that an iteration can read all of.
+  double bytes;  ///< That it touches.
+  double width;  ///< The most threads that it can keep busy.
 };
 
 /// What a call may use.
@@ -92,27 +89,27 @@ struct Limits {
   bool isDivisible = true;       ///< Whether it can be split into partitions.
 };
 
+/// Where a time comes from.
+enum class Basis : std::uint8_t {
+  Estimated,  ///< The built-in models, with what is known of the function's cost.
+  Stored,     ///< A tuned plan, or an earlier run.
+  Measured,   ///< Calls of this run.
+};
+
 /// What one option would cost a call.
 struct Estimate {
   Option option;
-  float compute;
-  float recurring;  ///< Transfers that every call of a loop like this one would need.
-  float once;       ///< Transfers that only this call would need.
+  float expected = 0;  ///< The time with the data in place.
+  Basis basis = Basis::Estimated;
+  float hoped = 0;  ///< The least that it may turn out to be.
+  /// What the choice goes by: `expected`, or less for an option that is on trial or in use.
+  float compute = 0;
+  float recurring = 0;  ///< Transfers that every call of a loop like this one would need.
+  float once = 0;       ///< Transfers that only this call would need.
 
   float steady() const { return compute + recurring; }
 };
 
 using Estimates = FixedList<Estimate, kMostOptions>;
-
-/// The compute times of the options within `limits`, one core first.
-Estimates estimate(const Model& model, const Load& load, const Limits& limits);
-
-/// The same for a skeleton that was not tuned, taking its function to be bound by memory.
-Estimates estimateUntuned(Form form, const Load& load, const Limits& limits);
-const Bus& untunedBus();
-inline constexpr double kUntunedOneCoreBelow = 1 << 14;
-
-/// What a byte costs a usual machine once the data has outgrown the caches.
-double timePerUncachedByte(const Option& option);
 
 }  // namespace skepu::detail

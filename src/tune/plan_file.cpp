@@ -1,7 +1,10 @@
 #include "tune/plan_file.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdint>
 #include <filesystem>
+#include <iomanip>
 #include <mutex>
 #include <ostream>
 #include <set>
@@ -45,17 +48,31 @@ bool isFirstWarningFor(const std::string& path) {
 
 }  // namespace
 
-std::optional<StoredPlan> findStoredPlan(const std::string& path, const std::string& key) {
+std::string storedNameOf(const std::string& skeleton) {
+  return concat(program_invocation_short_name, ": ", skeleton);
+}
+
+std::string storedKeyOf(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a.
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return concat(std::hex, std::setfill('0'), std::setw(16), hash);
+}
+
+std::vector<StoredPlan> readPlansIfAny(const std::string& path) {
   std::error_code error;
-  if (!std::filesystem::exists(path, error) && !error) return std::nullopt;
-  std::vector<StoredPlan> plans = readPlans(path);
+  if (!std::filesystem::exists(path, error) && !error) return {};
+  return readPlans(path);
+}
+
+std::optional<StoredPlan> findStoredPlan(const std::string& path, const std::string& key) {
+  std::vector<StoredPlan> plans = readPlansIfAny(path);
   std::erase_if(plans, [&](const StoredPlan& stored) { return stored.key != key; });
   if (const auto local = std::ranges::find_if(plans, isLocal); local != plans.end()) return *local;
   if (!plans.empty() && isFirstWarningFor(path)) warnOfOtherMachine(path, plans.front().machine);
   return std::nullopt;
 }
 
-void storePlan(const std::string& path, const StoredPlan& stored) {
+void storePlans(const std::string& path, const std::vector<StoredPlan>& added) {
   std::error_code error;
   if (isWrittenInPlace(path) && !std::filesystem::is_directory(path, error)) {
     throwFileError("save", path,
@@ -63,10 +80,12 @@ void storePlan(const std::string& path, const StoredPlan& stored) {
   }
   const FileLock lock(path);
   std::vector<StoredPlan> plans = readPlans(path);
-  const auto same = std::ranges::find_if(plans, [&](const StoredPlan& old) {
-    return old.key == stored.key && old.machine == stored.machine;
-  });
-  (same != plans.end() ? *same : plans.emplace_back()) = stored;
+  for (const StoredPlan& stored : added) {
+    const auto same = std::ranges::find_if(plans, [&](const StoredPlan& old) {
+      return old.key == stored.key && old.machine == stored.machine;
+    });
+    (same != plans.end() ? *same : plans.emplace_back()) = stored;
+  }
   const std::string text = formatPlans(plans);
   if (text.size() > kMostFileBytes) {
     throwFileError("save", path,
@@ -81,12 +100,13 @@ void storePlan(const std::string& path, const StoredPlan& stored) {
 void ExecPlan::save(const std::string& path) const {
   detail::StoredPlan stored{detail::Machine::current(), "", "", *state_};
   stored.plan.dropModelsIfEdited();
-  detail::storePlan(path, stored);
+  detail::storePlans(path, {stored});
 }
 
 ExecPlan ExecPlan::load(const std::string& path) {
   using namespace detail;
   std::vector<StoredPlan> plans = readPlans(path);
+  std::erase_if(plans, [](const StoredPlan& stored) { return stored.isLearned(); });
   if (plans.empty())
     throwFileError("load", path, "it holds no plan. Store one with ExecPlan::save");
   const Machine other = plans.front().machine;

@@ -151,7 +151,6 @@ Model readModel(const Node& node) {
                               model.options.front().option == Option::oneCore(),
                           concat("up to ", kMostOptions, " options, the first on one core"));
   node["loopLength"].require(model.loopLength == 0 || model.loopLength >= 1, "0, or at least 1");
-  model.findSmallCalls();
   return model;
 }
 

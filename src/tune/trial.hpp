@@ -44,10 +44,8 @@ class Stopwatch {
   /// A null `clock` is the real one.
   explicit Stopwatch(TimerLinux_GTOD::Clock clock = nullptr) : timer_(clock) {}
 
-  /// The time of one `run`: after a warm-up, the median of several batches, each long enough for
-  /// the clock's resolution not to matter.
-  double time(FunctionRef<void()> run);
-  /// The same, or nothing if the devices lack the memory.
+  /// The time of one run: after a warm-up, the median of several batches, each long enough for the
+  /// clock's resolution not to matter. Nothing if the devices lack the memory.
   std::optional<double> time(Trial& trial, const Option& option, std::size_t size);
 
   /// The iterations that each device does in a unit of time when all run together; 0 for one that
@@ -57,6 +55,7 @@ class Stopwatch {
   double spent() const { return spent_; }
 
  private:
+  double time(FunctionRef<void()> run);
   double once(FunctionRef<void()> work);
   /// `cost` is what taking the `first` sample took.
   double median(FunctionRef<double()> sample, double first, double cost);

@@ -17,7 +17,7 @@ class Tuner {
       : trial_(trial), limits_(limits), stopwatch_(stopwatch) {}
 
   /// Measures every option within the limits, in about a second unless single iterations take long.
-  Model fit(Form form, const Bus& bus);
+  Model fit(Form form);
 
   /// The CPU's best fraction beside all the devices, for each of `sizes`, which may exceed the
   /// trial's.
@@ -44,28 +44,18 @@ class Tuner {
   const Series* sweep(const Option& option, double deadline);
   bool isOutclassed(const Series& series) const;
   void measureSpeeds(const Series& series);
-  void refine(const Bus& bus);
-  const Series& winnerAt(std::size_t size, const Bus& bus, Side dataSide, bool movesData) const;
-  bool leadsSomewhere(const Series& series, double margin) const;
 
-  /// The CPU fraction at which both sides would end together, or 0 if that gains less than
-  /// `leastGain`.
-  float balancedFraction(const Series& host, const Series& devices, std::size_t size,
-                         double leastGain) const;
+  /// The CPU fraction at which both sides would end together, or 0 if that gains too little.
+  float balancedFraction(const Series& host, const Series& devices, std::size_t size) const;
   /// The two sides slow each other down, so the best CPU fraction is a multiple of the balanced
   /// one. This measures that factor.
-  float measureHybridFactor(const Series& host, const Series& devices, double leastGain);
+  float measureHybridFactor(const Series& host, const Series& devices);
 
   Trial& trial_;
   Limits limits_;
   Stopwatch& stopwatch_;
   std::vector<Series> series_;
-  std::vector<std::size_t> sizes_;  // All that were sampled.
   std::vector<float> speeds_;
 };
-
-/// The times of transfers to and from the first of these positions in `devices()`. They are
-/// measured once in a process.
-Bus measureBus(std::span<const std::uint8_t> devices, Stopwatch& stopwatch);
 
 }  // namespace skepu::detail

@@ -129,6 +129,16 @@ TEST_F(DeviceHeldPointerTest, DevicePointersAndCountsPass) {
   EXPECT_TRUE(holds(v, {30, 20, 10, 30}));
 }
 
+TEST_F(DeviceHeldPointerTest, AutoTakesEvenASmallCallToTheDeviceThatItPointsInto) {
+  const Vector<int> onItsDevice(table);
+  const auto byUniform = skepu::Map<1>(skepu::fn<lookUp>);
+  for (int call = 0; call < 10; ++call) {
+    Vector<int> v(countingFrom(0, 4));
+    EXPECT_TRUE(holds(byUniform(v, v, Table{2, onItsDevice.deviceRead(), 3}), {20, 40, 60, 20}));
+    EXPECT_TRUE(mentions(byUniform.explain(), {"ran on CUDA", "pointer to device memory"}));
+  }
+}
+
 TEST_F(DeviceHeldPointerTest, AutoKeepsElementsThatPointToTheHostThere) {
   const Vector<const int*> pointers(std::vector(kCount, &table[2]));
   Vector<int> v = onDevice();

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "cluster/ranks.hpp"
+#include "support/clock.hpp"
 #include "support/reference.hpp"
 
 namespace support {
@@ -288,19 +289,52 @@ bool isUnanimous(std::string text) {
   return skepu::detail::largestOnAnyRank("a comparison", text == own ? 0 : 1) == 0;
 }
 
+TEST_F(RankHostTest, RanksWhoseTimesDifferFollowTheFirst) {
+  const ClockOfAuto clock(spentTime);
+  auto next = skepu::Map<1>([](int x, int microseconds) { return spend(microseconds), x + 1; });
+  next.setBackend(skepu::BackendSpec().setCPUThreads(2));
+  Vector<int> v = sharedOut(3000);
+  const bool isFirst = skepu::cluster::mpi_rank() == 0;
+  for (const bool isSlowOnFirst : {true, false, true}) {
+    for (int call = 0; call < 30; ++call) {
+      // Too quick for a loop to widen, which each rank decides alone.
+      next(v.begin(), v.begin() + 90, v.begin(), isSlowOnFirst == isFirst ? 2 : 0);
+      ASSERT_TRUE(isUnanimous(testing::PrintToString(next.lastBackend()))) << call;
+    }
+    const bool hasThreads = skepu::Backend::isTypeAvailable(kOpenMP);
+    EXPECT_EQ(next.lastBackend().getType(), isSlowOnFirst && hasThreads ? kOpenMP : kCpu);
+  }
+  EXPECT_EQ(fold(kCpu, v), 3000 * 2999 / 2 + 90 * 90);
+}
+
+TEST_F(RankHostTest, TuningOnARealCallKeepsItsResultAndItsDraws) {
+  const auto draws = [](bool tunes) {
+    skepu::PRNG stream(1);
+    auto draw =
+        skepu::MapReduce<0>([](skepu::Random<1>& random,
+                               int limit) { return static_cast<int>(random.get() % 1000) % limit; },
+                            std::plus<int>());
+    draw.setDefaultSize(100).setPRNG(stream);
+    if (tunes) draw.tune();
+    return std::vector{draw(7), draw(7)};
+  };
+  EXPECT_EQ(draws(true), draws(false));
+}
+
 TEST_F(RankHostTest, AllRanksTakeOnePlanAndOneChoice) {
   auto twice = skepu::Map([](int x) { return 2 * x; });
   twice.setBackend(skepu::BackendSpec().setCPUThreads(2));
   const Vector<int> in = sharedOut(1 << 16);
   Vector<int> out(in.size());
   twice.tuneOn(out, in);
+  const ClockOfAuto none(nullptr);
   for (std::size_t n = 1; n <= in.size(); n = 2 * n + 1) {
     twice(out.begin(), out.begin() + by(n), in.begin());
     std::ostringstream choices;
     choices << twice.lastBackend() << twice.getExecPlan().find(n);
     EXPECT_TRUE(isUnanimous(choices.str())) << n;
   }
-  EXPECT_TRUE(mentions(twice.explain(), {"tuned", " of " + std::to_string(rankCount())}));
+  EXPECT_TRUE(mentions(twice.explain(), {" of " + std::to_string(rankCount())}));
   EXPECT_EQ(fold(kCpu, out), std::int64_t{65534} * 65535);
 }
 

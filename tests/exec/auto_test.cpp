@@ -1,5 +1,5 @@
-// Auto chooses by the size of a call and by where its data lies. Its built-in models read no clock,
-// so every choice here is certain.
+// Auto chooses by the size of a call and by where its data lies. Here it has no clock and keeps to
+// its built-in models, so every choice is certain.
 #include <thread>
 
 #include "device/device.hpp"
@@ -7,6 +7,7 @@
 #include "support/backends.hpp"
 #include "support/calls.hpp"
 #include "support/checks.hpp"
+#include "support/clock.hpp"
 #include "support/process.hpp"
 
 namespace support {
@@ -29,19 +30,23 @@ skepu::Backend::Type threadsIfAny() {
   return skepu::Backend::isTypeAvailable(kOpenMP) ? kOpenMP : kCpu;
 }
 
-TEST(AutoTest, SmallCallOnHostDataTakesOneCore) {
+class AutoTest : public testing::Test {
+  ClockOfAuto none_{nullptr};
+};
+
+TEST_F(AutoTest, SmallCallOnHostDataTakesOneCore) {
   EXPECT_EQ(placeOfSum(Vector<int>(countingFrom(1, kSmall))), kCpu);
   EXPECT_EQ(lastRun().CPUThreads(), 1u);
   EXPECT_EQ(lastRun().devices(), 0u);
 }
 
-TEST(AutoTest, MediumCallOnHostDataTakesTheThreadsThatItMay) {
+TEST_F(AutoTest, MediumCallOnHostDataTakesTheThreadsThatItMay) {
   const Vector<int> v(countingFrom(1, kMedium));
   EXPECT_EQ(placeOfSum(v), threadsIfAny());
   EXPECT_EQ(placeOfSum(v, 1), kCpu);
 }
 
-TEST(AutoTest, FewLongRowsCountAsMuchWork) {
+TEST_F(AutoTest, FewLongRowsCountAsMuchWork) {
   Vector<float> sums(2);
   skepu::Matrix<float> matrix(2, kMedium, 1.f);
   matrix.flush();
@@ -49,7 +54,7 @@ TEST(AutoTest, FewLongRowsCountAsMuchWork) {
   EXPECT_EQ(lastRun().getType(), threadsIfAny());
 }
 
-TEST(AutoTest, ProgramOfSmallCallsNeverLooksForAGpu) {
+TEST_F(AutoTest, ProgramOfSmallCallsNeverLooksForAGpu) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
   Vector<int> v(countingFrom(1, 10'000));
   for (int call = 0; call < 20'000; ++call) {
@@ -61,7 +66,7 @@ TEST(AutoTest, ProgramOfSmallCallsNeverLooksForAGpu) {
   EXPECT_FALSE(skepu::detail::hasLookedForDevices());
 }
 
-TEST(AutoTest, MediumCallsLookForAGpuOnceTheyHaveLostAsMuchAsThatTakes) {
+TEST_F(AutoTest, MediumCallsLookForAGpuOnceTheyHaveLostAsMuchAsThatTakes) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
   const Vector<int> v(countingFrom(1, 1 << 21));
   int calls = 1;
@@ -88,6 +93,9 @@ class DeviceAutoTest : public DeviceTest {
     REQUIRE(DeviceTest::SetUp());
     needBackend(kOpenMP);
   }
+
+ private:
+  ClockOfAuto none_{nullptr};
 };
 
 TEST_F(DeviceAutoTest, OneCallStaysWithItsDataButALoopMovesItOnce) {

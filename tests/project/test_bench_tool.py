@@ -24,10 +24,10 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 Json = dict[str, Any]
 
 
-def fastest(report: Json, case: Json, backends: list[str]) -> float:
+def fastest(report: Json, case: Json, backends: list[str], time: str = "seconds") -> float:
     """The least time of these back ends for the workload, situation and size of `case`."""
     return min(
-        float(result["seconds"])
+        float(result[time])
         for result in report["results"]
         if result["backend"] in backends
         and all(result[key] == case[key] for key in ["workload", "situation", "size"])
@@ -46,7 +46,7 @@ class Measuring(Tool):
     def test_a_sweep_on_emulated_devices(self) -> None:
         sizes = [1, 1001, 3072]
         flags = ["--size", "3k,2^0,1001", "--call-limit", 1000]
-        report, text = self.measure(*flags, SKEPU_EMULATED_DEVICES="2")
+        report, text = self.measure(*flags, SKEPU_EMULATED_DEVICES="2", SKEPU_CACHE_SIZE="8K")
         self.assertCountEqual(
             [(r["workload"], r["situation"], r["size"], r["backend"]) for r in report["results"]],
             product(WORKLOADS, SITUATIONS, sizes, [*FIXED, "auto", "tuned"]),
@@ -82,7 +82,10 @@ class Measuring(Tool):
             seconds = fastest(report, {**entry, "situation": "resident"}, [backend])
             peak = max(peaks[name] for name in (HOST if backend in HOST else [backend]))
             share = 4 * floats[entry["workload"]] / seconds / peak
-            self.assertAlmostEqual(entry["share_of_peak"], share)
+            if 4 * floats[entry["workload"]] >= 2 * 8192:
+                self.assertAlmostEqual(entry["share_of_peak"], share)
+            else:
+                self.assertIsNone(entry["share_of_peak"])
 
     def check_nearness(self, report: Json, text: str) -> None:
         self.assertEqual(len(report["nearness"]), 2 * (3 * (len(WORKLOADS) + 1) + 1))
@@ -98,6 +101,29 @@ class Measuring(Tool):
             self.assertEqual(entry["worst"], max(ratios.values()))
             self.assertEqual(entry["worst"], ratios[at["workload"], at["situation"], at["size"]])
             self.assertRegex(text, rf" {mean:.3f} +{entry['worst']:.2f} ")
+            first = [
+                r["first_100_calls"] / fastest(report, r, FIXED, "first_100_calls")
+                for r in report["results"]
+                if r["backend"] == entry["backend"]
+                and (r["workload"], r["situation"], r["size"]) in ratios
+            ]
+            self.assertEqual(entry["first_100_calls"]["worst"], max(first))
+
+    def test_the_page_opens_with_its_conclusion_and_its_plots(self) -> None:
+        file = self.scratch() / "r.html"
+        flags = ["-w", "poly", "-b", "cpu,cuda,auto", "-s", "9,99", "--html", file]
+        report, _ = self.measure(*flags, SKEPU_EMULATED_DEVICES="1")
+        html = file.read_text(encoding="utf-8")
+        page = ElementTree.fromstring(re.sub("<meta.*>", "", html))
+        size = report["crossovers"][0]["from_size"]
+        verdict = f"faster than the CPU from {size} elements" if size else "no faster than the CPU"
+        mean = report["nearness"][-1]["geometric_mean"]
+        self.assertRegex(
+            page.findtext("body/p[@class='conclusion']", ""),
+            rf"\AWhen the data stays .* device is {verdict}.*; Auto takes {mean:.2f} times .*\.\Z",
+        )
+        self.assertLess(html.index("<svg"), html.index("<table"))
+        self.assertLess(html.rindex("<svg"), html.index("Crossovers"))
 
     def test_a_sweep_on_a_gpu(self) -> None:
         self.need_gpu()

@@ -54,7 +54,7 @@ WRONG_CALLS = {
     "Map([](auto a) { return a; })(v, v)": "needs one fixed signature",
     "int sum = Reduce(std::plus<>())(v)": "needs one fixed signature",
     "Map([](int a) {}).tuneOn(v, v).tune().explain()": "must return its result",
-    "Map<0>([](const int* p) { return *p; }).tune()": "Call tuneOn",
+    "Map<1>([](const int* p) { return *p; }).tune()": "Call tuneOn",
     "Map(3)(v, v)": "needs one fixed signature",
     "Map([](const Vector<int>& all) { return 1; })(v, v)": "cannot take a container",
     "Map([](int& a) { return a; })(v, v)": "by value or by const reference",

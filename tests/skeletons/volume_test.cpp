@@ -112,18 +112,15 @@ TEST_P(VolumeTest, ProxiesReadAndWriteByIndex) {
   }
 }
 
-TEST(VolumeTuningTest, SamplesHaveRoomForEveryIndex) {
+TEST(VolumeTuningTest, SamplesHaveEqualExtents) {
   bool fits = true, reachesTheEnd = false;
-  auto probe = skepu::Map(
-      [&](Index3D at, int x, const skepu::Ten3<int>& three, const skepu::Ten4<int>& four) {
-        if (at.i >= three.size_i || at.j >= three.size_j || at.k >= four.size_l) {
-          __atomic_store_n(&fits, false, __ATOMIC_RELAXED);
-        }
-        if (at.i == 4 && at.j == 4 && at.k == 4)
-          __atomic_store_n(&reachesTheEnd, true, __ATOMIC_RELAXED);
-        return x;
-      });
-  probe.tune(625);
+  auto probe = skepu::Map([&](Index3D at, int x) {
+    if (at.i > 4 || at.j > 4 || at.k > 4) __atomic_store_n(&fits, false, __ATOMIC_RELAXED);
+    if (at.i == 4 && at.j == 4 && at.k == 4)
+      __atomic_store_n(&reachesTheEnd, true, __ATOMIC_RELAXED);
+    return x;
+  });
+  probe.tune(125);
   EXPECT_TRUE(fits);
   EXPECT_TRUE(reachesTheEnd);
 }

@@ -1,30 +1,33 @@
-// Loops of calls, with models that were tuned by a fake clock and containers that are only ledgers.
+// Loops of calls, with known times and containers that are only ledgers.
 #include "tune/decide.hpp"
 
 #include <gtest/gtest.h>
-
-#include "tune/fake_machine.hpp"
 
 namespace support {
 namespace {
 
 using namespace skepu::detail;
 
-constexpr std::size_t kSteps = 1 << 22;
-constexpr std::size_t kBytes = kSteps * 8;
+constexpr std::size_t kBytes = 32 << 20;
 constexpr double kTransfer = 10 + (kBytes - 1) / 50e3;
 
-/// A skeleton whose call on the threads, and on the device, takes so many transfers' time.
+/// Transfers at 50 GB/s, after 10 microseconds.
+const Bus& testBus() {
+  const Curve route{{{1, 10}}, 1 / 50e3};
+  static const Bus bus{route, route, route};
+  return bus;
+}
+
+/// A skeleton whose call on the host, and on the device, takes so many transfers' time.
 struct Skeleton {
-  Skeleton(double onThreads, double onDevice) {
-    machine.threads = 1;
-    machine.coreStep = onThreads * kTransfer / kSteps;
-    machine.deviceSteps = {onDevice * kTransfer / kSteps};
-    model = machine.tune();
+  Skeleton(double onHost, double onDevice) {
+    estimates.push(
+        {.option = Option::oneCore(), .compute = static_cast<float>(onHost * kTransfer)});
+    estimates.push(
+        {.option = Option::onDevices(1), .compute = static_cast<float>(onDevice * kTransfer)});
   }
 
-  FakeMachine machine;
-  Model model;
+  Estimates estimates;
 };
 
 /// A program that updates one container in place.
@@ -37,14 +40,14 @@ class Program {
     const float latest = history_.needed[kHost] != 0 ? 1 : 0;
     holding.expected[kHost] = history_.habits[kHost].expected(latest);
     history_.habits[kHost].add(latest);
-    Estimates estimates = estimate(skeleton.model, {kSteps, kBytes}, {1, 1, false, false});
-    for (Estimate& any : estimates) addTransfers(any, skeleton.model.bus, {&holding, 1});
+    Estimates estimates = skeleton.estimates;
+    for (Estimate& any : estimates) addTransfers(any, {testBus()}, {&holding, 1});
     const Decision decision = decide(estimates, {&holding, 1});
     history_.restart(true);
     history_.renewWatch();
     history_.balances = decision.balances;
     moveTo(estimates[decision.chosen].option.side());
-    time_ += skeleton.machine.timeOf(estimates[decision.chosen].option, kSteps) / kTransfer;
+    time_ += estimates[decision.chosen].compute / kTransfer;
   }
 
   void loop(const Skeleton& skeleton, int calls) {
@@ -75,9 +78,9 @@ TEST(DecideTest, LoopOfAnyLengthTakesAtMostTwiceWhatForesightWould) {
   Program program;
   for (int calls = 1; calls <= 500; ++calls) {
     program.call(light);
-    const double best = std::min(0.1 * calls, 1 + 0.02 * calls);
+    const double best = std::min(0.1 * calls, 1 + 0.01 * calls);
     ASSERT_LE(program.time(), 2 * best + 0.1) << calls;
-    ASSERT_EQ(program.side(), calls < 14 ? kHost : kDevices) << calls;
+    ASSERT_EQ(program.side(), calls < 13 ? kHost : kDevices) << calls;
   }
 }
 
@@ -142,8 +145,8 @@ TEST(DecideTest, SolverThatIsRestartedFromTheHostLearnsToUploadEarly) {
 }
 
 Estimate transfersFor(const Option& option, const Residency& holding) {
-  Estimate estimate{option, 0, 0, 0};
-  addTransfers(estimate, FakeMachine::bus(), {&holding, 1});
+  Estimate estimate{option};
+  addTransfers(estimate, {testBus()}, {&holding, 1});
   return estimate;
 }
 
@@ -151,7 +154,6 @@ TEST(DecideTest, EachOptionPaysForTheBytesThatItLacks) {
   Residency onHost{1'000'001, {0, 1'000'001}, 0, true, false, true, {.isKnown = true}};
   EXPECT_EQ(transfersFor(Option::oneCore(), onHost).once, 0);
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onHost).once, 30);
-  EXPECT_NEAR(transfersFor({8, 1, 0.5F}, onHost).once, 20, 1);
   onHost.history.written[kHost] = 500'001;
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onHost).recurring, 20);
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onHost).once, 10);
@@ -159,34 +161,12 @@ TEST(DecideTest, EachOptionPaysForTheBytesThatItLacks) {
   const Residency onFour{2'000'004, {2'000'004, 0}, 4, true, false, true, {.isKnown = true}};
   EXPECT_EQ(transfersFor(Option::onDevices(4), onFour).once, 0);
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onFour).once, 3 * 20);
-
-  const Residency shared{1'000'000, {745'000, 255'000}, 1, true, true, true, {.isKnown = true}};
-  EXPECT_EQ(transfersFor({8, 1, 0.25F}, shared).once, 0);  // Although the cut was rounded.
 }
 
-TEST(DecideTest, StepsThatLoopOverAContainerCostInProportionToIt) {
-  FakeMachine allPairs, gather;
-  allPairs.proxyLength = gather.proxyLength = 100'000;
-  allPairs.coreStep = 100;
-  const auto onOneCore = [](FakeMachine& machine) {
-    return estimate(machine.tune(), {1000, 8000, 1000}, machine.limits())[0].compute;
-  };
-  EXPECT_NEAR(onOneCore(allPairs), 1000, 10);
-  EXPECT_NEAR(onOneCore(gather), 1, 0.1);
-}
-
-TEST(DecideTest, EstimatesKeepToTheLimits) {
-  FakeMachine machine;
-  machine.deviceSteps = {1e-5, 1e-5};
-  const Model model = machine.tune();
-  for (const Estimates& estimates :
-       {estimate(model, {1e7, 8e7}, {3, 1}), estimateUntuned(Form::Map, {1e7, 8e7}, {3, 1})}) {
-    EXPECT_EQ(estimates[steadiestOn(kHost, estimates)].option, Option::onThreads(3));
-    for (const Estimate& any : estimates) EXPECT_LE(any.option.devices, 1);
-  }
-  for (const Estimate& any : estimate(model, {1e7, 8e7}, {8, 2, true}))
-    EXPECT_NE(any.option.devices, 1);
-  EXPECT_EQ(estimateUntuned(Form::Map, {1e7, 8e7}, {8, 64}).back().option.devices, 64);
+TEST(DecideTest, MeasuredSpeedReplacesThatOfTheBus) {
+  const Transfers transfers{testBus(), {1 / 10e3, 0}};
+  EXPECT_DOUBLE_EQ(transfers.toward(kHost, 1'000'001), 110);
+  EXPECT_DOUBLE_EQ(transfers.toward(kDevices, 1'000'001), 30);
 }
 
 }  // namespace

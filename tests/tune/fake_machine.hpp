@@ -25,22 +25,14 @@ class FakeMachine : public skepu::detail::Trial {
   std::size_t deviceRoom = SIZE_MAX;  ///< Steps.
   std::size_t lanes = 1;              ///< A device takes as long for fewer steps as for so many.
   double cachedSteps = HUGE_VAL;      ///< Beyond these, the cores take ten times as long.
-  double proxyLength = 0;
   double preparation = 0;             ///< Before every run, unless 0.
   int interruptEvery = 0;             ///< Clock readings.
-  std::size_t busySample = SIZE_MAX;  ///< The one whose runs all take three times as long.
 
   struct Sample {
     Option option;
     std::size_t size;
   };
   std::vector<Sample> samples;
-
-  /// Transfers at 50 GB/s, after 10 microseconds.
-  static skepu::detail::Bus bus() {
-    const skepu::detail::Curve route{{{1, 10}}, 1 / 50e3};
-    return {route, route, route};
-  }
 
   double timeOf(const Option& option, double steps) const {
     const double start = option.threads == 1 ? 0 : threadStart * option.threads;
@@ -70,7 +62,7 @@ class FakeMachine : public skepu::detail::Trial {
 
   skepu::detail::Model tune() {
     skepu::detail::Stopwatch watch = stopwatch();
-    return skepu::detail::Tuner(*this, limits(), watch).fit(skepu::detail::Form::Map, bus());
+    return skepu::detail::Tuner(*this, limits(), watch).fit(skepu::detail::Form::Map);
   }
 
   double elapsed() const { return now_; }
@@ -78,7 +70,8 @@ class FakeMachine : public skepu::detail::Trial {
 
   std::size_t largest() const override { return size; }
   skepu::detail::Load loadAt(std::size_t steps) const override {
-    return {static_cast<double>(steps), kBytesPerStep * static_cast<double>(steps), proxyLength};
+    const auto work = static_cast<double>(steps);
+    return {work, kBytesPerStep * work, work};
   }
   bool prepare(const Option& option, std::size_t steps) override {
     if (option.devices != 0 && steps > deviceRoom) return false;
@@ -87,8 +80,7 @@ class FakeMachine : public skepu::detail::Trial {
     return true;
   }
   void run() override {
-    now_ += timeOf(samples.back().option, static_cast<double>(samples.back().size)) *
-            (samples.size() - 1 == busySample ? 3 : 1);
+    now_ += timeOf(samples.back().option, static_cast<double>(samples.back().size));
   }
   bool usesUpItsData() const override { return preparation != 0; }
   void setSpeeds(std::span<const float> speeds) override {

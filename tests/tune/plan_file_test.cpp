@@ -152,9 +152,9 @@ TEST(PlanFileTest, PathsThatCannotServeSayWhy) {
   EXPECT_ERROR(IoError, ExecPlan().save("/dev/null"), "device");
   file.write("\n");
   EXPECT_ERROR(IoError, ExecPlan::load(file.path()), "holds no plan");
-  storePlan(file.path(), {Machine::current(), "a", "", PlanState::of(tunedPlan())});
+  storePlans(file.path(), {{Machine::current(), "a", "", PlanState::of(tunedPlan())}});
   EXPECT_FALSE(ExecPlan::load(file.path()).empty());
-  storePlan(file.path(), {Machine::current(), "b", "", {}});
+  storePlans(file.path(), {{Machine::current(), "b", "", {}}});
   EXPECT_ERROR(IoError, ExecPlan::load(file.path()), "2 skeletons", "SKEPU_PLANS");
 }
 
@@ -183,7 +183,7 @@ TEST(PlanFileTest, ProcessesThatStoreAtOnceLoseNothingAndReadersSeeWholeFiles) {
     if (fork() != 0) continue;
     try {
       for (std::size_t i = 0; i < kEach; ++i)
-        storePlan(file.path(), {{}, std::to_string(process * kEach + i), "", {}});
+        storePlans(file.path(), {{{}, std::to_string(process * kEach + i), "", {}}});
     } catch (...) {
       _exit(1);
     }

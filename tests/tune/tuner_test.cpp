@@ -1,8 +1,6 @@
 // Fitting models, on a machine whose true times are known.
 #include <gtest/gtest.h>
 
-#include <set>
-
 #include "tune/fake_machine.hpp"
 
 namespace support {
@@ -62,24 +60,6 @@ TEST(TunerTest, InterruptionsChangeNothing) {
   EXPECT_LT(worstLoss(machine, machine.tune(), usualOptions()), 1.1);
 }
 
-TEST(TunerTest, NoSingleSlowSampleMovesACrossover) {
-  FakeMachine quiet;
-  quiet.tune();
-  for (std::size_t sample = 0; sample < quiet.samples.size(); ++sample) {
-    FakeMachine machine;
-    machine.busySample = sample;
-    EXPECT_LT(worstLoss(machine, machine.tune(), usualOptions()), 1.1) << "sample " << sample;
-  }
-}
-
-TEST(TunerTest, OneCoreKeepsTheCallsThatADeviceWinsByLessThanWeighingTakes) {
-  FakeMachine machine;
-  machine.threads = 1;
-  const Model model = machine.tune();
-  EXPECT_EQ(model.quickest(5'400).option, Option::onDevices(1));
-  EXPECT_NEAR(model.oneCoreBelow, 5'800, 300);  // A microsecond beyond the crossover is 6,060.
-}
-
 TEST(TunerTest, DataThatIsDearToRestoreGetsFewerSamples) {
   FakeMachine machine;
   machine.preparation = 30e3;
@@ -87,30 +67,6 @@ TEST(TunerTest, DataThatIsDearToRestoreGetsFewerSamples) {
   EXPECT_LT(machine.elapsed(), 2e6);
   EXPECT_EQ(model.quickest(100).option, Option::oneCore());
   EXPECT_EQ(model.quickest(1e7).option.side(), skepu::detail::kDevices);
-}
-
-TEST(TunerTest, SamplesMostNearTheCrossover) {
-  FakeMachine machine;
-  machine.threads = 1;
-  machine.tune();
-  std::set<std::size_t> sizes;
-  for (const FakeMachine::Sample& sample : machine.samples) sizes.insert(sample.size);
-  const auto within = [&](std::size_t lo) {
-    return std::distance(sizes.upper_bound(lo), sizes.upper_bound(4 * lo));
-  };
-  EXPECT_GE(within(4096), 4);  // One core and the device meet at 5,050 steps.
-  EXPECT_EQ(within(256), 1);
-  EXPECT_EQ(within(1 << 22), 1);
-}
-
-TEST(TunerTest, FindsWhereFewerThreadsAreQuicker) {
-  FakeMachine machine;
-  machine.deviceSteps.clear();
-  const Model model = machine.tune();
-  EXPECT_EQ(model.quickest(500).option, Option::oneCore());
-  EXPECT_EQ(model.quickest(8'000).option, Option::onThreads(4));
-  EXPECT_EQ(model.quickest(1e9).option, Option::onThreads(8));
-  EXPECT_NEAR(model.oneCoreBelow, 2000, 700);
 }
 
 TEST(TunerTest, DeviceWhoseLanesAreNotYetFullIsNotTakenToBeSlow) {
@@ -135,28 +91,11 @@ TEST(TunerTest, DeviceTimesSetTheSharesAndLargeCallsTakeAllDevices) {
   EXPECT_EQ(model.quickest(1e9).option.devices, 3);
 }
 
-TEST(TunerTest, HybridIsKeptOnlyWhereTheCoresAddSomething) {
-  FakeMachine even;
-  even.deviceSteps = {even.coreStep / 24};  // Three times as quick as the eight cores.
-  const Option best = even.tune().quickest(1e8).option;
-  EXPECT_EQ(best.type(), Type::Hybrid);
-  EXPECT_NEAR(best.cpuFraction, 0.25, 0.01);
-
-  FakeMachine uneven;
-  uneven.deviceSteps = {uneven.coreStep / 2000};
-  const Model model = uneven.tune();
-  for (const Model::Timed& timed : model.options) EXPECT_NE(timed.option.type(), Type::Hybrid);
-}
-
 TEST(TunerTest, ShareThatSuitsTheCachesIsNotTakenBeyondThem) {
   FakeMachine machine;
   machine.coreStep = 2e-4;
   machine.cachedSteps = 1 << 24;
   machine.deviceSteps = {machine.coreStep / 32};
-  const Model model = machine.tune();
-  EXPECT_EQ(model.quickest(1 << 25).option.type(), Type::Hybrid);
-  EXPECT_LT(worstLoss(machine, model, usualOptions()), 1.1);
-
   skepu::detail::Stopwatch stopwatch = machine.stopwatch();
   const std::vector<float> shares = skepu::detail::Tuner(machine, machine.limits(), stopwatch)
                                         .fitCpuFractions({1 << 25, std::size_t{1} << 34});
@@ -164,7 +103,7 @@ TEST(TunerTest, ShareThatSuitsTheCachesIsNotTakenBeyondThem) {
   EXPECT_LT(shares.at(1), 0.04);
 }
 
-TEST(TunerTest, SamplesThatAreMostlyTheLaunchSetNoSlopeAndNoShare) {
+TEST(TunerTest, SamplesThatAreMostlyTheLaunchSetNoSlope) {
   FakeMachine machine;
   machine.size = 1 << 18;
   machine.coreStep = 2e-4;

@@ -6,9 +6,11 @@
 #include <cstdlib>
 #include <functional>
 
+#include "skepu/algorithms.hpp"
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
+#include "support/clock.hpp"
 #include "support/process.hpp"
 #include "support/values.hpp"
 #include "tune/plan_file.hpp"
@@ -124,8 +126,25 @@ TEST_F(DeviceTuningTest, EveryFormGetsAModelAndKeepsItsResults) {
   EXPECT_EQ(odd.setDefaultSize(11).tune(kSize)(), 5);
 }
 
-TEST_F(DeviceTuningTest, MakesUpArgumentsForAnySignatureAndStride) {
-  EXPECT_EQ(modelsOf(skepu::Map<1>(skepu::fn<tuned::mixed>).tune(kSize)).size(), 1u);
+TEST_F(DeviceTuningTest, FunctionWithUniformsOrProxiesIsTunedOnItsFirstRealCall) {
+  const Matrix<int> zeros(3, 4), rows(3, 4, 1);
+  const Vector<int> table{5};
+  Matrix<int> out(3, 4);
+  Matrix<float> halves(3, 4);
+  for (const bool isHybrid : {false, true}) {
+    auto mixed = skepu::Map<1>(skepu::fn<tuned::mixed>);
+    const std::uint64_t launches = skepu::transferStats().launches;
+    isHybrid ? mixed.hybridTune(2) : mixed.tune();
+    EXPECT_EQ(skepu::transferStats().launches, launches);
+    EXPECT_EQ(mixed.getExecPlan().find(12).getType(), kAuto);
+    mixed(out, halves, zeros, rows, table, 2);
+    EXPECT_TRUE(holds(out, std::vector(12, 3)));
+    EXPECT_EQ(modelsOf(mixed).size(), isHybrid ? 0u : 1u);
+    EXPECT_EQ(mixed.lastBackend().getType() == kHybrid, isHybrid);
+  }
+}
+
+TEST_F(DeviceTuningTest, MakesUpElementsForAnyStride) {
   auto backwards = skepu::Map(skepu::fn<tuned::next>).setStride(2, -3).tune(kSize);
   Vector<int> out(6), in(countingFrom(0, 9));
   EXPECT_TRUE(holds(backwards(out, in), {7, 0, 4, 0, 1, 0}));
@@ -161,7 +180,7 @@ TEST_F(CappedTuningTest, StaysWithinTheFreeMemory) {
 /// Models by which the host is slow, and the devices are as quick as `speeds` say.
 skepu::ExecPlan planForDevices(std::vector<float> speeds) {
   using skepu::detail::Option;
-  const skepu::detail::Curve slow{{{1, 1}}, 1}, quick{{{1, 1}}, 1e-6};
+  const skepu::detail::Curve slow{{{1, 1}, {1e9, 1e9}}, 1}, quick{{{1, 1}, {1e9, 1e3}}, 1e-6};
   skepu::ExecPlan plan;
   PlanState::of(plan).adopt({Form::Map,
                              {{Option::oneCore(), slow}, {Option::onDevices(speeds.size()), quick}},
@@ -171,6 +190,7 @@ skepu::ExecPlan planForDevices(std::vector<float> speeds) {
 }
 
 TEST_F(CappedTuningTest, HeavyFunctionStreamsWhereALightOneTakesTheHost) {
+  const ClockOfAuto none(nullptr);
   auto increment = skepu::Map(skepu::fn<tuned::next>);
   Vector<int> v(countingFrom(0, percent(400)));
   for (int call = 0; call < 20; ++call) increment(v, v);
@@ -199,33 +219,6 @@ TEST_F(SeveralTuningTest, MeasuredSpeedsSetTheShares) {
   EXPECT_EQ(bytesOnDevice(0), 4 * 4096 * sizeof(int));
   EXPECT_EQ(bytesOnDevice(1), 4096 * sizeof(int));
   EXPECT_TRUE(holds(v, countingFrom(1, v.size())));
-}
-
-TEST(TuningTest, TeamKeepsItsSizeUntilALoopHasLostWhatAChangeCosts) {
-  REQUIRE(needBackend(kOpenMP));
-  using skepu::detail::Option;
-  const auto flat = [](double time) { return skepu::detail::Curve{{{1, time}}, 0}; };
-  skepu::ExecPlan plan;
-  PlanState::of(plan).adopt({Form::Map,
-                             {{Option::oneCore(), flat(900)},
-                              {Option::onThreads(2), flat(10)},
-                              {Option::onThreads(4), flat(110)}},
-                             {flat(1), flat(1), flat(1)}});
-  const auto four = skepu::BackendSpec().setCPUThreads(4);
-  auto wantsTwo = skepu::Map(skepu::hostOnly(tuned::next)).setBackend(four).setExecPlan(plan);
-  const auto takesFour =
-      skepu::Map(tuned::next).setBackend(skepu::BackendSpec(four).setType(kOpenMP));
-  Vector<int> v(countingFrom(0, 100));
-  for (int round = 0; round < 30; ++round) {
-    takesFour(v, v);
-    wantsTwo(v, v);
-    ASSERT_EQ(wantsTwo.lastBackend().CPUThreads(), 4u);
-  }
-  for (int call = 2; call <= 12; ++call) {  // Each loses 100 us of the 1,000.
-    wantsTwo(v, v);
-    EXPECT_EQ(wantsTwo.lastBackend().CPUThreads(), call <= 10 ? 4u : 2u);
-  }
-  EXPECT_TRUE(holds(v, countingFrom(71, 100)));
 }
 
 std::atomic<std::size_t> stepsRun;
@@ -274,6 +267,43 @@ TEST(TuningTest, StoredPlanIsForOneMagnitudeOfAWholeNumber) {
     repeat.tuneOn(v, v, times);
     EXPECT_EQ(stepsRun != 0, measures) << times;
   }
+}
+
+TEST(TuningTest, DeferredTuningSeesOnlyRealArgumentsAndChangesNoResult) {
+  const auto real = [](int uniform) {
+    return uniform == 7 ? 0 : throw std::domain_error("made up");
+  };
+  const Vector<int> in(countingFrom(0, 100));
+  Vector<int> out(100), counts(2), kept, none;
+
+  auto sum =
+      skepu::MapReduce<1>([&](int x, int seven) { return x + real(seven); }, std::plus<int>());
+  EXPECT_EQ(sum.tune()(none, 7), 0);
+  EXPECT_TRUE(modelsOf(sum).empty());
+  EXPECT_EQ(sum.async(in, 7).get(), 4950);
+  EXPECT_EQ(modelsOf(sum).size(), 1u);
+
+  skepu::MapOverlap([&](skepu::Region1D<int> r, int seven) { return r(-1) + real(seven); })
+      .setEdgeMode(skepu::Edge::Cyclic)
+      .tune()(out, in, 7);
+  EXPECT_EQ(out(0), 99);
+  skepu::Histogram<1>([&](int x, int seven) { return x % 2 + real(seven); }).tune()(counts, in, 7);
+  EXPECT_TRUE(holds(counts, {50, 50}));
+  skepu::Filter([&](int x, int seven) { return x + real(seven) < 3; }).tune()(kept, in, 7);
+  EXPECT_TRUE(holds(kept, {0, 1, 2}));
+
+  const auto draws = [&](bool tunes) {
+    skepu::PRNG stream(1);
+    auto draw = skepu::MapReduce<0>(
+        [&](skepu::Random<1>& random, int seven) {
+          return static_cast<int>(random.get() % 1000) + real(seven);
+        },
+        std::plus<int>());
+    draw.setDefaultSize(100).setPRNG(stream);
+    if (tunes) draw.tune();
+    return std::vector{draw(7), draw(7)};
+  };
+  EXPECT_EQ(draws(true), draws(false));
 }
 
 TEST(TuningTest, EditedPlanIsFollowedToTheLetter) {
@@ -347,14 +377,15 @@ TEST(ExplainTest, NamesTheFixForAFunctionThatCannotReachAGpu) {
   EXPECT_EQ(copy.explain(), "skepu::Map \"copy\" has not run yet.\n");
   Vector<int> v(countingFrom(0, 10));
   copy(v, v);
-  EXPECT_TRUE(mentions(copy.explain(), {"size 10, ran on CPU", "built-in", "too small",
-                                        "skepu::fn<name>", "tune()"}));
+  EXPECT_TRUE(mentions(copy.explain(),
+                       {"size 10, ran on CPU", "built-in", "too small", "skepu::fn<name>"}));
 }
 
 class DeviceExplainTest : public DeviceTest {};
 
 TEST_F(DeviceExplainTest, ShowsTheEstimatesAndWhenTheDataWillMove) {
   REQUIRE(needBackend(kOpenMP));
+  const ClockOfAuto none(nullptr);
   auto increment = skepu::Map(skepu::fn<tuned::next>)
                        .setBackend(skepu::BackendSpec().setCPUThreads(16).setDevices(1));
   Vector<int> v(countingFrom(0, 1 << 22));

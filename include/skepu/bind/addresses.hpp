@@ -13,6 +13,16 @@
 
 namespace skepu::detail {
 
+/// The linker defines this only in a program or library that has `__managed__` variables.
+extern const char firstManagedVariable __asm__("__start___nv_managed_data__")
+    __attribute__((weak, visibility("hidden")));
+
+/// The remedy for a primitive that may stop at any iteration. A function might change a managed
+/// variable, which the host and a GPU share, so in its presence no iteration may run twice.
+static inline Remedy startOverIfSafe() {
+  return &firstManagedVariable == nullptr ? Remedy::StartOver : Remedy::MoreThreads;
+}
+
 /// `Size` bytes with no meaning, as the source of a bit cast.
 template <std::size_t Size>
 struct RawBytes {

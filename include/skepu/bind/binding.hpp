@@ -71,6 +71,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     call_.grid.rank = Matched::rank();
     (noteAddressesOf(*field<Matched::position(O)>(args), call_, operands_[O]), ...);
     (noteAddresses(call_, field<U>(uniforms_)), ...);
+    (noteMagnitude(call_.integers, field<U>(uniforms_)), ...);
   }
 
   /// Lays out a call that goes element by element. `strides` has a value for each output and
@@ -92,6 +93,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
       (layOutRest(expression<O>(), call_, operands_, positionsOf(O)), ...);
       call_.operands = operands_;
       call_.needsOldOutputs = kDemands.mayHoldContainers;
+      call_.expressions = typeName();
       finishFused(call_);
     }
   }
@@ -120,6 +122,8 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
   }
 
  private:
+  static const char* typeName() { return __PRETTY_FUNCTION__; }
+
   template <class To, class From>
   static To convert(From& value) {
     return static_cast<To>(value);

@@ -1,9 +1,9 @@
 // The text files of `save` and `load`: every element followed by a delimiter.
 #pragma once
 
+#include <cfloat>
 #include <cstddef>
 #include <istream>
-#include <limits>
 #include <ostream>
 #include <string>
 #include <string_view>
@@ -48,10 +48,12 @@ void checkValueCount(const std::string& path, std::size_t found, std::size_t row
 /// The precision with which the reals in a struct, or in a `std::complex`, read back exactly.
 template <class T>
 constexpr int exactDigits() {
-  if constexpr (requires { requires std::is_floating_point_v<typename T::value_type>; }) {
-    return std::numeric_limits<typename T::value_type>::max_digits10;
+  if constexpr (requires { requires std::is_same_v<typename T::value_type, float>; }) {
+    return FLT_DECIMAL_DIG;
+  } else if constexpr (requires { requires std::is_same_v<typename T::value_type, long double>; }) {
+    return LDBL_DECIMAL_DIG;
   } else {
-    return std::numeric_limits<double>::max_digits10;
+    return DBL_DECIMAL_DIG;
   }
 }
 

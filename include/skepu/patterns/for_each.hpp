@@ -20,6 +20,7 @@ void runForEach(const Settings& settings, const F& function, const int* strides,
   Bound bound(settings, kSupport, addressesOf(args...), strides, kOneIteration);
   noteAddresses(bound.call(), function);
   bound.call().needsOldOutputs |= kMayHoldContainers<F>;
+  bound.call().remedy = startOverIfSafe();
 
   drive(bound.call(), [&](const Task& task) {
     launch<kSupport>(task, SKEPU_DETAIL_PRIMITIVE(host::forEach, gpu::forEach), [&](auto side) {

@@ -23,6 +23,7 @@ void runHistogram(const Settings& settings, const F& binOf, Out& counts, Args&..
   Bound bound(settings, kSupport, addressesOf(args...), unitStrides<Params::kElementwise>(),
               nullptr, 1);
   bound.call().readsInCall = 2;
+  bound.call().remedy = Remedy::None;
   noteAddresses(bound.call(), binOf);
   const CountedOutput output{
       &Internals::buffer(counts), &counts.getLabel(),

@@ -90,6 +90,7 @@ void runPairs(const Settings& settings, const F& function, bool adds, Args&... a
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
   Bound bound(settings, kSupport, addressesOf(args...));
   bound.call().needsOldOutputs = kMayHoldContainers<F>;
+  bound.call().remedy = startOverIfSafe();
   noteAddresses(bound.call(), function);
   using Outputs = decltype(bound.outputs(std::declval<Task>()));
   constexpr bool kCanAdd = canAdd<Result>(static_cast<const Outputs*>(nullptr));

@@ -66,6 +66,7 @@ FoldResult<When, T> runFold(const Settings& settings, const F& function, const O
   Bound bound(settings, kSupport, addressesOf(args...), strides, extents);
   noteAddresses(bound.call(), function);
   noteAddresses(bound.call(), op);
+  bound.call().remedy = startOverIfSafe();
 
   const auto fold = [&](const Task& task, const FoldSlots& slots) {
     launch<kSupport>(

@@ -29,6 +29,7 @@ void runScan(const Settings& settings, const Op& op, const ScanForm<T>& form, Ar
       Bound::kSupport | supportFor<Bound::kUniformBytes + 2 * sizeof(T), Op>();
   Bound bound(settings, kSupport, addressesOf(args...), unitStrides<2>(), nullptr);
   noteAddresses(bound.call(), op);
+  bound.call().remedy = Remedy::None;
 
   const auto fold = [&](const Task& task, const FoldSlots& slots) {
     launch<kSupport>(

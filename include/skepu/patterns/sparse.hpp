@@ -19,8 +19,7 @@ struct RowTiling;
 
 /// A product of a sparse matrix and a vector, before it is laid out as a Call.
 struct SparseProduct {
-  const Settings& settings;
-  GpuSupport gpu;
+  const Call& call;  ///< What is known of the functions. It is not laid out.
   Operand out;
   /// The stored values, with the extents that the program sees. The role is Column if the values
   /// and the tiling are those of the transpose.
@@ -28,7 +27,6 @@ struct SparseProduct {
   Operand along;
   const RowTiling& tiling;
   std::size_t valueSize;  ///< Of the operator's type.
-  bool needsOldOutputs;
 };
 
 /// The arrays that a primitive gets for a task, each as the address that its element 0 would have.
@@ -92,10 +90,11 @@ void runFoldLines(const Settings& settings, const F& function, const Op& op, con
   };
   Operand output = operandOf(out, Role::Element, true, 1);
   Call call{settings, kSupport, {&output, 1}};
+  call.needsOldOutputs = kMayHoldContainers<F>;
   noteAddresses(call, function);
   noteAddresses(call, op);
-  driveSparseProduct({settings, call.gpu, output, values, operandOf(along, Role::Side, false, 3),
-                      Internals::tiling(folded), sizeof(T), kMayHoldContainers<F>},
+  driveSparseProduct({call, output, values, operandOf(along, Role::Side, false, 3),
+                      Internals::tiling(folded), sizeof(T)},
                      foldTiles, foldLongRows);
 }
 

@@ -8,6 +8,8 @@
 
 namespace skepu::detail {
 
+class LoopWatch;
+
 /// The threads that may work on a range, and how they share it. The default is the caller alone.
 struct Team {
   std::size_t threads = 1;
@@ -17,17 +19,13 @@ struct Team {
   /// Whether the work is long enough that, under static scheduling with no chunk, a thread which
   /// has finished its own block should help with the others'.
   bool helpsOut = false;
-  /// Whether this is the current number of threads, used to avoid a restart although another number
-  /// would suit the work better.
-  bool isStandIn = false;
   /// The stack that each thread needs for the values that it holds; see runWithStack.
   std::size_t stackBytes = 0;
+  LoopWatch* watch = nullptr;  ///< Set if `Auto` times the loops, and may give them more threads.
 
   /// The same threads, for tasks that are larger than one iteration, to which `chunk` does not
   /// apply.
-  Team forTasks() const {
-    return {threads, scheduling, 0, isOpenMP, helpsOut, isStandIn, stackBytes};
-  }
+  Team forTasks() const { return {threads, scheduling, 0, isOpenMP, helpsOut, stackBytes, watch}; }
 
   /// The same threads, for work that needs so much stack.
   Team withStack(std::size_t bytes) const {
@@ -42,14 +40,6 @@ std::size_t defaultThreads();
 
 /// The team that the library's own copies and fills use for this many bytes.
 Team teamForBytes(std::size_t bytes);
-
-/// The size of this thread's last team, or 1. Changing the size makes OpenMP restart its threads.
-std::size_t presentTeamSize();
-/// Records that keeping the present team size has cost `time` microseconds. The sum restarts
-/// whenever a team that is no stand-in runs.
-void loseToPresentTeam(float time);
-/// Whether that sum has reached the cost of changing the team size, about 1 ms.
-bool hasEarnedNewTeam();
 
 void runOnLargeStack(std::size_t bytes, FunctionRef<void()> body);
 

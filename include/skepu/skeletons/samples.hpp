@@ -1,4 +1,4 @@
-// Making up the arguments of a call, for `tune`. A container that was only filled has no storage,
+// Making up the elements of a call, for `tune`. A container that was only filled has no storage,
 // so these cost nothing however large they are.
 #pragma once
 
@@ -41,17 +41,16 @@ auto sampleContainer(const std::size_t* extents) {
   }
 }
 
-/// The side of a square matrix, or of a tensor, with about `size` elements. It is at least 2, so
-/// that the sample value 1 is a valid index.
+/// The side of a square matrix, or of a tensor, with about `size` elements, but at least 2.
 inline std::size_t sideFor(std::size_t size, int rank = 2) {
   // The half keeps an exact power from being rounded down.
   const double side = __builtin_pow(static_cast<double>(size) + 0.5, 1.0 / rank);
   return larger<std::size_t>(static_cast<std::size_t>(side), 2);
 }
 
-/// Makes sample arguments of about `size` elements for a function with `Params`. All extents of the
-/// matrices and tensors are equal. If a one-dimensional call takes a matrix or a tensor, its
-/// vectors have that extent too.
+/// Makes the outputs and the element-wise inputs of a call of about `size` elements, for a function
+/// with `Params`. All extents of a matrix or a tensor are equal. No value is safe for every uniform
+/// or proxy, so for a function that takes one it makes no call.
 template <class Params, std::size_t Outputs>
 class Samples {
   template <std::size_t Slot>
@@ -59,24 +58,20 @@ class Samples {
 
  public:
   /// `strides` is as for a Binding.
-  explicit Samples(std::size_t size, const int* strides = nullptr) : strides_(strides) {
-    constexpr int kHighest = highestRank(std::make_index_sequence<Params::kProxies>{});
-    side_ = kHighest == 1 ? size : sideFor(size, kHighest);
-    for (int d = 0; d < kDimensions; ++d) length_ *= side_;
-  }
+  explicit Samples(std::size_t size, const int* strides = nullptr)
+      : side_(kDimensions == 1 ? size : sideFor(size, kDimensions)), strides_(strides) {}
 
   /// Calls `call(extents, arguments...)`, where `extents` is the index space.
   template <class Call>
-  void passTo(const Call& call) const {
-    passTo(call, std::make_index_sequence<kOperands + Params::kUniforms>{});
+  void passTo([[maybe_unused]] const Call& call) const {
+    if constexpr (kCanMakeAll) passTo(call, std::make_index_sequence<kOperands>{});
   }
 
   /// For a skeleton that makes its outputs and inputs itself: `make(slot, side)` gives each, where
   /// `slot` is a `std::integral_constant`. Calls `call(arguments...)`.
   template <class Make, class Call>
-  void passWith(const Make& make, const Call& call) const {
-    passWith(make, call, std::make_index_sequence<kStrided>{},
-             std::make_index_sequence<Params::kProxies + Params::kUniforms>{});
+  void passWith([[maybe_unused]] const Make& make, [[maybe_unused]] const Call& call) const {
+    if constexpr (kCanMakeAll) passWith(make, call, std::make_index_sequence<kOperands>{});
   }
 
   /// The element type that suits an output or an element-wise input.
@@ -95,43 +90,15 @@ class Samples {
   using Element = typename decltype(element<Slot>())::type;
 
  private:
+  static constexpr bool kCanMakeAll = Params::kProxies + Params::kUniforms == 0;
   static constexpr int kDimensions = larger(larger(Params::indexRank(), Params::kFixedRank), 1);
-  static constexpr std::size_t kStrided = Outputs + Params::kElementwise;
-  static constexpr std::size_t kOperands = kStrided + Params::kProxies;
-
-  template <std::size_t... P>
-  static constexpr int highestRank(std::index_sequence<P...>) {
-    int rank = kDimensions;
-    ((rank = larger(rank, rankFor(ProxyTraits<Value<kStrided + P>>::kKind))), ...);
-    return rank;
-  }
-
-  template <class T, int Rank>
-  auto container(std::size_t firstExtent) const {
-    const std::size_t extents[] = {firstExtent, side_, side_, side_};
-    return sampleContainer<T, Rank>(extents);
-  }
-
-  template <class T>
-  auto elementwise(int stride) const {
-    return container<T, kDimensions>(side_ *
-                                     static_cast<std::size_t>(stride < 0 ? -stride : stride));
-  }
+  static constexpr std::size_t kOperands = Outputs + Params::kElementwise;
 
   template <std::size_t Slot>
   auto argument() const {
-    if constexpr (Slot < kStrided) {
-      return elementwise<Element<Slot>>(strides_[Slot]);
-    } else if constexpr (Slot >= kOperands) {
-      return sampleValue<Value<Slot>>();
-    } else {
-      static_assert(ProxyTraits<Value<Slot>>::kKind != ProxyKind::SparseMat,
-                    "skepu: tune() cannot make up a sparse matrix. Call tuneOn with the arguments "
-                    "of a real call.");
-      using T = std::remove_const_t<typename ProxyTraits<Value<Slot>>::Element>;
-      constexpr int kProxyRank = rankFor(ProxyTraits<Value<Slot>>::kKind);
-      return container<T, kProxyRank>(kProxyRank == 1 ? larger<std::size_t>(length_, 2) : side_);
-    }
+    const auto stride = static_cast<std::size_t>(larger(strides_[Slot], -strides_[Slot]));
+    const std::size_t extents[] = {side_ * stride, side_, side_, side_};
+    return sampleContainer<Element<Slot>, kDimensions>(extents);
   }
 
   template <class Call, std::size_t... Slot>
@@ -141,14 +108,12 @@ class Samples {
     call(extents, field<Slot>(arguments)...);
   }
 
-  template <class Make, class Call, std::size_t... Own, std::size_t... Other>
-  void passWith(const Make& make, const Call& call, std::index_sequence<Own...>,
-                std::index_sequence<Other...>) const {
-    call(make(std::integral_constant<std::size_t, Own>{}, side_)...,
-         argument<kStrided + Other>()...);
+  template <class Make, class Call, std::size_t... Slot>
+  void passWith(const Make& make, const Call& call, std::index_sequence<Slot...>) const {
+    call(make(std::integral_constant<std::size_t, Slot>{}, side_)...);
   }
 
-  std::size_t side_ = 0, length_ = 1;
+  std::size_t side_;
   const int* strides_;
 };
 

@@ -50,6 +50,7 @@ class Skeleton {
   /// Replaces the instance's plan. It takes ownership of one made with `new`; null removes it.
   Derived& setExecPlan(ExecPlan* plan) {
     settings_.plan.reset(plan);
+    settings_.deferredTuning = {};
     return self();
   }
   Derived& setExecPlan(const ExecPlan& plan) { return setExecPlan(new ExecPlan(plan)); }
@@ -64,17 +65,16 @@ class Skeleton {
   /// meet.
   template <class... Args>
   Derived& tuneOn(Args&&... args) {
-    CallMarks marks{typeName()};
-    (marks.add(args), ...);
-    detail::tune(settings_, marks, [&] { self()(args...); });
+    std::size_t integers = 0;
+    (noteMagnitude(integers, args), ...);
+    detail::tune(settings_, integers, [&] { self()(args...); });
     return self();
   }
 
-  /// The same with made-up arguments of about `maxSize` elements, in which every number is 1 and
-  /// every struct is `T()`. If the function's time or its safety depends on its values, use
-  /// `tuneOn`.
+  /// The same on about `maxSize` made-up elements: every number is 1 and every struct is `T()`. If
+  /// the function takes a uniform or a proxy, the next real call is measured instead.
   Derived& tune(std::size_t maxSize = std::size_t{1} << 18) {
-    detail::tune(settings_, {typeName()}, [&] { self().callOnSamples(maxSize); });
+    detail::tune(settings_, 0, [&] { self().callOnSamples(maxSize); });
     return self();
   }
 
@@ -83,8 +83,7 @@ class Skeleton {
   /// `tune` makes them. Does nothing without that back end.
   Derived& hybridTune(std::size_t threads = 16, std::size_t devices = 1, std::size_t minSize = 1024,
                       std::size_t maxSize = std::size_t{1} << 20) {
-    tuneHybrid(settings_, {typeName()}, {threads, devices, minSize},
-               [&] { self().callOnSamples(maxSize); });
+    tuneHybrid(settings_, {threads, devices, minSize}, [&] { self().callOnSamples(maxSize); });
     return self();
   }
 
@@ -102,13 +101,16 @@ class Skeleton {
   /// The name under which messages mention this instance.
   Derived& setLabel(std::string label) {
     settings_.label = std::move(label);
+    settings_.experience = {};
     return self();
   }
   const std::string& getLabel() const { return settings_.label; }
 
  protected:
   Skeleton(const char* name, FileOptions options, const char* whyUndivided = nullptr)
-      : settings_(name, options, whyUndivided) {}
+      : settings_(name, options, whyUndivided) {
+    settings_.type = typeName();
+  }
 
   Derived& self() { return static_cast<Derived&>(*this); }
   const Settings& settings() const { return settings_; }

@@ -68,8 +68,9 @@ inline void layOutElements(const Call& call, Operand& operand, int stride) {
   if (__builtin_mul_overflow(call.iterations - 1, magnitude(stride), &reach) || reach >= size) {
     refuseShort(call, operand, size, reach + 1, stride);
   }
-  operand.footprint = {static_cast<std::size_t>(operand.offset) + (stride < 0 ? reach : 0), stride,
-                       1};
+  operand.footprint.first = static_cast<std::size_t>(operand.offset) + (stride < 0 ? reach : 0);
+  operand.footprint.stride = stride;
+  operand.footprint.width = 1;
 }
 
 /// A MatRow or MatCol follows the position of the iteration in the grid.
@@ -261,6 +262,7 @@ void layOutSort(Call& call) {
   for (Operand& operand : call.operands) operand.oldValues = OldValues::Read;
   // On one core a key takes about as long as this many iterations of a light Map.
   call.readsInCall = 64;
+  call.remedy = Remedy::None;
 }
 
 void checkProduct(const Call& call, const Operand& out, const Operand& matrix,

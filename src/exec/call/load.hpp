@@ -33,18 +33,15 @@ inline double bytesOf(const Call& call) {
   return static_cast<double>(bytes);
 }
 
-/// The length of the longest whole container that an iteration may loop over. 0 beside a row or a
-/// column, whose length `workOf` knows.
-inline double proxyLengthOf(const Call& call) {
-  std::size_t longest = 0;
-  for (const Operand& operand : call.operands) {
-    if (operand.role == Role::Row || operand.role == Role::Column) return 0;
-    if (operand.role == Role::Whole) longest = std::max(longest, operand.footprint.width);
-  }
-  return static_cast<double>(longest);
-}
-
 inline bool foldsLines(Form form) { return form == Form::Rows || form == Form::Columns; }
+
+inline Load loadOf(const Call& call, Form form) {
+  const double work = workOf(call);
+  // Threads share the elements of a line, and a Foreign's one iteration.
+  const bool isParallelInside = foldsLines(form) || (call.iterations == 1 && call.readsInCall != 0);
+  const auto calls = static_cast<double>((call.hi() - call.lo()) * call.callsPerIteration);
+  return {work, bytesOf(call), std::max(isParallelInside ? work : calls, 1.0)};
+}
 
 /// What `ExecPlan::find` takes.
 inline std::size_t sizeOf(const Call& call, Form form) {

@@ -27,14 +27,18 @@ enum class Reason : std::uint8_t {
   Staying,      ///< It ran where its data is, although it would be quicker elsewhere.
   Moving,       ///< Staying had lost enough time to justify moving the data.
   NotStarted,   ///< A GPU would be quicker, but the gain does not yet pay for starting CUDA.
-  AsFirstRank,  ///< All ranks follow the tuned choice of rank 0.
+  AsFirstRank,  ///< All ranks follow the choice of rank 0.
+  Trial,        ///< It may be quicker than was measured or estimated.
+  UnknownCost,  ///< It could not have taken more threads once it had begun.
+  StartedOver,  ///< Its first iterations on the host showed that a GPU would finish sooner.
+  DevicePointer,
 };
 
 /// A further remark for `explain`.
 enum class Note : std::uint8_t {
   None,
   Substitute,  ///< Auto stands in for a back end that was unavailable.
-  KeptTeam,    ///< Another number of threads would be quicker, once it had started.
+  Widened,     ///< It began on one core, and proved slow enough for threads.
   Failed,      ///< Its data could not be made ready, so the outcome is an earlier call's.
 };
 
@@ -100,16 +104,24 @@ class CallRecord {
   void setLoss(Loss loss) const { words_.store(kLoss, std::bit_cast<std::uint64_t>(loss)); }
   Loss loss() const { return std::bit_cast<Loss>(words_.load(kLoss)); }
 
+  /// Keeps what `explain` shows of it.
   void setEstimate(std::size_t i, const Estimate& estimate) const {
-    words_.store(kEstimates + 3 * i, std::bit_cast<std::uint64_t>(estimate.option));
-    words_.store(kEstimates + 3 * i + 1,
-                 std::bit_cast<std::uint64_t>(Pair{estimate.compute, estimate.recurring}));
-    words_.store(kEstimates + 3 * i + 2, std::bit_cast<std::uint32_t>(estimate.once));
+    const std::size_t first = kEstimates + 3 * i;
+    words_.store(first, std::bit_cast<std::uint64_t>(estimate.option));
+    words_.store(first + 1,
+                 std::bit_cast<std::uint64_t>(Pair{estimate.expected, estimate.recurring}));
+    words_.store(first + 2, std::bit_cast<std::uint32_t>(estimate.once) |
+                                static_cast<std::uint64_t>(estimate.basis) << 32);
   }
   Estimate estimate(std::size_t i) const {
-    const auto [compute, recurring] = std::bit_cast<Pair>(words_.load(kEstimates + 3 * i + 1));
-    return {std::bit_cast<Option>(words_.load(kEstimates + 3 * i)), compute, recurring,
-            std::bit_cast<float>(static_cast<std::uint32_t>(words_.load(kEstimates + 3 * i + 2)))};
+    const std::size_t first = kEstimates + 3 * i;
+    const auto [expected, recurring] = std::bit_cast<Pair>(words_.load(first + 1));
+    const std::uint64_t last = words_.load(first + 2);
+    return {.option = std::bit_cast<Option>(words_.load(first)),
+            .expected = expected,
+            .basis = static_cast<Basis>(last >> 32),
+            .recurring = recurring,
+            .once = std::bit_cast<float>(static_cast<std::uint32_t>(last))};
   }
 
  private:

@@ -21,6 +21,11 @@ void OwnedPlan::reset(ExecPlan* plan) {
   if (plan_ != nullptr) PlanState::of(*plan_).dropModelsIfEdited();
 }
 
+void OwnedPlan::supersede(ExecPlan* plan) const {
+  delete std::exchange(superseded_, plan_);
+  __atomic_store_n(&plan_, plan, __ATOMIC_RELEASE);
+}
+
 const BackendSpec& Settings::specFor(std::size_t size) const {
   return hasOwnSpec || plan.get() == nullptr || plan.get()->empty() ? spec()
                                                                     : plan.get()->find(size);

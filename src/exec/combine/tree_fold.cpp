@@ -25,8 +25,8 @@ class TreeFold final : public Pattern {
     if (ranksOf(call) > 1) ofRank_ = &subtreesToSend();
   }
 
-  void compute(const Call&, const Task& task) override {
-    if (ofRank_ == nullptr) return fold_(task, {result_, {}, task.hi});
+  void compute(const Call& call, const Task& task) override {
+    if (!call.isShared()) return fold_(task, {result_, {}, task.hi});
     const PartialFolds partials(combiner_, iterations_);
     FoldRange{task.lo, task.hi, iterations_}.forEachSubtree(
         [&](std::size_t begin, std::size_t length) {
@@ -44,7 +44,7 @@ class TreeFold final : public Pattern {
     Subtrees subtrees(execution, call, combiner_.valueSize);
     subtrees.collect(fold_);
     const PartialFolds partials(combiner_, call.iterations);
-    if (ofRank_ != nullptr) return subtrees.addTo(*ofRank_, partials);
+    if (call.isShared()) return subtrees.addTo(*ofRank_, partials);
     std::pmr::vector<std::byte> list(&execution.memory());
     list.reserve(std::min<std::size_t>(subtrees.size(), std::bit_width(call.iterations)) *
                  partials.bytesPerSubtree());
@@ -63,8 +63,8 @@ class TreeFold final : public Pattern {
  private:
   /// Launches the fold without waiting for it, if the caller wants that and one launch can make it.
   bool leavePending(const Call& call, Execution& execution) const {
-    if (pending_ == nullptr || call.isShared() || execution.partitions().size() != 1 ||
-        !execution.isResident(0)) {
+    if (pending_ == nullptr || call.isShared() || call.isSample ||
+        execution.partitions().size() != 1 || !execution.isResident(0)) {
       return false;
     }
     *pending_ = PendingValue(*execution.partitions()[0].location, combiner_.valueSize);

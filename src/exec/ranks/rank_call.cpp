@@ -1,15 +1,14 @@
 #include "exec/ranks/rank_call.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cluster/collective.hpp"
 #include "exec/call/load.hpp"
+#include "exec/ranks/rank_choice.hpp"
 #include "exec/schedule/observe.hpp"
-#include "exec/select/automatic.hpp"
 #include "memory/exchange.hpp"
 #include "runtime/immortal.hpp"
 #include "runtime/rank_info.hpp"
@@ -29,8 +28,7 @@ std::vector<std::size_t>& keptCuts() {
 Digest digestOf(const Call& call, Form form) {
   const Settings& settings = call.settings;
   Digest digest;
-  digest.add(settings.skeleton, settings.options.line, settings.plan.get() != nullptr, form,
-             call.iterations, call.grid.columns());
+  digest.add(settings.skeleton, settings.options.line, form, call.iterations, call.grid.columns());
   if (settings.options.isChecked) digest.add(settings.options.file, settings.label);
   if (call.random != nullptr) digest.add(settings.reserveDraws(0));
   for (const Operand& operand : call.operands) {
@@ -74,7 +72,6 @@ class RankCall {
   Interval iterationsOf(std::size_t rank) const;
   Call partitionOf(Interval iterations);
   void plan(Exchange& exchange) const;
-  void followFirstRank(const Call& own, Choice& choice);
   std::optional<Interval> interiorOf(Interval own, const Exchange& exchange);
   void compute(const Choice& choice, Exchange& exchange);
   void runPartition(const Choice& choice);
@@ -128,35 +125,6 @@ void RankCall::plan(Exchange& exchange) const {
       }
     });
   }
-}
-
-/// Replaces `choice` with the tuned choice of rank 0. Ranks differ a little in their partitions and
-/// in where their data lies, so the same models could choose differently, and the whole job would
-/// wait for the rank that chose worst.
-void RankCall::followFirstRank(const Call& own, Choice& choice) {
-  static const Immortal<Bytes> kept;
-  Bytes& first = *kept;
-  first.clear();
-  const CallRecord record(call_.settings);
-  Rationale rationale = record.rationale();
-  const Option ours = optionOf(choice);
-  if (rankInfo().rank == 0 && rationale.isTuned)
-    kConcatenate(first, std::as_bytes(std::span(&ours, 1)));
-  collective_.agree(first, kConcatenate);
-  Option theirs = ours;
-  if (!first.empty()) std::memcpy(&theirs, first.data(), sizeof(theirs));
-  if (theirs == ours) return;
-
-  const Limits limits = limitsOf(own, call_.settings.spec());
-  if (theirs.devices > limits.devices) return;
-  theirs.threads =
-      static_cast<std::uint16_t>(std::min<std::size_t>(theirs.threads, limits.threads));
-  const std::uint16_t fallbackThreads = choice.fallbackThreads;
-  choice = choiceFor(own, call_.settings.spec(), theirs);
-  choice.fallbackThreads = fallbackThreads;
-  rationale.reason = Reason::AsFirstRank;
-  rationale.estimates = 0;
-  record.setRationale(rationale, record.size());
 }
 
 /// The iterations of a stencil that can be computed while its messages are under way, if they are
@@ -262,10 +230,10 @@ void RankCall::runPartition(const Choice& choice) {
 void RankCall::run() try {
   collective_.run([&] {
     const Call own = partitionOf(iterationsOf(rankInfo().rank));
-    Choice choice = choose(own, pattern_.form);
-    if (call_.settings.plan.get() != nullptr) followFirstRank(own, choice);
-    if (!mayBeObserved()) return runPartition(choice);
-    runObserved(own, choice, pattern_, [&](const Choice& observed) { runPartition(observed); });
+    chooseWithRanks(own, pattern_.form, collective_, [&](const Choice& choice) {
+      if (!mayBeObserved()) return runPartition(choice);
+      runObserved(own, choice, pattern_, [&](const Choice& observed) { runPartition(observed); });
+    });
   });
   // A rank with no iterations must keep up with the others' random number sequence.
   if (call_.random != nullptr && call_.iterations != 0) call_.random->get(call_);

@@ -9,6 +9,7 @@
 #include "device/observe/activity.hpp"
 #include "exec/call/footprint.hpp"
 #include "exec/schedule/violations.hpp"
+#include "exec/select/call_timer.hpp"
 #include "exec/select/residency.hpp"
 #include "memory/reservation.hpp"
 #include "runtime/environment.hpp"
@@ -123,7 +124,9 @@ void Execution::launch(std::size_t partition, std::size_t lo, std::size_t hi, Co
   for (;;) {
     try {
       const Launches launches(device, name_, onDevices_[partition].lastLaunch);
-      device.run([&] { compute(task, partition); });
+      const auto launch = [&] { compute(task, partition); };
+      device.run(
+          [&] { choice_.timer == nullptr ? launch() : choice_.timer->timeOn(device, launch); });
       if (call_.settings.options.isChecked || environment().sync) noteDone(partition);
       return;
     } catch (const OutOfDeviceMemory&) {
@@ -163,7 +166,8 @@ void Execution::runThroughHost(Compute compute, bool writes) {
         });
       } else {
         beginWrites();
-        compute({lo, hi, placement_.origins(partition).data(), choice_.team}, partition);
+        const Task task{lo, hi, placement_.origins(partition).data(), choice_.team};
+        computeOnHost(choice_, [&] { compute(task, partition); });
       }
     }
   }
@@ -269,8 +273,8 @@ void Execution::report() const {
 }
 
 Choice fallBackToHost(const Call& call, const Choice& choice) {
-  const Choice onHost =
-      choiceFor(call, call.settings.spec(), Option::onThreads(choice.fallbackThreads));
+  Choice onHost = choiceFor(call, call.settings.spec(), Option::onThreads(choice.fallbackThreads));
+  onHost.timer = choice.timer;
   if (Activity* activity = Activity::current()) activity->fallBackTo(onHost.type);
   return onHost;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "exec/call/footprint.hpp"
+#include "exec/select/call_timer.hpp"
 #include "skepu/runtime/error.hpp"
 
 namespace skepu::detail {
@@ -35,7 +36,9 @@ namespace {
   CallRecord(call.settings).setOutcome({{choice.type, choice.team.threads, 0, 1}});
   try {
     const InsideCall inside;
-    pattern.compute(call, {call.lo(), call.hi(), origins, choice.team});
+    computeOnHost(choice, [&] {
+      pattern.compute(call, {call.lo(), call.hi(), origins, choice.team});
+    });
   } catch (...) {
     markOutputsLost(call);
     throw;
@@ -107,7 +110,7 @@ void Pattern::schedule(const Call& call, const Choice& choice) {
   Execution(call, choice).run([&](const Task& task, std::size_t) { compute(call, task); });
 }
 
-void runPass(const Call& call, const Choice& choice, Pattern& pattern) {
+[[gnu::flatten]] void runPass(const Call& call, const Choice& choice, Pattern& pattern) {
   if (!runDirectly(call, choice, pattern)) runScheduled(call, choice, pattern);
 }
 

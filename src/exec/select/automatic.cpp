@@ -1,168 +1,186 @@
 #include "exec/select/automatic.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <cfenv>
+#include <optional>
 
 #include "device/faults/failure.hpp"
-#include "exec/call/load.hpp"
-#include "exec/select/residency.hpp"
-#include "exec/select/usable_devices.hpp"
-#include "tune/decide.hpp"
+#include "exec/select/call_timer.hpp"
+#include "exec/select/missed_gpu.hpp"
+#include "exec/select/selection.hpp"
+#include "exec/select/start_over.hpp"
 
 namespace skepu::detail {
 namespace {
 
-/// Whether to start CUDA now. Calls stay on the host until the time that a GPU would have saved
-/// them adds up to the cost of starting it. A very large call starts it at once, since its function
-/// may be far slower than the built-in models assume.
-bool hasEarnedStart(double work, float gain) {
-  constexpr float kTimeToStart = 100e3;
-  constexpr double kLargeWork = 1 << 22;
-  static constinit std::atomic<float> lost = 0;
-  return work >= kLargeWork || (lost += gain) >= kTimeToStart;
+Experience& experienceOf(const Settings& settings) {
+  if (Experience* own = settings.experience.get()) return *own;
+  return settings.experience.setOnce(Experience::acquire(
+      {settings.type, settings.options.file, settings.options.line, settings.label},
+      [&] { return settings.name(); }));
 }
 
-/// Changing the number of threads restarts them. Until keeping the current number has lost enough
-/// time, this drops the options that need a change. Returns the time that a call on the host loses
-/// by that.
-float keepToPresentTeam(Estimates& estimates) {
-  const Option present = Option::onThreads(presentTeamSize());
-  const auto needsNewTeam = [&](const Estimate& any) {
-    return any.option.devices == 0 && any.option.threads != 1 && any.option != present;
-  };
-  if (std::ranges::none_of(estimates, needsNewTeam) || present == Option::oneCore() ||
-      std::ranges::count(estimates, present, &Estimate::option) == 0 || hasEarnedNewTeam()) {
-    return 0;
+/// Whether it is time for another device sample. If so, it reads the last one.
+bool collectIfDue(Learned& learned, const Settings& settings) {
+  Learned::OnDevice& onDevice = learned.onDevice;
+  const bool isDue = hasLookedForDevices() && onDevice.pace.isDue();
+  if (isDue) onDevice.pace.restart();
+  if (onDevice.timer.isPending() && (isDue || onDevice.isAwaited)) {
+    const CallName name = callNameOf(settings);
+    const Occasion occasion(name);
+    learned.collectDeviceSample();
   }
-  const float ideal = estimates[steadiestOn(kHost, estimates)].compute;
-  estimates.erase(std::remove_if(estimates.begin(), estimates.end(), needsNewTeam));
-  return estimates[steadiestOn(kHost, estimates)].compute - ideal;
+  return isDue;
 }
 
-/// One call's estimates, and the decision between them.
-class CostEstimate {
+/// One call under `Auto`: its choice, its run, and what is learned from it.
+class AutoCall {
  public:
-  CostEstimate(const Call& call, Form form, const BackendSpec& spec, const Model* model)
-      : call_(call), form_(form), spec_(spec), model_(model), work_(workOf(call)) {}
+  AutoCall(const AutoRequest& request, std::optional<Option> bound)
+      : request_(request),
+        call_(request.call),
+        isBound_(bound.has_value()),
+        selection_(request, load_, estimator_, bus_, bound) {}
 
-  /// False if the call is to start CUDA, and must then be estimated again with the real devices.
-  bool decideWithin(const Limits& limits, bool arePresumed) {
-    estimates_ =
-        model_ != nullptr
-            ? estimate(*model_, {work_, 0, model_->loopLength != 0 ? proxyLengthOf(call_) : 0},
-                       limits)
-            : estimateUntuned(form_, {work_, bytesOf(call_)}, limits);
-    lossToTeam_ = keepToPresentTeam(estimates_);
-    onHost_ = decision_.chosen = steadiestOn(kHost, estimates_);
-    const std::size_t onDevices = steadiestOn(kDevices, estimates_);
-    if (onDevices == estimates_.size()) return true;
-    const bool devicesLead = estimates_[onDevices].compute < estimates_[onHost_].compute;
-    if (!devicesLead && (arePresumed || isHeldByHost(call_))) return true;
-    const Option& leader = estimates_[onDevices].option;
-    if (devicesLead && leader.cpuFraction == 0 && continuesOnDevices(call_, leader.devices)) {
-      decision_.chosen = onDevices;
-      isEstimated_ = true;
-      return true;
-    }
+  Selection& selection() { return selection_; }
 
-    const Residencies residencies(call_);
-    const Bus& bus = model_ != nullptr ? model_->bus : untunedBus();
-    for (Estimate& any : estimates_) {
-      const std::size_t count = any.option.devices;
-      if (count == 0 || arePresumed ||
-          residencies.fitOn(usableDevices(call_.settings, spec_).first(count))) {
-        addTransfers(any, bus, residencies.all());
-      } else {
-        addOutOfCore(any, bus, residencies.all());
-        outOfCoreUpTo_ = std::max(outOfCoreUpTo_, count);
-      }
+  /// False if the call was abandoned for a GPU.
+  bool run(FunctionRef<void(Choice&)> run) {
+    if (clock_ != nullptr && load_.work != 0) {
+      if (timings_.near(option()).isOnTrial() && !isBound_) selection_.giveReason(Reason::Trial);
+      if (option().devices == 0 && !isBound_ && !estimator_.hasEvidence()) hedgeFirstCall();
+      timings_.noteChoice(selection_.estimates(), selection_.position());
+      shared_.store(timings_);
+      if (option().devices == 0) return runOnHost(selection_.choice(), run);
+      runOnDevices(selection_.choice(), run);
+    } else {
+      learned_.clearDoubt(call_.integers);
+      Choice choice = selection_.choice();
+      run(choice);
     }
-    decision_ = decide(estimates_, residencies.all());
-    const Estimate& chosen = estimates_[decision_.chosen];
-    if (arePresumed && chosen.option.devices != 0) {
-      if (hasEarnedStart(work_, estimates_[onHost_].steady() - chosen.steady())) return false;
-      decision_.chosen = onHost_;
-      awaitsStart_ = true;
-    }
-    residencies.restart(awaitsStart_ ? nullptr : &decision_.balances,
-                        devicesLead || chosen.option.devices != 0);
-    isEstimated_ = hasTransfers_ = true;
     return true;
   }
 
-  Choice choice(Rationale rationale) const {
-    const std::size_t chosen = decision_.chosen;
-    const Option& option = estimates_[chosen].option;
-    Choice choice = choiceFor(call_, spec_, option);
-    choice.team.isStandIn = lossToTeam_ > 0 && option.devices == 0;
-    if (choice.team.isStandIn) loseToPresentTeam(lossToTeam_);
-    choice.isEstimated = isEstimated_;
-    choice.fallbackThreads = estimates_[onHost_].option.threads;
-    // The host computes a light function about as fast as it can feed an out-of-core pipeline.
-    choice.mayGoOutOfCore = model_ != nullptr && option.devices <= outOfCoreUpTo_;
+ private:
+  const Option& option() const { return selection_.chosen().option; }
 
-    rationale.reason = awaitsStart_               ? Reason::NotStarted
-                       : decision_.moves          ? Reason::Moving
-                       : decision_.lossToMove > 0 ? Reason::Staying
-                       : hasTransfers_            ? Reason::QuickestWithTransfers
-                                                  : Reason::Quickest;
-    if (choice.team.isStandIn) rationale.note = Note::KeptTeam;
-    rationale.estimates = static_cast<std::uint8_t>(estimates_.size());
-    rationale.chosen = static_cast<std::uint8_t>(chosen);
-    const CallRecord record(call_.settings);
-    record.setRationale(rationale, sizeOf(call_, form_));
-    record.setLoss({decision_.lost, decision_.lossToMove});
-    for (std::size_t i = 0; i < estimates_.size(); ++i) record.setEstimate(i, estimates_[i]);
-    return choice;
+  /// The function may be a thousand times slower than the built-in models assume. So the call
+  /// begins in the way that leaves most remedies open.
+  void hedgeFirstCall() {
+    constexpr std::size_t kEnoughForThreads = 1024;
+    const std::size_t threads = threadsOf(request_.spec);
+    if (option().threads > 1 && mayStartOver(call_)) {
+      selection_.switchTo(Option::oneCore());
+    } else if (call_.remedy == Remedy::None && option().threads < threads &&
+               call_.hi() - call_.lo() >= kEnoughForThreads) {
+      selection_.switchTo(Option::onThreads(threads));
+      selection_.giveReason(Reason::UnknownCost);
+    }
   }
 
- private:
+  bool runOnHost(Choice choice, FunctionRef<void(Choice&)> run) {
+    CallTimer timer(clock_, nullptr);
+    choice.timer = &timer;
+    const Option wider = Option::onThreads(threadsOf(request_.spec));
+    std::optional<GpuRival> rival;
+    if (option().threads > 1) {
+      // Iterations may differ in cost, and cores in speed.
+      constexpr double kTimeForHelping = 1e3;
+      choice.team.helpsOut |= timings_.near(option()).busyAt(load_.work) > kTimeForHelping;
+      choice.team.watch = &timer.loops;
+    } else if (timings_.near(option()).samples() < 3 || learned_.hasDoubt(call_.integers)) {
+      learned_.clearDoubt(call_.integers);
+      if (mayStartOver(call_)) rival.emplace(request_, load_, bus_);
+      // One core was chosen in spite of the threads' measured time, so they must beat that clearly.
+      constexpr double kLeastTimeToWiden = 100;
+      const OptionTimings& threads = timings_.near(wider);
+      timer.loops.allowWidening(
+          choiceFor(call_, request_.spec, wider).team,
+          kLeastTimeToWiden + 2 * (threads.overhead() + threads.busyAt(load_.work)),
+          rival ? &*rival : nullptr);
+      if (call_.remedy != Remedy::None) choice.team.watch = &timer.loops;
+    }
+    run(choice);
+    if (timer.loops.hasWidened()) {
+      const CallRecord record(call_.settings);
+      record.setOutcome({{Backend::Type::OpenMP, wider.threads, 0, 1}});
+      record.setNote(Note::Widened);
+    }
+    learnFromHost(timer, option());
+    return !timer.loops.isAbandoned();
+  }
+
+  void learnFromHost(const CallTimer& timer, const Option& option) {
+    if (!timer.onHost()) return;
+    const LoopWatch& loops = timer.loops;
+    const double time = *timer.onHost();
+    if (loops.hasWidened() || loops.isAbandoned()) {
+      learned_.addProjection(load_, loops.oneCoreTime());
+    } else {
+      learned_.add({option, load_, time, std::min(loops.firstThreadTimeOr(time), time)});
+    }
+    if (!isFitForDevices(call_.gpu))
+      noteMissedGpu(request_, experience_.site, learned_, load_, time);
+  }
+
+  void runOnDevices(Choice choice, FunctionRef<void(Choice&)> run) {
+    Learned::OnDevice& onDevice = learned_.onDevice;
+    const int samples = timings_.near(option()).samples();
+    // A test's clock cannot stand in for a device's events.
+    const bool wantsSample = (samples < 3 || isDeviceSampleDue_) && clock_ == timeOfDay;
+    const QueueTimer::Turn turn = onDevice.timer.takeIf(wantsSample);
+    const bool isTimed = turn && !onDevice.timer.isPending();
+    CallTimer timer(clock_, isTimed ? &onDevice.timer : nullptr);
+    choice.timer = &timer;
+    try {
+      run(choice);
+    } catch (...) {
+      if (isTimed) onDevice.timer.discard();
+      throw;
+    }
+    // The host takes a call for which the devices lack the memory.
+    learnFromHost(timer, Option::onThreads(choice.fallbackThreads));
+    if (!isTimed) return;
+    onDevice.sample = {option(), load_, timer.sinceFirstLaunch(), 0};
+    onDevice.transfers = selection_.isOutOfCore() ? selection_.chosen().recurring : 0;
+    onDevice.isAwaited = samples < 2;
+  }
+
+  const AutoRequest& request_;
   const Call& call_;
-  Form form_;
-  const BackendSpec& spec_;
-  const Model* model_;
-  double work_;
-  Estimates estimates_;
-  Decision decision_{};
-  std::size_t onHost_ = 0;
-  float lossToTeam_ = 0;
-  std::size_t outOfCoreUpTo_ = 0;  // The data does not fit on this many devices or fewer.
-  bool awaitsStart_ = false, isEstimated_ = false, hasTransfers_ = false;
+  const bool isBound_;
+  const Clock clock_ = clockOfAuto;
+  const Load load_ = loadOf(call_, request_.form);
+  Experience& experience_ = experienceOf(call_.settings);
+  Learned& learned_ = experience_.learnedFor({request_.form, call_.expressions});
+  const bool isDeviceSampleDue_ = collectIfDue(learned_, call_.settings);
+  Unlocked<SizeTimings>& shared_ = learned_.timingsAt(load_.work);
+  SizeTimings timings_ = shared_.load();
+  const Model* stored_ = request_.tuned != nullptr ? request_.tuned
+                         : learned_.stored         ? &*learned_.stored
+                                                   : nullptr;
+  const Bus& bus_ = stored_ != nullptr ? stored_->bus : builtInBus();
+  const Estimator estimator_{request_.form, load_, timings_, learned_.cost(), stored_};
+  Selection selection_;
 };
 
-/// A GPU always rounds to nearest, so under another rounding mode `Auto` stays on the host.
-bool mayUseDevices(const Call& call) {
-  return isFitForDevices(call.gpu) && std::fegetround() == FE_TONEAREST;
-}
-
-Limits hostLimitsOf(const Call& call, const BackendSpec& spec) {
-  return {kHasOpenMP ? spec.CPUThreads() : 1, 0, spec.hasDeviceList(),
-          undividedArgument(call) == 0};
+void runOnOneGpu(const AutoRequest& request, Reason reason, FunctionRef<void(Choice&)> run) {
+  AutoCall call(request, Option::onDevices(1));
+  call.selection().giveReason(reason);
+  call.run(run);
 }
 
 }  // namespace
 
-Limits limitsOf(const Call& call, const BackendSpec& spec) {
-  Limits limits = hostLimitsOf(call, spec);
-  if (mayUseDevices(call) && !devicesAreLost() && !deviceList().devices.empty()) {
-    limits.devices = usableDevices(call.settings, spec).size();
-    warnIfKernelsDoNotRun(call.settings);
+void runAutomatically(const AutoRequest& request, Agreement* agreement,
+                      FunctionRef<void(Choice&)> run) {
+  if (request.call.holdsDevicePointer && isFitForDevices(request.call.gpu))
+    return runOnOneGpu(request, Reason::DevicePointer, run);
+  AutoCall call(request, agreement != nullptr ? std::optional(agreement->option) : std::nullopt);
+  if (agreement != nullptr && call.selection().isOverruled()) {
+    agreement->isOutdated = true;
+    call.selection().giveReason(Reason::AsFirstRank);
   }
-  return limits;
-}
-
-Choice chooseByCost(const Call& call, Form form, const BackendSpec& spec, const Model* model,
-                    Rationale rationale) {
-  CostEstimate cost(call, form, spec, model);
-  bool isDecided = false;
-  if (model == nullptr && !hasLookedForDevices() && mayUseDevices(call)) {
-    Limits withOneGpu = hostLimitsOf(call, spec);
-    withOneGpu.devices = 1;
-    isDecided = cost.decideWithin(withOneGpu, true);
-  }
-  if (!isDecided) cost.decideWithin(limitsOf(call, spec), false);
-  return cost.choice(rationale);
+  if (!call.run(run)) runOnOneGpu(request, Reason::StartedOver, run);
 }
 
 }  // namespace skepu::detail

@@ -1,16 +1,35 @@
-// `Auto`: gathering what `tune/decide.hpp` needs to know of a call, and acting on its decision.
+// `Auto`: gathering what the pure functions of `tune/` need to know of a call, acting on their
+// decision, and timing the call.
 #pragma once
 
+#include "exec/call/load.hpp"
 #include "exec/call/record.hpp"
 #include "exec/select/choose.hpp"
+#include "tune/experience.hpp"
 
 namespace skepu::detail {
 
-/// `model` is null for a skeleton that was not tuned for this form.
-Choice chooseByCost(const Call& call, Form form, const BackendSpec& spec, const Model* model,
-                    Rationale rationale);
+/// A call whose back end is left to `Auto`.
+struct AutoRequest {
+  const Call& call;
+  Form form;
+  const BackendSpec& spec;  ///< For the threads and devices that it may use.
+  const Model* tuned;       ///< Null unless the skeleton was tuned for this form.
+  Rationale rationale;
+};
 
-/// What `Auto` may use for the call. Looks for devices only if the function could run on them.
-Limits limitsOf(const Call& call, const BackendSpec& spec);
+/// As `chooseAndRun`.
+void runAutomatically(const AutoRequest& request, Agreement* agreement,
+                      FunctionRef<void(Choice&)> run);
+
+/// Whether such calls have proved too short to run anywhere but on one core, and the host has the
+/// data.
+[[gnu::always_inline]] inline bool isKnownToBeQuick(const Call& call, Form form) {
+  const Experience* experience = call.settings.experience.get();
+  const Learned* learned =
+      experience != nullptr ? experience->find({form, call.expressions}) : nullptr;
+  return learned != nullptr && learned->vouchesFor(workOf(call), call.integers) &&
+         !call.holdsDevicePointer && isOpenToHost(call);
+}
 
 }  // namespace skepu::detail

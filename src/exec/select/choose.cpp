@@ -43,12 +43,12 @@ Team teamOf(const Call& call, const BackendSpec& spec, std::size_t threads) {
 }
 
 /// Sets `choice` to the back end that `spec` names. False if the call cannot run on it.
-[[gnu::noinline]] bool obey(const Call& call, const BackendSpec& spec, Choice& choice) {
+bool obey(const Call& call, const BackendSpec& spec, Choice& choice) {
   const Type type = choice.type = spec.getType();
   if (kHasOpenMP && (type == Type::OpenMP || type == Type::Hybrid)) {
     choice.team = teamOf(call, spec, spec.CPUThreads());
   }
-  if (!usesDevices(type)) return type == Type::OpenMP && kHasOpenMP;
+  if (!usesDevices(type)) return type == Type::CPU || (type == Type::OpenMP && kHasOpenMP);
   if (!mayBeSentToDevices(call.gpu) || deviceList().devices.empty() || devicesAreLost())
     return false;
   choice.devices = usableDevices(call.settings, spec);
@@ -74,10 +74,14 @@ struct Orders {
   const Model* model = nullptr;
 };
 
-Orders ordersFor(const Call& call, Form form) {
+Orders ordersWithoutPlan(const Settings& settings) {
+  const BackendSpec& spec = settings.spec();
+  return {&spec, settings.hasOwnSpec ? Origin::Own : Origin::Global, spec.getType() == Type::Auto};
+}
+
+[[gnu::noinline]] Orders ordersFor(const Call& call, Form form) {
   const Settings& settings = call.settings;
-  Orders orders{&settings.spec(), settings.hasOwnSpec ? Origin::Own : Origin::Global, false};
-  orders.isAuto = orders.spec->getType() == Type::Auto;
+  const Orders orders = ordersWithoutPlan(settings);
   if (settings.plan.get() == nullptr || (settings.hasOwnSpec && !orders.isAuto)) return orders;
   const PlanState& plan = PlanState::of(*settings.plan.get());
   // Tuned models take precedence over the spec, but use only the threads and devices that it
@@ -88,40 +92,52 @@ Orders ordersFor(const Call& call, Form form) {
   return {&spec, Origin::Plan, spec.getType() == Type::Auto, &plan};
 }
 
-[[gnu::noinline]] Choice chooseBeyondOneCore(const Call& call, Form form, const Orders& orders,
-                                             Rationale rationale) {
-  rationale.undivided = static_cast<std::uint8_t>(undividedArgument(call));
-  Choice choice{};
-  if (!orders.isAuto && obey(call, *orders.spec, choice)) {
-    CallRecord(call.settings).setRationale(rationale, sizeOf(call, form));
-  } else {
-    if (!orders.isAuto && !call.settings.options.fallsBack) refuse(call, choice.type);
-    if (!orders.isAuto) rationale.note = Note::Substitute;
-    choice = chooseByCost(call, form, *orders.spec, orders.model, rationale);
+Rationale rationaleFor(const Call& call, const Orders& orders) {
+  return {.origin = orders.origin,
+          .gpu = static_cast<std::uint8_t>(call.gpu),
+          .isTuned = orders.model != nullptr};
+}
+
+bool goesStraightToOneCore(const Call& call, Form form, const Orders& orders) {
+  Rationale rationale = rationaleFor(call, orders);
+  if (orders.isAuto) {
+    if (!isKnownToBeQuick(call, form)) return false;
+    rationale.reason = Reason::Small;
+  } else if (orders.spec->getType() != Type::CPU) {
+    return false;
   }
-  choice.speeds = speedsFor(choice, orders.plan);
-  return choice;
+  CallRecord(call.settings).setRationale(rationale, sizeOf(call, form));
+  return true;
 }
 
 }  // namespace
 
-Choice choose(const Call& call, Form form) {
+[[gnu::flatten]] bool goesStraightToOneCore(const Call& call, Form form) {
+  // Two copies of the code, so that without a plan the orders stay in registers.
+  if (call.settings.plan.get() != nullptr)
+    return goesStraightToOneCore(call, form, ordersFor(call, form));
+  return goesStraightToOneCore(call, form, ordersWithoutPlan(call.settings));
+}
+
+void chooseAndRun(const Call& call, Form form, Agreement* agreement, RunChoice run) {
   const Orders orders = ordersFor(call, form);
-  Rationale rationale{.origin = orders.origin,
-                      .gpu = static_cast<std::uint8_t>(call.gpu),
-                      .isTuned = orders.model != nullptr};
-  // The commonest small call is decided without a lock.
-  if (orders.isAuto) {
-    const double least =
-        orders.model != nullptr ? orders.model->oneCoreBelow : kUntunedOneCoreBelow;
-    if (workOf(call) >= least || !isOpenToHost(call))
-      return chooseBeyondOneCore(call, form, orders, rationale);
-    rationale.reason = Reason::Small;
-  } else if (orders.spec->getType() != Type::CPU) {
-    return chooseBeyondOneCore(call, form, orders, rationale);
+  Rationale rationale = rationaleFor(call, orders);
+  rationale.undivided = static_cast<std::uint8_t>(undividedArgument(call));
+  const auto runAtSpeeds = [&](Choice& choice) {
+    choice.speeds = speedsFor(choice, orders.plan);
+    run(choice);
+  };
+  if (!orders.isAuto) {
+    Choice choice{};
+    if (obey(call, *orders.spec, choice)) {
+      CallRecord(call.settings).setRationale(rationale, sizeOf(call, form));
+      if (agreement != nullptr) agreement->isOutdated = optionOf(choice) != agreement->option;
+      return runAtSpeeds(choice);
+    }
+    if (!call.settings.options.fallsBack) refuse(call, choice.type);
+    rationale.note = Note::Substitute;
   }
-  CallRecord(call.settings).setRationale(rationale, sizeOf(call, form));
-  return {Type::CPU};
+  runAutomatically({call, form, *orders.spec, orders.model, rationale}, agreement, runAtSpeeds);
 }
 
 Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option) {
@@ -135,8 +151,8 @@ Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option
 }
 
 Option optionOf(const Choice& choice) {
-  return {static_cast<std::uint16_t>(choice.team.threads), choice.deviceCount,
-          choice.devices.empty() ? 1 : choice.cpuFraction};
+  if (choice.devices.empty()) return Option::onThreads(choice.team.threads);
+  return Option::onDevices(choice.deviceCount != 0 ? choice.deviceCount : choice.devices.size());
 }
 
 bool isFitForDevices(GpuSupport support) {

@@ -18,6 +18,7 @@ inline constexpr bool kHasOpenMP = true;
 inline constexpr bool kHasOpenMP = false;
 #endif
 
+class CallTimer;
 class ForcedSplit;
 
 /// The back end of one call: the threads and devices that it may use, and in what proportions.
@@ -36,18 +37,33 @@ struct Choice {
   bool mayGoOutOfCore = true;
   bool isEstimated = false;  ///< Whether `Auto` has entered it in its operands' histories.
   const ForcedSplit* forcedSplit = nullptr;
+  CallTimer* timer = nullptr;  ///< If set, all computing goes through it.
 
   Device& device(std::size_t i) const { return *deviceList().devices[devices[i]]; }
   bool isOneLocation() const { return devices.size() <= 1 && cpuFraction == 0; }
 };
 
-/// Throws BackendError if the call demands a back end that it cannot have.
-Choice choose(const Call& call, Form form);
+/// Whether one core is to take the call, with no estimate and no timing. That is the commonest
+/// small call, and needs no lock.
+bool goesStraightToOneCore(const Call& call, Form form);
+
+/// The option that all ranks take for a call. It binds `Auto` alone.
+struct Agreement {
+  Option option;
+  bool isOutdated = false;  ///< Set if `Auto` would now choose otherwise.
+};
+
+using RunChoice = FunctionRef<void(const Choice&)>;
+
+/// Chooses a back end, and has `run` compute the call there. If `Auto` abandons that, it calls
+/// `run` once more. `agreement` may be null. Throws BackendError if the call demands a back end
+/// that it cannot have.
+void chooseAndRun(const Call& call, Form form, Agreement* agreement, RunChoice run);
 
 /// `option`, with the scheduling and among the devices of `spec`.
 Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option);
 
-/// The inverse of `choiceFor`, for a choice that `Auto` has made.
+/// The option that comes closest to `choice`.
 Option optionOf(const Choice& choice);
 
 /// Whether `Auto` may choose the devices, and whether a spec may demand them. Emulated devices run

@@ -1,4 +1,6 @@
 // The text of `explain()`.
+#include <algorithm>
+#include <array>
 #include <iomanip>
 #include <string>
 
@@ -38,13 +40,29 @@ std::string where(const Outcome& outcome) {
   return text;
 }
 
+std::string evidence(const CallRecord& record) {
+  const Rationale rationale = record.rationale();
+  Basis best = Basis::Estimated;
+  for (std::size_t i = 0; i < rationale.estimates; ++i)
+    best = std::max(best, record.estimate(i).basis);
+  const bool isMeasured = best == Basis::Measured || rationale.estimates == 0;
+  if (rationale.isTuned)
+    return isMeasured ? "measured times and its tuned models" : "its tuned models";
+  return isMeasured              ? "the measured times of earlier calls"
+         : best == Basis::Stored ? "the times that an earlier run measured"
+                                 : "the built-in models";
+}
+
 std::string why(const CallRecord& record) {
   const Rationale rationale = record.rationale();
   const CallRecord::Loss loss = record.loss();
   const std::string byAuto = concat(
       rationale.note == Note::Substitute ? "The back end that was asked for cannot run it, so "
                                          : "",
-      "Auto chose by ", rationale.isTuned ? "its tuned" : "the built-in", " models. ");
+      "Auto chose ", rationale.note == Note::Widened ? "one core " : "", "by ", evidence(record),
+      ". ");
+  if (rationale.note == Note::Widened)
+    return byAuto + "The first iterations showed that threads should compute the rest.";
   switch (rationale.reason) {
     case Reason::Asked:
       return rationale.origin == Origin::Own ? "setBackend asked for that."
@@ -68,24 +86,39 @@ std::string why(const CallRecord& record) {
              "A GPU would be quicker, but calls have not yet lost as much time as starting CUDA "
              "takes.";
     case Reason::AsFirstRank:
-      return byAuto + "That was on rank 0, which the others follow.";
+      return "Auto took the back end that rank 0 had chosen for all ranks.";
+    case Reason::Trial:
+      return byAuto + "This back end got a trial, since it may be quicker than it seems.";
+    case Reason::UnknownCost:
+      return byAuto + "It took threads, since the function's cost was not yet known.";
+    case Reason::StartedOver:
+      return "Auto timed the first iterations on one core, and found that a GPU would finish the "
+             "whole call sooner than the host would finish the rest.";
+    case Reason::DevicePointer:
+      return "Auto chose a GPU, since the function holds a pointer to device memory.";
   }
   return {};
 }
 
 std::string table(const CallRecord& record) {
   const Rationale rationale = record.rationale();
-  const auto row = [&](bool isChosen, const std::string& option, const std::string& compute,
-                       const std::string& recurring, const std::string& once) {
-    const std::string transfers = concat(std::setw(21), recurring, std::setw(16), once);
-    return concat(isChosen ? "  * " : "    ", std::setw(9), compute,
-                  rationale.reason == Reason::Quickest ? "" : transfers, "   ", option, '\n');
+  const bool hasTransfers = rationale.reason != Reason::Quickest;
+  const auto row = [&](bool isChosen, const std::array<std::string, 5>& cells) {
+    const std::string transfers = concat(std::setw(21), cells[2], std::setw(16), cells[3]);
+    return concat(isChosen ? "  * " : "    ", std::setw(9), cells[0], std::setw(11), cells[1],
+                  hasTransfers ? transfers : "", "   ", cells[4], '\n');
   };
-  std::string text = row(false, "Estimate for", "Compute", "Transfers each call", "Transfers once");
+  std::string text =
+      row(false, {"Measured", "Estimated", "Transfers each call", "Transfers once", "Back end"});
   for (std::size_t i = 0; i < rationale.estimates; ++i) {
     const Estimate estimate = record.estimate(i);
-    text += row(i == rationale.chosen, estimate.option.name(), duration(estimate.compute),
-                duration(estimate.recurring), duration(estimate.once));
+    const bool isEstimated = estimate.basis == Basis::Estimated;
+    text +=
+        row(i == rationale.chosen,
+            {duration(isEstimated ? 0 : estimate.expected),
+             duration(isEstimated ? estimate.expected : 0), duration(estimate.recurring),
+             duration(estimate.once),
+             estimate.option.name() + (estimate.basis == Basis::Stored ? " (from a plan)" : "")});
   }
   return text;
 }
@@ -105,11 +138,6 @@ std::string obstacles(const Settings& settings, const Rationale& rationale,
     text += concat("There is no GPU to run on: ", deviceList().whyEmpty, ".\n");
   } else if (const std::string why = whyKernelsDoNotRun(settings); !why.empty()) {
     text += concat("A GPU is left out: ", why, ".\n");
-  }
-  if (rationale.note == Note::KeptTeam) {
-    text +=
-        "Another number of threads was left out, since a change restarts them. It is taken once it "
-        "would have saved that time.\n";
   }
   if (outcome.lackedMemory) {
     text +=
@@ -139,17 +167,11 @@ std::string obstacles(const Settings& settings, const Rationale& rationale,
   return text;
 }
 
-std::string advice(const Rationale& rationale) {
-  if (rationale.reason == Reason::Asked) {
-    return rationale.origin == Origin::Own
-               ? "Call resetBackend() to leave the choice to a plan, or to Auto.\n"
-           : rationale.origin == Origin::Plan
-               ? "Call tune() for a plan that also considers where the data lies.\n"
-               : "Call tune(), or ask for Auto, to leave the choice to the library.\n";
-  }
-  return rationale.isTuned ? "Call setBackend to run it elsewhere.\n"
-                           : "Those models take the function to be bound by memory. Call tune() or "
-                             "tuneOn() to measure it, or setBackend to choose.\n";
+const char* advice(const Rationale& rationale) {
+  if (rationale.reason != Reason::Asked) return "Call setBackend to run it elsewhere.\n";
+  return rationale.origin == Origin::Own
+             ? "Call resetBackend() to leave the choice to a plan, or to Auto.\n"
+             : "Ask for Auto to leave the choice to the library.\n";
 }
 
 }  // namespace

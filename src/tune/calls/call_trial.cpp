@@ -31,15 +31,11 @@ CallTrial::CallTrial(const Call& call, Pattern& pattern,
       onPrepare_(onPrepare),
       settings_(call.settings),
       largest_(std::min(sizeOf(call, form_), mostSize)),
-      call_{settings_,
-            call.gpu,
-            {},
-            call.grid,
-            0,
-            call.needsOldOutputs,
-            call.grain,
-            call.callsPerIteration,
-            call.readsInCall} {
+      call_{settings_, call.gpu, {}, call.grid} {
+  call_.needsOldOutputs = call.needsOldOutputs;
+  call_.grain = call.grain;
+  call_.callsPerIteration = call.callsPerIteration;
+  call_.readsInCall = call.readsInCall;
   settings_.options.debugLevel = 0;
   call_.isSample = true;
   const double most = loadAt(1).bytes + mostSampleBytes();
@@ -101,7 +97,7 @@ Call CallTrial::shrunk(std::size_t size, std::vector<Operand>& operands) const {
 Load CallTrial::loadAt(std::size_t size) const {
   std::vector<Operand> operands;
   const Call call = shrunk(size, operands);
-  return {workOf(call), bytesOf(call), proxyLengthOf(call)};
+  return loadOf(call, form_);
 }
 
 bool CallTrial::usesUpItsData() const { return std::ranges::any_of(real_.operands, isUpdated); }

@@ -1,10 +1,8 @@
 #include "skepu/tune/calls/tuning.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstdint>
-#include <iomanip>
 #include <optional>
 #include <string>
 
@@ -12,7 +10,7 @@
 #include "device/observe/observer.hpp"
 #include "exec/call/load.hpp"
 #include "exec/driver.hpp"
-#include "exec/select/automatic.hpp"
+#include "exec/select/selection.hpp"
 #include "exec/select/usable_devices.hpp"
 #include "memory/exchange.hpp"
 #include "runtime/environment.hpp"
@@ -29,77 +27,66 @@
 namespace skepu::detail {
 namespace {
 
-/// FNV-1a, which unlike `std::hash` is the same in every build.
-std::string digestOf(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return concat(std::hex, std::setfill('0'), std::setw(16), hash);
-}
-
-std::string storedNameOf(const Settings& settings) {
-  return concat(program_invocation_short_name, ": ", settings.name());
-}
-
 /// The plan is in use by now, so a file that cannot take it is no reason to stop the program.
 void storeOrWarn(const std::string& path, const StoredPlan& stored) {
   try {
-    storePlan(path, stored);
+    storePlans(path, {stored});
   } catch (const IoError& error) {
     log(LogLevel::Warning, concat("SKEPU_PLANS: ", error.what(), " The next run will tune again."));
   }
 }
 
-PlanState fitModels(const Call& call, Form form, Trial& trial, const Limits& limits) {
+PlanState fitModels(Form form, Trial& trial, const Limits& limits) {
   Stopwatch stopwatch;
-  const Bus bus = limits.devices == 0
-                      ? untunedBus()
-                      : measureBus(usableDevices(call.settings, call.settings.spec()), stopwatch);
   Tuner tuner(trial, limits, stopwatch);
   PlanState found;
-  found.adopt(tuner.fit(form, bus));
+  found.adopt(tuner.fit(form));
   found.speeds = tuner.speeds();
   return found;
 }
 
-/// Merges `found` into the skeleton's plan. The models of other forms stay.
-void install(Settings& settings, const PlanState& found) {
-  ExecPlan plan;
-  if (settings.plan.get() != nullptr) plan = *settings.plan.get();
-  PlanState& state = PlanState::of(plan);
-  if (found.models.empty()) state = found;
-  for (const Model& model : found.models) state.adopt(model);
-  if (!found.speeds.empty()) state.speeds = found.speeds;
-  settings.plan.reset(new ExecPlan(plan));
-}
-
-/// One `tune` in progress. While it lives, it gets the skeleton's calls, and measures the first.
+/// One `tune` in progress. It measures the first call that it gets, and gives the skeleton a plan.
 class Tuning final : public Interceptor {
  public:
-  /// `hybrid` is null unless only the CPU's fraction is to be fitted.
-  Tuning(Settings& settings, const CallMarks& marks, const HybridGoal* hybrid)
-      : settings_(settings), marks_(marks), hybrid_(hybrid) {
-    settings.interceptor = this;
-  }
-  Tuning(const Tuning&) = delete;
-  Tuning& operator=(const Tuning&) = delete;
-  ~Tuning() { settings_.interceptor = nullptr; }
+  Tuning(const Settings& settings, std::size_t integers, const HybridGoal& hybrid)
+      : span_("tuning " + settings.name()),
+        what_("the tuning of " + settings.name()),
+        integers_(integers),
+        hybrid_(hybrid) {}
 
   void take(const Call& call, Pattern& pattern) override {
     if (std::exchange(hasMeasured_, true)) return;
     found_ = isCollective() ? planOnFirstRank(call, pattern) : planFor(call, pattern, SIZE_MAX);
   }
 
-  const std::optional<PlanState>& found() const { return found_; }
+  bool hasMeasured() const { return hasMeasured_; }
+
+  /// Merges what was found into the skeleton's plan, whose models of other forms stay. False if
+  /// nothing was.
+  bool install(const Settings& settings) const {
+    if (!found_) return false;
+    ExecPlan plan;
+    if (settings.plan.get() != nullptr) plan = *settings.plan.get();
+    PlanState& state = PlanState::of(plan);
+    if (found_->models.empty()) state = *found_;
+    for (const Model& model : found_->models) state.adopt(model);
+    if (!found_->speeds.empty()) state.speeds = found_->speeds;
+    settings.plan.supersede(new ExecPlan(plan));
+    return true;
+  }
 
  private:
+  bool isHybrid() const { return hybrid_.devices != 0; }
   std::optional<PlanState> planFor(const Call& call, Pattern& pattern, std::size_t mostSize) const;
   std::optional<PlanState> planOnFirstRank(const Call& call, Pattern& pattern) const;
   std::string keyFor(const Call& call, Form form, const Limits& limits) const;
   PlanState fitFractions(const Call& call, Trial& trial, const Limits& limits) const;
 
-  Settings& settings_;
-  CallMarks marks_;
-  const HybridGoal* hybrid_;
+  ObservedSpan span_;
+  std::string what_;
+  Occasion occasion_{what_.c_str()};
+  std::size_t integers_;
+  HybridGoal hybrid_;
   bool hasMeasured_ = false;
   std::optional<PlanState> found_;
 };
@@ -107,24 +94,24 @@ class Tuning final : public Interceptor {
 /// The key of a stored plan: a hash of all that the plan depends on, except the function's body,
 /// which cannot be inspected.
 std::string Tuning::keyFor(const Call& call, Form form, const Limits& limits) const {
-  std::string text = concat(storedNameOf(call.settings), '\n', marks_.type, '\n', marks_.integers,
-                            ' ', static_cast<int>(form), ' ', limits.threads, ' ', limits.devices,
-                            ' ', limits.needsAllDevices);
-  if (hybrid_ != nullptr) text += concat(" hybrid ", hybrid_->minSize);
+  std::string text = concat(storedNameOf(call.settings.name()), '\n', call.settings.type, '\n',
+                            integers_, ' ', static_cast<int>(form), ' ', limits.threads, ' ',
+                            limits.devices, ' ', limits.needsAllDevices);
+  if (isHybrid()) text += concat(" hybrid ", hybrid_.minSize);
   for (const Operand& operand : call.operands) {
     if (operand.buffer->size() == 0) continue;
     text += concat(
         '\n', stateOf(operand).elementSize(), ' ',
         std::bit_width(operand.role == Role::Column ? operand.rows : operand.footprint.width));
   }
-  return digestOf(text);
+  return storedKeyOf(text);
 }
 
 PlanState Tuning::fitFractions(const Call& call, Trial& trial, const Limits& limits) const {
   // The ranges go far beyond the sampled sizes, since a CPU fraction that suits the cores' caches
   // would slow a larger call badly.
   constexpr std::size_t kLargest = std::size_t{1} << 40;
-  std::vector<std::size_t> sizes{std::clamp<std::size_t>(hybrid_->minSize, 1, kLargest / 2)};
+  std::vector<std::size_t> sizes{std::clamp<std::size_t>(hybrid_.minSize, 1, kLargest / 2)};
   while (sizes.back() < kLargest) sizes.push_back(2 * sizes.back());
   Stopwatch stopwatch;
   Tuner tuner(trial, limits, stopwatch);
@@ -178,15 +165,15 @@ std::optional<PlanState> Tuning::planFor(const Call& call, Pattern& pattern,
                             "about as large as those that it will meet."));
   }
   Limits limits = limitsOf(call, settings.spec());
-  if (hybrid_ != nullptr) {
+  if (isHybrid()) {
     if (!mayBeSentToDevices(call.gpu)) {
       log(LogLevel::Warning, concat(settings.title(), ": hybridTune does nothing, since ",
                                     whyNotOnGpu(call.gpu), '.'));
       return std::nullopt;
     }
     limits.devices = usableDevices(settings, settings.spec()).size();
-    limits.threads = std::min(limits.threads, hybrid_->threads);
-    if (!limits.needsAllDevices) limits.devices = std::min(limits.devices, hybrid_->devices);
+    limits.threads = std::min(limits.threads, hybrid_.threads);
+    if (!limits.needsAllDevices) limits.devices = std::min(limits.devices, hybrid_.devices);
   }
 
   Progress progress;
@@ -201,34 +188,58 @@ std::optional<PlanState> Tuning::planFor(const Call& call, Pattern& pattern,
     const std::optional<StoredPlan> stored = findStoredPlan(path, key);
     if (stored && stored->size >= trial.largest()) return stored->plan;
   }
-  PlanState found =
-      hybrid_ != nullptr ? fitFractions(call, trial, limits) : fitModels(call, form, trial, limits);
+  PlanState found = isHybrid() ? fitFractions(call, trial, limits) : fitModels(form, trial, limits);
   progress.show("");
   if (!path.empty())
-    storeOrWarn(path, {Machine::current(), key, storedNameOf(settings), found, trial.largest()});
+    storeOrWarn(path,
+                {Machine::current(), key, storedNameOf(settings.name()), found, trial.largest()});
   return found;
 }
 
-/// Whether a plan was installed.
-bool tuneWith(Settings& settings, const CallMarks& marks, const HybridGoal* hybrid,
+void tuneOnRealCall(const Call& call, Pattern& pattern) {
+  // The samples draw the call's own numbers. Only rank 0 makes them, but all ranks must advance.
+  if (call.random != nullptr) call.random->get(call);
+  Tuning tuning(call.settings, call.integers, call.settings.deferredTuning.hybrid);
+  tuning.take(call, pattern);
+  tuning.install(call.settings);
+}
+
+/// Until the real call, a plan that says `Auto` stands in.
+void defer(Settings& settings, const HybridGoal& hybrid) {
+  if (settings.plan.get() == nullptr) {
+    ExecPlan plan;
+    plan.add(0, SIZE_MAX, Backend::Type::Auto);
+    plan.setCalibrated();
+    settings.plan.reset(new ExecPlan(plan));
+  }
+  settings.deferredTuning = {tuneOnRealCall, hybrid};
+}
+
+/// Whether a plan was installed, or will be.
+bool tuneWith(Settings& settings, std::size_t integers, const HybridGoal& hybrid,
               FunctionRef<void()> call) {
-  const ObservedSpan span("tuning " + settings.name());
-  const std::string what = "the tuning of " + settings.name();
-  const Occasion occasion(what.c_str());
-  Tuning tuning(settings, marks, hybrid);
-  call();
-  if (tuning.found()) install(settings, *tuning.found());
-  return tuning.found().has_value();
+  Tuning tuning(settings, integers, hybrid);
+  settings.interceptor = &tuning;
+  try {
+    call();
+  } catch (...) {
+    settings.interceptor = nullptr;
+    throw;
+  }
+  settings.interceptor = nullptr;
+  settings.deferredTuning = {};
+  if (tuning.hasMeasured()) return tuning.install(settings);
+  defer(settings, hybrid);
+  return true;
 }
 
 }  // namespace
 
-void tune(Settings& settings, const CallMarks& marks, FunctionRef<void()> call) {
-  tuneWith(settings, marks, nullptr, call);
+void tune(Settings& settings, std::size_t integers, FunctionRef<void()> call) {
+  tuneWith(settings, integers, {}, call);
 }
 
-void tuneHybrid(Settings& settings, const CallMarks& marks, const HybridGoal& goal,
-                FunctionRef<void()> call) {
+void tuneHybrid(Settings& settings, const HybridGoal& goal, FunctionRef<void()> call) {
   // As signed, since a huge value is a negative int that the caller passed.
   const auto threads = static_cast<std::ptrdiff_t>(goal.threads);
   const auto devices = static_cast<std::ptrdiff_t>(goal.devices);
@@ -236,7 +247,7 @@ void tuneHybrid(Settings& settings, const CallMarks& marks, const HybridGoal& go
     throw ShapeError(concat(settings.title(), ": hybridTune was given ", threads, " threads and ",
                             devices, " devices. Pass at least 1 of each."));
   }
-  if (!Backend::isTypeAvailable(Backend::Type::Hybrid) || !tuneWith(settings, marks, &goal, call))
+  if (!Backend::isTypeAvailable(Backend::Type::Hybrid) || !tuneWith(settings, 0, goal, call))
     return;
   // Such a spec would take precedence over the very plan that is meant for it.
   const Backend::Type own = settings.ownSpec.getType();

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <type_traits>
 
 #include "skepu/core/row_tiles.hpp"
 #include "skepu/exec/call/gpu_support.hpp"
@@ -116,9 +117,29 @@ struct RankPartition {
   Collective* collective = nullptr;  ///< Null unless the call is collective.
 };
 
+/// What `Auto` can still do if a call turns out to be too slow for the one core on which it began.
+enum class Remedy : unsigned char {
+  None,         ///< The primitive must know its threads from the start.
+  MoreThreads,  ///< They compute the rest.
+  StartOver,    ///< That, or a GPU computes it all: the primitive may stop at any iteration.
+};
+
+/// Mixes the magnitude of `arg` into `hash`, if it is an integer and so may be a loop's count.
+template <class Arg>
+void noteMagnitude([[maybe_unused]] std::size_t& hash, [[maybe_unused]] const Arg& arg) {
+  if constexpr (std::is_integral_v<Arg>) {
+    hash = 67 * hash + static_cast<std::size_t>(__builtin_clzll(static_cast<std::size_t>(arg) | 1));
+  }
+}
+
 /// One call of a skeleton, with all types erased. It refers to its settings and operands, which
 /// must outlive it. One of the `layOut` functions completes it before it goes to the driver.
 struct Call {
+  /// GCC would clear an aggregate of this size by `rep stos`, which takes a fifth of a small call.
+  Call(const Settings& ofSkeleton, GpuSupport support, std::span<Operand> all,
+       const Grid& space = {}, std::size_t count = 0)
+      : settings(ofSkeleton), gpu(support), operands(all), grid(space), iterations(count) {}
+
   bool isShared() const { return rankPartition.collective != nullptr; }
   /// The iterations that this process runs.
   std::size_t lo() const { return rankPartition.lo; }
@@ -127,8 +148,8 @@ struct Call {
   const Settings& settings;
   GpuSupport gpu;
   std::span<Operand> operands;  ///< Outputs, then element-wise inputs, then the others.
-  Grid grid = {};
-  std::size_t iterations = 0;
+  Grid grid;
+  std::size_t iterations;
   /// Whether the function may read an output's old values by other means, such as a captured
   /// reference.
   bool needsOldOutputs = false;
@@ -141,6 +162,11 @@ struct Call {
   const bool* hasBegunWriting = nullptr;
   /// Whether this is only the first iterations of a call, on copies, which the tuner times.
   bool isSample = false;
+  Remedy remedy = Remedy::MoreThreads;
+  /// Whether a capture, a uniform or an element points to memory that was made for a device.
+  bool holdsDevicePointer = false;
+  std::size_t integers = 0;           ///< The uniforms, by `noteMagnitude`.
+  const char* expressions = nullptr;  ///< Names their types, if there are any.
 };
 
 /// An extent that `setDefaultSize` was not given.

@@ -9,6 +9,7 @@
 #include "skepu/device/kernel_image.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "skepu/runtime/prng.hpp"
+#include "skepu/tune/experience.hpp"
 #include "skepu/tune/plan.hpp"
 
 #ifdef SKEPU_SILENCE_UNAVAILABLE_BACKEND
@@ -52,13 +53,19 @@ class OwnedPlan {
   OwnedPlan() = default;
   OwnedPlan(const OwnedPlan& other) { *this = other; }
   OwnedPlan& operator=(const OwnedPlan& other);
-  ~OwnedPlan() { delete plan_; }
+  ~OwnedPlan() {
+    delete plan_;
+    delete superseded_;
+  }
 
   void reset(ExecPlan* plan);
-  const ExecPlan* get() const { return plan_; }
+  /// The same while other threads may be making calls, and so may still use the old plan.
+  void supersede(ExecPlan* plan) const;
+  const ExecPlan* get() const { return __atomic_load_n(&plan_, __ATOMIC_ACQUIRE); }
 
  private:
-  ExecPlan* plan_ = nullptr;
+  mutable ExecPlan* plan_ = nullptr;
+  mutable ExecPlan* superseded_ = nullptr;
 };
 
 /// Where an instance's last call ran and why, as words that `src/exec/call/record.hpp` fills and
@@ -81,7 +88,7 @@ class LastRun {
   }
 
   std::uint64_t load(std::size_t i) const { return __atomic_load_n(words_ + i, __ATOMIC_RELAXED); }
-  void store(std::size_t i, std::uint64_t word) const {
+  [[gnu::always_inline]] void store(std::size_t i, std::uint64_t word) const {
     // Threads that share an instance should not fight over its cache lines.
     if (load(i) != word) __atomic_store_n(words_ + i, word, __ATOMIC_RELAXED);
   }
@@ -91,6 +98,20 @@ class LastRun {
 };
 
 class Interceptor;
+class Pattern;
+struct Call;
+
+/// The threads and devices that `hybridTune` may use, and the smallest size for which it fits the
+/// CPU's fraction. `tune` has none, and so 0 devices.
+struct HybridGoal {
+  std::size_t threads = 0, devices = 0, minSize = 0;
+};
+
+/// Tuning that waits for the arguments of a real call. The call that takes `measure` runs it.
+struct DeferredTuning {
+  mutable void (*measure)(const Call&, Pattern&) = nullptr;
+  HybridGoal hybrid;
+};
 
 /// The state that every skeleton instance has, and that its calls read.
 struct Settings {
@@ -113,6 +134,7 @@ struct Settings {
   std::uint64_t reserveDraws(std::uint64_t draws) const;
 
   const char* skeleton;
+  const char* type = "";  ///< Names the instance's type, and so its functions.
   FileOptions options;
   /// If set, the iterations of a call cannot be split into partitions, and this says why.
   const char* whyUndivided;
@@ -122,6 +144,8 @@ struct Settings {
   OwnedPlan plan;
   StreamLink prng;
   Interceptor* interceptor = nullptr;  ///< While this is set, it gets the calls and none is run.
+  DeferredTuning deferredTuning;
+  ExperienceHandle experience;
   LastRun lastRun;
 };
 

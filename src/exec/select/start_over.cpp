@@ -1,0 +1,75 @@
+#include "exec/select/start_over.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "device/faults/failure.hpp"
+#include "exec/select/selection.hpp"
+#include "runtime/environment.hpp"
+
+namespace skepu::detail {
+namespace {
+
+// `printf` is the one side effect that a function for a GPU can have without an argument to show
+// it. A terminal's buffer is emptied after each line, so its length does not tell whether anything
+// has passed through it. A zero at its end does, since any output overwrites that.
+
+/// Returns where the next byte of `stdout` will go.
+const char* markEndOfOutput() {
+  flockfile(stdout);
+  char* end = stdout->_IO_write_ptr;
+  if (end != stdout->_IO_buf_end) *end = 0;
+  funlockfile(stdout);
+  return end;
+}
+
+bool mayHavePrintedSince(const char* end) {
+  flockfile(stdout);
+  const bool isBuffered = stdout->_IO_buf_end - stdout->_IO_buf_base > 1;
+  const bool isIntact = end == nullptr || (isBuffered && end != stdout->_IO_buf_end && *end == 0);
+  const bool may = stdout->_IO_write_ptr != end || !isIntact;
+  funlockfile(stdout);
+  return may;
+}
+
+}  // namespace
+
+bool mayStartOver(const Call& call) {
+  // An emulated device runs host code, which may do anything.
+  if (call.remedy != Remedy::StartOver || call.gpu != GpuSupport::Ready ||
+      environment().emulatedDevices > 0 || call.isShared() || call.needsOldOutputs ||
+      call.holdsDevicePointer || call.settings.options.isChecked || !mayUseDevices(call) ||
+      devicesAreLost() || (hasLookedForDevices() && deviceList().devices.empty())) {
+    return false;
+  }
+  const auto isMirrored = [](const Operand& any) {
+    return any.footprint.width != 0 && stateOf(any).isMirrored();
+  };
+  const auto isSpoilt = [&](const Operand& output) {
+    // The program's own arrays may overlap any container.
+    return output.writes &&
+           (!overwrites(output) || output.needsCopy ||
+            std::ranges::any_of(call.operands, isMirrored) ||
+            std::ranges::count(call.operands, output.buffer, &Operand::buffer) > 1);
+  };
+  return std::ranges::none_of(call.operands, isSpoilt);
+}
+
+GpuRival::GpuRival(const AutoRequest& request, const Load& load, const Bus& bus)
+    : request_(request), load_(load), bus_(bus), endOfOutput_(markEndOfOutput()) {}
+
+bool GpuRival::isQuicker(double timeSoFar, double timeLeft) const {
+  constexpr double kTimeToLoadKernel = 10e3, kMargin = 1.2;
+  const FunctionCost cost{static_cast<float>((timeSoFar + timeLeft) / load_.work)};
+  const double onGpu = (hasLookedForDevices() ? kTimeToLoadKernel : kTimeToStartCuda) +
+                       Transfers::asMeasured(bus_).toward(kHost, load_.bytes) +
+                       likelyTimes(request_.form, Option::onDevices(1), load_, cost).total();
+  const double threads = std::min(static_cast<double>(threadsOf(request_.spec)), load_.width);
+  return timeLeft / threads > kMargin * onGpu;
+}
+
+bool GpuRival::takesOver() {
+  return !mayHavePrintedSince(endOfOutput_) && limitsOf(request_.call, request_.spec).devices != 0;
+}
+
+}  // namespace skepu::detail
