@@ -159,7 +159,7 @@ class WorkloadSweep {
     int rounds = options_.quick ? 3 : 9;
     for (int round = 0; round < rounds; ++round) {
       for (Result* result : order) {
-        if (result->isMeasured()) takeTurn(*result, round == 0, samples);
+        if (result->isMeasured()) takeTurn(*result, bestFixed(row), round == 0, samples);
       }
       std::ranges::shuffle(order, shuffler);
       if (round == 0 && watch.seconds() > kShortRoundSeconds) rounds = options_.quick ? 1 : 3;
@@ -175,13 +175,13 @@ class WorkloadSweep {
   }
 
   /// Runs a trial from each start, and brings `result` up to date with the slower start.
-  void takeTurn(Result& result, bool checked, Samples& samples) {
+  void takeTurn(Result& result, const Result* best, bool checked, Samples& samples) {
     const std::vector<Side> starts = startsOf(result.contender, result.situation, hasDevices_);
     result.seconds = 0;
     for (const Side start : starts) {
-      const Timing timing =
-          runTrial(workload_, instanceFor(result.contender), result.size,
-                   {result.situation, start, !isFixed(result.contender), checked});
+      const Timing timing = runTrial(workload_, instanceFor(result.contender), result.size,
+                                     {result.situation, start, !isFixed(result.contender), checked,
+                                      best != nullptr ? best->seconds : 0});
       noteFault(result, timing.fault);
       auto& [batches, firstCalls] = samples[{result.contender, start}];
       firstCalls.push_back(timing.firstCalls);

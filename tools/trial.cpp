@@ -82,9 +82,8 @@ std::size_t warmUp(Loop& loop, const Trial& trial) {
   // The first call takes the page faults, the first transfer, and the change of OpenMP's team.
   loop.time(1);
   if (trial.learns) {
-    constexpr std::size_t kHalf = (kLearningCalls - 1) / 2;
-    const double earlier = loop.time(kHalf);
-    return callsInBatch(std::min(earlier, loop.time(kHalf)) / kHalf);
+    const double perCall = loop.time(kLearningCalls - 1) / (kLearningCalls - 1);
+    return callsInBatch(trial.expectedSeconds != 0 ? trial.expectedSeconds : perCall);
   }
 
   std::size_t batch = 1;

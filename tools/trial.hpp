@@ -25,6 +25,8 @@ struct Trial {
   /// Whether the instance is `Auto`, which is timed from its tenth call on.
   bool learns = false;
   bool checked = true;
+  /// For `Auto`, whose first calls say little: the time of the best fixed back end, or 0.
+  double expectedSeconds = 0;
 };
 
 struct Timing {

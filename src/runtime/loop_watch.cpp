@@ -1,22 +1,46 @@
 #include "runtime/loop_watch.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 namespace skepu::detail {
 namespace {
 
-/// How long a piece must have taken before it predicts the rest. A page fault or another process
-/// can lengthen any one piece, so the first needs more than one which an earlier piece confirms.
+/// What must have been seen before the pieces predict the rest. Page faults or another process can
+/// lengthen any one piece, and cold code the first two. So the quickest of the last few counts,
+/// unless a piece has taken so long that nothing else explains it.
 struct Evidence {
-  double ofFirst, ofLater;
-
-  bool isGivenBy(double time, bool isFirst) const { return time >= (isFirst ? ofFirst : ofLater); }
+  std::size_t pieces;
+  double ofLastPiece, ofAnyPiece;
 };
 
-constexpr Evidence kToWiden{5e3, 20}, kToStartOver{50e3, 500};
+constexpr Evidence kToWiden{2, 20, 5e3}, kToStartOver{3, 500, 50e3};
 
 }  // namespace
+
+/// The last pieces of a loop.
+class LoopWatch::Progress {
+ public:
+  void add(double time, std::size_t iterations, std::size_t left) {
+    rates_ = {time / static_cast<double>(iterations), rates_[0], rates_[1]};
+    lastTime_ = time;
+    left_ = static_cast<double>(left);
+    ++pieces_;
+  }
+
+  /// 0 until there is that evidence.
+  double timeLeftBy(const Evidence& evidence) const {
+    const bool isConfirmed = pieces_ >= evidence.pieces && lastTime_ >= evidence.ofLastPiece;
+    if (!isConfirmed && lastTime_ < evidence.ofAnyPiece) return 0;
+    return left_ *
+           *std::min_element(rates_.begin(), rates_.begin() + std::min(pieces_, evidence.pieces));
+  }
+
+ private:
+  std::array<double, 3> rates_{};  // The latest first.
+  double lastTime_ = 0, left_ = 0;
+  std::size_t pieces_ = 0;
+};
 
 void LoopWatch::allowWidening(const Team& team, double leastTime, Rival* rival) {
   wider_ = team.forTasks();
@@ -33,7 +57,7 @@ std::size_t LoopWatch::runAlone(std::size_t count, Pieces pieces,
   const TimerRun run(clock_);
   std::size_t done = 0;
   double elapsed = 0;
-  double lastRate = HUGE_VAL;
+  Progress progress;
   for (std::size_t length = 1; done < count && !hasWidened_ && !isAbandoned_;) {
     length = std::min(length, count - done);
     body(done, done + length);
@@ -41,22 +65,22 @@ std::size_t LoopWatch::runAlone(std::size_t count, Pieces pieces,
     const double time = std::max(run.microseconds() - elapsed, 0.0);
     elapsed += time;
     oneCore_ += time;
-    const double rate = time / static_cast<double>(length);
-    review(time, done == length, std::min(rate, lastRate) * static_cast<double>(count - done));
-    lastRate = rate;
+    progress.add(time, length, count - done);
+    review(progress);
     if (pieces == Pieces::Doubling) {
       length = done;
-    } else if (time < kToStartOver.ofLater) {
+    } else if (time < kToStartOver.ofLastPiece) {
       length = std::min(4 * length, longest);
     }
   }
   return done;
 }
 
-void LoopWatch::review(double ofPiece, bool isFirst, double timeLeft) {
-  if (!kToWiden.isGivenBy(ofPiece, isFirst) || timeLeft <= leastTimeToWiden_) return;
+void LoopWatch::review(const Progress& progress) {
+  const double timeLeft = progress.timeLeftBy(kToWiden);
+  if (timeLeft <= leastTimeToWiden_) return;
   if (rival_ != nullptr && rival_->isQuicker(oneCore_, timeLeft)) {
-    if (!kToStartOver.isGivenBy(ofPiece, isFirst)) return;
+    if (!rival_->isQuicker(oneCore_, progress.timeLeftBy(kToStartOver))) return;
     isAbandoned_ = rival_->takesOver();
     rival_ = nullptr;
   }

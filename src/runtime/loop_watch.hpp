@@ -52,8 +52,9 @@ class LoopWatch {
   double oneCoreTime() const { return oneCore_; }
 
  private:
-  /// Acts on the time of the last piece, and the time that the rest would take.
-  void review(double ofPiece, bool isFirst, double timeLeft);
+  class Progress;
+
+  void review(const Progress& progress);
 
   Clock clock_;
   Team wider_;

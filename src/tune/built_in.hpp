@@ -35,6 +35,6 @@ double timePerUncachedByte(const Option& option);
 const Bus& builtInBus();
 
 /// What starting CUDA takes, up to the end of the first launch.
-inline constexpr double kTimeToStartCuda = 100e3;
+inline constexpr double kTimeToStartCuda = 250e3;
 
 }  // namespace skepu::detail

@@ -79,8 +79,7 @@ Estimates Estimator::within(const Limits& limits) const {
   Estimates estimates;
   estimates.push(of(Option::oneCore()));
   if (limits.threads > 1) estimates.push(of(Option::onThreads(limits.threads)));
-  const std::size_t most =
-      limits.isDivisible ? limits.devices : std::min<std::size_t>(limits.devices, 1);
+  const std::size_t most = limits.mostDevices();
   constexpr std::size_t kEveryCountUpTo = 8;
   for (std::size_t count = limits.needsAllDevices ? most : 1; count != 0 && count <= most;) {
     estimates.push(of(Option::onDevices(count)));

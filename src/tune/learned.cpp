@@ -48,11 +48,13 @@ void Learned::collectDeviceSample() {
   if (!turn) return;
   const std::optional<double> betweenEvents = onDevice.timer.read(onDevice.isAwaited);
   if (!betweenEvents) return;
-  // The events include the launch's latency. The host's time shows what launching and waiting
-  // cost, but may include a wait for earlier kernels.
-  constexpr double kLatency = 5, kMostOverhead = 25;
+  // On an idle device, the time between the events includes the launch. The host's time shows what
+  // launching and waiting cost, but may include a wait for earlier kernels.
+  constexpr double kLatency = 3, kLongestLaunch = 10, kMostOverhead = 25;
   Sample sample = onDevice.sample;
-  sample.busy = std::max(*betweenEvents - kLatency - onDevice.transfers, 0.0);
+  const double besidesKernels =
+      kLatency + std::min(onDevice.launching, kLongestLaunch) + onDevice.transfers;
+  sample.busy = std::max(*betweenEvents - besidesKernels, 0.0);
   sample.time = std::clamp(sample.time - onDevice.transfers, sample.busy,
                            sample.busy + kMostOverhead * sample.option.devices);
   add(sample);

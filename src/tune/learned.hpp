@@ -10,6 +10,7 @@
 
 #include "device/observe/queue_timer.hpp"
 #include "runtime/clock.hpp"
+#include "tune/routine.hpp"
 #include "tune/timings.hpp"
 
 namespace skepu::detail {
@@ -58,18 +59,23 @@ class Learned {
 
   /// Whether such calls have been quick, so that this one need not even be timed.
   bool vouchesFor(double work, std::size_t integers) const {
-    return work <= quickWork_.load(std::memory_order_relaxed) &&
-           integers == integers_.load(std::memory_order_relaxed) && !hostPace_.isDueInLoop();
+    return work <= quickWork_.load(std::memory_order_relaxed) && !areNew(integers) &&
+           !hostPace_.isDueInLoop();
   }
-  /// Whether a call may cost much more than the last: its integer uniforms have other magnitudes,
-  /// or some time has passed, in which the program may have changed anything.
-  bool hasDoubt(std::size_t integers) const {
-    return integers != integers_.load(std::memory_order_relaxed) || hostPace_.isDue();
+  /// Whether a call's integer uniforms have other magnitudes than the last call's, and than those
+  /// of any call that was short on one core.
+  bool areNew(std::size_t integers) const {
+    return integers != integers_.load(std::memory_order_relaxed) &&
+           (harmless_.load(std::memory_order_relaxed) >> integers % 64 & 1) == 0;
   }
-  /// For a call that is watched because of that.
-  void clearDoubt(std::size_t integers) {
-    integers_.store(integers, std::memory_order_relaxed);
+  void noteIntegers(std::size_t integers) { integers_.store(integers, std::memory_order_relaxed); }
+  void noteHarmless(std::size_t integers) { harmless_ |= std::uint64_t{1} << integers % 64; }
+  /// Whether to watch a call on one core, since none has been for a while. If so, the wait
+  /// restarts.
+  bool takeTurnToWatch() {
+    if (!hostPace_.isDue()) return false;
     hostPace_.restart();
+    return true;
   }
 
   /// Allocates them at the first use.
@@ -88,7 +94,8 @@ class Learned {
   /// A call on a device whose events have not been read. The timer's turn guards the other members.
   struct OnDevice {
     QueueTimer timer;
-    Sample sample{};       ///< With the time that the call kept the host, from its first launch on.
+    Sample sample{};  ///< With the time that launching and waiting took the host.
+    double launching = 0;
     double transfers = 0;  ///< The estimate of those that lie between the events.
     /// Whether the option is so new that the next choice must wait for this.
     std::atomic<bool> isAwaited = false;
@@ -102,6 +109,7 @@ class Learned {
   const std::string key;              ///< In SKEPU_PLANS.
   const std::optional<Model> stored;  ///< What was found there.
   OnDevice onDevice;
+  Routine routine;
   std::atomic<std::int64_t> endOfLastCall = 0;  ///< Kept only if the function cannot run on a GPU.
 
  private:
@@ -109,7 +117,8 @@ class Learned {
 
   std::atomic<double> quickWork_ = 0;
   std::atomic<std::size_t> integers_ = 0;
-  Pace<20> hostPace_;  // About 0.4 ms. Watching a loop costs a microsecond.
+  std::atomic<std::uint64_t> harmless_ = 0;  // A bit for each hash.
+  Pace<20> hostPace_;                        // About 0.4 ms. Watching a loop costs a microsecond.
   Unlocked<FunctionCost> cost_;
   std::array<std::atomic<Unlocked<SizeTimings>*>, SizeTimings::kClasses> sizes_{};
 };

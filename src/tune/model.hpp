@@ -87,6 +87,11 @@ struct Limits {
   std::size_t devices = 0;
   bool needsAllDevices = false;  ///< Whether it must use all of them or none.
   bool isDivisible = true;       ///< Whether it can be split into partitions.
+
+  std::size_t mostDevices() const { return isDivisible || devices == 0 ? devices : 1; }
+  bool allowDevices(std::size_t count) const {
+    return needsAllDevices ? count == mostDevices() : count <= mostDevices();
+  }
 };
 
 /// Where a time comes from.

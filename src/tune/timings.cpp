@@ -104,13 +104,13 @@ void OptionTimings::forgetBusyTime(bool endsTrial) {
   samples_ = 0;
 }
 
-void OptionTimings::notePassedOver(const Estimate& own, double timeThere) {
+void OptionTimings::notePassedOver(const Estimate& own, double timeThere, int calls) {
   constexpr double kTimeToSwitch = 50;  // Waking threads, and refilling caches.
   constexpr float kGrowth = 4, kMostPatience = 64;
   const double gain = timeThere - own.hoped - own.recurring;
   if (gain <= 0 || isOnTrial_ || (option_.threads != 0 && option_ != own.option)) return;
   option_ = own.option;
-  regret_ += static_cast<float>(gain);
+  regret_ += static_cast<float>(gain * calls);
   // A trial takes two calls, and is never taken to be free.
   const double risk =
       kTimeToSwitch +
@@ -154,12 +154,12 @@ void SizeTimings::add(const Sample& sample) {
   }
 }
 
-void SizeTimings::noteChoice(const Estimates& estimates, std::size_t chosen) {
+void SizeTimings::noteChoice(const Estimates& estimates, std::size_t chosen, int calls) {
   const Estimate& taken = estimates[chosen];
   lastChosen_ = taken.option;
   for (const Estimate& other : estimates) {
     if (slotOf(other.option) == slotOf(taken.option)) continue;
-    options_[slotOf(other.option)].notePassedOver(other, taken.expected + taken.recurring);
+    options_[slotOf(other.option)].notePassedOver(other, taken.expected + taken.recurring, calls);
   }
 }
 

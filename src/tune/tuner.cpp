@@ -25,8 +25,7 @@ std::vector<Option> Tuner::candidates() const {
   std::vector<Option> options;
   if (limits_.threads > 1) options.push_back(Option::onThreads(limits_.threads));
   options.push_back(Option::oneCore());
-  const std::size_t most =
-      limits_.isDivisible ? limits_.devices : std::min<std::size_t>(limits_.devices, 1);
+  const std::size_t most = limits_.mostDevices();
   if (most != 0) options.push_back(Option::onDevices(most));
   if (most > 1 && !limits_.needsAllDevices) options.push_back(Option::onDevices(1));
   return options;

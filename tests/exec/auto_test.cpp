@@ -74,9 +74,9 @@ TEST_F(AutoTest, MediumCallsLookForAGpuOnceTheyHaveLostAsMuchAsThatTakes) {
     ++calls;
     ASSERT_FALSE(skepu::detail::hasLookedForDevices());
   }
-  // Each loses about 1.3 ms of the 100 ms.
-  EXPECT_GT(calls, 50);
-  EXPECT_LT(calls, 100);
+  // Each loses about 1.3 ms of the 250 ms.
+  EXPECT_GT(calls, 150);
+  EXPECT_LT(calls, 250);
   EXPECT_EQ(placeOfSum(v, 1), kCuda);
 }
 

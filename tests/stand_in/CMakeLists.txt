@@ -22,6 +22,11 @@ add_test_program(stand_in_tests stand_in_test_objects stand_in_objects test_call
 add_suite(stand_in stand_in_tests FILTER "-Ranks*")
 take_turns_on_gpu(stand_in gpu)
 
+# Only a real GPU lets a call start over, and this test needs no kernel's result.
+add_test_program(stand_in_tune_tests tuning_objects stand_in_objects)
+add_suite(stand_in_start_over stand_in_tune_tests FILTER "*NeverStartsOver" ENVIRONMENT STAND_IN_GPUS=ok)
+take_turns_on_gpu(stand_in_start_over gpu)
+
 # With a real GPU, the skeletons' own suites run through it.
 foreach(program engine skeleton algorithm)
   get_target_property(parts ${program}_tests LINK_LIBRARIES)

@@ -229,6 +229,27 @@ TEST_F(LearningTest, HeavyLoopStartsCudaOnceItHasLostWhatThatTakes) {
   EXPECT_EQ(v(999), 1000 + calls);
 }
 
+TEST_F(LearningTest, LargeCallWithNoOperandsDoesNotStartCudaAtOnce) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
+  auto sum = skepu::MapReduce<0>(skepu::fn<learning::slowNext>, std::plus<int>());
+  EXPECT_EQ(sum.setDefaultSize(1 << 22).setBackend(kOnFour)(0, 0), 1 << 22);
+  EXPECT_EQ(sum.lastBackend().getType(), kOpenMP);
+  EXPECT_FALSE(skepu::detail::hasLookedForDevices());
+}
+
+TEST(RoutineTest, RepeatedChoicesKeepToANewSpec) {
+  REQUIRE(needBackend(kOpenMP));
+  auto next = skepu::Map<1>(learning::slowNext);
+  Vector<int> v(countingFrom(0, 20'000));
+  for (std::size_t call = 0; call < 600; ++call) {
+    const std::size_t threads = 1 + call / 20 % 3;
+    next.setBackend(skepu::BackendSpec().setCPUThreads(threads))(v, v, 0);
+    const std::size_t used = next.lastBackend().CPUThreads();
+    ASSERT_TRUE(used == 1 || used == threads) << call;
+  }
+  EXPECT_TRUE(holds(v, countingFrom(600, 20'000)));
+}
+
 TEST_F(LearningTest, NextRunStartsFromWhatThisOneLearned) {
   const ScratchFile file;
   const auto runWith = [&](const std::string& step) {
@@ -301,18 +322,24 @@ TEST_F(DeviceLearningTest, CallThatReadsItsOutputOrPrintsNeverStartsOver) {
   EXPECT_EQ(placeOf(next, v, 1000), kOpenMP);
   EXPECT_TRUE(holds(v, countingFrom(1, kLong)));
 
-  for (const int buffering : {_IOFBF, _IOLBF, _IONBF}) {
+  for (std::size_t mode = 0; mode < 6; ++mode) {
+    const int buffering = std::array{_IOFBF, _IOLBF, _IONBF}[mode / 2];
+    const bool prints = mode % 2 == 0;
     const auto map = skepu::Map<0>(skepu::fn<learning::slowExp>)
                          .setBackend(kOnFour)
-                         .setLabel(std::to_string(buffering));
+                         .setLabel(std::to_string(mode));
     Vector<float> out(kLong);
     static std::array<char, 256> buffer;
     testing::internal::CaptureStdout();
     std::setvbuf(stdout, buffer.data(), buffering, buffer.size());
     std::puts("iteration 0");
-    map(out, true).read();
-    EXPECT_EQ(testing::internal::GetCapturedStdout(), "iteration 0\niteration 0\n");
-    EXPECT_EQ(map.lastBackend().getType(), kOpenMP);
+    map(out, prints).read();
+    EXPECT_EQ(testing::internal::GetCapturedStdout(),
+              prints ? "iteration 0\niteration 0\n" : "iteration 0\n");
+    // Without a buffer, nothing shows whether it has printed.
+    EXPECT_EQ(map.lastBackend().getType(),
+              prints || buffering == _IONBF ? kOpenMP : placeOfPureCall())
+        << mode;
   }
 }
 

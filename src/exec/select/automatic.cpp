@@ -6,11 +6,14 @@
 #include "device/faults/failure.hpp"
 #include "exec/select/call_timer.hpp"
 #include "exec/select/missed_gpu.hpp"
+#include "exec/select/residency.hpp"
 #include "exec/select/selection.hpp"
 #include "exec/select/start_over.hpp"
 
 namespace skepu::detail {
 namespace {
+
+constexpr double kLeastTimeToWiden = 100;
 
 Experience& experienceOf(const Settings& settings) {
   if (Experience* own = settings.experience.get()) return *own;
@@ -45,23 +48,27 @@ class AutoCall {
 
   /// False if the call was abandoned for a GPU.
   bool run(FunctionRef<void(Choice&)> run) {
-    if (clock_ != nullptr && load_.work != 0) {
-      if (timings_.near(option()).isOnTrial() && !isBound_) selection_.giveReason(Reason::Trial);
-      if (option().devices == 0 && !isBound_ && !estimator_.hasEvidence()) hedgeFirstCall();
-      timings_.noteChoice(selection_.estimates(), selection_.position());
-      shared_.store(timings_);
-      if (option().devices == 0) return runOnHost(selection_.choice(), run);
-      runOnDevices(selection_.choice(), run);
-    } else {
-      learned_.clearDoubt(call_.integers);
+    if (clock_ == nullptr || load_.work == 0) {
       Choice choice = selection_.choice();
       run(choice);
+      return true;
     }
+    if (timings_.near(option()).isOnTrial() && !isBound_) selection_.giveReason(Reason::Trial);
+    if (option().devices == 0 && !isBound_ && !estimator_.hasEvidence()) hedgeFirstCall();
+    const int calls =
+        learned_.routine.noteChoice({option(), selection_.isInHistories()}, load_.work,
+                                    selection_.isSettled() && !isNewOption());
+    timings_.noteChoice(selection_.estimates(), selection_.position(), calls);
+    shared_.store(timings_);
+    learned_.noteIntegers(call_.integers);
+    if (option().devices == 0) return runOnHost(selection_.choice(), run);
+    runOnDevices(selection_.choice(), run);
     return true;
   }
 
  private:
   const Option& option() const { return selection_.chosen().option; }
+  bool isNewOption() const { return timings_.near(option()).samples() < 3; }
 
   /// The function may be a thousand times slower than the built-in models assume. So the call
   /// begins in the way that leaves most remedies open.
@@ -87,11 +94,10 @@ class AutoCall {
       constexpr double kTimeForHelping = 1e3;
       choice.team.helpsOut |= timings_.near(option()).busyAt(load_.work) > kTimeForHelping;
       choice.team.watch = &timer.loops;
-    } else if (timings_.near(option()).samples() < 3 || learned_.hasDoubt(call_.integers)) {
-      learned_.clearDoubt(call_.integers);
-      if (mayStartOver(call_)) rival.emplace(request_, load_, bus_);
+    } else if (learned_.takeTurnToWatch() || isNewOption() || hasNewIntegers_) {
+      if ((!estimator_.hasEvidence() || hasNewIntegers_) && mayStartOver(call_))
+        rival.emplace(request_, load_, bus_);
       // One core was chosen in spite of the threads' measured time, so they must beat that clearly.
-      constexpr double kLeastTimeToWiden = 100;
       const OptionTimings& threads = timings_.near(wider);
       timer.loops.allowWidening(
           choiceFor(call_, request_.spec, wider).team,
@@ -106,6 +112,8 @@ class AutoCall {
       record.setNote(Note::Widened);
     }
     learnFromHost(timer, option());
+    const bool isShort = timer.onHost().value_or(0) < kLeastTimeToWiden;
+    if (hasNewIntegers_ && option().threads == 1 && isShort) learned_.noteHarmless(call_.integers);
     return !timer.loops.isAbandoned();
   }
 
@@ -124,9 +132,9 @@ class AutoCall {
 
   void runOnDevices(Choice choice, FunctionRef<void(Choice&)> run) {
     Learned::OnDevice& onDevice = learned_.onDevice;
-    const int samples = timings_.near(option()).samples();
     // A test's clock cannot stand in for a device's events.
-    const bool wantsSample = (samples < 3 || isDeviceSampleDue_) && clock_ == timeOfDay;
+    const bool wantsSample =
+        (isNewOption() || isDeviceSampleDue_ || hasNewIntegers_) && clock_ == timeOfDay;
     const QueueTimer::Turn turn = onDevice.timer.takeIf(wantsSample);
     const bool isTimed = turn && !onDevice.timer.isPending();
     CallTimer timer(clock_, isTimed ? &onDevice.timer : nullptr);
@@ -140,9 +148,10 @@ class AutoCall {
     // The host takes a call for which the devices lack the memory.
     learnFromHost(timer, Option::onThreads(choice.fallbackThreads));
     if (!isTimed) return;
-    onDevice.sample = {option(), load_, timer.sinceFirstLaunch(), 0};
+    onDevice.sample = {option(), load_, timer.launching() + timer.sinceLastLaunch(), 0};
+    onDevice.launching = timer.launching();
     onDevice.transfers = selection_.isOutOfCore() ? selection_.chosen().recurring : 0;
-    onDevice.isAwaited = samples < 2;
+    onDevice.isAwaited = timings_.near(option()).samples() < 2;
   }
 
   const AutoRequest& request_;
@@ -152,6 +161,7 @@ class AutoCall {
   const Load load_ = loadOf(call_, request_.form);
   Experience& experience_ = experienceOf(call_.settings);
   Learned& learned_ = experience_.learnedFor({request_.form, call_.expressions});
+  const bool hasNewIntegers_ = learned_.areNew(call_.integers);
   const bool isDeviceSampleDue_ = collectIfDue(learned_, call_.settings);
   Unlocked<SizeTimings>& shared_ = learned_.timingsAt(load_.work);
   SizeTimings timings_ = shared_.load();
@@ -162,6 +172,34 @@ class AutoCall {
   const Estimator estimator_{request_.form, load_, timings_, learned_.cost(), stored_};
   Selection selection_;
 };
+
+/// The choice of the last call, if the skeleton's Routine allows that and the call may still have
+/// it.
+std::optional<Choice> repeatedChoice(const AutoRequest& request, const Agreement* agreement) {
+  const Call& call = request.call;
+  Learned* learned = learnedIfAny(call, request.form);
+  if (learned == nullptr || learned->areNew(call.integers)) return std::nullopt;
+  const std::optional<Routine::Repeat> repeat = learned->routine.repeatFor(workOf(call));
+  // The record must still explain the choice.
+  const CallRecord record(call.settings);
+  if (!repeat || record.rationale().estimates == 0 || record.size() != sizeOf(call, request.form))
+    return std::nullopt;
+  const Option& option = repeat->option;
+  if (agreement != nullptr && agreement->option != option) return std::nullopt;
+  if (option.devices == 0) {
+    if ((option.threads != 1 && option.threads != threadsOf(request.spec)) || !isHeldByHost(call))
+      return std::nullopt;
+  } else if (!limitsOf(call, request.spec).allowDevices(option.devices) ||
+             !continuesOnDevices(call, option.devices)) {
+    return std::nullopt;
+  }
+  learned->routine.noteRepeat();
+  Choice choice = choiceFor(call, request.spec, option);
+  choice.isEstimated = repeat->isInHistories || option.devices != 0;
+  choice.fallbackThreads = static_cast<std::uint16_t>(threadsOf(request.spec));
+  choice.mayGoOutOfCore = false;
+  return choice;
+}
 
 void runOnOneGpu(const AutoRequest& request, Reason reason, FunctionRef<void(Choice&)> run) {
   AutoCall call(request, Option::onDevices(1));
@@ -175,6 +213,7 @@ void runAutomatically(const AutoRequest& request, Agreement* agreement,
                       FunctionRef<void(Choice&)> run) {
   if (request.call.holdsDevicePointer && isFitForDevices(request.call.gpu))
     return runOnOneGpu(request, Reason::DevicePointer, run);
+  if (std::optional<Choice> repeated = repeatedChoice(request, agreement)) return run(*repeated);
   AutoCall call(request, agreement != nullptr ? std::optional(agreement->option) : std::nullopt);
   if (agreement != nullptr && call.selection().isOverruled()) {
     agreement->isOutdated = true;

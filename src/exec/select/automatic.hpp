@@ -22,12 +22,16 @@ struct AutoRequest {
 void runAutomatically(const AutoRequest& request, Agreement* agreement,
                       FunctionRef<void(Choice&)> run);
 
+/// Null before the first such call under `Auto`.
+[[gnu::always_inline]] inline Learned* learnedIfAny(const Call& call, Form form) {
+  const Experience* experience = call.settings.experience.get();
+  return experience != nullptr ? experience->find({form, call.expressions}) : nullptr;
+}
+
 /// Whether such calls have proved too short to run anywhere but on one core, and the host has the
 /// data.
 [[gnu::always_inline]] inline bool isKnownToBeQuick(const Call& call, Form form) {
-  const Experience* experience = call.settings.experience.get();
-  const Learned* learned =
-      experience != nullptr ? experience->find({form, call.expressions}) : nullptr;
+  const Learned* learned = learnedIfAny(call, form);
   return learned != nullptr && learned->vouchesFor(workOf(call), call.integers) &&
          !call.holdsDevicePointer && isOpenToHost(call);
 }

@@ -27,17 +27,19 @@ class CallTimer {
   /// The devices of a call finish together, so only the first has events.
   void timeOn(Device& device, FunctionRef<void()> launch) {
     if (events_ == nullptr) return launch();
-    if (first_ == nullptr) {
-      events_->begin(*(first_ = &device));
-      launches_.emplace(clock_);
-    }
+    if (first_ == nullptr) events_->begin(*(first_ = &device));
+    const TimerRun run(clock_);
     launch();
+    launching_ += run.microseconds();
     if (&device == first_) events_->end();
+    afterLaunches_.emplace(clock_);
   }
 
   /// Nothing if the host has computed nothing.
   std::optional<double> onHost() const { return onHost_; }
-  double sinceFirstLaunch() const { return launches_ ? launches_->microseconds() : 0; }
+  /// The host's time for the timed launches, and since the last. Neither includes the events.
+  double launching() const { return launching_; }
+  double sinceLastLaunch() const { return afterLaunches_ ? afterLaunches_->microseconds() : 0; }
 
   LoopWatch loops;
 
@@ -45,7 +47,8 @@ class CallTimer {
   Clock clock_;
   QueueTimer* events_;
   Device* first_ = nullptr;
-  std::optional<TimerRun> launches_;
+  double launching_ = 0;
+  std::optional<TimerRun> afterLaunches_;
   std::optional<double> onHost_;
 };
 

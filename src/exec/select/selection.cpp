@@ -63,7 +63,8 @@ bool Selection::decideWithin(const Limits& limits, bool arePresumed) {
   if (onDevices == estimates_.size()) return true;
   const bool devicesLead = estimates_[onDevices].compute < estimates_[onHost_].compute;
   if (!devicesLead && (arePresumed || isHeldByHost(call))) return true;
-  if (devicesLead && continuesOnDevices(call, estimates_[onDevices].option.devices)) {
+  if (devicesLead && !arePresumed &&
+      continuesOnDevices(call, estimates_[onDevices].option.devices)) {
     decision_.chosen = onDevices;
     isInHistories_ = true;
     return true;

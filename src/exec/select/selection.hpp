@@ -26,6 +26,12 @@ class Selection {
   const Estimates& estimates() const { return estimates_; }
   std::size_t position() const { return decision_.chosen; }
   const Estimate& chosen() const { return estimates_[decision_.chosen]; }
+  /// Whether it is the best option as things stand, so that no loss is adding up.
+  bool isSettled() const {
+    return (reason_ == Reason::Quickest || reason_ == Reason::QuickestWithTransfers) &&
+           !isOverruled_ && !isOutOfCore();
+  }
+  bool isInHistories() const { return isInHistories_; }
   /// Whether it would have chosen otherwise, had it not been bound.
   bool isOverruled() const { return isOverruled_; }
   bool isOutOfCore() const {

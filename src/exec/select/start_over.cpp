@@ -10,24 +10,23 @@
 namespace skepu::detail {
 namespace {
 
-// `printf` is the one side effect that a function for a GPU can have without an argument to show
-// it. A terminal's buffer is emptied after each line, so its length does not tell whether anything
-// has passed through it. A zero at its end does, since any output overwrites that.
+// `printf` is the one side effect that a function for a GPU can have with no argument to show it.
+// The length of `stdout`'s buffer does not reveal it, since a terminal's is emptied after each
+// line. But all output passes through the first byte of an empty buffer, so a zero there stands
+// guard.
 
-/// Returns where the next byte of `stdout` will go.
-const char* markEndOfOutput() {
+void markOutput() {
   flockfile(stdout);
-  char* end = stdout->_IO_write_ptr;
-  if (end != stdout->_IO_buf_end) *end = 0;
+  if (fflush_unlocked(stdout) == 0 && stdout->_IO_buf_base != nullptr) *stdout->_IO_buf_base = 0;
   funlockfile(stdout);
-  return end;
 }
 
-bool mayHavePrintedSince(const char* end) {
+bool mayHavePrintedSinceMark() {
+  constexpr std::ptrdiff_t kLeastBuffer = 128;  // glibc writes past a smaller one.
   flockfile(stdout);
-  const bool isBuffered = stdout->_IO_buf_end - stdout->_IO_buf_base > 1;
-  const bool isIntact = end == nullptr || (isBuffered && end != stdout->_IO_buf_end && *end == 0);
-  const bool may = stdout->_IO_write_ptr != end || !isIntact;
+  const char* buffer = stdout->_IO_buf_base;  // Null until the first output.
+  const bool may =
+      buffer != nullptr && (*buffer != 0 || stdout->_IO_buf_end - buffer < kLeastBuffer);
   funlockfile(stdout);
   return may;
 }
@@ -56,7 +55,9 @@ bool mayStartOver(const Call& call) {
 }
 
 GpuRival::GpuRival(const AutoRequest& request, const Load& load, const Bus& bus)
-    : request_(request), load_(load), bus_(bus), endOfOutput_(markEndOfOutput()) {}
+    : request_(request), load_(load), bus_(bus) {
+  markOutput();
+}
 
 bool GpuRival::isQuicker(double timeSoFar, double timeLeft) const {
   constexpr double kTimeToLoadKernel = 10e3, kMargin = 1.2;
@@ -69,7 +70,7 @@ bool GpuRival::isQuicker(double timeSoFar, double timeLeft) const {
 }
 
 bool GpuRival::takesOver() {
-  return !mayHavePrintedSince(endOfOutput_) && limitsOf(request_.call, request_.spec).devices != 0;
+  return !mayHavePrintedSinceMark() && limitsOf(request_.call, request_.spec).devices != 0;
 }
 
 }  // namespace skepu::detail

@@ -14,8 +14,8 @@ namespace skepu::detail {
 /// What it prints shows only as it runs.
 bool mayStartOver(const Call& call);
 
-/// A GPU as the rival of the host's loops. It must be made before they begin, and refers to its
-/// arguments.
+/// A GPU as the rival of the host's loops. It must be made before they begin, and flushes `stdout`.
+/// It refers to its arguments.
 class GpuRival final : public LoopWatch::Rival {
  public:
   GpuRival(const AutoRequest& request, const Load& load, const Bus& bus);
@@ -27,7 +27,6 @@ class GpuRival final : public LoopWatch::Rival {
   const AutoRequest& request_;
   const Load& load_;
   const Bus& bus_;
-  const char* endOfOutput_;
 };
 
 }  // namespace skepu::detail
