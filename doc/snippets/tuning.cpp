@@ -6,9 +6,10 @@ int main() {
   skepu::Vector<float> in(100'000, 2), out(in.size());
 
   auto cube = skepu::Map(SKEPU_LAMBDA((float x) { return x * x * x; }));
-  cube.tuneOn(out, in);  // Measures on copies, and leaves `out` as it is.
-  cube(out, in);
+  for (int i = 0; i < 10; ++i) cube(out, in);
   std::cout << cube.explain();
+
+  cube.tuneOn(out, in);  // Measures on copies, and leaves `out` as it is.
 
   skepu::ExecPlan plan;
   plan.add(0, 999, skepu::Backend::Type::CPU);
