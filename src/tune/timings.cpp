@@ -29,7 +29,7 @@ float movedToward(float mean, float value) {
 
 }  // namespace
 
-bool OptionTimings::add(const Sample& sample) {
+double OptionTimings::add(const Sample& sample) {
   if (sample.option != option_) *this = {};
   option_ = sample.option;
   if (samples_ < 2) {
@@ -41,9 +41,10 @@ bool OptionTimings::add(const Sample& sample) {
   samples_ = static_cast<std::uint8_t>(std::min(samples_ + 1, 255));
   const double work = sample.load.work;
   if (settledPerWork_ == 0) settledPerWork_ = busyPerWork_;
-  if (!areFarApart(busyAt(work), settledPerWork_ * work)) return false;
+  const double before = settledPerWork_ * work;
+  if (!areFarApart(busyAt(work), before)) return 1;
   settledPerWork_ = busyPerWork_;
-  return true;
+  return (busyAt(work) + kClockNoise) / (before + kClockNoise);
 }
 
 /// The first sample is cold: it may include page faults, the start of threads, or the loading of a
@@ -127,18 +128,23 @@ std::size_t SizeTimings::classOf(double work) {
       std::bit_width(static_cast<std::uint64_t>(std::min(work, 0x1p62))));
 }
 
-std::optional<FunctionCost> SizeTimings::cost() const {
+std::optional<FunctionCost> SizeTimings::costOn(Side side) const {
   for (const OptionTimings& any : options_) {
-    if (any.hasBusyTime()) return costFrom(any.option(), load_, any.busyAt(load_.work));
+    if (any.hasBusyTime() && any.option().side() == side)
+      return costFrom(any.option(), load_, any.busyAt(load_.work));
   }
-  if (projectedTime_ == 0) return std::nullopt;
-  return costFrom(Option::oneCore(), load_, projectedTime_);
+  return side == kHost && projected_.likely != 0 ? std::optional(projected_) : std::nullopt;
+}
+
+std::optional<FunctionCost> SizeTimings::cost() const {
+  const std::optional<FunctionCost> onHost = costOn(kHost);
+  return onHost ? onHost : costOn(kDevices);
 }
 
 void SizeTimings::addProjection(const Load& load, double time) {
   const bool hasChanged = areFarApart(time, cost().value_or(FunctionCost()).likely * load.work);
   load_ = load;
-  projectedTime_ = time;
+  projected_ = costFrom(Option::oneCore(), load, time);
   options_.front().forgetBusyTime(true);
   for (OptionTimings& any : options_) {
     if (hasChanged) any.forgetBusyTime();
@@ -148,7 +154,15 @@ void SizeTimings::addProjection(const Load& load, double time) {
 void SizeTimings::add(const Sample& sample) {
   load_ = sample.load;
   OptionTimings& own = options_[slotOf(sample.option)];
-  if (!own.add(sample)) return;
+  const double change = own.add(sample);
+  if (change == 1) return;
+  // A device says little about the host's speed, but does show how the cost has changed. A fall may
+  // be far larger than its times can resolve, so after a steep one nothing is known.
+  constexpr double kSteepFall = 0.125;
+  const bool isScaled = sample.option.side() == kDevices && change > kSteepFall;
+  projected_ = isScaled ? costOn(kHost).value_or(kNoCost) : kNoCost;
+  projected_.likely *= static_cast<float>(change);
+  if (change < 1) projected_.least = std::min(projected_.likely, FunctionCost().least);
   for (OptionTimings& other : options_) {
     if (&other != &own) other.forgetBusyTime();
   }

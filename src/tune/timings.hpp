@@ -35,8 +35,8 @@ class OptionTimings {
   int samples() const { return samples_; }
   bool isOnTrial() const { return isOnTrial_; }
 
-  /// Returns whether the function's cost has changed by more than a factor of two.
-  bool add(const Sample& sample);
+  /// Returns 1, or the factor by which the function's cost has changed, if that is far from 1.
+  double add(const Sample& sample);
   /// For when the function's cost has changed. A trial starts again, unless `endsTrial`.
   void forgetBusyTime(bool endsTrial = false);
 
@@ -89,11 +89,14 @@ class SizeTimings {
   static std::size_t slotOf(const Option& option) {
     return option.devices == 0 ? (option.threads > 1 ? 1 : 0) : (option.devices > 1 ? 3 : 2);
   }
+  std::optional<FunctionCost> costOn(Side side) const;
+
+  static constexpr FunctionCost kNoCost{0};
 
   std::array<OptionTimings, 4> options_{};
   Load load_{};
   Option lastChosen_{};
-  double projectedTime_ = 0;
+  FunctionCost projected_ = kNoCost;  // On the host, for when no option there has been timed.
 };
 
 }  // namespace skepu::detail

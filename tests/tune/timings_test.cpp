@@ -24,6 +24,7 @@ class SimulatedLoop {
   // Microseconds.
   double costOnCore = 2e-4, teamOverhead = 5, launch = 7, gpuSpeedUp = 300;
   Limits limits;
+  bool widens = false;  ///< Whether the threads finish a long call that began on one core.
   std::optional<Model> stored;
 
   Times truthOf(const Option& option) const {
@@ -47,9 +48,14 @@ class SimulatedLoop {
     switches += std::exchange(last, least->option) != least->option ? 1 : 0;
     const Times truth = truthOf(last);
     const double time = factor * truth.total() + (last == kOneCore ? 0 : delay);
+    ideal += best();
+    if (widens && last == kOneCore && time > 100 + 2 * truthOf(kThreads).total()) {
+      timings_.addProjection(load_, time);
+      spent += truthOf(kThreads).total();
+      return;
+    }
     timings_.add({last, load_, std::round(time), std::round(factor * truth.busy)});
     spent += time;
-    ideal += best();
   }
 
   void run(int calls) {
@@ -102,7 +108,8 @@ TEST(TimingsTest, AnyFunctionOnAnyMachineEndsNearTheBestWithoutBouncing) {
     const auto runWithNoise = [&] {
       for (int call = 0; call < 1000; ++call) loop.call(0, between(0.93, 1.07));
     };
-    loop.run(2);  // As before CUDA has started.
+    loop.widens = seed % 4 >= 2;
+    loop.run(seed % 8 < 4 ? 2 : 1);  // As before CUDA has started.
     loop.limits.devices = seed % 2;
     runWithNoise();
     loop.restartCounts();
@@ -110,6 +117,21 @@ TEST(TimingsTest, AnyFunctionOnAnyMachineEndsNearTheBestWithoutBouncing) {
     EXPECT_LT(loop.spent, 1.15 * loop.ideal + 1000);
     EXPECT_LE(loop.switches, 20);
   }
+}
+
+TEST(TimingsTest, QuickKernelDoesNotMakeTheFunctionLookLightOnTheHost) {
+  SimulatedLoop loop(10'000, 1);
+  loop.costOnCore = 0.6;
+  loop.gpuSpeedUp = 3000;
+  loop.widens = true;
+  loop.run(2);
+  ASSERT_EQ(loop.last, kGpu);
+  loop.restartCounts();
+  loop.run(100);
+  loop.costOnCore *= 5;
+  loop.run(100);
+  EXPECT_EQ(loop.switches, 0);
+  EXPECT_GT(loop.estimateOf(kOneCore).expected, 15'000);
 }
 
 TEST(TimingsTest, OneSlowSampleInASettledLoopChangesNothing) {
