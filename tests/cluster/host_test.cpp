@@ -327,7 +327,6 @@ TEST_F(RankHostTest, AllRanksTakeOnePlanAndOneChoice) {
   const Vector<int> in = sharedOut(1 << 16);
   Vector<int> out(in.size());
   twice.tuneOn(out, in);
-  const ClockOfAuto none(nullptr);
   for (std::size_t n = 1; n <= in.size(); n = 2 * n + 1) {
     twice(out.begin(), out.begin() + by(n), in.begin());
     std::ostringstream choices;

@@ -7,7 +7,6 @@
 #include "support/backends.hpp"
 #include "support/calls.hpp"
 #include "support/checks.hpp"
-#include "support/clock.hpp"
 #include "support/process.hpp"
 
 namespace support {
@@ -30,23 +29,19 @@ skepu::Backend::Type threadsIfAny() {
   return skepu::Backend::isTypeAvailable(kOpenMP) ? kOpenMP : kCpu;
 }
 
-class AutoTest : public testing::Test {
-  ClockOfAuto none_{nullptr};
-};
-
-TEST_F(AutoTest, SmallCallOnHostDataTakesOneCore) {
+TEST(AutoTest, SmallCallOnHostDataTakesOneCore) {
   EXPECT_EQ(placeOfSum(Vector<int>(countingFrom(1, kSmall))), kCpu);
   EXPECT_EQ(lastRun().CPUThreads(), 1u);
   EXPECT_EQ(lastRun().devices(), 0u);
 }
 
-TEST_F(AutoTest, MediumCallOnHostDataTakesTheThreadsThatItMay) {
+TEST(AutoTest, MediumCallOnHostDataTakesTheThreadsThatItMay) {
   const Vector<int> v(countingFrom(1, kMedium));
   EXPECT_EQ(placeOfSum(v), threadsIfAny());
   EXPECT_EQ(placeOfSum(v, 1), kCpu);
 }
 
-TEST_F(AutoTest, FewLongRowsCountAsMuchWork) {
+TEST(AutoTest, FewLongRowsCountAsMuchWork) {
   Vector<float> sums(2);
   skepu::Matrix<float> matrix(2, kMedium, 1.f);
   matrix.flush();
@@ -54,7 +49,7 @@ TEST_F(AutoTest, FewLongRowsCountAsMuchWork) {
   EXPECT_EQ(lastRun().getType(), threadsIfAny());
 }
 
-TEST_F(AutoTest, ProgramOfSmallCallsNeverLooksForAGpu) {
+TEST(AutoTest, ProgramOfSmallCallsNeverLooksForAGpu) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
   Vector<int> v(countingFrom(1, 10'000));
   for (int call = 0; call < 20'000; ++call) {
@@ -66,7 +61,7 @@ TEST_F(AutoTest, ProgramOfSmallCallsNeverLooksForAGpu) {
   EXPECT_FALSE(skepu::detail::hasLookedForDevices());
 }
 
-TEST_F(AutoTest, MediumCallsLookForAGpuOnceTheyHaveLostAsMuchAsThatTakes) {
+TEST(AutoTest, MediumCallsLookForAGpuOnceTheyHaveLostAsMuchAsThatTakes) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=1");
   const Vector<int> v(countingFrom(1, 1 << 21));
   int calls = 1;
@@ -74,9 +69,9 @@ TEST_F(AutoTest, MediumCallsLookForAGpuOnceTheyHaveLostAsMuchAsThatTakes) {
     ++calls;
     ASSERT_FALSE(skepu::detail::hasLookedForDevices());
   }
-  // Each loses about 1.3 ms of the 250 ms.
-  EXPECT_GT(calls, 150);
-  EXPECT_LT(calls, 250);
+  // Each loses about 0.9 ms of the 250 ms.
+  EXPECT_GT(calls, 250);
+  EXPECT_LT(calls, 320);
   EXPECT_EQ(placeOfSum(v, 1), kCuda);
 }
 
@@ -93,9 +88,6 @@ class DeviceAutoTest : public DeviceTest {
     REQUIRE(DeviceTest::SetUp());
     needBackend(kOpenMP);
   }
-
- private:
-  ClockOfAuto none_{nullptr};
 };
 
 TEST_F(DeviceAutoTest, OneCallStaysWithItsDataButALoopMovesItOnce) {

@@ -3,6 +3,7 @@
 #include "support/allocation_count.hpp"
 #include "support/backends.hpp"
 #include "support/calls.hpp"
+#include "support/clock.hpp"
 
 namespace support {
 namespace {
@@ -11,6 +12,7 @@ class HeapTest : public BackendTest {};
 INSTANTIATE_FOR(wholeBackends(), HeapTest);
 
 TEST_P(HeapTest, WarmCallsAllocateNothing) {
+  const ClockOfAuto clock(spentTime);
   for (const std::size_t side : {3, 600}) {
     const std::size_t atStart = allocations;
     skepu::Vector<int> in(side * side, 1), out(side * side);

@@ -15,6 +15,7 @@
 #include "support/backends.hpp"
 #include "support/calls.hpp"
 #include "support/checks.hpp"
+#include "support/clock.hpp"
 
 namespace support {
 namespace {
@@ -275,6 +276,7 @@ int runSequences(unsigned count) {
 class DevicePropertyTest : public DeviceTest {};
 
 TEST_F(DevicePropertyTest, ContainersFollowAPlainVector) {
+  const ClockOfAuto clock(erraticTime);
   const std::size_t before = bytesOnDevices();
   const bool isCapped = skepu::devices().front().memory <= 1 << 20;
   EXPECT_EQ(runSequences(600) > 0, isCapped);

@@ -20,7 +20,7 @@ using skepu::detail::FileOptions;
 using skepu::detail::KernelImage;
 using Ordinals = std::set<int>;
 
-constexpr std::size_t kLarge = 1 << 22;  // Enough for Auto to start CUDA.
+constexpr std::size_t kLarge = 1 << 22;
 
 Ordinals ordinalsOfDevices() {
   Ordinals ordinals;
@@ -135,12 +135,21 @@ TEST(SeveralGpusTest, BusyAndOldGpusAreLeftOut) {
   EXPECT_EQ(stand_in::contexts(), (Ordinals{2, 3}));
 }
 
+constexpr int kCallsForAGpu = 100;
+
+/// The loop is so long that `Auto` wants a GPU for its last calls.
+Vector<int> afterALoopUnderAuto() {
+  Vector<int> v(kLarge, 0);
+  for (int call = 0; call < kCallsForAGpu; ++call)
+    add(skepu::BackendSpec().setCPUThreads(1), v, v, 1);
+  EXPECT_TRUE(holds(v, std::vector(kLarge, kCallsForAGpu)));
+  return v;
+}
+
 TEST(SeveralGpusTest, WithNoUsableGpuAutoSaysSoOnce) {
   IN_FRESH_PROCESS("STAND_IN_GPUS=busy sm_61");
   const LogCapture log;
-  Vector<int> v(kLarge, 1);
-  for (int call = 0; call < 2; ++call) add(kAuto, v, v, 1);
-  EXPECT_TRUE(holds(v, std::vector(kLarge, 3)));
+  Vector<int> v = afterALoopUnderAuto();
   EXPECT_TRUE(log.hasOnly(skepu::LogLevel::Warning, {"GPU 0 is in use", "GPU 1 is sm_61"}));
   EXPECT_ERROR(BackendError, add(kCuda, v, v, 1), "GPU 0 is in use", "sm_61", "sm_75");
 }
@@ -153,12 +162,11 @@ TEST(SeveralGpusTest, NamingABusyGpuIsAnError) {
 TEST(SeveralGpusTest, WithoutKernelsForTheGpuAutoTakesTheHostAndCudaSaysWhy) {
   IN_FRESH_PROCESS("STAND_IN_GPUS=sm_200,no-kernels");
   const LogCapture log;
-  Vector<int> v(kLarge, 1);
-  for (int call = 0; call < 2; ++call) add(kAuto, v, v, 1);
+  Vector<int> v = afterALoopUnderAuto();
   EXPECT_TRUE(log.hasOnly(skepu::LogLevel::Warning, {"built for sm_", "is sm_200"}));
   EXPECT_ERROR(BackendError, add(kCuda, v, v, 1), "built for sm_", "is sm_200",
                "add 200 to CMAKE_CUDA_ARCHITECTURES");
-  EXPECT_TRUE(holds(v, std::vector(kLarge, 3)));
+  EXPECT_TRUE(holds(v, std::vector(kLarge, kCallsForAGpu)));
 }
 
 TEST(SeveralGpusTest, NewerGpuRunsThePtx) {

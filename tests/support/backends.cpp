@@ -10,11 +10,16 @@
 #include "device/device.hpp"
 #include "device/observe/timeline.hpp"
 #include "exec/schedule/split.hpp"
+#include "runtime/clock.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/devices.hpp"
 
 namespace support {
 namespace {
+
+// No test may depend on how long a call really takes. See support/clock.hpp.
+[[maybe_unused]] const skepu::detail::Clock kRealClock =
+    skepu::detail::clockOfAuto.exchange(nullptr);
 
 thread_local skepu::BackendSpec lastUsed;
 

@@ -238,6 +238,7 @@ TEST_F(LearningTest, LargeCallWithNoOperandsDoesNotStartCudaAtOnce) {
 }
 
 TEST(RoutineTest, RepeatedChoicesKeepToANewSpec) {
+  const ClockOfAuto clock(skepu::detail::timeOfDay);
   REQUIRE(needBackend(kOpenMP));
   auto next = skepu::Map<1>(learning::slowNext);
   Vector<int> v(countingFrom(0, 20'000));
@@ -344,6 +345,7 @@ TEST_F(DeviceLearningTest, CallThatReadsItsOutputOrPrintsNeverStartsOver) {
 }
 
 TEST_F(DeviceLearningTest, DeviceIsTimedByItsEvents) {
+  const ClockOfAuto clock(skepu::detail::timeOfDay);
   auto next = skepu::Map<1>(skepu::fn<learning::slowNext>).setLabel("events");
   Vector<int> v(countingFrom(0, 1 << 18));
   next.setBackend(skepu::BackendSpec(kCuda).setDevices(1))(v, v, 0);

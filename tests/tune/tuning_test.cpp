@@ -10,7 +10,6 @@
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
-#include "support/clock.hpp"
 #include "support/process.hpp"
 #include "support/values.hpp"
 #include "tune/plan_file.hpp"
@@ -190,7 +189,6 @@ skepu::ExecPlan planForDevices(std::vector<float> speeds) {
 }
 
 TEST_F(CappedTuningTest, HeavyFunctionStreamsWhereALightOneTakesTheHost) {
-  const ClockOfAuto none(nullptr);
   auto increment = skepu::Map(skepu::fn<tuned::next>);
   Vector<int> v(countingFrom(0, percent(400)));
   for (int call = 0; call < 20; ++call) increment(v, v);
@@ -385,7 +383,6 @@ class DeviceExplainTest : public DeviceTest {};
 
 TEST_F(DeviceExplainTest, ShowsTheEstimatesAndWhenTheDataWillMove) {
   REQUIRE(needBackend(kOpenMP));
-  const ClockOfAuto none(nullptr);
   auto increment = skepu::Map(skepu::fn<tuned::next>)
                        .setBackend(skepu::BackendSpec().setCPUThreads(16).setDevices(1));
   Vector<int> v(countingFrom(0, 1 << 22));
