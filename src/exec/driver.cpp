@@ -7,6 +7,7 @@
 #include "exec/ranks/rank_call.hpp"
 #include "exec/schedule/observe.hpp"
 #include "exec/select/call_timer.hpp"
+#include "runtime/rank_info.hpp"
 
 namespace skepu::detail {
 namespace {
@@ -62,9 +63,10 @@ class UndividedCall final : public Pattern {
   }
 }
 
-/// The first call that is not empty takes it. Calls on other threads do not wait for it.
+/// The first call that is not empty takes it. Calls on other threads do not wait for it. Ranks must
+/// take it in the same call.
 [[gnu::cold]] void tuneAsDeferred(const Call& call, Pattern& pattern) {
-  if (sizeOf(call, pattern.form) == 0) return;
+  if (sizeOf(call, pattern.form) == 0 || (!isCollective() && rankInfo().ranks > 1)) return;
   const auto measure = std::atomic_ref(call.settings.deferredTuning.measure).exchange(nullptr);
   if (measure != nullptr) measure(call, pattern);
 }

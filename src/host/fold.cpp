@@ -1,5 +1,6 @@
 #include "skepu/host/fold.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "runtime/loop_watch.hpp"
@@ -8,32 +9,36 @@
 namespace skepu::detail::host {
 namespace {
 
-/// The first 2^k iterations are a subtree, and the next 2^k are its sibling. So the fold can grow
-/// by doubling, and take more threads at any step.
+/// Folds one subtree after another, so that it can take more threads after any of them. It keeps a
+/// value for each set bit in the number of iterations that are done.
 [[gnu::noinline]] void foldWatched(const Team& team, std::size_t begin, std::size_t length,
                                    const Combiner& combiner,
-                                   Loop<void(std::size_t, std::size_t, void*)> foldSubtree,
+                                   FunctionRef<void(std::size_t, std::size_t, void*)> foldSubtree,
                                    void* result) {
   LoopWatch& watch = *team.watch;
-  const HostScratch sibling(combiner.valueSize);
+  const HostScratch later(static_cast<std::size_t>(std::bit_width(length)) * combiner.valueSize);
+  const auto valueAt = [&](std::size_t depth) {
+    return depth == 0 ? result : later.data() + (depth - 1) * combiner.valueSize;
+  };
+  std::size_t values = 0;
   const auto add = [&](const Team& workers, std::size_t lo, std::size_t hi) {
-    foldInParallel(workers, begin + lo, hi - lo, combiner, foldSubtree,
-                   lo == 0 ? result : sibling.data());
-    if (lo != 0) combiner.combine(result, sibling.data());
+    foldInParallel(workers, begin + lo, hi - lo, combiner, foldSubtree, valueAt(values++));
+    const auto kept = static_cast<std::size_t>(hi == length ? 1 : std::popcount(hi));
+    for (; values > kept; --values) combiner.combine(valueAt(values - 2), valueAt(values - 1));
   };
   std::size_t done = watch.runAlone(
-      length, LoopWatch::Pieces::Doubling,
+      length, LoopWatch::Pieces::Subtrees,
       [&](std::size_t lo, std::size_t hi) { add(Team{}.withStack(team.stackBytes), lo, hi); });
   if (done == 0) return add(watch.widened(team), 0, length);  // An earlier loop has widened.
-  for (; done < length && !watch.isAbandoned(); done *= 2)
-    add(watch.widened(team), done, smaller(2 * done, length));
+  for (; done < length && !watch.isAbandoned(); done += done & -done)
+    add(watch.widened(team), done, smaller(done + (done & -done), length));
 }
 
 }  // namespace
 
 void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
                     const Combiner& combiner,
-                    Loop<void(std::size_t, std::size_t, void*)> foldSubtree, void* result) {
+                    FunctionRef<void(std::size_t, std::size_t, void*)> foldSubtree, void* result) {
   if (!team.isOpenMP) {
     if (team.watch != nullptr)
       return foldWatched(team, begin, length, combiner, foldSubtree, result);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace skepu::detail {
 namespace {
@@ -53,12 +54,14 @@ void LoopWatch::allowWidening(const Team& team, double leastTime, Rival* rival) 
 std::size_t LoopWatch::runAlone(std::size_t count, Pieces pieces,
                                 FunctionRef<void(std::size_t, std::size_t)> body) {
   // The late iterations may be the slow ones, so no piece is a large part of the loop.
-  const std::size_t longest = std::max<std::size_t>(count / 16, 1);
+  const std::size_t sixteenth = std::max<std::size_t>(count / 16, isLikelyShort_ ? 64 : 1);
+  const std::size_t longest = isLikelyShort_ ? 8 * std::bit_floor(sixteenth) : sixteenth;
   const TimerRun run(clock_);
   std::size_t done = 0;
   double elapsed = 0;
   Progress progress;
-  for (std::size_t length = 1; done < count && !hasWidened_ && !isAbandoned_;) {
+  for (std::size_t length = isLikelyShort_ ? std::bit_floor(sixteenth) : 1;
+       done < count && !hasWidened_ && !isAbandoned_;) {
     length = std::min(length, count - done);
     body(done, done + length);
     done += length;
@@ -67,8 +70,8 @@ std::size_t LoopWatch::runAlone(std::size_t count, Pieces pieces,
     oneCore_ += time;
     progress.add(time, length, count - done);
     review(progress);
-    if (pieces == Pieces::Doubling) {
-      length = done;
+    if (pieces == Pieces::Subtrees) {
+      length = std::min(done & -done, std::bit_floor(longest));
     } else if (time < kToStartOver.ofLastPiece) {
       length = std::min(4 * length, longest);
     }

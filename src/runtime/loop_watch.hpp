@@ -25,14 +25,19 @@ class LoopWatch {
     ~Rival() = default;
   };
 
-  /// How a loop may be cut. The pieces of a fold must double, so that each is a subtree.
-  enum class Pieces { Any, Doubling };
+  /// How a loop may be cut. Each piece of a fold must be a subtree: a power of two long, at a
+  /// multiple of its length.
+  enum class Pieces { Any, Subtrees };
 
   explicit LoopWatch(Clock clock) : clock_(clock) {}
 
   /// A loop widens to `team` if one core would need more than `leastTime` for the rest. `rival` may
   /// be null.
   void allowWidening(const Team& team, double leastTime, Rival* rival);
+
+  /// For a call that is likely to be short. Its loops then have a few long pieces, since short ones
+  /// would not fill the vectors, and would make one core seem slow.
+  void expectShortCall() { isLikelyShort_ = true; }
 
   /// Calls `body(lo, hi)` on the first of `count` iterations, until the loop ends, widens or is
   /// abandoned. Returns the iterations that are done.
@@ -60,7 +65,7 @@ class LoopWatch {
   Team wider_;
   double leastTimeToWiden_ = 0, firstThread_ = 0, oneCore_ = 0;
   Rival* rival_ = nullptr;
-  bool hasShared_ = false, hasWidened_ = false, isAbandoned_ = false;
+  bool isLikelyShort_ = false, hasShared_ = false, hasWidened_ = false, isAbandoned_ = false;
 };
 
 }  // namespace skepu::detail

@@ -54,7 +54,8 @@ Times likelyTimes(Form form, const Option& option, const Load& load, const Funct
 double hopedTime(Form form, const Option& option, const Load& load, const FunctionCost& cost) {
   if (option.devices != 0) return 0.8 * likelyTimes(form, option, load, {cost.least}).total();
   // The caches may be far larger than assumed.
-  return 0.6 * overheadOf(form, option) + cost.least * spanOf(option, load);
+  return 0.6 * overheadOf(form, option) + std::max(cost.least * spanOf(option, load),
+                                                   load.bytes / (2 * kCachedRate * option.threads));
 }
 
 FunctionCost costFrom(const Option& option, const Load& load, double busy) {
@@ -63,9 +64,11 @@ FunctionCost costFrom(const Option& option, const Load& load, double busy) {
   const auto cost = static_cast<float>(busy / spanOf(option, load));
   if (option.devices == 0) {
     const float likely = busy < kResolution ? std::min(cost, light.likely) : cost;
-    // Threads compete for the memory, and their short ranges may not be vectorised.
-    return {likely,
-            option.threads == 1 ? likely : std::max(likely / 4, std::min(likely, light.likely))};
+    if (option.threads == 1) return {likely, likely};
+    // Threads compete for the memory. A short time may be mostly their waking and waiting, or come
+    // from ranges that do not fill a vector.
+    constexpr double kTellingTime = 50;
+    return {likely, busy < kTellingTime ? std::min(likely, light.least) : likely / 4};
   }
   if (busy < 3 * timeOfMemory(option, load) + 2 * kResolution) return light;
   return {std::max(cost, light.likely),
@@ -78,10 +81,11 @@ double timePerUncachedByte(const Option& option) {
 }
 
 const Bus& builtInBus() {
-  // One thread stages a short transfer, and all of them a long one.
-  constexpr double kShort = 512 << 10;
-  static const Immortal<Bus> bus(Bus{.up = {{{1, 5}, {kShort, 35}}, 1 / 45e3},
-                                     .down = {{{1, 10}, {kShort, 45}}, 1 / 40e3},
+  // One thread stages a short transfer, and all of them a long one. Most of a short one's time goes
+  // to changing the protection of the host's pages.
+  constexpr double kShort = 512 << 10, kLong = 8 << 20;
+  static const Immortal<Bus> bus(Bus{.up = {{{1, 35}, {kShort, 65}, {kLong, 400}}, 1 / 45e3},
+                                     .down = {{{1, 55}, {kShort, 95}, {kLong, 650}}, 1 / 40e3},
                                      .between = {{{1, 7}}, 1 / 100e3}});
   return *bus;
 }

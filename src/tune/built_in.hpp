@@ -9,7 +9,7 @@ namespace skepu::detail {
 /// whose data is in the cache.
 struct FunctionCost {
   float likely = 0.2e-3F;
-  float least = likely;  ///< Lower unless one core has been timed.
+  float least = 0.02e-3F;  ///< Equal to `likely` once one core has been timed.
 };
 
 /// A call's time is an overhead, which is a property of the back end, plus the time in which one

@@ -55,9 +55,10 @@ Transfers Transfers::asMeasured(const Bus& bus) {
 double Transfers::toward(Side side, double bytes) const {
   if (bytes < 1) return 0;
   const Curve& route = bus.toward(side);
-  const double latency = route.points.front().time;
-  if (timePerByte[side] == 0 || route.slope == 0) return route.at(bytes);
-  return latency + (route.at(bytes) - latency) * timePerByte[side] / route.slope;
+  if (timePerByte[side] == 0) return route.at(bytes);
+  // Only long transfers are measured, and shorter ones are no quicker for each byte.
+  return std::max(route.at(std::min(bytes, route.points.back().size)),
+                  route.points.front().time + bytes * timePerByte[side]);
 }
 
 double Transfers::between(double bytes) const { return bytes < 1 ? 0 : bus.between.at(bytes); }

@@ -64,13 +64,9 @@ class Points {
 
 Bus measuredBus(const Bus& basis) {
   Bus bus = basis;
-  const Transfers transfers = Transfers::asMeasured(basis);
-  for (const Side side : {kHost, kDevices}) {
-    if (transfers.timePerByte[side] == 0) continue;
-    Curve& route = side == kHost ? bus.down : bus.up;
-    for (Curve::Point& point : route.points) point.time = transfers.toward(side, point.size);
-    route.slope = transfers.timePerByte[side];
-  }
+  const BySide<double> measured = Transfers::asMeasured(basis).timePerByte;
+  if (measured[kHost] != 0) bus.down.slope = measured[kHost];
+  if (measured[kDevices] != 0) bus.up.slope = measured[kDevices];
   return bus;
 }
 

@@ -23,6 +23,8 @@ float overheadOf(const Sample& sample) {
   return static_cast<float>(std::max(sample.time - sample.busy, 0.0));
 }
 
+double mostForPageFaults(const Load& load) { return 200 + load.bytes / 500; }
+
 float movedToward(float mean, float value) {
   return mean + static_cast<float>(kWeightOfSample) * (value - mean);
 }
@@ -53,8 +55,7 @@ void OptionTimings::addFirst(const Sample& sample) {
   if (samples_ == 0) {
     oddPerWork_ = busyPerWorkOf(sample);
     coldOverhead_ = overheadOf(sample);
-    const double pageFaults = 100 + sample.load.bytes / 1e3;
-    if (!hasBusyTime() && option_.devices == 0 && sample.busy > 2 * pageFaults)
+    if (!hasBusyTime() && option_.devices == 0 && sample.busy > mostForPageFaults(sample.load))
       busyPerWork_ = oddPerWork_;
     return;
   }
@@ -130,8 +131,11 @@ std::size_t SizeTimings::classOf(double work) {
 
 std::optional<FunctionCost> SizeTimings::costOn(Side side) const {
   for (const OptionTimings& any : options_) {
-    if (any.hasBusyTime() && any.option().side() == side)
-      return costFrom(any.option(), load_, any.busyAt(load_.work));
+    if (!any.hasBusyTime() || any.option().side() != side) continue;
+    FunctionCost cost = costFrom(any.option(), load_, any.busyAt(load_.work));
+    // A call that widened may have shown that one core is not quick.
+    if (side == kHost) cost.least = std::clamp(projected_.least / 4, cost.least, cost.likely);
+    return cost;
   }
   return side == kHost && projected_.likely != 0 ? std::optional(projected_) : std::nullopt;
 }
@@ -145,6 +149,7 @@ void SizeTimings::addProjection(const Load& load, double time) {
   const bool hasChanged = areFarApart(time, cost().value_or(FunctionCost()).likely * load.work);
   load_ = load;
   projected_ = costFrom(Option::oneCore(), load, time);
+  projected_.least *= static_cast<float>(std::max(1 - mostForPageFaults(load) / time, 0.0));
   options_.front().forgetBusyTime(true);
   for (OptionTimings& any : options_) {
     if (hasChanged) any.forgetBusyTime();

@@ -91,7 +91,7 @@ class SizeTimings {
   }
   std::optional<FunctionCost> costOn(Side side) const;
 
-  static constexpr FunctionCost kNoCost{0};
+  static constexpr FunctionCost kNoCost{0, 0};
 
   std::array<OptionTimings, 4> options_{};
   Load load_{};

@@ -321,6 +321,13 @@ TEST_F(RankHostTest, TuningOnARealCallKeepsItsResultAndItsDraws) {
   EXPECT_EQ(draws(true), draws(false));
 }
 
+TEST_F(RankHostTest, CallOnOneRankLeavesTuningToTheNextCallOfAll) {
+  auto sum = skepu::MapReduce<1>([](int x, int factor) { return factor * x; }, std::plus<int>());
+  sum.tune();
+  skepu::external([&] { EXPECT_EQ(sum(Vector<int>(100, 1), 2), 200); });
+  EXPECT_EQ(sum(sharedOut(50), 2), 49 * 50);
+}
+
 TEST_F(RankHostTest, AllRanksTakeOnePlanAndOneChoice) {
   auto twice = skepu::Map([](int x) { return 2 * x; });
   twice.setBackend(skepu::BackendSpec().setCPUThreads(2));

@@ -126,7 +126,7 @@ class Lives(Case):
         trace = str(folder / "run.json")
         done = run(*on_ranks(3, JOB, "lazily"), SKEPU_PROFILE="1", SKEPU_TRACE=trace)
         self.assertEqual(done.stderr.count("skepu profile"), 1)
-        self.assertRegex(done.stderr, r"rank 0 of 3.*sent 0 bytes in 0 messages.* 3 status exch")
+        self.assertRegex(done.stderr, r"rank 0 of 3.*sent 0 bytes in 0 messages.* 5 status exch")
         traces = sorted(folder.iterdir())
         self.assertEqual([path.name for path in traces], [f"run.rank{r}.json" for r in range(3)])
         for path in traces:

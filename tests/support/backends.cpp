@@ -11,6 +11,7 @@
 #include "device/observe/timeline.hpp"
 #include "exec/schedule/split.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/instruction_set.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/devices.hpp"
 
@@ -67,6 +68,10 @@ std::vector<Target> everyBackend() {
 }
 
 void needBackend(skepu::Backend::Type type) {
+  const char* wanted = std::getenv("SKEPU_INSTRUCTION_SET");
+  const auto used = static_cast<std::size_t>(skepu::detail::instructionSet());
+  if (wanted != nullptr && wanted != skepu::detail::kInstructionSetNames[used])
+    GTEST_SKIP() << "this processor lacks " << wanted;
   const std::string reason = skepu::Backend::whyUnavailable(type);
   if (reason.empty()) return;
   if (type == kCuda || type == kHybrid) return lackGpu(reason);

@@ -95,6 +95,30 @@ TEST_F(LearningTest, LoopThatIsSlowOnlyLaterWidensThere) {
   EXPECT_EQ(late.lastBackend().getType(), kOpenMP);
 }
 
+TEST_F(LearningTest, FoldThatIsSlowOnlyLaterWidensThereAndKeepsItsBits) {
+  for (const std::size_t n : {1024, 1500, 4099}) {
+    const std::vector<float> values = randomValues<float>(n, 1);
+    auto late = skepu::MapReduce<1>(
+        [n](skepu::Index1D index, float x) {
+          spend(index.i < n * 5 / 8 ? 0 : 100);
+          return x;
+        },
+        std::plus<float>());
+    late.setBackend(kOnFour).setLabel(std::to_string(n));
+    EXPECT_TRUE(sameBits(late(Vector<float>(values)), referenceFold<float>(values.data(), n)));
+    EXPECT_EQ(late.lastBackend().getType(), kOpenMP) << n;
+  }
+}
+
+TEST_F(LearningTest, SlowFoldOfFewColumnsWidens) {
+  auto sum = skepu::Reduce([](int a, int b) { return learning::slowNext(a + b, 100) - 1; });
+  sum.setBackend(kOnFour).setReduceMode(skepu::ReduceMode::ColWise);
+  Vector<int> sums(2);
+  sum(sums, skepu::Matrix<int>(1025, 2, 1));
+  EXPECT_TRUE(holds(sums, {1025, 1025}));
+  EXPECT_EQ(sum.lastBackend().getType(), kOpenMP);
+}
+
 TEST_F(LearningTest, OneSlowIterationDoesNotWiden) {
   Vector<int> v(1024);
   for (const std::size_t slow : {0, 1, 300}) {

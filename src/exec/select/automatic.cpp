@@ -95,8 +95,10 @@ class AutoCall {
       choice.team.helpsOut |= timings_.near(option()).busyAt(load_.work) > kTimeForHelping;
       choice.team.watch = &timer.loops;
     } else if (learned_.takeTurnToWatch() || isNewOption() || hasNewIntegers_) {
-      if ((!estimator_.hasEvidence() || hasNewIntegers_) && mayStartOver(call_))
-        rival.emplace(request_, load_, bus_);
+      const bool isUnknown = !estimator_.hasEvidence() || hasNewIntegers_;
+      if (isUnknown && mayStartOver(call_)) rival.emplace(request_, load_, bus_);
+      if (!isUnknown && selection_.chosen().compute < kLeastTimeToWiden)
+        timer.loops.expectShortCall();
       // One core was chosen in spite of the threads' measured time, so they must beat that clearly.
       const OptionTimings& threads = timings_.near(wider);
       timer.loops.allowWidening(

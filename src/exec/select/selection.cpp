@@ -18,7 +18,8 @@ Limits hostLimitsOf(const Call& call, const BackendSpec& spec) {
 }  // namespace
 
 bool mayUseDevices(const Call& call) {
-  return isFitForDevices(call.gpu) && std::fegetround() == FE_TONEAREST;
+  return isFitForDevices(call.gpu) &&
+         (call.holdsDevicePointer || std::fegetround() == FE_TONEAREST);
 }
 
 Limits limitsOf(const Call& call, const BackendSpec& spec) {

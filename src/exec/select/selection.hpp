@@ -61,7 +61,8 @@ class Selection {
   bool isInHistories_ = false, isOverruled_ = false;
 };
 
-/// A GPU always rounds to nearest, so under another rounding mode `Auto` stays on the host.
+/// A GPU always rounds to nearest, so under another rounding mode `Auto` stays on the host, if it
+/// can.
 bool mayUseDevices(const Call& call);
 /// The threads that `Auto` may use.
 inline std::size_t threadsOf(const BackendSpec& spec) { return kHasOpenMP ? spec.CPUThreads() : 1; }

@@ -1,6 +1,7 @@
 #include "exec/select/start_over.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 
 #include "device/faults/failure.hpp"
@@ -15,18 +16,22 @@ namespace {
 // line. But all output passes through the first byte of an empty buffer, so a zero there stands
 // guard.
 
-void markOutput() {
+std::atomic<std::size_t> marks = 0;  // A call on another thread may renew the guard.
+
+std::size_t markOutput() {
   flockfile(stdout);
   if (fflush_unlocked(stdout) == 0 && stdout->_IO_buf_base != nullptr) *stdout->_IO_buf_base = 0;
+  const std::size_t mark = ++marks;
   funlockfile(stdout);
+  return mark;
 }
 
-bool mayHavePrintedSinceMark() {
+bool mayHavePrintedSince(std::size_t mark) {
   constexpr std::ptrdiff_t kLeastBuffer = 128;  // glibc writes past a smaller one.
   flockfile(stdout);
   const char* buffer = stdout->_IO_buf_base;  // Null until the first output.
-  const bool may =
-      buffer != nullptr && (*buffer != 0 || stdout->_IO_buf_end - buffer < kLeastBuffer);
+  const bool may = buffer != nullptr &&
+                   (mark != marks || *buffer != 0 || stdout->_IO_buf_end - buffer < kLeastBuffer);
   funlockfile(stdout);
   return may;
 }
@@ -55,9 +60,7 @@ bool mayStartOver(const Call& call) {
 }
 
 GpuRival::GpuRival(const AutoRequest& request, const Load& load, const Bus& bus)
-    : request_(request), load_(load), bus_(bus) {
-  markOutput();
-}
+    : request_(request), load_(load), bus_(bus), mark_(markOutput()) {}
 
 bool GpuRival::isQuicker(double timeSoFar, double timeLeft) const {
   constexpr double kTimeToLoadKernel = 10e3, kMargin = 1.2;
@@ -70,7 +73,7 @@ bool GpuRival::isQuicker(double timeSoFar, double timeLeft) const {
 }
 
 bool GpuRival::takesOver() {
-  return !mayHavePrintedSinceMark() && limitsOf(request_.call, request_.spec).devices != 0;
+  return !mayHavePrintedSince(mark_) && limitsOf(request_.call, request_.spec).devices != 0;
 }
 
 }  // namespace skepu::detail

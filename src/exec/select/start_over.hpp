@@ -27,6 +27,7 @@ class GpuRival final : public LoopWatch::Rival {
   const AutoRequest& request_;
   const Load& load_;
   const Bus& bus_;
+  std::size_t mark_;
 };
 
 }  // namespace skepu::detail
