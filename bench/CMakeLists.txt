@@ -4,6 +4,8 @@ if(NOT benchmark_FOUND OR NOT SKEPU_ENABLE_OPENMP)
   return()
 endif()
 
+set(SKEPU_BENCH_NATIVE -march=native CACHE STRING "The flag for the processor that runs the benchmarks")
+
 add_library(bench_support STATIC compare.cpp)
 target_include_directories(bench_support PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bench_support PUBLIC benchmark::benchmark)
@@ -28,7 +30,22 @@ macro(add_cpu_benchmark name)
   list(APPEND libraries ${name}_peers)
 endmacro()
 add_cpu_benchmark(bench_cpu)
-add_cpu_benchmark(bench_cpu_native -march=native)
+add_cpu_benchmark(bench_cpu_native ${SKEPU_BENCH_NATIVE})
+
+# These peers fuse only where the library does, so that both sides compute the same bits.
+add_library(bench_arithmetic_peers STATIC arithmetic_peers.cpp vector_library_peers.cpp)
+target_include_directories(bench_arithmetic_peers PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(bench_arithmetic_peers PRIVATE OpenMP::OpenMP_CXX)
+target_compile_features(bench_arithmetic_peers PRIVATE cxx_std_20)
+target_compile_options(bench_arithmetic_peers PRIVATE ${SKEPU_BENCH_NATIVE} -ffp-contract=off)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(bench_arithmetic_peers PRIVATE -mprefer-vector-width=512)
+endif()
+set_source_files_properties(vector_library_peers.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
+add_executable(bench_arithmetic arithmetic.cpp)
+target_link_libraries(bench_arithmetic PRIVATE skepu::skepu bench_support bench_arithmetic_peers)
+list(APPEND programs bench_arithmetic)
+list(APPEND libraries bench_arithmetic_peers)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # The peer is libstdc++'s parallel mode.
   add_executable(bench_sort sort.cpp)

@@ -205,6 +205,31 @@ void addHostLoops() {
       });
 }
 
+template <class Element>
+[[gnu::noinline]] void incrementEach(std::size_t side, const Element& element) {
+  for (std::size_t i = 0; i < side; ++i) {
+    for (std::size_t j = 0; j < side; ++j) element(i, j) += 1;
+  }
+}
+
+void addMatrixLoop(std::size_t side, int batch) {
+  compare("host/matrix/" + std::to_string(side), "a pointer", {3}, [=] {
+    const auto ours = std::make_shared<skepu::Matrix<float>>(side, side);
+    const auto theirs = std::make_shared<skepu::Matrix<float>>(side, side);
+    return Contest{
+        [=] {
+          incrementEach(
+              side, [&m = *ours](std::size_t i, std::size_t j) -> auto& { return m(i, j); });
+        },
+        [=, data = theirs->data()] {
+          incrementEach(
+              side, [=](std::size_t i, std::size_t j) -> auto& { return data[i * side + j]; });
+        },
+        [=] { return ours->at(1, 0) > 0 && std::ranges::equal(ours->read(), theirs->read()); },
+        batch};
+  });
+}
+
 void addScaling() {
   compare("cpu/scaling/triad", "a tenth of the elements", {10.5}, [] {
     auto large = std::make_shared<Arrays>(2 * kLarge);
@@ -235,6 +260,8 @@ int main(int argc, char** argv) {
   addStencil<Plates, fivePoint>("cpu/stencil/2d", kSide, peer::fivePoint, isFivePoint);
   addStencil<Volumes, sevenPoint>("cpu/stencil/3d", kVolumeSide, peer::sevenPoint, isSevenPoint);
   addHostLoops();
+  addMatrixLoop(8192, 1);
+  addMatrixLoop(256, 100);
   for (const std::size_t n : {kLarge, std::size_t{1} << 20, std::size_t{1024}}) {
     addAliasedProxy("cpu/aliased-proxy/" + std::to_string(n), n, n == kLarge ? 1 : 100, [] {});
   }

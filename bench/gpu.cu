@@ -1,10 +1,11 @@
-// The CUDA back end beside CUB, Thrust and plain copies.
+// The CUDA back end beside CUB and plain copies.
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 
 #include "compare.hpp"
+#include "elementary.hpp"
 #include "fusion.hpp"
 #include "gpu_peers.hpp"
 #include "host_access.hpp"
@@ -45,6 +46,33 @@ void addPlusOne(const std::string& name, std::ptrdiff_t outStart, std::ptrdiff_t
   });
 }
 
+template <class Real>
+void addElementary(double target) {
+  forEachElementary<Real>(
+      [=](const std::string& name, Elementary, auto map, double (*exact)(double)) {
+        compare("gpu/portable/" + name, "copy", {target}, [=] {
+          const auto x = std::make_shared<Arguments<Real>>(kGiB / sizeof(Real));
+          return Contest{[=] { map(x->out, x->in); }, [] { peer::deviceCopy(2 * kGiB); },
+                         [=] { return x->areValues(exact, x->out); }, 10, peer::waitForGpu};
+        });
+      });
+}
+
+void addPortable() {
+  compare("gpu/portable/black-scholes", "CUDA's functions", {1.25}, [] {
+    const auto x = std::make_shared<Arrays>(kOptions);
+    return Contest{[x, map = skepu::Map(skepu::fn<optionPrice<PortableMath>>)] { map(x->a, x->b); },
+                   [] { peer::optionPrices(kOptions); },
+                   [=] {
+                     return arePrices([&](std::size_t i) { return std::as_const(x->a)(i); }) &&
+                            arePrices(peer::result);
+                   },
+                   20, peer::waitForGpu};
+  });
+  addElementary<float>(1.1);
+  addElementary<double>(1.2);
+}
+
 void addMaps() {
   compare("gpu/map/triad", "CUB DeviceTransform", {1.01},
           [] { return triadContest(kLarge, [] { peer::cubTriad(kLarge); }); });
@@ -81,10 +109,10 @@ void addFolds() {
   addSum("sum", kLarge, 0.99);
   addSum("2^20", 1 << 20, 0.7);
   addSum("1024", 1024, 0.7);
-  compare("gpu/mapreduce/dot", "Thrust", {0.99}, [] {
+  compare("gpu/mapreduce/dot", "CUB", {0.99}, [] {
     auto x = std::make_shared<Arrays>(kLarge);
     const auto dot = skepu::MapReduce(std::multiplies<float>(), std::plus<float>());
-    return Contest{[=] { x->ours = dot(x->b, x->c); }, [x] { x->peer = peer::thrustDot(kLarge); },
+    return Contest{[=] { x->ours = dot(x->b, x->c); }, [x] { x->peer = peer::cubDot(kLarge); },
                    [x] { return isNear(x->ours, x->peer, 1e-5); }, 10, peer::waitForGpu};
   });
   compare("gpu/reduce/bytes", "copy", {}, [] {
@@ -221,6 +249,7 @@ int main(int argc, char** argv) {
   if (!announceGpu("bench_gpu")) return 1;
   skepu::setGlobalBackendSpec(skepu::BackendSpec("cuda").setDevices(1));
   addMaps();
+  addPortable();
   addFolds();
   addScans();
   addFusion("gpu", peer::waitForGpu);

@@ -1,6 +1,4 @@
 #include <error_gpu.h>
-#include <thrust/execution_policy.h>
-#include <thrust/inner_product.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
@@ -9,6 +7,7 @@
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 
+#include "arithmetic.hpp"
 #include "gpu_peers.hpp"
 #include "noise.hpp"
 
@@ -26,6 +25,13 @@ __global__ void triadKernel(float4* a, const float4* b, const float4* c) {
   const float4 x = b[threadIdx.x];
   const float4 y = c[threadIdx.x];
   a[threadIdx.x] = {x.x + 3 * y.x, x.y + 3 * y.y, x.z + 3 * y.z, x.w + 3 * y.w};
+}
+
+__global__ void optionKernel(float4* prices, const float4* in) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  const float4 x = in[i];
+  prices[i] = {optionPrice<StandardMath>(x.x), optionPrice<StandardMath>(x.y),
+               optionPrice<StandardMath>(x.z), optionPrice<StandardMath>(x.w)};
 }
 
 constexpr int kTile = 256;
@@ -88,6 +94,11 @@ struct Triad {
   __host__ __device__ float operator()(float b, float c) const { return b + 3 * c; }
 };
 
+struct ProductAt {
+  const float *b, *c;
+  __host__ __device__ float operator()(int i) const { return b[i] * c[i]; }
+};
+
 struct RowStart {
   int cols;
   __host__ __device__ int operator()(int row) const { return row * cols; }
@@ -116,9 +127,14 @@ float cubSum(std::size_t n) {
   return sum;
 }
 
-float thrustDot(std::size_t n) {
+float cubDot(std::size_t n) {
   Arrays& x = arrays();
-  return thrust::inner_product(thrust::device, x.b, x.b + n, x.c, 0.F);
+  CudaSafeCall(cub::DeviceReduce::TransformReduce(
+      x.scratch, x.scratchSize, thrust::counting_iterator<int>(0), x.a, static_cast<int>(n),
+      cuda::std::plus<float>(), ProductAt{x.b, x.c}, 0.F));
+  float sum = 0;
+  CudaSafeCall(cudaMemcpy(&sum, x.a, sizeof(sum), cudaMemcpyDeviceToHost));
+  return sum;
 }
 
 template <class T>
@@ -145,6 +161,13 @@ void tiledPulls(std::size_t count) {
   Arrays& x = arrays();
   pullKernel<<<static_cast<unsigned>(count / kTile), kTile, 0, x.stream>>>(
       reinterpret_cast<float3*>(x.a), reinterpret_cast<float4*>(x.b), static_cast<int>(count));
+  CudaCheckError();
+}
+
+void optionPrices(std::size_t n) {
+  Arrays& x = arrays();
+  optionKernel<<<static_cast<unsigned>(n / 1024), 256, 0, x.stream>>>(
+      reinterpret_cast<float4*>(x.a), reinterpret_cast<float4*>(x.b));
   CudaCheckError();
 }
 

@@ -1,4 +1,4 @@
-// CUB, Thrust and plain CUDA, on three device arrays of their own: an output `a`, and `b` and `c`
+// CUB and plain CUDA, on three device arrays of their own: an output `a`, and `b` and `c`
 // with the noise of seeds 1 and 2. Each array has 2^28 floats.
 #pragma once
 
@@ -11,7 +11,7 @@ void cubTriad(std::size_t n);
 void bareTriad();
 /// These two end with their result on the host.
 float cubSum(std::size_t n);
-float thrustDot(std::size_t n);
+float cubDot(std::size_t n);
 /// Of `float`; or of the same bytes as `double` or `std::uint8_t`.
 template <class T>
 void cubScan(std::size_t n);
@@ -19,6 +19,9 @@ void cubRowSums(std::size_t rows, std::size_t cols);
 /// Takes `b` as `count` bodies of x, y, z and mass, a multiple of 256, and stores the three
 /// components of the pull on each.
 void tiledPulls(std::size_t count);
+
+/// Of `b`, with `std::exp` and `std::log`. `n` is a multiple of 1,024.
+void optionPrices(std::size_t n);
 
 /// A device copy that reads and writes `traffic` bytes in all.
 void deviceCopy(std::size_t traffic);

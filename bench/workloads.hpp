@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "arithmetic.hpp"
 #include "compare.hpp"
 #include "noise.hpp"
 #include "skepu/skepu.hpp"
@@ -22,18 +23,6 @@ SKEPU_FUNCTION inline float triad(float b, float c) { return b + 3 * c; }
 template <class T>
 SKEPU_FUNCTION T plusOne(T value) {
   return static_cast<T>(value + 1);
-}
-
-/// Bound by arithmetic: a chain of multiply-adds, which skepu::skepu fuses only where it is told
-/// to.
-template <bool Fused>
-SKEPU_FUNCTION float polynomial(float x) {
-  float sum = 1;
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#endif
-  for (int k = 0; k < 256; ++k) sum = Fused ? std::fma(sum, x, 0.5F) : sum * x + 0.5F;
-  return sum;
 }
 
 template <class T>

@@ -39,7 +39,7 @@ function(install_pkg_config name compiler)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-set(host_cflags -std=c++20 -pthread ${exact_host_flags})
+set(host_cflags -std=c++20 -pthread ${host_flags} ${exact_host_flags})
 set(host_libs -pthread [[-Wl,-rpath,${libdir}]] -Wl,${stay_loaded})
 set(nvcc_libs [[-Xlinker=-rpath,${libdir}]] -Xlinker=${stay_loaded})
 if(SKEPU_ENABLE_OPENMP)

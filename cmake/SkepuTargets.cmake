@@ -84,7 +84,13 @@ set(nvcc_flags -std=c++20 --extended-lambda --Werror=cross-execution-space-call)
 if(SKEPU_ENABLE_OPENMP)
   list(APPEND nvcc_flags -Xcompiler=${OpenMP_CXX_FLAGS})
 endif()
-target_compile_options(skepu_fast INTERFACE "$<${nvcc}:${nvcc_flags}>")
+# Without these, `sqrt` and branches keep a loop from vectorising. With the default rounding mode
+# they change no result. -frounding-math must not be added: GCC 12 miscompiles arrays of constants.
+set(host_flags -fno-math-errno -fno-trapping-math)
+list(TRANSFORM host_flags PREPEND -Xcompiler= OUTPUT_VARIABLE host_flags_for_nvcc)
+list(APPEND nvcc_flags ${host_flags_for_nvcc})
+target_compile_options(skepu_fast INTERFACE
+  "$<${nvcc}:${nvcc_flags}>" "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
 
 add_exported_library(skepu INTERFACE)
 target_link_libraries(skepu_skepu INTERFACE skepu_fast)
@@ -107,12 +113,13 @@ add_exact_flags(1 -ffp-contract=off)
 add_exact_flags("$<CXX_COMPILER_ID:Clang>"
   -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-approx-func)
 # GCC 12.1 and 12.2 vectorise a complex product with vfmaddsub despite -ffp-contract=off. Only
-# turning off the vectoriser, or every instruction set with that instruction, prevents it.
+# turning off the vectoriser, or every instruction set with that instruction, prevents it. The loops
+# that turn them on again are searched for it (src/host/vectorised.cpp), so each must be in one piece.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(version "$<CXX_COMPILER_VERSION>")
   add_exact_flags(
     "$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:${version},12>,$<VERSION_LESS:${version},12.3>"
-    -mno-fma -mno-fma4 -mno-avx512f)
+    -mno-fma -mno-fma4 -mno-avx512f -fno-reorder-blocks-and-partition)
 endif()
 target_compile_options(skepu_skepu INTERFACE
   "$<${nvcc}:${exact_nvcc_flags}>" "$<$<COMPILE_LANGUAGE:CXX>:${exact_host_flags}>")

@@ -13,6 +13,7 @@
 
 #include "command_line.hpp"
 #include "conjugate_gradients.hpp"
+#include "hash.hpp"
 
 namespace {
 

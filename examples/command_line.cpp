@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
-#include <iomanip>
 #include <new>
 #include <numeric>
 #include <skepu-lib/io.hpp>
@@ -146,16 +145,6 @@ std::string describe(const skepu::BackendSpec& used) {
   const skepu::DeviceInfo first = skepu::devices().at(used.deviceList().front());
   return text + ", " + counted(used.devices(), "device") + " (" +
          (first.emulated ? "emulated" : first.name) + ")";
-}
-
-std::string hashOf(std::span<const double> values) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const std::byte byte : std::as_bytes(values)) {
-    hash = (hash ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
-  }
-  std::ostringstream text;
-  text << std::hex << std::setfill('0') << std::setw(16) << hash;
-  return text.str();
 }
 
 void checkSavePath(const std::string& path) {

@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <skepu/runtime/backend.hpp>
-#include <span>
 #include <string>
 
 namespace CLI {
@@ -45,9 +44,6 @@ class CommandLine {
 
 /// As in "OpenMP, 16 threads" or "CUDA, 3 devices (NVIDIA H100)".
 std::string describe(const skepu::BackendSpec& used);
-
-/// Sixteen hexadecimal digits that depend on every bit of the values: FNV-1a of their bytes.
-std::string hashOf(std::span<const double> values);
 
 /// Throws unless `path` is empty, or names a file that `io::save` can write, in a folder that
 /// exists. A long computation should not end in finding that out.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <iostream>
+#include <skepu/portable.hpp>
 #include <skepu/skepu.hpp>
 #include <stdexcept>
 #include <string>
@@ -18,7 +19,8 @@ void check(cufftResult status) {
 }
 
 SKEPU_FUNCTION float wave(std::size_t sample, std::size_t periods) {
-  return std::sin(6.2831853F * static_cast<float>(sample * periods % kSamples) / kSamples);
+  return skepu::portable::sin(6.2831853F * static_cast<float>(sample * periods % kSamples) /
+                              kSamples);
 }
 
 /// Also scales, which cuFFT leaves to its caller.

@@ -1,12 +1,16 @@
 // A ring of bodies that circle under their own gravity. Each step sums a million pulls, and stores
 // none of them.
-#include <cmath>
 #include <cstddef>
 #include <cstdio>
 #include <functional>
 #include <iostream>
 #include <numbers>
+#include <skepu/portable.hpp>
 #include <skepu/skepu.hpp>
+
+#include "hash.hpp"
+
+namespace portable = skepu::portable;
 
 struct Point {
   float x, y;
@@ -19,7 +23,7 @@ SKEPU_FUNCTION Point pull(Point p, Point q, float mass) {
   constexpr float kSoftening = 0.01F;
   const Point d{q.x - p.x, q.y - p.y};
   const float squared = d.x * d.x + d.y * d.y + kSoftening;
-  const float scale = mass / (squared * std::sqrt(squared));
+  const float scale = mass / (squared * portable::sqrt(squared));
   return {scale * d.x, scale * d.y};
 }
 
@@ -39,10 +43,10 @@ int main() {
 
   for (std::size_t i = 0; i < kBodies; ++i) {
     const float angle = 2 * std::numbers::pi_v<float> * static_cast<float>(i) / kBodies;
-    position(i) = {std::cos(angle), std::sin(angle)};
+    position(i) = {portable::cos(angle), portable::sin(angle)};
   }
   // The speed at which the pull just keeps a body on the circle.
-  const float speed = std::sqrt(-gravity(acceleration, position, position, kMass)(0).x);
+  const float speed = portable::sqrt(-gravity(acceleration, position, position, kMass)(0).x);
   for (std::size_t i = 0; i < kBodies; ++i) {
     velocity(i) = {-speed * position(i).y, speed * position(i).x};
   }
@@ -55,6 +59,8 @@ int main() {
   }
 
   const auto [x, y] = position.read()[0];
-  std::printf("Body 0 is at radius %.4f and angle %.4f", std::hypot(x, y), std::atan2(y, x));
+  std::printf("Body 0 is at radius %.4f and angle %.4f", portable::hypot(x, y),
+              portable::atan2(y, x));
   std::cout << " on " << gravity.lastBackend().getType() << '\n';
+  std::cout << "Hash: " << hashOf(position.read()) << '\n';
 }

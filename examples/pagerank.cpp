@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "command_line.hpp"
+#include "hash.hpp"
 
 namespace {
 

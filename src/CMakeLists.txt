@@ -24,7 +24,7 @@ add_folders(device device device/cuda device/emulated)
 add_folders(diagnosis device/faults device/observe)
 add_folders(memory memory containers)
 add_folders(io io lib lib/blas)
-add_folders(primitives host cuda)
+add_folders(primitives host cuda lib/portable)
 add_folders(tune tune tune/calls)
 add_folders(exec exec exec/* bind patterns)
 
@@ -32,7 +32,8 @@ target_include_directories(skepu_objects PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(skepu_objects PRIVATE skepu_headers)
 # These override the flags of an enclosing project: plugins must see the library's functions, and
 # its code tests for NaN and infinity.
-target_compile_options(skepu_objects PRIVATE -fvisibility=default -ffp-contract=off -fno-fast-math)
+target_compile_options(skepu_objects PRIVATE -fvisibility=default -ffp-contract=off -fno-fast-math
+  -fno-trapping-math)
 target_compile_options(skepu_objects PRIVATE
   -fno-semantic-interposition "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 

@@ -29,6 +29,7 @@ Json toJson(const Machine& machine) {
     environment[validUtf8(name)] = validUtf8(value);
   }
   return {{"processor", validUtf8(machine.processor)},
+          {"instruction_set", machine.instructionSet},
           {"threads", machine.threads},
           {"memory", machine.memory},
           {"emulated", machine.isEmulated()},

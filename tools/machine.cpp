@@ -7,6 +7,7 @@
 #include <fstream>
 #include <string_view>
 
+#include "runtime/instruction_set.hpp"
 #include "runtime/job_limits.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "text.hpp"
@@ -69,6 +70,8 @@ Machine describeMachine() {
   Machine machine;
   machine.processor = field("/proc/cpuinfo", "model name");
   if (machine.processor.empty() || machine.processor == "unknown") machine.processor = "CPU";
+  machine.instructionSet = skepu::detail::kInstructionSetNames[static_cast<std::size_t>(
+      skepu::detail::instructionSet())];
   if (skepu::Backend::isTypeAvailable(skepu::Backend::Type::OpenMP)) {
     machine.threads = skepu::BackendSpec().CPUThreads();
   }

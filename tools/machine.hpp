@@ -12,6 +12,7 @@ namespace tool {
 
 struct Machine {
   std::string processor;
+  std::string instructionSet;  ///< The one that the host's loops use.
   std::size_t threads = 1;     ///< Those that the OpenMP back end uses.
   std::size_t memory = 0;      ///< Bytes.
   std::size_t freeMemory = 0;  ///< The bytes that this process can still take.

@@ -102,6 +102,7 @@ Table machineTable(const Machine& machine) {
   Table table{"Machine", {}, "ll", {}, {}};
   if (machine.isEmulated()) table.notes.emplace_back(kEmulationWarning);
   table.rows = {{"processor", machine.processor},
+                {"instruction set", machine.instructionSet},
                 {"threads", std::to_string(machine.threads)},
                 {"memory", gibibytes(machine.memory)}};
   for (std::size_t d = 0; d < machine.devices.size(); ++d) {

@@ -10,6 +10,7 @@
 
 #include "check.hpp"
 #include "problem.hpp"
+#include "skepu/portable.hpp"
 
 namespace tool {
 
@@ -39,6 +40,25 @@ inline double expectedPolynomial(std::size_t i) {
   const double x = noise(i, 0);
   const double power = std::pow(x, kDegree);
   return power + 0.5 * (1 - power) / (1 - x);
+}
+
+/// Black and Scholes's price of a call option with a strike of 30, a rate of 2 % and a volatility
+/// of 30 %. `x` sets the stock's price and the years.
+SKEPU_FUNCTION inline float optionPrice(float x) {
+  namespace portable = skepu::portable;
+  constexpr float kRootOfHalf = 0.70710678F;
+  const float spot = 40 + 20 * x, years = 0.5F + x, spread = 0.3F * portable::sqrt(years);
+  const float d = (portable::log(spot / 30) + 0.065F * years) / spread;
+  return spot / 2 * portable::erfc(-d * kRootOfHalf) -
+         15 * portable::exp(-0.02F * years) * portable::erfc((spread - d) * kRootOfHalf);
+}
+
+inline double expectedOptionPrice(std::size_t i) {
+  const auto below = [](double d) { return (1 + std::erf(d / std::sqrt(2.0))) / 2; };
+  const double spot = 40 + 20.0 * noise(i, 0), years = 0.5 + noise(i, 0);
+  const double strike = 30 * std::exp(-0.02 * years), spread = 0.3 * std::sqrt(years);
+  const double middle = std::log(spot / strike) / spread;
+  return spot * below(middle + spread / 2) - strike * below(middle - spread / 2);
 }
 
 struct Copy {
@@ -158,6 +178,15 @@ struct PolynomialSum {
   float result = 0;
 };
 
+struct BlackScholes {
+  explicit BlackScholes(std::size_t size) : a(size), result(size) {}
+  static auto skeleton() { return skepu::Map(skepu::fn<optionPrice>); }
+  auto inputs() { return std::tie(a); }
+  std::string fault() const { return faultOfElements(result, a.size(), expectedOptionPrice); }
+
+  Floats a, result;
+};
+
 std::vector<Workload> allWorkloads() {
   return {
       workloadOf<Triad>("triad", "Map, a + 3 b", Bound::Memory),
@@ -169,6 +198,7 @@ std::vector<Workload> allWorkloads() {
       workloadOf<Polynomial>("poly", "Map, a polynomial of degree 256", Bound::Arithmetic),
       workloadOf<PolynomialSum>("poly-sum", "MapReduce, the sum of a polynomial of degree 256",
                                 Bound::Arithmetic),
+      workloadOf<BlackScholes>("black-scholes", "Map, the prices of options", Bound::Arithmetic),
   };
 }
 

@@ -9,7 +9,7 @@
 namespace skepu::detail::host {
 
 void countBins(const Team& team, const Counters& counters, std::size_t lo, std::size_t hi,
-               Loop<void(std::size_t, std::size_t, std::size_t*)> findBins) {
+               FunctionRef<void(std::size_t, std::size_t, std::size_t*)> findBins) {
   // Neighbouring iterations count in different copies of the bins, or increments of one bin would
   // wait for each other.
   constexpr std::size_t kCopies = 4, kFewBins = 1024, kStrip = 256;

@@ -74,7 +74,7 @@ struct PrefetchJump {
 };
 
 void walkRows(const Stencil& shape, std::size_t lo, std::size_t hi, const StripWalk& walk,
-              PrefetchJump jump, Loop<void(const Strip&)> visit) {
+              PrefetchJump jump, FunctionRef<void(const Strip&)> visit) {
   const bool prefetches = walk.isLarge && shape.isDense();
   const auto begin = static_cast<std::ptrdiff_t>(lo);
   const auto end = static_cast<std::ptrdiff_t>(hi);
@@ -141,7 +141,7 @@ std::size_t iterationsInBand(const Stencil& shape, const StripWalk& walk) {
 }  // namespace
 
 void forEachStrip(const Team& team, const Stencil& shape, std::size_t lo, std::size_t hi,
-                  const StripWalk& walk, Loop<void(const Strip&)> visit) {
+                  const StripWalk& walk, FunctionRef<void(const Strip&)> visit) {
   const std::size_t band = iterationsInBand(shape, walk);
   if (band == 0) {
     return parallelFor(team, lo, hi, [&](std::size_t first, std::size_t last) {

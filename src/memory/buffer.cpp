@@ -54,9 +54,7 @@ void noteView(BufferState& view) {
 
 }  // namespace
 
-constinit BufferHeader Buffer::empty_{
-    .wholeAccess = static_cast<std::uint8_t>(HostAccess::Write),
-    .exposedAccess = static_cast<std::uint8_t>(HostAccess::Write)};
+constinit BufferHeader Buffer::empty_{.wholeAccess = static_cast<std::uint8_t>(HostAccess::Write)};
 
 Buffer::Buffer(std::size_t size, std::size_t elementSize, const void* value) {
   if (size == 0) return;
@@ -215,8 +213,10 @@ void Buffer::openWhole(HostAccess access, bool exposes) const {
   BufferState::of(*this).openWhole(access, exposes);
 }
 
-void Buffer::openBlock(std::size_t index, HostAccess access) const {
-  BufferState::of(*this).openBlock(index, access);
+void* Buffer::exposedBlock(std::size_t index, std::size_t block, HostAccess access) const {
+  if (!header_->exposesBlock(block, access) && size() != 0)
+    BufferState::of(*this).openBlock(index, access);
+  return header_->host;
 }
 
 void Buffer::fill(const void* value) {

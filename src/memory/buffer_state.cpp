@@ -36,7 +36,10 @@ void BufferState::publish() {
   const HostAccess unwatched = history_.unwatchedAccess(copies_.bytes(all));
   store(wholeAccess, std::min(access, unwatched));
   if (access == HostAccess::Read && copies_.waitsForWriteFaults()) access = HostAccess::Write;
-  store(exposedAccess, std::min({access, unwatched, copies_.exposure()}));
+  const HostAccess exposed = std::min({access, unwatched, copies_.exposure()});
+  __atomic_store_n(&exposedToRead, exposed >= HostAccess::Read ? host : nullptr, __ATOMIC_RELEASE);
+  __atomic_store_n(&exposedToWrite, exposed == HostAccess::Write ? host : nullptr,
+                   __ATOMIC_RELEASE);
 }
 
 void BufferState::setHistory(const History& history) {

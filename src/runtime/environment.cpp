@@ -35,6 +35,12 @@ std::optional<Backend::Type> parseBackend(std::string_view text) {
   }
 }
 
+std::optional<InstructionSet> parseInstructionSet(std::string_view text) {
+  const auto* found = std::ranges::find(kInstructionSetNames, text);
+  if (found == kInstructionSetNames.end()) return std::nullopt;
+  return static_cast<InstructionSet>(found - kInstructionSetNames.begin());
+}
+
 /// Values with commas between them, at most one for each device that there can be.
 template <class T, std::optional<T> (*Parse)(std::string_view)>
 std::optional<std::vector<T>> parseList(std::string_view text) {
@@ -135,6 +141,8 @@ Environment parseEnvironment(FunctionRef<const char*(const char*)> lookUp) {
   };
   Environment result;
   read("SKEPU_BACKEND", result.backend, parseBackend, "cpu, openmp, cuda, hybrid or auto");
+  read("SKEPU_INSTRUCTION_SET", result.widestInstructionSet, parseInstructionSet,
+       "baseline, avx2 or avx512");
   read("SKEPU_DEVICES", result.ordinals, parseList<int, parseOrdinal>,
        "up to 64 CUDA ordinals with commas between them, as in 0,1");
   read("SKEPU_EMULATED_DEVICES", result.emulatedDevices, parseDeviceCount,

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/instruction_set.hpp"
 #include "skepu/core/function_ref.hpp"
 #include "skepu/runtime/backend.hpp"
 #include "skepu/runtime/devices.hpp"
@@ -30,6 +31,7 @@ struct Environment {
   std::optional<bool> cudaAwareMpi;             ///< SKEPU_CUDA_AWARE_MPI
   std::string traceFile;                        ///< SKEPU_TRACE
   std::string plansFile;                        ///< SKEPU_PLANS
+  InstructionSet widestInstructionSet = InstructionSet::Avx512;  ///< SKEPU_INSTRUCTION_SET
   bool wasLaunched = false;  ///< Whether the variables of an MPI launcher make this process a rank.
 };
 

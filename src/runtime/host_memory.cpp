@@ -19,6 +19,7 @@
 #include "runtime/environment.hpp"
 #include "runtime/fork.hpp"
 #include "runtime/immortal.hpp"
+#include "runtime/instruction_set.hpp"
 #include "runtime/rank_info.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/runtime/threads.hpp"
@@ -54,9 +55,10 @@ void streamBy16(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 
 LineCopier widestCopier() {
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx512f")) return streamBy64;
-  return __builtin_cpu_supports("avx") ? streamBy32 : streamBy16;
+  const InstructionSet set = instructionSet();
+  return set == InstructionSet::Avx512 ? streamBy64
+         : set == InstructionSet::Avx2 ? streamBy32
+                                       : streamBy16;
 }
 
 #endif

@@ -6,6 +6,24 @@ add_test_program(library_tests library_objects library_kernel_objects)
 add_suite(library_host library_tests FILTER "-*/CUDA*")
 add_suites_on_devices(library library_tests 3 FILTER "*/CUDA*")
 
+# skepu::portable, against MPFR.
+
+find_library(SKEPU_MPFR mpfr)
+find_path(SKEPU_MPFR_FOLDER mpfr.h)
+if(SKEPU_MPFR AND SKEPU_MPFR_FOLDER)
+  add_kernel_objects(elementary_calls OPTIMISED portable/calls.cpp)
+  add_kernel_objects(standard_name_objects portable/standard_test.cpp)
+  add_plain_objects(elementary_objects OPTIMISED portable/elementary_test.cpp)
+  target_include_directories(elementary_objects SYSTEM PRIVATE ${SKEPU_MPFR_FOLDER})
+  add_test_program(portable_tests elementary_calls standard_name_objects elementary_objects ${SKEPU_MPFR})
+  add_suite(portable_accuracy portable_tests FILTER "-Backends*:Gpu*")
+  add_suites_on_instruction_sets(portable portable_tests)
+  add_suites_on_devices(portable portable_tests 3 FILTER "*/CUDA*")
+  add_suite(portable_exhaustive_gpu portable_tests FILTER "Gpu*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0)
+else()
+  add_skipped_entry(portable "MPFR was not found (libmpfr-dev)" portable)
+endif()
+
 # skepu::complex and skepu::blas, against OpenBLAS.
 
 add_plain_objects(blas_objects

@@ -117,22 +117,6 @@ TEST(UtilTest, TestsGiveZeroOrOne) {
   EXPECT_EQ(util::is_close(kInfinity, kInfinity, 0.125), 1);
 }
 
-TEST(PortableMathTest, IsWithinFourUnitsInTheLastPlace) {
-  for (int i = -7450; i < 7097; ++i) {
-    const double x = i * 0.1 + 0.003;
-    ASSERT_DOUBLE_EQ(skepu::portable::exp(x), std::exp(x)) << x;
-    for (const double y : {std::exp(x), 1 + x / 1000, 1 + x * 1e-15}) {
-      ASSERT_DOUBLE_EQ(skepu::portable::log(y), std::log(y)) << y;
-    }
-  }
-  EXPECT_EQ(skepu::portable::log(1), 0);
-  EXPECT_EQ(skepu::portable::exp(0), 1);
-  EXPECT_EQ(skepu::portable::exp(-kInfinity), 0);
-  EXPECT_EQ(skepu::portable::exp(709.9), kInfinity);
-  EXPECT_EQ(skepu::portable::exp(1e300), kInfinity);
-  EXPECT_TRUE(std::isnan(skepu::portable::exp(kNaN)));
-}
-
 TEST(PortableMathTest, ThePoissonMassAgreesWithLgamma) {
   for (int k = 0; k < 200; ++k) {
     EXPECT_NEAR(skepu::randomize::draw::log_poisson_mass(k, 20),

@@ -13,7 +13,17 @@ from xml.etree import ElementTree
 from support import BUILD, HAS_OPENMP, Case, run, setting
 
 TOOL = BUILD / "bin/skepu-bench"
-WORKLOADS = ["triad", "sum", "dot", "row-sums", "scan", "stencil", "poly", "poly-sum"]
+WORKLOADS = [
+    "triad",
+    "sum",
+    "dot",
+    "row-sums",
+    "scan",
+    "stencil",
+    "poly",
+    "poly-sum",
+    "black-scholes",
+]
 SITUATIONS = ["resident", "host", "device"]
 HOST = ["cpu", "openmp"] if HAS_OPENMP else ["cpu"]
 DEVICES = ["cuda", "cuda-all"]

@@ -79,6 +79,12 @@ def k_means() -> str:
     return f"{''.join(lines)}{steps} steps"
 
 
+@functools.cache
+def plainest_hash(name: str) -> str:
+    output = run(BIN / name, SKEPU_BACKEND="cpu", SKEPU_INSTRUCTION_SET="baseline").stdout
+    return re.findall(r"Hash: ([0-9a-f]{16}\n)", output)[0]
+
+
 @needs_examples
 class OnCpu(Case):
     backend = "CPU"
@@ -92,6 +98,12 @@ class OnCpu(Case):
             SKEPU_EMULATED_DEVICES=self.emulated_devices,
         )
 
+    def without_hash(self, name: str) -> str:
+        """What an example prints before its hash, which must be the same everywhere."""
+        text, found = self.example(name).split("Hash: ")
+        self.assertEqual(found, plainest_hash(name))
+        return text
+
     def test_dot_product(self) -> None:
         self.assertEqual(self.example("dot_product"), f"a . b = 125000 on {self.backend}\n")
 
@@ -100,7 +112,7 @@ class OnCpu(Case):
 
     def test_monte_carlo(self) -> None:
         self.assertEqual(
-            self.example("monte_carlo"),
+            self.without_hash("monte_carlo"),
             "Black-Scholes: 8.0214\n"
             f"Monte Carlo:   8.0204 +- 0.0064 from 4194304 paths on {self.backend}\n",
         )
@@ -123,7 +135,8 @@ class OnCpu(Case):
         gaps = [2 * math.sin(math.pi * k / n) for k in range(1, n)]
         speed = math.sqrt(sum(d * d / 2 / (d * d + softening) ** 1.5 for d in gaps) / n)
         found = re.fullmatch(
-            rf"Body 0 is at radius (\S+) and angle (\S+) on {self.backend}\n", self.example("nbody")
+            rf"Body 0 is at radius (\S+) and angle (\S+) on {self.backend}\n",
+            self.without_hash("nbody"),
         )
         assert found
         self.assertAlmostEqual(float(found[1]), 1, delta=2e-4)

@@ -31,12 +31,19 @@ endfunction()
 
 add_kernel_objects(unfused_objects OPTIMISED unfused_test.cpp)
 add_host_options(unfused_objects -O3)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_host_options(unfused_objects -march=x86-64-v3)
-endif()
 add_test_program(unfused_tests unfused_objects)
-add_suite(unfused_host unfused_tests FILTER "-*/CUDA*")
+add_suites_on_instruction_sets(unfused unfused_tests)
 add_suites_on_devices(unfused unfused_tests 1 FILTER "*/CUDA")
+
+# The same where the program's own flags allow fused instructions.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # A file has one language in a folder, so this takes another name.
+  file(CONFIGURE OUTPUT unfused_v3.cpp CONTENT "#include \"runtime/unfused_test.cpp\"\n")
+  _add_objects(unfused_v3_objects ${CMAKE_CURRENT_BINARY_DIR}/unfused_v3.cpp)
+  add_host_options(unfused_v3_objects -O3 -march=x86-64-v3)
+  add_test_program(unfused_v3_tests unfused_v3_objects)
+  add_suite(unfused_v3 unfused_v3_tests FILTER "-*/CUDA*")
+endif()
 
 add_executable(fast_math_tests fast_math_test.cpp)
 target_link_libraries(fast_math_tests PRIVATE skepu::fast GTest::gtest_main)

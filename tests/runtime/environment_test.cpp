@@ -127,6 +127,7 @@ TEST(EnvironmentTest, BadValueIsNamedWithWhatTheVariableAccepts) {
   expectRefused("SKEPU_EMULATED_SEED", {"-1", "random"});
   expectRefused("SKEPU_PRINTF_BUFFER", {"0", "-1", "2049M", "1M,1M", "large"});
   expectRefused("SKEPU_CACHE_SIZE", {"0", "1M,1M", "large"});
+  expectRefused("SKEPU_INSTRUCTION_SET", {"avx", "native"});
   expectRefused("SKEPU_PEER_COPIES", {"2"});
   expectRefused("SKEPU_SYNC", {"2", "maybe"});
 }

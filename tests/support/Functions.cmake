@@ -23,6 +23,7 @@ function(add_plain_objects name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMISED" "" "")
   skepu_join(sources ${name} ${arg_UNPARSED_ARGUMENTS})
   _add_objects(${name} ${sources})
+  target_compile_definitions(${name} PRIVATE SKEPU_ONE_INSTRUCTION_SET)
   skepu_set_host_optimisation(${name} $<IF:$<BOOL:${arg_OPTIMISED}>,-O1,-O0>)
 endfunction()
 
@@ -36,6 +37,7 @@ function(add_kernel_objects name)
     set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
   endif()
   if(NOT arg_OPTIMISED)
+    target_compile_definitions(${name} PRIVATE SKEPU_ONE_INSTRUCTION_SET) # Nothing is vectorised.
     skepu_set_host_optimisation(${name} -O1)
   endif()
 endfunction()
@@ -102,6 +104,13 @@ function(add_suites_on_devices name program count)
             ENVIRONMENT SKEPU_EMULATED_DEVICES=${count} SKEPU_EMULATED_SEED=${count} ${arg_ENVIRONMENT})
   add_suite(${name}_gpu${suffix} ${program} FILTER "${arg_FILTER}" LABELS gpu
             ENVIRONMENT SKEPU_DEVICES=0${repeats} ${arg_ENVIRONMENT})
+endfunction()
+
+# Runs the host's back ends once for each instruction set. One that the processor lacks is skipped.
+function(add_suites_on_instruction_sets name program)
+  foreach(set baseline avx2 avx512)
+    add_suite(${name}_${set} ${program} FILTER "Backends*-*/CUDA*" ENVIRONMENT SKEPU_INSTRUCTION_SET=${set})
+  endforeach()
 endfunction()
 
 # Runs a program on the host, on one device and on several, and under a memory cap.

@@ -14,14 +14,10 @@ template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:
   template <class F>
-  requires(!std::is_base_of_v<FunctionRef, F>) FunctionRef(const F& callable)
-      : FunctionRef(&callable, invoke<F>) {}
+  requires(!std::is_same_v<FunctionRef, F>) FunctionRef(const F& callable)
+      : callable_(&callable), call_(invoke<F>) {}
 
   Result operator()(Args... args) const { return call_(callable_, args...); }
-
- protected:
-  FunctionRef(const void* callable, Result (*call)(const void*, Args...))
-      : callable_(callable), call_(call) {}
 
  private:
   template <class F>

@@ -9,7 +9,7 @@
 #include "skepu/core/generator.hpp"
 #include "skepu/core/multiple.hpp"
 #include "skepu/core/source.hpp"
-#include "skepu/host/loop.hpp"
+#include "skepu/host/vectorised.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail::host {
@@ -127,6 +127,30 @@ SKEPU_DETAIL_INLINE void generate(Source source, std::size_t begin, std::size_t 
     for (std::size_t i = done; i < done + run; ++i) take(i, host::at<Dense>(source, begin + i));
     done += run;
   }
+}
+
+/// Each component of a result goes to its own place, unless the one place takes them all.
+template <std::size_t... I, class Value, class... Ts>
+SKEPU_DETAIL_INLINE void constructEach(std::index_sequence<I...>,
+                                       [[maybe_unused]] const Value& value, Ts*... places) {
+  if constexpr (sizeof...(Ts) == 1 && (kIsMultiple<Ts> && ...)) {
+    (construct<Ts>(places, value), ...);
+  } else {
+    (construct<Ts>(places, component<I>(value)), ...);
+  }
+}
+
+/// Stores the values of `count` iterations of a dense source, which must not read `results`.
+template <class Source, class... Ts>
+void fill(const Source& source, std::size_t begin, std::size_t count, Ts*... results) {
+  vectorised(
+      [&](Ts*... out) {
+        generate<true>(source, begin, count,
+                       [=]([[maybe_unused]] std::size_t i, const auto& value) {
+                         constructEach(std::index_sequence_for<Ts...>{}, value, (out + i)...);
+                       });
+      },
+      results...);
 }
 
 /// Calls `visit` on each leaf that is the elements of a container.

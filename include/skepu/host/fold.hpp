@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "skepu/core/function_ref.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/device/pending_value.hpp"
 #include "skepu/host/evaluate.hpp"
-#include "skepu/host/loop.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail::host {
@@ -19,24 +19,30 @@ inline constexpr std::size_t kTile = floorPowerOfTwo(larger<std::size_t>(16384 /
 /// Two levels of the tree: `out[i]` is the fold of four neighbours. This loop is what the compiler
 /// vectorises, whatever the operator.
 template <class T, class Op>
-SKEPU_DETAIL_INLINE void foldFoursInline(T* __restrict out, const T* __restrict in,
-                                         std::size_t count, const Op op) {
-  for (std::size_t i = 0; i < count; ++i) {
-    const T* four = in + 4 * i;
-    construct<T>(out + i,
-                 combine(op, combine(op, four[0], four[1]), combine(op, four[2], four[3])));
-  }
+void foldFours(T* out, const T* in, std::size_t count, const Op& op) {
+  vectorised<Combines::Neighbours>(
+      [&](T* folds) {
+        for (std::size_t i = 0; i < count; ++i) {
+          const T* four = in + 4 * i;
+          construct<T>(folds + i,
+                       combine(op, combine(op, four[0], four[1]), combine(op, four[2], four[3])));
+        }
+      },
+      out);
 }
 
+/// The fold of one, two or three values.
 template <class T, class Op>
-[[gnu::noinline]] void foldFours(T* out, const T* in, std::size_t count, const Op op) {
-  foldFoursInline(out, in, count, op);
+T foldRest(const T* values, std::size_t count, const Op& op) {
+  const T pair = count == 1 ? values[0] : combine(op, values[0], values[1]);
+  return count == 3 ? combine(op, pair, values[2]) : pair;
 }
 
 /// Folds each of `rows` adjacent rows of `length` values, and returns where the results lie.
 /// `scratch` has space for as many values as `in`.
 template <class T, class Op>
-const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t length, const Op& op) {
+[[gnu::noinline]] const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t length,
+                                      const Op& op) {
   while (length > 1) {
     const std::size_t fours = length / 4;
     const std::size_t rest = length % 4;
@@ -44,9 +50,7 @@ const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t lengt
     if (rest == 0) foldFours(scratch, in, rows * fours, op);
     for (std::size_t row = 0; rest != 0 && row < rows; ++row) {
       if (fours != 0) foldFours(scratch + row * next, in + row * length, fours, op);
-      const T* tail = in + row * length + 4 * fours;
-      const T pair = rest == 1 ? tail[0] : combine(op, tail[0], tail[1]);
-      construct<T>(scratch + row * next + fours, rest == 3 ? combine(op, pair, tail[2]) : pair);
+      construct<T>(scratch + row * next + fours, foldRest(in + row * length + 4 * fours, rest, op));
     }
     in = scratch;
     scratch += rows * next;
@@ -55,25 +59,36 @@ const T* foldLevels(const T* in, T* scratch, std::size_t rows, std::size_t lengt
   return in;
 }
 
-/// The values of `count` iterations as an array of T: the operand itself if it is one, else
-/// `buffer`.
-template <bool Dense, class T, class Source>
-SKEPU_DETAIL_INLINE const T* materialise(const Source& source, std::size_t begin, std::size_t count,
-                                         T* buffer) {
-  if constexpr (Dense && std::is_same_v<Source, Elements<const T>>) {
+/// The values of `count` iterations of a dense source as an array of T: the operand itself if it is
+/// one, else `buffer`.
+template <class T, class Source>
+const T* valuesOf(const Source& source, std::size_t begin, std::size_t count, T* buffer) {
+  if constexpr (std::is_same_v<Source, Elements<const T>>) {
     return source.data + begin;
   } else {
-    generate<Dense>(source, begin, count,
-                    [&](std::size_t i, const auto& value) { construct<T>(buffer + i, value); });
+    host::fill(source, begin, count, buffer);
     return buffer;
   }
 }
 
+template <class T, class Source>
+const T* stridedValuesOf(const Source& source, std::size_t begin, std::size_t count, T* buffer) {
+  vectorised(
+      [&](T* out) {
+        generate<false>(source, begin, count,
+                        [=](std::size_t i, const auto& value) { construct<T>(out + i, value); });
+      },
+      buffer);
+  return buffer;
+}
+
 /// Integers are exact, so any grouping gives the same result, and a running value is quickest.
 template <class T, class Source, class Op>
-T foldIntegers(const Source& source, const Op& op, std::size_t begin, std::size_t length) {
+SKEPU_DETAIL_INLINE T foldIntegers(const Source& source, const Op& op, std::size_t begin,
+                                   std::size_t length) {
   T result{};
-  materialise<false>(source, begin, 1, &result);
+  generate<false>(source, begin, 1,
+                  [&](std::size_t, const auto& value) { result = static_cast<T>(value); });
   const auto add = [&](std::size_t, const auto& value) {
     result = combine(op, result, static_cast<T>(value));
   };
@@ -85,49 +100,33 @@ T foldIntegers(const Source& source, const Op& op, std::size_t begin, std::size_
   return result;
 }
 
-/// Returns 1, hidden from the optimiser. A compiler would unroll a short loop of known length
-/// before it vectorises, and then fill each vector one element at a time.
-SKEPU_DETAIL_INLINE std::size_t unknownOne() {
-  std::size_t one = 1;
-  asm("" : "+r"(one));
-  return one;
-}
-
 /// Folds at most a tile of iterations. The first levels go in short strips, each of which
 /// prefetches a later one, so that the memory is kept busy while the core adds.
 template <class T, class Source, class Op>
 [[gnu::noinline]] T foldTile(const Source& source, const Op& op, std::size_t begin,
                              std::size_t length) {
-  constexpr std::size_t kStrip = floorPowerOfTwo(larger<std::size_t>(256 / sizeof(T), 4));
+  constexpr std::size_t kStrip = floorPowerOfTwo(larger<std::size_t>(512 / sizeof(T), 4));
   alignas(kCacheLine) Pack<T, kStrip> buffer;
   alignas(kCacheLine) Pack<T, kTile<T> / 4> quarters;
   alignas(kCacheLine) Pack<T, kTile<T> / 4 + 4> scratch;
   const bool dense = isDense(source);
   // Then every four strips go through two more levels at once, which leaves little for the end.
-  const bool isEven = dense && length % (4 * kStrip) == 0;
-  std::size_t done = 0;
-  while (dense && done + kStrip <= length) {
-    prefetch(source, begin + done, kStrip);
-    foldFoursInline(quarters.item + done / 4,
-                    materialise<true>(source, begin + done, kStrip, buffer.item),
-                    unknownOne() * (kStrip / 4), op);
-    done += kStrip;
+  const bool isEven = length % (4 * kStrip) == 0;
+  for (std::size_t done = 0; done < length;) {
+    const std::size_t count = smaller(kStrip, length - done);
+    if (dense && count == kStrip) prefetch(source, begin + done, kStrip);
+    const T* values = dense ? valuesOf(source, begin + done, count, buffer.item)
+                            : stridedValuesOf(source, begin + done, count, buffer.item);
+    if (count >= 4) foldFours(quarters.item + done / 4, values, count / 4, op);
+    done += count;
+    if (count % 4 != 0)
+      construct<T>(quarters.item + done / 4, foldRest(values + count / 4 * 4, count % 4, op));
     if (isEven && done % (4 * kStrip) == 0) {
       const std::size_t first = done / 4 - kStrip;
       foldFours(scratch.item + first / 4, quarters.item + first, kStrip / 4, op);
     }
   }
   if (isEven) return *foldLevels<T>(scratch.item, quarters.item, 1, length / 16, op);
-  for (; done < length; done += kStrip) {
-    const std::size_t count = smaller(kStrip, length - done);
-    const T* values = materialise<false>(source, begin + done, count, buffer.item);
-    T* out = quarters.item + done / 4;
-    foldFours(out, values, count / 4, op);
-    if (count % 4 != 0) {
-      construct<T>(out + count / 4,
-                   *foldLevels(values + count / 4 * 4, scratch.item, 1, count % 4, op));
-    }
-  }
   return *foldLevels<T>(quarters.item, scratch.item, 1, divideUp(length, 4), op);
 }
 
@@ -136,7 +135,9 @@ template <class T, class Source, class Op>
 [[gnu::noinline]] T foldSerially(const Source& source, const Op& op, std::size_t begin,
                                  std::size_t length) {
   if constexpr (std::is_integral_v<T>) {
-    return foldIntegers<T>(source, op, begin, length);
+    T result;
+    vectorised([&] { result = foldIntegers<T>(source, op, begin, length); });
+    return result;
   } else {
     if (length <= kTile<T>) return foldTile<T>(source, op, begin, length);
     const std::size_t split = leftLength(length);
@@ -149,7 +150,7 @@ template <class T, class Source, class Op>
 /// `result`.
 void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
                     const Combiner& combiner,
-                    Loop<void(std::size_t, std::size_t, void*)> foldSubtree, void* result);
+                    FunctionRef<void(std::size_t, std::size_t, void*)> foldSubtree, void* result);
 
 /// `op` on untyped pointers, as the `combine` of a Combiner.
 template <class T, class Op>

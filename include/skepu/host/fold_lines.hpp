@@ -37,16 +37,20 @@ void deliver(const FoldResults<T, Out>& results, const Op& op, std::size_t first
 
 /// The terms of `rows` adjacent rows from `first` on, as an array of T.
 template <class T, class E, class Term>
-SKEPU_DETAIL_INLINE const T* materialiseRows(const E* matrix, std::size_t length, const Term term,
-                                             std::size_t first, std::size_t rows, T* buffer) {
+const T* materialiseRows(const E* matrix, std::size_t length, const Term& term, std::size_t first,
+                         std::size_t rows, T* buffer) {
   if constexpr (std::is_same_v<Term, Unpaired>) {
-    return materialise<true>(Elements<const E>{matrix, 1}, first * length, rows * length, buffer);
+    return valuesOf(Elements<const E>{matrix, 1}, first * length, rows * length, buffer);
   } else {
-    for (std::size_t row = 0; row < rows; ++row) {
-      const E* in = matrix + (first + row) * length;
-      T* out = buffer + row * length;
-      for (std::size_t k = 0; k < length; ++k) construct<T>(out + k, termOf(term, in[k], k));
-    }
+    vectorised(
+        [=](T* terms) {
+          for (std::size_t row = 0; row < rows; ++row) {
+            const E* in = matrix + (first + row) * length;
+            T* out = terms + row * length;
+            for (std::size_t k = 0; k < length; ++k) construct<T>(out + k, termOf(term, in[k], k));
+          }
+        },
+        buffer);
     return buffer;
   }
 }
@@ -66,32 +70,37 @@ void foldRows(const Team& team, const E* matrix, std::size_t length, const Term&
     return;
   }
   const Team workers = team.withStack(kStackForFold<T, E, Out>);
-  parallelFor(workers, lo, hi, RangeLoop([&](std::size_t row, std::size_t end) {
-                const std::size_t rowsInTile = kBatch / length;
-                for (; row < end && rowsInTile < 2; ++row) {
-                  const T value = foldSerially<T>(sourceOf(row), op, row * length, length);
-                  deliver(results, op, row, &value, 1);
-                }
-                // Short rows are folded many at a time, so that they too fill the vector registers.
-                alignas(kCacheLine) Pack<T, kBatch> buffer, scratch;
-                for (; row < end; row += rowsInTile) {
-                  const std::size_t rows = smaller(rowsInTile, end - row);
-                  prefetch(Elements<const E>{matrix, 1}, row * length, rows * length);
-                  const T* values = materialiseRows(matrix, length, term, row, rows, buffer.item);
-                  deliver(results, op, row, foldLevels(values, scratch.item, rows, length, op),
-                          rows);
-                }
-              }));
+  parallelFor(workers, lo, hi, [&](std::size_t row, std::size_t end) {
+    const std::size_t rowsInTile = kBatch / length;
+    for (; row < end && rowsInTile < 2; ++row) {
+      const T value = foldSerially<T>(sourceOf(row), op, row * length, length);
+      deliver(results, op, row, &value, 1);
+    }
+    // Short rows are folded many at a time, so that they too fill the vector registers.
+    alignas(kCacheLine) Pack<T, kBatch> buffer, scratch;
+    for (; row < end; row += rowsInTile) {
+      const std::size_t rows = smaller(rowsInTile, end - row);
+      prefetch(Elements<const E>{matrix, 1}, row * length, rows * length);
+      const T* values = materialiseRows(matrix, length, term, row, rows, buffer.item);
+      deliver(results, op, row, foldLevels(values, scratch.item, rows, length, op), rows);
+    }
+  });
+}
+
+/// `left[j]` becomes `left[j] op right[j]`.
+template <class T, class Op>
+void combineEach(T* __restrict left, const T* __restrict right, std::size_t count, const Op op) {
+  for (std::size_t j = 0; j < count; ++j) construct<T>(left + j, combine(op, left[j], right[j]));
 }
 
 /// How many columns are folded side by side: one *band*.
 template <class T>
 inline constexpr std::size_t kBand = floorPowerOfTwo(8192 / sizeof(T));
 
-/// `out[j]` becomes the fold of column j < `width` of `rows` > 0 rows that lie `pitch` apart.
-template <class T, class E, class Op, class Term = Unpaired>
-void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std::size_t rows,
-              std::size_t width, const Op op, const Term term = {}) {
+/// As `foldBand`, for 8 rows, 2 or 1.
+template <class T, class E, class Op, class Term>
+SKEPU_DETAIL_INLINE void foldFewRows(T* out, const E* in, std::size_t pitch, std::size_t rows,
+                                     std::size_t width, const Op op, const Term term) {
   const auto one = [&](std::size_t row, std::size_t j) {
     return static_cast<T>(termOf(term, in[row * pitch + j], row));
   };
@@ -125,16 +134,22 @@ void foldBand(T* __restrict out, const E* __restrict in, std::size_t pitch, std:
     eight(lines * kLine, width % kLine);
   } else if (rows == 2) {
     for (std::size_t j = 0; j < width; ++j) construct<T>(out + j, two(0, j));
-  } else if (rows == 1) {
-    for (std::size_t j = 0; j < width; ++j) construct<T>(out + j, one(0, j));
   } else {
-    const std::size_t split = leftLength(rows);
-    alignas(kCacheLine) Pack<T, kBand<T>> right;
-    foldBand(out, in, pitch, split, width, op, term);
-    foldBand(right.item, in + split * pitch, pitch, rows - split, width, op, term.from(split));
-    for (std::size_t j = 0; j < width; ++j)
-      construct<T>(out + j, combine(op, out[j], right.item[j]));
+    for (std::size_t j = 0; j < width; ++j) construct<T>(out + j, one(0, j));
   }
+}
+
+/// `out[j]` becomes the fold of column j < `width` of `rows` > 0 rows that lie `pitch` apart.
+template <class T, class E, class Op, class Term = Unpaired>
+void foldBand(T* out, const E* in, std::size_t pitch, std::size_t rows, std::size_t width,
+              const Op& op, const Term& term = {}) {
+  if (rows == 8 || rows <= 2)
+    return vectorised([&](T* folds) { foldFewRows(folds, in, pitch, rows, width, op, term); }, out);
+  const std::size_t split = leftLength(rows);
+  alignas(kCacheLine) Pack<T, kBand<T>> right;
+  foldBand(out, in, pitch, split, width, op, term);
+  foldBand(right.item, in + split * pitch, pitch, rows - split, width, op, term.from(split));
+  combineEach(out, right.item, width, op);
 }
 
 /// Folds the columns [lo, hi) of a matrix with `rows` > 0 rows of `pitch` elements.
@@ -150,21 +165,21 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
   };
   const auto finish = [&](const Team& workers, const auto* in, std::size_t count,
                           std::size_t iteration, const auto& ofIn) {
-    parallelFor(workers.forTasks().withStack(kStack), 0, bands,
-                RangeLoop([&](std::size_t band, std::size_t end) {
-                  alignas(kCacheLine) Pack<T, kBand<T>> folds;
-                  for (; band < end; ++band) {
-                    foldBand(folds.item, in + band * kBand<T>, iteration, count, widthOf(band), op,
-                             ofIn);
-                    deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
-                  }
-                }));
+    parallelFor(
+        workers.forTasks().withStack(kStack), 0, bands, [&](std::size_t band, std::size_t end) {
+          alignas(kCacheLine) Pack<T, kBand<T>> folds;
+          for (; band < end; ++band) {
+            foldBand(folds.item, in + band * kBand<T>, iteration, count, widthOf(band), op, ofIn);
+            deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
+          }
+        });
   };
 
   // Where there are too few bands for the threads, the rows are divided into slabs as well. A slab
   // is a subtree of each column, and is tall enough that the partial results stay below 1 % of the
-  // matrix.
-  const std::size_t wantedSlabs = team.threads == 1 ? 1 : divideUp(16 * team.threads, bands);
+  // matrix. A watched loop on one core needs them too, since it may get more threads.
+  const std::size_t threads = team.threads == 1 && team.watch != nullptr ? 8 : team.threads;
+  const std::size_t wantedSlabs = threads == 1 ? 1 : divideUp(16 * threads, bands);
   const std::size_t slabRows =
       larger<std::size_t>(ceilPowerOfTwo(divideUp(rows, wantedSlabs)), 128);
   const std::size_t slabs = divideUp(rows, slabRows);
@@ -173,7 +188,7 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
   const HostScratch scratch(slabs * columns * sizeof(T));
   T* partials = reinterpret_cast<T*>(scratch.data());
   parallelFor(team.forTasks().withStack(kStack), 0, slabs * bands,
-              RangeLoop([&](std::size_t task, std::size_t end) {
+              [&](std::size_t task, std::size_t end) {
                 // Folded in a local array and then copied, since the partial results of a narrow
                 // matrix share cache lines.
                 alignas(kCacheLine) Pack<T, kBand<T>> folds;
@@ -186,7 +201,7 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
                   deliver<T>(FoldResults<T, T>{partials, {}}, op, slab * columns + band * kBand<T>,
                              folds.item, widthOf(band));
                 }
-              }));
+              });
   finish(bands > 1 ? team : Team{}, static_cast<const T*>(partials), slabs, columns, Unpaired{});
 }
 

@@ -84,14 +84,14 @@ class PairFolder {
       return;
     }
     const Team workers = team.withStack(kStackForFold<T, decltype(line(0)), Outputs>);
-    parallelFor(workers, folds_.lo, folds_.hi, RangeLoop([&](std::size_t first, std::size_t end) {
-                  alignas(kCacheLine) Pack<T, kGroup> values;
-                  for (; first < end; first += kGroup) {
-                    const std::size_t count = smaller(kGroup, end - first);
-                    foldGroup(values.item, first, count, 0, length);
-                    store(folds_.outputs, first, values.item, count);
-                  }
-                }));
+    parallelFor(workers, folds_.lo, folds_.hi, [&](std::size_t first, std::size_t end) {
+      alignas(kCacheLine) Pack<T, kGroup> values;
+      for (; first < end; first += kGroup) {
+        const std::size_t count = smaller(kGroup, end - first);
+        foldGroup(values.item, first, count, 0, length);
+        store(folds_.outputs, first, values.item, count);
+      }
+    });
   }
 
  private:
@@ -113,10 +113,7 @@ class PairFolder {
       alignas(kCacheLine) Pack<T, kGroup> right;
       foldGroup(values, first, count, begin, split);
       foldGroup(right.item, first, count, begin + split, length - split);
-      for (std::size_t r = 0; r < count; ++r) {
-        construct<T>(values + r, combine(op_, values[r], right.item[r]));
-      }
-      return;
+      return combineEach(values, right.item, count, op_);
     }
     if constexpr (kGroup > 1) {
       if (length <= kShort) return foldCrosswise(values, first, count, begin, length);
@@ -131,8 +128,8 @@ class PairFolder {
                                        std::size_t begin, std::size_t length) const {
     alignas(kCacheLine) Pack<T, kShort * kGroup> buffer;
     for (std::size_t k = 0; k < length; ++k) {
-      materialise<true>(withLeaves(source_, LeafInLine<!ByRows>{begin + k, 0}), first, count,
-                        buffer.item + k * kGroup);
+      host::fill(withLeaves(source_, LeafInLine<!ByRows>{begin + k, 0}), first, count,
+                 buffer.item + k * kGroup);
     }
     foldBand(values, buffer.item, kGroup, length, count, op_);
   }

@@ -22,6 +22,15 @@ SKEPU_DETAIL_INLINE T foldFew(const T* values, std::size_t length, const Op& op)
   }
 }
 
+/// `differs[i]` says whether `key[i + 1]` begins a run.
+template <class K>
+SKEPU_DETAIL_INLINE void markChanges(bool* differs, const K* key, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const bool hasNan = kHasFastMath && (isNan(key[i]) || isNan(key[i + 1]));
+    differs[i] = hasNan || !(key[i] == key[i + 1]);
+  }
+}
+
 /// Stores the first key and the fold of each run of the iterations from 0 on, and their number at
 /// `total`, as a `std::size_t`.
 template <class K, class T, class Keys, class Values, class Op>
@@ -36,16 +45,13 @@ void foldRuns(const Team& team, const Keys& keys, const Values& values, const Op
         if (first == 0) begins[0] = true;
         for (std::size_t done = first == 0 ? 1 : 0; done < count; done += kPiece) {
           const std::size_t length = smaller(kPiece, count - done);
-          const K* key = materialise<true>(keys, first + done - 1, length + 1, buffer.item);
-          for (std::size_t i = 0; i < length; ++i) {
-            const bool hasNan = kHasFastMath && (isNan(key[i]) || isNan(key[i + 1]));
-            begins[done + i] = hasNan || !(key[i] == key[i + 1]);
-          }
+          const K* key = valuesOf(keys, first + done - 1, length + 1, buffer.item);
+          vectorised([&](bool* differs) { markChanges(differs, key, length); }, begins + done);
         }
       });
   const auto storeKey = [&](std::size_t run, std::size_t iteration) {
     Pack<K, 1> buffer;
-    construct<K>(outKeys + run, *materialise<true>(keys, iteration, 1, buffer.item));
+    construct<K>(outKeys + run, *valuesOf(keys, iteration, 1, buffer.item));
   };
   heads.forEachRun(
       [&](std::span<const std::size_t> bounds, std::size_t run) {
@@ -54,11 +60,11 @@ void foldRuns(const Team& team, const Keys& keys, const Values& values, const Op
         for (std::size_t i = 0; i + 1 < bounds.size(); ++i, ++run) {
           const std::size_t length = bounds[i + 1] - bounds[i];
           storeKey(run, bounds[i]);
-          construct<T>(outValues + run, length <= kFew
-                                            ? foldFew<kFew>(materialise<true>(values, bounds[i],
-                                                                              length, buffer.item),
-                                                            length, op)
-                                            : foldSerially<T>(values, op, bounds[i], length));
+          construct<T>(
+              outValues + run,
+              length <= kFew
+                  ? foldFew<kFew>(valuesOf(values, bounds[i], length, buffer.item), length, op)
+                  : foldSerially<T>(values, op, bounds[i], length));
         }
       },
       [&](std::span<const std::size_t> bounds, std::size_t run) {

@@ -60,27 +60,26 @@ template <class T, class E, class Term, class Op, class Out>
 void foldTiles(const Team& team, const TiledRows<E>& rows, const Term& term, const Op& op,
                const TileResults<T, Out>& results, std::size_t lo, std::size_t hi) {
   const Team workers = team.withStack(kStackForFold<T, E, Out>);
-  parallelFor(
-      workers, lo, hi, RangeLoop([&](std::size_t index, std::size_t last) {
-        const EntryFolder<T, E, Term, Op> folder{rows.values, rows.columns, term, op};
-        const TileResults<T, Out> to = results;
-        for (; index < last; ++index) {
-          const RowTile tile = rows.tiles[index];
-          if (tile.rows == 0) {
-            construct<T>(to.ofPieces + index, folder.foldMany(tile.firstEntry, tile.entries));
-          }
-          for (std::size_t row = tile.firstRow, begin = 0; row < tile.firstRow + tile.rows; ++row) {
-            const std::size_t end = rows.rowEnds[row];
-            if (begin == end) {
-              to.ofRows.out[row] = to.ofEmptyRow;
-              continue;
-            }
-            const T value = folder(tile.firstEntry + begin, end - begin);
-            deliver(to.ofRows, op, row, &value, 1);
-            begin = end;
-          }
+  parallelFor(workers, lo, hi, [&](std::size_t index, std::size_t last) {
+    const EntryFolder<T, E, Term, Op> folder{rows.values, rows.columns, term, op};
+    const TileResults<T, Out> to = results;
+    for (; index < last; ++index) {
+      const RowTile tile = rows.tiles[index];
+      if (tile.rows == 0) {
+        construct<T>(to.ofPieces + index, folder.foldMany(tile.firstEntry, tile.entries));
+      }
+      for (std::size_t row = tile.firstRow, begin = 0; row < tile.firstRow + tile.rows; ++row) {
+        const std::size_t end = rows.rowEnds[row];
+        if (begin == end) {
+          to.ofRows.out[row] = to.ofEmptyRow;
+          continue;
         }
-      }));
+        const T value = folder(tile.firstEntry + begin, end - begin);
+        deliver(to.ofRows, op, row, &value, 1);
+        begin = end;
+      }
+    }
+  });
 }
 
 /// Folds the results of the pieces of each of `count` rows.

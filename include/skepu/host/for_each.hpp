@@ -12,68 +12,78 @@
 
 namespace skepu::detail::host {
 
-template <bool Dense, class Source, std::size_t... I, class... Ts>
-void store(const Source& source,
-           [[maybe_unused]] Fields<std::index_sequence<I...>, Elements<Ts>...> outputs,
-           std::size_t lo, std::size_t hi) {
-  generate<Dense>(
-      source, lo, hi - lo,
-      [&]([[maybe_unused]] std::size_t i, [[maybe_unused]] const auto& result) {
-        (construct<Ts>(&host::at<Dense>(field<I>(outputs), lo + i), component<I>(result)), ...);
-      });
+template <class Source, std::size_t... I, class... Ts>
+SKEPU_DETAIL_INLINE void storeStrided(
+    const Source& source,
+    [[maybe_unused]] Fields<std::index_sequence<I...>, Elements<Ts>...> outputs, std::size_t lo,
+    std::size_t hi) {
+  generate<false>(source, lo, hi - lo, [&]([[maybe_unused]] std::size_t i, const auto& value) {
+    constructEach(std::index_sequence<I...>{}, value, field<I>(outputs).address(lo + i)...);
+  });
 }
 
-/// Computes short strips in the L1 cache and writes them with non-temporal stores. Unlike ordinary
-/// stores, those do not read the output's cache lines first.
-template <class Source, class T>
-void storeStreaming(const Source& source, T* out, std::size_t lo, std::size_t hi) {
-  constexpr std::size_t kStrip = larger(floorPowerOfTwo(512 / sizeof(T)), kCacheLine);
-  alignas(kCacheLine) Pack<T, kStrip> strip;
+/// Computes short strips in the L1 cache, and copies them to the outputs. If `streams`, it does
+/// that with non-temporal stores. Unlike ordinary stores, those do not read the cache lines first.
+template <class Source, std::size_t... I, class... Ts>
+void storeInStrips(const Source& source,
+                   const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
+                   std::size_t lo, std::size_t hi, bool streams) {
+  constexpr std::size_t kLongest =
+      larger(floorPowerOfTwo(2048 / largest(sizeof(Ts)...)), kCacheLine);
+  const std::size_t length = streams ? larger(kLongest / 4, kCacheLine) : kLongest;
+  alignas(kCacheLine) Record<Pack<Ts, kLongest>...> strips;
   // The first strip is short, so that the others are whole cache lines.
   std::size_t head = 0;
-  while (head < kCacheLine && reinterpret_cast<std::uintptr_t>(out + lo + head) % kCacheLine != 0) {
+  while (streams && head < kCacheLine &&
+         reinterpret_cast<std::uintptr_t>(field<0>(outputs).data + lo + head) % kCacheLine != 0) {
     ++head;
   }
-  for (std::size_t count = head != 0 ? head : kStrip; lo < hi; lo += count, count = kStrip) {
+  for (std::size_t count = head != 0 ? head : length; lo < hi; lo += count, count = length) {
     count = smaller(count, hi - lo);
-    prefetch(source, lo, count);
-    generate<true>(source, lo, count, [&](std::size_t i, const auto& result) {
-      construct<T>(strip.item + i, component<0>(result));
-    });
-    streamBytes(out + lo, strip.item, count * sizeof(T));
+    if (streams) prefetch(source, lo, count);
+    host::fill(source, lo, count, field<I>(strips).item...);
+    (storeBytes(field<I>(outputs).data + lo, field<I>(strips).item, count * sizeof(Ts), streams),
+     ...);
   }
-  finishStreaming();
+  if (streams) finishStreaming();
+}
+
+template <class Source, class T>
+bool reads(const Source& source, const Elements<T>& out) {
+  bool does = false;
+  forEachOperand(source, [&](const auto& leaf) {
+    does = does || static_cast<const void*>(leaf.data) == out.data;
+  });
+  return does;
 }
 
 /// Whether non-temporal stores pay: for a large output that the call does not read anyway.
 template <class Source, class T>
 bool shouldStream(const Source& source, const Elements<T>& out, std::size_t iterations) {
   constexpr std::size_t kNeverBelow = 1 << 20;
-  if (iterations * sizeof(T) < kNeverBelow || !outgrowsCaches(iterations * sizeof(T))) return false;
-  bool inPlace = false;
-  forEachOperand(source, [&](const auto& leaf) {
-    inPlace = inPlace || static_cast<const void*>(leaf.data) == out.data;
-  });
-  return !inPlace;
+  return iterations * sizeof(T) >= kNeverBelow && outgrowsCaches(iterations * sizeof(T)) &&
+         !reads(source, out);
 }
 
-template <class Source, class Indices, class... Ts>
+template <class Source, std::size_t... I, class... Ts>
 void forEach(const Team& team, const Source& source,
-             const Fields<Indices, Elements<Ts>...>& outputs, std::size_t lo, std::size_t hi) {
-  const Team workers = team.withStack(kStackForLoop<Source, Elements<Ts>...>);
-  const bool dense = isDense(source) && isDense(outputs);
-  if constexpr (sizeof...(Ts) == 1 && ((sizeof(Ts) <= kCacheLine) && ...) &&
-                !kTraffic<Source>.readsByIndex) {
-    if (dense && shouldStream(source, field<0>(outputs), hi - lo)) {
-      return parallelFor(workers, lo, hi, RangeLoop([&](std::size_t first, std::size_t last) {
-                           storeStreaming(source, field<0>(outputs).data, first, last);
-                         }));
-    }
-  }
-  parallelFor(workers, lo, hi, RangeLoop([&](std::size_t first, std::size_t last) {
-                dense ? store<true>(source, outputs, first, last)
-                      : store<false>(source, outputs, first, last);
-              }));
+             const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs, std::size_t lo,
+             std::size_t hi) {
+  constexpr bool kFitsStrips = sizeof...(Ts) != 0 && ((sizeof(Ts) <= kCacheLine) && ...);
+  const bool isInPlace = (reads(source, field<I>(outputs)) || ...);
+  const bool dense = isDense(source) && isDense(outputs) && (kFitsStrips || !isInPlace);
+  bool streams = false;
+  if constexpr (kFitsStrips && sizeof...(Ts) == 1 && !kTraffic<Source>.readsByIndex)
+    streams = shouldStream(source, field<0>(outputs), hi - lo);
+  parallelFor(team.withStack(kStackForLoop<Source, Elements<Ts>...>), lo, hi,
+              [&](std::size_t first, std::size_t last) {
+                if (!dense) return vectorised([&] { storeStrided(source, outputs, first, last); });
+                if constexpr (kFitsStrips) {
+                  if (streams || isInPlace)
+                    return storeInStrips(source, outputs, first, last, streams);
+                }
+                host::fill(source, first, last - first, field<I>(outputs).data + first...);
+              });
 }
 
 }  // namespace skepu::detail::host

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 
+#include "skepu/core/function_ref.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/host/evaluate.hpp"
-#include "skepu/host/loop.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail::host {
@@ -13,7 +13,7 @@ namespace skepu::detail::host {
 /// Counts the iterations [lo, hi). `findBins(first, count, bins)` gives the bins of `count`
 /// iterations, with `counters.bins` for one that falls in no bin.
 void countBins(const Team& team, const Counters& counters, std::size_t lo, std::size_t hi,
-               Loop<void(std::size_t, std::size_t, std::size_t*)> findBins);
+               FunctionRef<void(std::size_t, std::size_t, std::size_t*)> findBins);
 
 /// Adds 1 to the bin that `source` gives for each iteration, if there is such a bin.
 template <class Source>
@@ -23,9 +23,12 @@ void histogram(const Team& team, const Source& source, const Counters& counters,
   countBins(
       workers, counters, lo, hi, [&](std::size_t first, std::size_t count, std::size_t* bins) {
         prefetch(source, first, count);
-        generate<true>(source, first, count, [bins, none = counters.bins](std::size_t i, auto bin) {
-          // A negative bin converts to a huge one, and so is ignored too.
-          bins[i] = smaller(static_cast<std::size_t>(static_cast<long long>(bin)), none);
+        vectorised([&] {
+          generate<true>(
+              source, first, count, [bins, none = counters.bins](std::size_t i, auto bin) {
+                // A negative bin converts to a huge one, and so is ignored too.
+                bins[i] = smaller(static_cast<std::size_t>(static_cast<long long>(bin)), none);
+              });
         });
       });
 }

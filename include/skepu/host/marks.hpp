@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "skepu/host/loop.hpp"
+#include "skepu/core/function_ref.hpp"
 #include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -21,12 +21,12 @@ class Marks {
 
   /// `test(first, count, passes)` says for each of some iterations whether it is marked.
   Marks(const Team& team, std::size_t lo, std::size_t hi,
-        Loop<void(std::size_t, std::size_t, bool*)> test);
+        FunctionRef<void(std::size_t, std::size_t, bool*)> test);
 
   std::size_t size() const { return before_[blocks_]; }
 
   /// Receives some marked iterations, and the number of marked ones before them.
-  using Take = Loop<void(std::span<const std::size_t> iterations, std::size_t earlier)>;
+  using Take = FunctionRef<void(std::span<const std::size_t> iterations, std::size_t earlier)>;
 
   void forEach(Take take) const;
 

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 
+#include "skepu/core/function_ref.hpp"
 #include "skepu/core/scan_order.hpp"
 #include "skepu/core/tree.hpp"
-#include "skepu/host/loop.hpp"
 #include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -41,8 +41,8 @@ class Prefixes {
 };
 
 /// Takes a subtree's beginning and length, and constructs its fold at the address.
-using FoldSubtree = Loop<void(std::size_t, std::size_t, void*)>;
-using ScanSubtree = Loop<void(const ScanBlock&)>;
+using FoldSubtree = FunctionRef<void(std::size_t, std::size_t, void*)>;
+using ScanSubtree = FunctionRef<void(const ScanBlock&)>;
 
 /// Has the team fold subtrees of `block`, and then scan each.
 void scanInParallel(const Team& team, const ScanBlock& block, const Combiner& combiner,

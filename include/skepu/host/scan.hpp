@@ -20,8 +20,8 @@ inline constexpr std::size_t kScanTile = sizeof(T) <= 8     ? 1024
 /// The prefixes before each value of `count` groups of four, from `ends[i]` before group i. No
 /// iteration waits for another, so the compiler vectorises this loop.
 template <class T, class Op>
-[[gnu::noinline]] void prefixesOfFours(T* __restrict out, const T* __restrict in,
-                                       const T* __restrict ends, std::size_t count, const Op op) {
+SKEPU_DETAIL_INLINE void prefixesOfFours(T* out, const T* in, const T* ends, std::size_t count,
+                                         const Op op) {
   for (std::size_t i = 0; i < count; ++i) {
     const T* four = in + 4 * i;
     const T none = ends[i];
@@ -59,7 +59,9 @@ T* scanLevels(T* out, const T* in, T* scratch, const T* before, std::size_t coun
     foldFours(folds, in, fours, op);
     total = scanLevels(ends, folds, ends + fours, before, fours, op);
     prefixesOfFew(out, in, before, 3, op);
-    prefixesOfFours(out + 3, in + 4, ends, fours - 1, op);
+    if (fours > 1)
+      vectorised<Combines::Neighbours>(
+          [&](T* later) { prefixesOfFours(later, in + 4, ends, fours - 1, op); }, out + 3);
     before = ends + fours - 1;
     construct<T>(out + 4 * fours - 1, *before);
   }
@@ -155,7 +157,7 @@ class SerialScan {
     alignas(kCacheLine) Pack<T, 1 + kLength> padded;
     const T* before = static_cast<const T*>(tile.before);
     if (before != nullptr) construct<T>(padded.item, *before);
-    const T* values = materialise<true>(source_, tile.begin, tile.length, buffer.item);
+    const T* values = valuesOf(source_, tile.begin, tile.length, buffer.item);
     // Results that are the prefixes themselves are computed where they belong, unless the input
     // lies there.
     void* results = out_ + tile.begin;

@@ -17,14 +17,16 @@ void select(const Team& team, const Values& values, const Test& test, T* out, st
   const Team workers = team.withStack(kStackForLoop<T, Values, Test>);
   const Marks kept(workers, lo, hi, [&](std::size_t first, std::size_t count, bool* passes) {
     prefetch(test, first, count);
-    generate<true>(test, first, count, [=](std::size_t i, bool value) { passes[i] = value; });
+    host::fill(test, first, count, passes);
   });
   kept.forEach([&](std::span<const std::size_t> iterations, std::size_t earlier) {
-    T* next = out + earlier;
-    for (const std::size_t iteration : iterations) {
-      generate<true>(values, iteration, 1,
-                     [&](std::size_t, const T& value) { construct<T>(next++, value); });
-    }
+    vectorised([&] {
+      T* next = out + earlier;
+      for (const std::size_t iteration : iterations) {
+        generate<true>(values, iteration, 1,
+                       [&](std::size_t, const T& value) { construct<T>(next++, value); });
+      }
+    });
   });
   construct<std::size_t>(total, kept.size());
 }

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "skepu/core/function_ref.hpp"
 #include "skepu/core/sorting.hpp"
 #include "skepu/core/values.hpp"
-#include "skepu/host/loop.hpp"
 #include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -60,9 +60,9 @@ struct Merge {
 
 /// A merge sort with its types erased. Copy 0 is the items, and copy 1 the spare.
 struct MergeOperations {
-  Loop<void(std::size_t lo, std::size_t hi, int into)> sort;
-  Loop<bool(int copy, std::size_t a, std::size_t b)> isLess;
-  Loop<void(int from, const Merge&)> merge;
+  FunctionRef<void(std::size_t lo, std::size_t hi, int into)> sort;
+  FunctionRef<bool(int copy, std::size_t a, std::size_t b)> isLess;
+  FunctionRef<void(int from, const Merge&)> merge;
 };
 
 /// Each thread sorts a block, and then every round of merges is divided evenly among the threads.

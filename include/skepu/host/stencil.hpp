@@ -7,11 +7,11 @@
 #include <cstddef>
 #include <utility>
 
+#include "skepu/core/function_ref.hpp"
 #include "skepu/core/grid_point.hpp"
 #include "skepu/core/neighbours.hpp"
 #include "skepu/core/tree.hpp"
 #include "skepu/host/evaluate.hpp"
-#include "skepu/host/loop.hpp"
 #include "skepu/runtime/host_memory.hpp"
 #include "skepu/runtime/threads.hpp"
 
@@ -45,7 +45,7 @@ struct StripWalk {
 /// Has the team call `visit` on strips that make up what `shape` computes of the iterations
 /// [lo, hi).
 void forEachStrip(const Team& team, const Stencil& shape, std::size_t lo, std::size_t hi,
-                  const StripWalk& walk, Loop<void(const Strip&)> visit);
+                  const StripWalk& walk, FunctionRef<void(const Strip&)> visit);
 
 /// Uses the leaf's cursor, so that consecutive grid points need no skip ahead.
 template <class Value, class GridPoint>
@@ -69,20 +69,17 @@ atPoint(Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& n
 }
 
 /// Computes some outputs of a strip. It is flattened because a compiler would find the user's
-/// function too large to inline, counting the edge handling that only inlining removes. Without
-/// `__restrict` on the input, a store of bytes might change it, and nothing vectorises.
-template <Path P, std::size_t... I, class Source, class Input, class... Ts>
-[[gnu::noinline, gnu::flatten]] void fillStrip(std::index_sequence<I...>, Source source,
-                                               const Input& __restrict input, const Strip& strip,
-                                               Stretch range, Ts* __restrict... results) {
+/// function too large to inline, counting the edge handling that only inlining removes.
+template <Path P, class Source, class Input, class... Ts>
+[[gnu::flatten]] inline void fillStrip(Source source, const Input& input, const Strip& strip,
+                                       Stretch range, Ts*... results) {
   forEachLeaf(source, [](auto& leaf) { host::settle(leaf); });
   Position<Input::kRank> first;
   for (int d = 0; d < Input::kRank; ++d) first.x[d] = strip.first.x[d];
   const std::ptrdiff_t spacing = P == Path::Inner || P == Path::NearEdge ? strip.spacing : 1;
   for (std::ptrdiff_t k = range.lo; k < range.hi; ++k) {
     const StencilPoint<P, Input::kRank - 1, Input> point{input, first, k * spacing};
-    const auto result = host::atPoint(source, point);
-    (construct<Ts>(results + k, component<I>(result)), ...);
+    constructEach(std::index_sequence_for<Ts...>{}, host::atPoint(source, point), (results + k)...);
   }
 }
 
@@ -100,10 +97,8 @@ void storeStrip(T* out, const T* results, const Strip& strip, bool streams) {
   if (strip.spacing != 1) {
     for (std::ptrdiff_t k = 0; k < strip.count; ++k)
       construct<T>(out + k * strip.spacing, results[k]);
-  } else if (streams) {
-    streamBytes(out, results, bytes);
   } else {
-    __builtin_memcpy(static_cast<void*>(out), results, bytes);
+    storeBytes(out, results, bytes, streams);
   }
 }
 
@@ -130,9 +125,8 @@ void stencil(const Team& team, const Source& source, const Input& input,
     alignas(kCacheLine) Record<Pack<Ts, kStrip>...> results;
     const auto fill = [&]<Path P>(const Input& from, Stretch range) {
       if (range.lo == range.hi) return;
-      fillStrip<P>(
-          std::index_sequence<I...>{}, source, from, strip, range,
-          (isDirect ? field<I>(outputs).data + strip.iteration : field<I>(results).item)...);
+      vectorised([&](auto*... out) { fillStrip<P>(source, from, strip, range, out...); },
+                 (isDirect ? field<I>(outputs).data + strip.iteration : field<I>(results).item)...);
     };
     const auto fillInner = [&](const Input& from) {
       withPath<View::kIsPool>(shape.innerPath,

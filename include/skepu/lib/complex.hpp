@@ -35,6 +35,11 @@ struct complex {
 
   template <class U>
   SKEPU_FUNCTION constexpr complex(const complex<U>& z) : complex(z.re, z.im) {}
+
+  SKEPU_FUNCTION constexpr T real() const { return re; }
+  SKEPU_FUNCTION constexpr T imag() const { return im; }
+  SKEPU_FUNCTION constexpr void real(T value) { re = value; }
+  SKEPU_FUNCTION constexpr void imag(T value) { im = value; }
 };
 
 using FComplex = complex<float>;
@@ -66,6 +71,11 @@ using value_type_t = typename value_type<C>::type;
 
 // Two complex operands give the wider of their types. A real operand is converted to the type of
 // the parts and stays real, so it spends no arithmetic on an imaginary zero.
+
+template <class T>
+SKEPU_FUNCTION constexpr complex<T> operator+(complex<T> z) {
+  return z;
+}
 
 template <class T>
 SKEPU_FUNCTION constexpr complex<T> operator-(complex<T> z) {

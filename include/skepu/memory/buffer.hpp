@@ -29,10 +29,11 @@ struct BufferHeader {
   std::size_t size = 0;
   const void* wrapped = nullptr;        ///< The program's own array, on the host or on a device.
   std::uint8_t wholeAccess = 0;         ///< The HostAccess to all elements.
-  std::uint8_t exposedAccess = 0;       ///< The same, through a pointer the user may keep.
   bool mirrorsDevice = false;           ///< Whether each use must reread `wrapped` on its device.
   bool sharedOut = false;               ///< Whether some rank lacks some element.
   std::uint8_t* blockAccess = nullptr;  ///< Null, or a HostAccess for each block.
+  /// `host` while the user may keep a pointer to read all elements, or to write them; else null.
+  void *exposedToRead = nullptr, *exposedToWrite = nullptr;
 
   bool isSharedOut() const { return __atomic_load_n(&sharedOut, __ATOMIC_RELAXED); }
 
@@ -47,8 +48,15 @@ struct BufferHeader {
 
   bool mirrorsDeviceMemory() const { return __atomic_load_n(&mirrorsDevice, __ATOMIC_RELAXED); }
 
-  bool exposes(HostAccess access) const {
-    return __atomic_load_n(&exposedAccess, __ATOMIC_ACQUIRE) >= static_cast<std::uint8_t>(access);
+  /// Every `m(i, j)` calls this, and after any atomic load GCC reads all else again. On x86 a
+  /// volatile load is atomic too, and what is read through its result cannot come before it.
+  void* exposedHost(HostAccess access) const {
+    void* const& pointer = access == HostAccess::Write ? exposedToWrite : exposedToRead;
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+    return static_cast<void* const volatile&>(pointer);
+#else
+    return __atomic_load_n(&pointer, __ATOMIC_ACQUIRE);
+#endif
   }
 
   bool exposesBlock(std::size_t block, HostAccess access) const {
@@ -122,9 +130,10 @@ class Buffer {
   // values for as long as the storage lives.
 
   void* exposed(HostAccess access) const {
-    if (!header_->exposes(access)) [[unlikely]] {
-      openWhole(access, true);
+    if (void* host = header_->exposedHost(access)) [[likely]] {
+      return host;
     }
+    if (size() != 0) openWhole(access, true);
     return header_->host;
   }
 
@@ -139,11 +148,10 @@ class Buffer {
   template <std::size_t ElementSize>
   void* exposed(std::size_t index, HostAccess access) const {
     constexpr unsigned kShift = blockShift(ElementSize);
-    const BufferHeader* header = header_;
-    if (!header->exposes(access) && !header->exposesBlock(index >> kShift, access)) [[unlikely]] {
-      openBlock(index, access);
+    if (void* host = header_->exposedHost(access)) [[likely]] {
+      return host;
     }
-    return header->host;
+    return exposedBlock(index, index >> kShift, access);
   }
 
   /// All the elements on `devices()[device]`, gathered from other ranks as by `gathered`. They stay
@@ -194,7 +202,11 @@ class Buffer {
 
   [[gnu::cold]] void gatherToEveryRank() const;
   [[gnu::cold]] void openWhole(HostAccess access, bool exposes) const;
-  [[gnu::cold]] void openBlock(std::size_t index, HostAccess access) const;
+#ifndef __clang__  // It would take this to mean that nothing is thrown.
+  [[gnu::pure]]  // It changes no value that the caller can see, so a loop need not read all again.
+#endif
+  void*
+  exposedBlock(std::size_t index, std::size_t block, HostAccess access) const;
   /// As `preferHost`, before every rank overwrites all the elements.
   void prepareToOverwrite();
   void destroy() noexcept;

@@ -14,7 +14,6 @@
 #include "skepu/bind/checked.hpp"
 #include "skepu/bind/function.hpp"
 #include "skepu/exec/driver.hpp"
-#include "skepu/host/loop.hpp"
 
 namespace skepu::detail {
 
@@ -54,7 +53,10 @@ struct HostWork {
   OnHost primitive;
   Arguments arguments;
 
-  void operator()(const Team& team) const { primitive(team, arguments); }
+  static void run(const void* erased, const Team& team) {
+    const auto* work = static_cast<const HostWork*>(erased);
+    work->primitive(team, work->arguments);
+  }
 };
 
 /// `op` as the operator of a fold of T: itself, or once for each component.
@@ -166,8 +168,7 @@ void launch(const Task& task, const Primitive<OnHost, OnGpu>& primitive,
   constexpr bool kCanQueue =
       Support <= GpuSupport::HostCompiler && !kBorrows<Arguments> && Plain<Work>;
   const Work work{primitive.onHost, makeArguments(ArgumentMaker<false>{task})};
-  const HostTask erased{&work, host::Loop<void(const Team&)>::enter<Work>,
-                        kCanQueue ? sizeof(Work) : 0};
+  const HostTask erased{&work, Work::run, kCanQueue ? sizeof(Work) : 0};
   task.emulator != nullptr ? task.emulator->launch(erased) : erased.run(&work, task.team);
 }
 

@@ -17,6 +17,11 @@ bool outgrowsCaches(std::size_t bytes);
 void streamBytes(void* to, const void* from, std::size_t bytes);
 void finishStreaming();
 
+inline void storeBytes(void* to, const void* from, std::size_t bytes, bool streams) {
+  if (streams) return streamBytes(to, from, bytes);
+  __builtin_memcpy(to, from, bytes);
+}
+
 /// `memcpy` on as many threads as pay off.
 void copyInParallel(void* to, const void* from, std::size_t bytes);
 
