@@ -28,8 +28,12 @@ from support import (
 CMAKE = setting("CMAKE")
 PROJECT = HERE / "consumer"
 NVCC_FLAG = re.compile(r"-Xcompiler|--extended-lambda|--fmad|--Werror|--generate-code")
-# The package's one warning flag is there to make a silently empty kernel an error.
-LEAKED_FLAG = re.compile(r"-W|--Werror(?!=cross-exec)|-O|-march|-DNDEBUG|-fno-|-Xcompiler=-[WO]")
+# The package's one warning flag is there to make a silently empty kernel an error. Its three -fno-
+# flags are for the vector loops.
+LEAKED_FLAG = re.compile(
+    r"-W|--Werror(?!=cross-exec)|-O|-march|-DNDEBUG|-Xcompiler=-[WO]"
+    r"|-fno-(?!math-errno|trapping-math|reorder-blocks-and-partition)"
+)
 
 needs_pkg_config = unittest.skipUnless(shutil.which("pkg-config"), "pkg-config is not installed")
 

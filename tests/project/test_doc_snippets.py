@@ -53,7 +53,7 @@ class Manual(Case):
             page = path.read_text(encoding="utf-8")
             code = "".join(block["code"] for block in BLOCK.finditer(page))
             names = set(re.findall(r"\b(?:std|skepu(?:::(?:blas|io|util))?)::\w+\b(?!::)", code))
-            names -= {"skepu::blas", "skepu::io", "skepu::util"}
+            names -= {"skepu::blas", "skepu::io", "skepu::portable", "skepu::util"}
             if not names:
                 continue
             headers = {"skepu/skepu.hpp", *re.findall(r"(?:`|#include )<([a-z][\w./-]*)>", page)}

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstring>
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -64,8 +65,18 @@ testing::AssertionResult throws(skepu::detail::FunctionRef<void()> action, Parts
   return testing::AssertionFailure() << "threw nothing";
 }
 
-#define EXPECT_ERROR(Exception, statement, ...) \
-  EXPECT_TRUE(::support::throws<Exception>([&] { (void)(statement); }, {__VA_ARGS__}))
+/// `(expression, Used())` makes the compiler compute a value, if there is one. It may otherwise
+/// leave out a read such as `v(i)`.
+struct Used {
+  template <class T>
+  friend void operator,(const T& value, Used) {
+    asm volatile("" : : "r"(std::addressof(value)) : "memory");
+  }
+};
+
+#define EXPECT_ERROR(Exception, statement, ...)                                             \
+  EXPECT_TRUE(::support::throws<Exception>([&] { (void)((statement), ::support::Used()); }, \
+                                           {__VA_ARGS__}))
 
 /// Collects the log while it lives.
 class LogCapture {

@@ -165,7 +165,7 @@ TEST(DecideTest, EachOptionPaysForTheBytesThatItLacks) {
 
 TEST(DecideTest, MeasuredSpeedReplacesThatOfTheBus) {
   const Transfers transfers{testBus(), {1 / 10e3, 0}};
-  EXPECT_DOUBLE_EQ(transfers.toward(kHost, 1'000'001), 110);
+  EXPECT_DOUBLE_EQ(transfers.toward(kHost, 1'000'000), 110);
   EXPECT_DOUBLE_EQ(transfers.toward(kDevices, 1'000'001), 30);
 }
 

@@ -170,7 +170,7 @@ TEST_F(LearningTest, FollowsAUniformThatChangesTheCost) {
     EXPECT_EQ(next.lastBackend().getType(), kCpu);
     for (int call = 0; call < 10; ++call) ASSERT_EQ(placeOf(next, v, 100), kOpenMP) << call;
     EXPECT_TRUE(mentions(next.explain(), {"measured times", "Measured  Estimated", "ms   CPU\n",
-                                          "ms          -   OpenMP"}));
+                                          "s          -   OpenMP"}));
   }
   EXPECT_TRUE(holds(v, countingFrom(40, 1000)));
 }

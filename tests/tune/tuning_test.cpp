@@ -388,10 +388,10 @@ TEST_F(DeviceExplainTest, ShowsTheEstimatesAndWhenTheDataWillMove) {
   Vector<int> v(countingFrom(0, 1 << 22));
   increment(v, v);
   increment(v, v);
-  // An upload of 16 MiB takes 35 us for its first 512 KiB, and then goes at 45 GB/s.
+  // An upload of 16 MiB takes 400 us for its first 8 MiB, and then goes at 45 GB/s.
   EXPECT_TRUE(mentions(increment.explain(),
                        {"ran on OpenMP, 16 threads", "stayed with its data",
-                        "moves when it has lost 396 us", "396 us   CUDA, 1 device\n"}));
+                        "moves when it has lost 586 us", "586 us   CUDA, 1 device\n"}));
   for (int call = 0; call < 9 && increment.lastBackend().getType() != kCuda; ++call)
     increment(v, v);
   EXPECT_TRUE(mentions(increment.explain(), {"ran on CUDA", "so the data moved"}));

@@ -11,7 +11,7 @@ namespace skepu::detail {
 
 /// As a constraint, it lets `portable::exp<float>` name just the real function.
 template <class Z>
-concept Complex = skepu::complex::is_skepu_complex<Z>::value;
+concept ComplexNumber = skepu::complex::is_skepu_complex<Z>::value;
 
 /// `factor * exp(x) / 2`, which may be finite although `exp(x)` is not.
 template <class T>
@@ -43,17 +43,17 @@ using skepu::complex::imag;
 using skepu::complex::real;
 // NOLINTEND(misc-unused-using-decls)
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION constexpr T norm(const Z& z) {
   return sq_norm(z);
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION T abs(const Z& z) {
   return portable::hypot(z.re, z.im);
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION T arg(const Z& z) {
   return portable::atan2(z.im, z.re);
 }
@@ -64,7 +64,7 @@ SKEPU_FUNCTION complex<T> polar(const T& radius, const T& angle = T()) {
 }
 
 /// The root whose real part is not negative. The sign of a zero chooses the side of the cut.
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z sqrt(const Z& z) {
   // Scaled, so that the sum neither overflows nor loses bits.
   const T scale = abs1(z) > 1 ? T{0.5} : T{0x1p27};
@@ -74,7 +74,7 @@ SKEPU_FUNCTION Z sqrt(const Z& z) {
   return {z.re < 0 ? smaller : larger, portable::copysign(z.re < 0 ? larger : smaller, z.im)};
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z exp(const Z& z) {
   if (z.im == 0) return {portable::exp(z.re), z.im};
   if (z.re <= detail::kLargeExponent) return portable::polar(portable::exp(z.re), z.im);
@@ -82,7 +82,7 @@ SKEPU_FUNCTION Z exp(const Z& z) {
   return {detail::timesHalfExp(twice.re, z.re), detail::timesHalfExp(twice.im, z.re)};
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z log(const Z& z) {
   const T x = portable::abs(z.re), y = portable::abs(z.im);
   const T larger = x < y ? y : x, smaller = x < y ? x : y;
@@ -91,59 +91,59 @@ SKEPU_FUNCTION Z log(const Z& z) {
   return {portable::log(larger) + portable::log1p(ratio * ratio) / 2, portable::arg(z)};
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z log10(const Z& z) {
   return portable::log(z) * detail::math::Constants<T>::kLog10E;
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z pow(const Z& z, const Z& exponent) {
   if (z == T{0}) return exponent.re == 0 && exponent.im != 0 ? 0 : portable::pow(T{0}, exponent.re);
   return portable::exp(exponent * portable::log(z));
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z pow(const Z& z, const std::type_identity_t<T>& exponent) {
   const T radius = portable::pow(portable::abs(z), exponent), angle = exponent * portable::arg(z);
   return angle == 0 ? Z(radius, angle) : portable::polar(radius, angle);
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z pow(const std::type_identity_t<T>& base, const Z& exponent) {
   return portable::pow(Z(base), exponent);
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z sinh(const Z& z) {
   return detail::timesSinhAndCosh<Z>(portable::cos(z.im), portable::sin(z.im), z.re);
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z cosh(const Z& z) {
   const Z swapped = detail::timesSinhAndCosh<Z>(portable::sin(z.im), portable::cos(z.im), z.re);
   return {swapped.im, swapped.re};
 }
 
 /// By the addition theorem, which cannot overflow.
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z tanh(const Z& z) {
   const T a = portable::tanh(z.re), b = portable::tan(z.im);
   const T sech = 1 / portable::cosh(z.re), divisor = 1 + (a * b) * (a * b);
   return {a * (1 + b * b) / divisor, b * sech / divisor * sech};
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z sin(const Z& z) {
   const Z turned = portable::sinh(Z(-z.im, z.re));
   return {turned.im, -turned.re};
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z cos(const Z& z) {
   return portable::cosh(Z(-z.im, z.re));
 }
 
-template <detail::Complex Z, class T = typename Z::value_type>
+template <detail::ComplexNumber Z, class T = typename Z::value_type>
 SKEPU_FUNCTION Z tan(const Z& z) {
   const Z turned = portable::tanh(Z(-z.im, z.re));
   return {turned.im, -turned.re};
