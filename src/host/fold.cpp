@@ -9,6 +9,55 @@
 namespace skepu::detail::host {
 namespace {
 
+/// A fold, cut up for threads. Chunks are a power of two long, so each is a subtree. With at least
+/// 32 for each thread, no thread has much more work than another, whatever their number.
+class Chunks {
+ public:
+  Chunks(std::size_t length, std::size_t threads, const Combiner& combiner)
+      : combiner_(combiner),
+        length_(length),
+        chunkLength_(floorPowerOfTwo(length / (32 * threads))),
+        count_(divideUp(length, chunkLength_)),
+        scratch_(count_ * (combiner.valueSize + 1)) {}
+
+  std::size_t count() const { return count_; }
+
+  /// Folds the chunks [first, end) as few subtrees, since short ones would not fill the vectors.
+  template <class FoldSubtree>
+  void fold(std::size_t first, std::size_t end, const FoldSubtree& foldSubtree) {
+    while (first < end) {
+      const int height = std::countr_zero(first | std::bit_floor(end - first));
+      const std::size_t offset = first * chunkLength_;
+      foldSubtree(offset, smaller(chunkLength_ << height, length_ - offset), valueAt(first));
+      heightAt(first) = static_cast<std::byte>(height);
+      first += std::size_t{1} << height;
+    }
+  }
+
+  void joinInto(void* result) {
+    join(0, std::countr_zero(std::bit_ceil(count_)));
+    std::memcpy(result, valueAt(0), combiner_.valueSize);
+  }
+
+ private:
+  // Of the subtree that begins with a chunk. The other chunks have neither.
+  std::byte* valueAt(std::size_t chunk) { return scratch_.data() + chunk * combiner_.valueSize; }
+  std::byte& heightAt(std::size_t chunk) { return valueAt(count_)[chunk]; }
+
+  void join(std::size_t first, int height) {
+    for (int done = static_cast<int>(heightAt(first)); done < height; ++done) {
+      const std::size_t sibling = first + (std::size_t{1} << done);
+      if (sibling >= count_) return;
+      join(sibling, done);
+      combiner_.combine(valueAt(first), valueAt(sibling));
+    }
+  }
+
+  const Combiner& combiner_;
+  std::size_t length_, chunkLength_, count_;
+  HostScratch scratch_;
+};
+
 /// Folds one subtree after another, so that it can take more threads after any of them. It keeps a
 /// value for each set bit in the number of iterations that are done.
 [[gnu::noinline]] void foldWatched(const Team& team, std::size_t begin, std::size_t length,
@@ -45,27 +94,13 @@ void foldInParallel(const Team& team, std::size_t begin, std::size_t length,
     return runWithStack(team.stackBytes, [&] { foldSubtree(begin, length, result); });
   }
 
-  // Chunks are a power of two long, so each is a subtree. With at least 32 for each thread, no
-  // thread has much more work than another, whatever their number.
-  const std::size_t chunkLength = floorPowerOfTwo(length / (32 * team.threads));
-  const std::size_t chunks = divideUp(length, chunkLength);
-  const HostScratch values(chunks * combiner.valueSize);
-  const auto valueOf = [&](std::size_t chunk) {
-    return values.data() + chunk * combiner.valueSize;
-  };
-
-  parallelFor(team.forTasks(), 0, chunks, [&](std::size_t chunk, std::size_t end) {
-    for (; chunk < end; ++chunk) {
-      const std::size_t offset = chunk * chunkLength;
-      foldSubtree(begin + offset, smaller(chunkLength, length - offset), valueOf(chunk));
-    }
+  Chunks chunks(length, team.threads, combiner);
+  parallelFor(team.forTasks(), 0, chunks.count(), [&](std::size_t first, std::size_t end) {
+    chunks.fold(first, end, [&](std::size_t offset, std::size_t count, void* value) {
+      foldSubtree(begin + offset, count, value);
+    });
   });
-  for (std::size_t gap = 1; gap < chunks; gap *= 2) {
-    for (std::size_t chunk = 0; chunk + gap < chunks; chunk += 2 * gap) {
-      combiner.combine(valueOf(chunk), valueOf(chunk + gap));
-    }
-  }
-  std::memcpy(result, valueOf(0), combiner.valueSize);
+  chunks.joinInto(result);
 }
 
 }  // namespace skepu::detail::host

@@ -83,10 +83,11 @@ double timePerUncachedByte(const Option& option) {
 const Bus& builtInBus() {
   // One thread stages a short transfer, and all of them a long one. Most of a short one's time goes
   // to changing the protection of the host's pages.
-  constexpr double kShort = 512 << 10, kLong = 8 << 20;
-  static const Immortal<Bus> bus(Bus{.up = {{{1, 35}, {kShort, 65}, {kLong, 400}}, 1 / 45e3},
-                                     .down = {{{1, 55}, {kShort, 95}, {kLong, 650}}, 1 / 40e3},
-                                     .between = {{{1, 7}}, 1 / 100e3}});
+  constexpr double kTiny = 32 << 10, kShort = 512 << 10, kLong = 8 << 20;
+  static const Immortal<Bus> bus(
+      Bus{.up = {{{1, 40}, {kTiny, 50}, {kShort, 70}, {kLong, 400}}, 1 / 45e3},
+          .down = {{{1, 55}, {kShort, 95}, {kLong, 650}}, 1 / 40e3},
+          .between = {{{1, 7}}, 1 / 100e3}});
   return *bus;
 }
 

@@ -113,8 +113,10 @@ Decision decide(const Estimates& estimates, std::span<const Residency> residenci
       estimates, [](const Estimate&) { return true; },
       [](const Estimate& any) { return std::pair(any.once, any.steady()); });
   const Estimate& stay = estimates[staying];
-  const std::size_t moving = leastOf(
+  std::size_t moving = leastOf(
       estimates, [&](const Estimate& any) { return any.once > stay.once; }, steadyTime);
+  // A call that would move nothing for good still counts against a move.
+  if (moving == estimates.size()) moving = steadiestOn(opposite(stay.option.side()), estimates);
   Decision decision{staying, balancesFor(stay.option.side(), residencies), 0, 0, false};
 
   if (moving != estimates.size()) {

@@ -168,7 +168,8 @@ TEST_F(DeviceAutoTest, LookAtOneElementOrASnapshotNowAndThenDoesNotHoldALoopBack
     add(automatic(), v, v, 1);
     EXPECT_EQ(v(0), call);
     if (call % 50 == 0) v.read();
-    ASSERT_TRUE(call < 25 || lastRun().getType() == kCuda) << call;
+    // The look costs most of what the device gains, so the upload takes long to repay.
+    ASSERT_TRUE(call < 40 || lastRun().getType() == kCuda) << call;
   }
   EXPECT_LT(takeMoved().up, 2 * kBytes);
 }

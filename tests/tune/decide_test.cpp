@@ -163,6 +163,17 @@ TEST(DecideTest, EachOptionPaysForTheBytesThatItLacks) {
   EXPECT_FLOAT_EQ(transfersFor(Option::onDevices(1), onFour).once, 3 * 20);
 }
 
+TEST(DecideTest, LossIsForgottenOnceTheDeviceProvesToRewriteTheData) {
+  Residency input{kBytes, {kBytes, 0}, 1, true, false, true, {.isKnown = true}};
+  input.history.written[kDevices] = kBytes;
+  input.history.balances[kDevices].lost = 5;
+  Estimates estimates = Skeleton(0.001, 0.01).estimates;
+  for (Estimate& any : estimates) addTransfers(any, {testBus()}, {&input, 1});
+  const Decision decision = decide(estimates, {&input, 1});
+  EXPECT_EQ(estimates[decision.chosen].option.side(), kDevices);
+  EXPECT_EQ(decision.balances[kDevices].lost, 0);
+}
+
 TEST(DecideTest, MeasuredSpeedReplacesThatOfTheBus) {
   const Transfers transfers{testBus(), {1 / 10e3, 0}};
   EXPECT_DOUBLE_EQ(transfers.toward(kHost, 1'000'000), 110);

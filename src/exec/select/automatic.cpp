@@ -57,7 +57,7 @@ class AutoCall {
     if (option().devices == 0 && !isBound_ && !estimator_.hasEvidence()) hedgeFirstCall();
     const int calls =
         learned_.routine.noteChoice({option(), selection_.isInHistories()}, load_.work,
-                                    selection_.isSettled() && !isNewOption());
+                                    selection_.isSettled() && isWellTried());
     timings_.noteChoice(selection_.estimates(), selection_.position(), calls);
     shared_.store(timings_);
     learned_.noteIntegers(call_.integers);
@@ -69,6 +69,10 @@ class AutoCall {
  private:
   const Option& option() const { return selection_.chosen().option; }
   bool isNewOption() const { return timings_.near(option()).samples() < 3; }
+  /// A device's third sample is not awaited, and may take hundreds of calls to be read.
+  bool isWellTried() const {
+    return timings_.near(option()).samples() >= (option().devices == 0 ? 3 : 2);
+  }
 
   /// The function may be a thousand times slower than the built-in models assume. So the call
   /// begins in the way that leaves most remedies open.
