@@ -163,15 +163,14 @@ TEST_F(DeviceAutoTest, ResultThatTheHostReadsInARoundaboutWayKeepsItThereToo) {
 }
 
 TEST_F(DeviceAutoTest, LookAtOneElementOrASnapshotNowAndThenDoesNotHoldALoopBack) {
-  Vector<int> v(countingFrom(0, kLarge));
+  Vector<int> v(countingFrom(0, 2 * kLarge));
   for (int call = 1; call <= 120; ++call) {
     add(automatic(), v, v, 1);
     EXPECT_EQ(v(0), call);
     if (call % 50 == 0) v.read();
-    // The look costs most of what the device gains, so the upload takes long to repay.
-    ASSERT_TRUE(call < 40 || lastRun().getType() == kCuda) << call;
+    ASSERT_TRUE(call < 15 || lastRun().getType() == kCuda) << call;
   }
-  EXPECT_LT(takeMoved().up, 2 * kBytes);
+  EXPECT_LT(takeMoved().up, 4 * kBytes);
 }
 
 TEST_F(DeviceAutoTest, SmallCallsBringTheirDataBackUnlessTheDeviceKeepsWritingIt) {
