@@ -82,7 +82,7 @@ def k_means() -> str:
 @functools.cache
 def plainest_hash(name: str) -> str:
     output = run(BIN / name, SKEPU_BACKEND="cpu", SKEPU_INSTRUCTION_SET="baseline").stdout
-    return re.findall(r"Hash: ([0-9a-f]{16}\n)", output)[0]
+    return str(re.findall(r"Hash: ([0-9a-f]{16}\n)", output)[0])
 
 
 @needs_examples
