@@ -114,12 +114,12 @@ add_exact_flags("$<CXX_COMPILER_ID:Clang>"
   -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-approx-func)
 # GCC 12.1 and 12.2 vectorise a complex product with vfmaddsub despite -ffp-contract=off. Only
 # turning off the vectoriser, or every instruction set with that instruction, prevents it. The loops
-# that turn them on again are searched for it (src/host/vectorised.cpp), so each must be in one piece.
+# that turn them on again are searched for it (src/host/vectorised.cpp).
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(version "$<CXX_COMPILER_VERSION>")
   add_exact_flags(
     "$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:${version},12>,$<VERSION_LESS:${version},12.3>"
-    -mno-fma -mno-fma4 -mno-avx512f -fno-reorder-blocks-and-partition)
+    -mno-fma -mno-fma4 -mno-avx512f)
 endif()
 target_compile_options(skepu_skepu INTERFACE
   "$<${nvcc}:${exact_nvcc_flags}>" "$<$<COMPILE_LANGUAGE:CXX>:${exact_host_flags}>")

@@ -1,6 +1,7 @@
 #include "tune/experience.hpp"
 
 #include <cstdlib>
+#include <forward_list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -18,10 +19,11 @@ namespace {
 
 /// The sites of this process. The mutex also guards their lists.
 struct Sites {
-  using Key = std::tuple<std::uintptr_t, std::uintptr_t, int, std::string>;
+  using Key = std::tuple<std::uintptr_t, std::uintptr_t, int, std::string_view>;
 
   ForkSafeMutex mutex;
-  std::map<Key, Site, std::less<>> all;
+  std::map<Key, Site> all;
+  std::forward_list<std::string> labels;  ///< Those of the keys.
 };
 
 Sites& sites() {
@@ -34,13 +36,17 @@ Sites& sites() {
 Experience& Experience::acquire(SiteKey key, FunctionRef<std::string()> name) {
   // A program may make up labels without end. Beyond this many sites, a new label does not count.
   constexpr std::size_t kMostSites = 4096;
-  auto& [mutex, all] = sites();
+  auto& [mutex, all, labels] = sites();
   const std::lock_guard lock(mutex);
-  std::tuple wanted(reinterpret_cast<std::uintptr_t>(key.type),
+  Sites::Key wanted(reinterpret_cast<std::uintptr_t>(key.type),
                     reinterpret_cast<std::uintptr_t>(key.file), key.line, key.label);
-  if (all.size() >= kMostSites && !all.contains(wanted)) std::get<std::string_view>(wanted) = {};
+  auto& label = std::get<std::string_view>(wanted);
+  if (all.size() >= kMostSites && !all.contains(wanted)) label = {};
   auto found = all.find(wanted);
-  if (found == all.end()) found = all.try_emplace(Sites::Key(wanted), key.type, name()).first;
+  if (found == all.end()) {
+    label = labels.emplace_front(label);
+    found = all.try_emplace(wanted, key.type, name()).first;
+  }
 
   Site& site = found->second;
   if (site.spare == nullptr) site.spare = site.newest = new Experience(site);
@@ -66,10 +72,10 @@ Learned& Experience::learnedFor(CallKind kind) {
 void Experience::storeAll() noexcept {
   storeLearnedPlans([](FunctionRef<void(const std::string&, const Learned&)> store) {
     const std::lock_guard lock(sites().mutex);
-    for (const auto& [key, site] : sites().all) {
-      for (const Experience* any = site.newest; any != nullptr; any = any->older_) {
+    for (const auto& [key, place] : sites().all) {
+      for (const Experience* any = place.newest; any != nullptr; any = any->older_) {
         for (const Learned* kind = any->kinds_; kind != nullptr; kind = kind->next)
-          store(site.name, *kind);
+          store(place.name, *kind);
       }
     }
   });

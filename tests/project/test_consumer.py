@@ -28,11 +28,11 @@ from support import (
 CMAKE = setting("CMAKE")
 PROJECT = HERE / "consumer"
 NVCC_FLAG = re.compile(r"-Xcompiler|--extended-lambda|--fmad|--Werror|--generate-code")
-# The package's one warning flag is there to make a silently empty kernel an error. Its three -fno-
+# The package's one warning flag is there to make a silently empty kernel an error. Its two -fno-
 # flags are for the vector loops.
 LEAKED_FLAG = re.compile(
     r"-W|--Werror(?!=cross-exec)|-O|-march|-DNDEBUG|-Xcompiler=-[WO]"
-    r"|-fno-(?!math-errno|trapping-math|reorder-blocks-and-partition)"
+    r"|-fno-(?!math-errno|trapping-math)"
 )
 
 needs_pkg_config = unittest.skipUnless(shutil.which("pkg-config"), "pkg-config is not installed")

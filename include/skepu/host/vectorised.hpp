@@ -19,7 +19,12 @@
 #define SKEPU_DETAIL_WHOLE_LOOP __attribute__((flatten, noinline))
 #else
 #define SKEPU_DETAIL_TARGET(sets, bits) __attribute__((target(sets ",prefer-vector-width=" #bits)))
+#if __GNUC__ == 12 && __GNUC_MINOR__ < 3
+// Naming a section keeps the cold blocks with the others, where `choose` searches them.
+#define SKEPU_DETAIL_WHOLE_LOOP __attribute__((flatten, noipa, section(".text")))
+#else
 #define SKEPU_DETAIL_WHOLE_LOOP __attribute__((flatten, noipa))
+#endif
 #endif
 #define SKEPU_DETAIL_ON_AVX2 SKEPU_DETAIL_TARGET(SKEPU_DETAIL_AVX2, 256)
 #define SKEPU_DETAIL_ON_AVX512 SKEPU_DETAIL_TARGET(SKEPU_DETAIL_AVX512, 512)

@@ -61,6 +61,9 @@ SKEPU_DETAIL_MATH Real quietNan() {
                                                          << (Format<Real>::kFraction - 1));
 }
 
+/// `||` with no branch.
+SKEPU_DETAIL_MATH bool either(bool a, bool b) { return a | b; }
+
 /// Processors differ in which NaN they make, so every function returns the same one.
 template <class Real>
 SKEPU_DETAIL_MATH Real nanIf(bool isUndefined, Real result) {
@@ -87,7 +90,7 @@ SKEPU_DETAIL_MATH Real oddAt(Real x, Real atMagnitude) {
 template <class Real>
 SKEPU_DETAIL_MATH Real fminOf(Real x, Real y) {
   const Real ofEqual = fromBits<Real>(bitsOf(x) | bitsOf(y));
-  const Real other = (y < x) | isNan(x) ? y : x;
+  const Real other = either(y < x, isNan(x)) ? y : x;
   return x == y ? ofEqual : other;
 }
 

@@ -96,14 +96,14 @@ SKEPU_DETAIL_MATH Real powOf(Real x, Real y) {
   const WideExp<Real> exp({within(product.high, kEndOfExp<Real>), isInRange ? product.low : 0});
   const Real usual = exp.k.scale(exp.significand().rounded());
 
-  const bool isBaseExtreme = (base == 0) | (base == infinity<Real>());
+  const bool isBaseExtreme = either(base == 0, base == infinity<Real>());
   const Real extreme = (base == 0) == (y < 0) ? infinity<Real>() : 0;
   const Real magnitude = isBaseExtreme ? extreme : usual;
   const Real remainder = std::fabs(fma(std::trunc(exponent / 2), -2, exponent));
   const Real result = flippedBy(remainder == 1 ? bitsOf(x) : 0, magnitude);
   const bool isComplex = (x < 0) & !isBaseExtreme & (remainder != 0) & (remainder != 1);
-  const Real one = 1, checked = nanIf(isComplex | isNan(x) | isNan(y), result);
-  return (x == 1) | (y == 0) ? one : checked;
+  const Real one = 1, checked = nanIf(either(isComplex, either(isNan(x), isNan(y))), result);
+  return either(x == 1, y == 0) ? one : checked;
 }
 
 template <class Real>
@@ -115,7 +115,7 @@ SKEPU_DETAIL_MATH Real cbrtOf(Real x) {
   const Wide<Real> square = wideProduct(rough, rough);
   const Real residual = fma(-square.low, rough, fma(-square.high, rough, a));
   const Real root = (rough + residual / (3 * square.high)) * (isSmall ? twoToThe<Real>(-30) : 1);
-  return oddAt(x, (a == 0) | (a == infinity<Real>()) ? a : root);
+  return oddAt(x, either(a == 0, a == infinity<Real>()) ? a : root);
 }
 
 template <class Real>
@@ -129,7 +129,7 @@ SKEPU_DETAIL_MATH Real hypotOf(Real x, Real y) {
   const Real inverse = fromBits<Real>(2 * bitsOf<Real>(1) - unit);
   const Real u = asComputed(larger * inverse), v = asComputed(smaller * inverse);
   const Real result = nanIf(isNan(a + b), std::sqrt(fma(u, u, v * v)) * fromBits<Real>(unit));
-  return (a == infinity<Real>()) | (b == infinity<Real>()) ? infinity<Real>() : result;
+  return either(a == infinity<Real>(), b == infinity<Real>()) ? infinity<Real>() : result;
 }
 
 }  // namespace skepu::detail::math
