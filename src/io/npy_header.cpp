@@ -13,17 +13,18 @@
 namespace skepu::detail {
 namespace {
 
-using Kind = NumberType::Kind;
+using NpyKind = NumberType::Kind;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kLongestHeader = 1 << 20;
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 
 constexpr NumberType kNpyTypes[] = {
-    {Kind::Bool, 1, 1},     {Kind::Signed, 1, 1},   {Kind::Signed, 2, 1},   {Kind::Signed, 4, 1},
-    {Kind::Signed, 8, 1},   {Kind::Unsigned, 1, 1}, {Kind::Unsigned, 2, 1}, {Kind::Unsigned, 4, 1},
-    {Kind::Unsigned, 8, 1}, {Kind::Real, 2, 1},     {Kind::Real, 4, 1},     {Kind::Real, 8, 1},
-    {Kind::Real, 4, 2},     {Kind::Real, 8, 2}};
+    {NpyKind::Bool, 1, 1},     {NpyKind::Signed, 1, 1},   {NpyKind::Signed, 2, 1},
+    {NpyKind::Signed, 4, 1},   {NpyKind::Signed, 8, 1},   {NpyKind::Unsigned, 1, 1},
+    {NpyKind::Unsigned, 2, 1}, {NpyKind::Unsigned, 4, 1}, {NpyKind::Unsigned, 8, 1},
+    {NpyKind::Real, 2, 1},     {NpyKind::Real, 4, 1},     {NpyKind::Real, 8, 1},
+    {NpyKind::Real, 4, 2},     {NpyKind::Real, 8, 2}};
 
 /// As in "f8".
 std::string codeOf(NumberType type) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
+#include <cstdint>
 #include <optional>
 
 #include "runtime/clock.hpp"
@@ -24,7 +26,7 @@ class Routine {
 
   std::optional<Repeat> repeatFor(double work) const {
     if (!isOpen_.load(kRelaxed) || work != work_.load(kRelaxed)) return std::nullopt;
-    const Option option = option_.load(kRelaxed);
+    const Option option = lastOption();
     if (option.devices == 0 ? hostPace_.isDue() : devicePace_.isDue()) return std::nullopt;
     return Repeat{option, isInHistories_.load(kRelaxed)};
   }
@@ -36,10 +38,10 @@ class Routine {
     // So many show whether the program still uses the data between calls as it did. On devices each
     // repeat checks that.
     const int enough = choice.option.devices == 0 ? 4 : 1;
-    const bool isSame = choice.option == option_.load(kRelaxed) && work == work_.load(kRelaxed);
+    const bool isSame = choice.option == lastOption() && work == work_.load(kRelaxed);
     const int inARow = isSettled && isSame ? inARow_.load(kRelaxed) + 1 : 0;
     inARow_.store(inARow % enough, kRelaxed);
-    option_.store(choice.option, kRelaxed);
+    option_.store(std::bit_cast<std::uint64_t>(choice.option), kRelaxed);
     isInHistories_.store(choice.isInHistories, kRelaxed);
     work_.store(work, kRelaxed);
     isOpen_.store(inARow == enough, kRelaxed);
@@ -52,7 +54,9 @@ class Routine {
  private:
   static constexpr std::memory_order kRelaxed = std::memory_order_relaxed;
 
-  std::atomic<Option> option_{};
+  Option lastOption() const { return std::bit_cast<Option>(option_.load(kRelaxed)); }
+
+  std::atomic<std::uint64_t> option_ = 0;  // An atomic Option would need libatomic under Clang.
   std::atomic<double> work_ = 0;
   std::atomic<int> inARow_ = 0, repeats_ = 0;
   std::atomic<bool> isOpen_ = false, isInHistories_ = false;

@@ -108,7 +108,7 @@ void OptionTimings::forgetBusyTime(bool endsTrial) {
 
 void OptionTimings::notePassedOver(const Estimate& own, double timeThere, int calls) {
   constexpr double kTimeToSwitch = 50;  // Waking threads, and refilling caches.
-  constexpr float kGrowth = 4, kMostPatience = 64;
+  constexpr float kGrowth = 4, kLongestWait = 64;
   const double gain = timeThere - own.hoped - own.recurring;
   if (gain <= 0 || isOnTrial_ || (option_.threads != 0 && option_ != own.option)) return;
   option_ = own.option;
@@ -119,7 +119,7 @@ void OptionTimings::notePassedOver(const Estimate& own, double timeThere, int ca
       2 * std::max<double>({own.expected + own.recurring - timeThere, delay_, timeThere});
   if (regret_ < patience_ * risk) return;
   regret_ = 0;
-  patience_ = std::min(kGrowth * patience_, kMostPatience);
+  patience_ = std::min(kGrowth * patience_, kLongestWait);
   samples_ = 0;
   isOnTrial_ = true;
 }

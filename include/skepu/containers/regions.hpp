@@ -102,7 +102,7 @@ struct Region1D : detail::View<T, 1, false> {
     storage.set(neighbours);
   }
 
-  SKEPU_FUNCTION value_type operator()(int i) const { return this->read(i); }
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE value_type operator()(int i) const { return this->read(i); }
 };
 
 /// `r(i, j)` lies i rows below the centre and j columns to its right.
@@ -111,7 +111,9 @@ struct Region2D : detail::View<T, 2, false> {
   using detail::View<T, 2, false>::View;
   int oi = this->radius(0), oj = this->radius(1);
 
-  SKEPU_FUNCTION std::remove_const_t<T> operator()(int i, int j) const { return this->read(i, j); }
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::remove_const_t<T> operator()(int i, int j) const {
+    return this->read(i, j);
+  }
 };
 
 template <class T>
@@ -119,7 +121,7 @@ struct Region3D : detail::View<T, 3, false> {
   using detail::View<T, 3, false>::View;
   int oi = this->radius(0), oj = this->radius(1), ok = this->radius(2);
 
-  SKEPU_FUNCTION std::remove_const_t<T> operator()(int i, int j, int k) const {
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::remove_const_t<T> operator()(int i, int j, int k) const {
     return this->read(i, j, k);
   }
 };
@@ -129,7 +131,8 @@ struct Region4D : detail::View<T, 4, false> {
   using detail::View<T, 4, false>::View;
   int oi = this->radius(0), oj = this->radius(1), ok = this->radius(2), ol = this->radius(3);
 
-  SKEPU_FUNCTION std::remove_const_t<T> operator()(int i, int j, int k, int l) const {
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::remove_const_t<T> operator()(int i, int j, int k,
+                                                                       int l) const {
     return this->read(i, j, k, l);
   }
 };
@@ -140,7 +143,9 @@ struct Pool1D : detail::View<T, 1, true> {
   using detail::View<T, 1, true>::View;
   std::size_t si = this->size(0);
 
-  SKEPU_FUNCTION std::remove_const_t<T> operator()(std::size_t i) const { return this->read(i); }
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::remove_const_t<T> operator()(std::size_t i) const {
+    return this->read(i);
+  }
 };
 
 template <class T>
@@ -148,7 +153,8 @@ struct Pool2D : detail::View<T, 2, true> {
   using detail::View<T, 2, true>::View;
   std::size_t si = this->size(0), sj = this->size(1);
 
-  SKEPU_FUNCTION std::remove_const_t<T> operator()(std::size_t i, std::size_t j) const {
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::remove_const_t<T> operator()(std::size_t i,
+                                                                       std::size_t j) const {
     return this->read(i, j);
   }
 };
@@ -158,8 +164,8 @@ struct Pool3D : detail::View<T, 3, true> {
   using detail::View<T, 3, true>::View;
   std::size_t si = this->size(0), sj = this->size(1), sk = this->size(2);
 
-  SKEPU_FUNCTION std::remove_const_t<T> operator()(std::size_t i, std::size_t j,
-                                                   std::size_t k) const {
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::remove_const_t<T> operator()(std::size_t i, std::size_t j,
+                                                                       std::size_t k) const {
     return this->read(i, j, k);
   }
 };
@@ -169,8 +175,9 @@ struct Pool4D : detail::View<T, 4, true> {
   using detail::View<T, 4, true>::View;
   std::size_t si = this->size(0), sj = this->size(1), sk = this->size(2), sl = this->size(3);
 
-  SKEPU_FUNCTION std::remove_const_t<T> operator()(std::size_t i, std::size_t j, std::size_t k,
-                                                   std::size_t l) const {
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::remove_const_t<T> operator()(std::size_t i, std::size_t j,
+                                                                       std::size_t k,
+                                                                       std::size_t l) const {
     return this->read(i, j, k, l);
   }
 };

@@ -42,7 +42,13 @@
 #define SKEPU_DETAIL_COMPILER without_kernels
 #endif
 
+// Clang's `flatten` reaches only one call deep, so each step on the way to a user function needs
+// it.
+#if defined(__clang__) && defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#define SKEPU_DETAIL_INLINE __attribute__((always_inline, flatten)) inline
+#else
 #define SKEPU_DETAIL_INLINE __attribute__((always_inline)) inline
+#endif
 
 // A user function is compiled once for each compiler pass, and exactly one variant is kept.
 #if defined(__CUDA_ARCH__)

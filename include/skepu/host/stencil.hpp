@@ -71,8 +71,9 @@ atPoint(Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& n
 /// Computes some outputs of a strip. It is flattened because a compiler would find the user's
 /// function too large to inline, counting the edge handling that only inlining removes.
 template <Path P, class Source, class Input, class... Ts>
-[[gnu::flatten]] inline void fillStrip(Source source, const Input& input, const Strip& strip,
-                                       Stretch range, Ts*... results) {
+[[gnu::flatten]] SKEPU_DETAIL_INLINE void fillStrip(Source source, const Input& input,
+                                                    const Strip& strip, Stretch range,
+                                                    Ts*... results) {
   forEachLeaf(source, [](auto& leaf) { host::settle(leaf); });
   Position<Input::kRank> first;
   for (int d = 0; d < Input::kRank; ++d) first.x[d] = strip.first.x[d];
