@@ -14,7 +14,8 @@ DOT = ROOT / "examples" / "dot_product.cpp"
 COMMON = ["-std=c++20", "-O3", "-DNDEBUG", "-c"]
 SKEPU = [f"-I{ROOT / 'include'}", "-DSKEPU_OPENMP"]
 GXX = ["g++", *COMMON]
-GXX_SKEPU = [*GXX, *SKEPU, "-fopenmp", "-ffp-contract=off"]
+HOST_FLAGS = ["-fopenmp", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+GXX_SKEPU = [*GXX, *SKEPU, *HOST_FLAGS]
 NVCC = ["nvcc", *COMMON, "-arch=sm_90", "-x", "cu"]
 NVCC_SKEPU = [
     *NVCC,
@@ -22,7 +23,7 @@ NVCC_SKEPU = [
     "-DSKEPU_CUDA",
     "--extended-lambda",
     "--fmad=false",
-    "-Xcompiler=-fopenmp,-ffp-contract=off",
+    "-Xcompiler=" + ",".join(HOST_FLAGS),
 ]
 
 

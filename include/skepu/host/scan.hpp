@@ -81,8 +81,10 @@ void scanByRunningValue(T* __restrict out, const T* __restrict in, const T* befo
   T running = before != nullptr ? combine(op, *before, in[0]) : in[0];
   out[0] = running;
   const auto addPair = [&](std::size_t i) {
-    out[i] = combine(op, running, in[i]);
-    out[i + 1] = running = combine(op, running, combine(op, in[i], in[i + 1]));
+    const T first = in[i], second = in[i + 1];
+    out[i] = combine(op, running, first);
+    asm volatile("" : : "r"(out) : "memory");  // Packing the stores into a vector would be slower.
+    out[i + 1] = running = combine(op, running, combine(op, first, second));
   };
   std::size_t i = 1;
   for (; i + 4 <= count; i += 4) {
