@@ -79,8 +79,9 @@ class Chunks {
       length, LoopWatch::Pieces::Subtrees,
       [&](std::size_t lo, std::size_t hi) { add(Team{}.withStack(team.stackBytes), lo, hi); });
   if (done == 0) return add(watch.widened(team), 0, length);  // An earlier loop has widened.
-  for (; done < length && !watch.isAbandoned(); done += done & -done)
-    add(watch.widened(team), done, smaller(done + (done & -done), length));
+  FoldRange{done, length, length}.forEachSubtree([&](std::size_t first, std::size_t count) {
+    if (!watch.isAbandoned()) add(watch.widened(team), first, first + count);
+  });
 }
 
 }  // namespace

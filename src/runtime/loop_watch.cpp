@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "skepu/core/tree.hpp"
+
 namespace skepu::detail {
 namespace {
 
@@ -71,7 +73,7 @@ std::size_t LoopWatch::runAlone(std::size_t count, Pieces pieces,
     progress.add(time, length, count - done);
     review(progress);
     if (pieces == Pieces::Subtrees) {
-      length = std::min(done & -done, std::bit_floor(longest));
+      length = std::min(alignedLength(done), std::bit_floor(longest));
     } else if (time < kToStartOver.ofLastPiece) {
       length = std::min(4 * length, longest);
     }

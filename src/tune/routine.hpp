@@ -13,7 +13,8 @@ namespace skepu::detail {
 
 /// Estimating and timing take a microsecond, which shows in a call of five. So once several calls
 /// in a row have settled on one option, those of the next 0.4 ms take it untimed, or on devices
-/// those of 1.5 ms. A slow call uses that time up, and so the next one is timed.
+/// those of 1.5 ms. A slow call uses that time up, and so the next one is timed. The repeats
+/// also end when another option has earned a trial.
 ///
 /// Threads share it with no lock. If they race, a call may repeat another thread's choice.
 class Routine {
@@ -26,11 +27,13 @@ class Routine {
 
   std::optional<Repeat> repeatFor(double work) const {
     if (!isOpen_.load(kRelaxed) || work != work_.load(kRelaxed)) return std::nullopt;
+    if (repeats_.load(kRelaxed) >= mostRepeats_.load(kRelaxed)) return std::nullopt;
     const Option option = lastOption();
     if (option.devices == 0 ? hostPace_.isDue() : devicePace_.isDue()) return std::nullopt;
     return Repeat{option, isInHistories_.load(kRelaxed)};
   }
   void noteRepeat() { repeats_.store(repeats_.load(kRelaxed) + 1, kRelaxed); }
+  void limitRepeats(double most) { mostRepeats_.store(most, kRelaxed); }
 
   /// Records a choice that was estimated. Returns the calls that it stands for: itself, and the
   /// repeats since the last.
@@ -57,7 +60,7 @@ class Routine {
   Option lastOption() const { return std::bit_cast<Option>(option_.load(kRelaxed)); }
 
   std::atomic<std::uint64_t> option_ = 0;  // An atomic Option would need libatomic under Clang.
-  std::atomic<double> work_ = 0;
+  std::atomic<double> work_ = 0, mostRepeats_ = 0;
   std::atomic<int> inARow_ = 0, repeats_ = 0;
   std::atomic<bool> isOpen_ = false, isInHistories_ = false;
   Pace<20> hostPace_;

@@ -106,22 +106,23 @@ void OptionTimings::forgetBusyTime(bool endsTrial) {
   samples_ = 0;
 }
 
-void OptionTimings::notePassedOver(const Estimate& own, double timeThere, int calls) {
+double OptionTimings::notePassedOver(const Estimate& own, double timeThere, int calls) {
   constexpr double kTimeToSwitch = 50;  // Waking threads, and refilling caches.
   constexpr float kGrowth = 4, kLongestWait = 64;
   const double gain = timeThere - own.hoped - own.recurring;
-  if (gain <= 0 || isOnTrial_ || (option_.threads != 0 && option_ != own.option)) return;
+  if (gain <= 0 || isOnTrial_ || (option_.threads != 0 && option_ != own.option)) return HUGE_VAL;
   option_ = own.option;
   regret_ += static_cast<float>(gain * calls);
   // A trial takes two calls, and is never taken to be free.
   const double risk =
       kTimeToSwitch +
       2 * std::max<double>({own.expected + own.recurring - timeThere, delay_, timeThere});
-  if (regret_ < patience_ * risk) return;
+  if (regret_ < patience_ * risk) return (patience_ * risk - regret_) / gain;
   regret_ = 0;
   patience_ = std::min(kGrowth * patience_, kLongestWait);
   samples_ = 0;
   isOnTrial_ = true;
+  return 0;
 }
 
 std::size_t SizeTimings::classOf(double work) {
@@ -173,13 +174,17 @@ void SizeTimings::add(const Sample& sample) {
   }
 }
 
-void SizeTimings::noteChoice(const Estimates& estimates, std::size_t chosen, int calls) {
+double SizeTimings::noteChoice(const Estimates& estimates, std::size_t chosen, int calls) {
   const Estimate& taken = estimates[chosen];
   lastChosen_ = taken.option;
+  const double time = taken.expected + taken.recurring;
+  double untilTrial = HUGE_VAL;
   for (const Estimate& other : estimates) {
-    if (slotOf(other.option) == slotOf(taken.option)) continue;
-    options_[slotOf(other.option)].notePassedOver(other, taken.expected + taken.recurring, calls);
+    const std::size_t slot = slotOf(other.option);
+    if (slot == slotOf(taken.option)) continue;
+    untilTrial = std::min(untilTrial, options_[slot].notePassedOver(other, time, calls));
   }
+  return untilTrial;
 }
 
 }  // namespace skepu::detail

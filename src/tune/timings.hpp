@@ -43,7 +43,8 @@ class OptionTimings {
   /// Records that `calls` ran elsewhere, each in `timeThere`, although `own` hoped to be quicker.
   /// Once the time that may have been lost exceeds a multiple of what a trial risks, the trial
   /// begins. The multiple grows with each trial, and shrinks while the option is in use.
-  void notePassedOver(const Estimate& own, double timeThere, int calls);
+  /// Returns how many more such calls may pass before the trial, which is infinite if none is due.
+  double notePassedOver(const Estimate& own, double timeThere, int calls);
 
  private:
   void addFirst(const Sample& sample);
@@ -83,7 +84,8 @@ class SizeTimings {
   /// For a call that began on one core and proved too slow to end there. It measured no option, but
   /// projected the `time` that one core would have taken.
   void addProjection(const Load& load, double time);
-  void noteChoice(const Estimates& estimates, std::size_t chosen, int calls = 1);
+  /// Returns how many more calls may make the same choice before another option earns a trial.
+  double noteChoice(const Estimates& estimates, std::size_t chosen, int calls = 1);
 
  private:
   static std::size_t slotOf(const Option& option) {

@@ -1,12 +1,15 @@
 // The host's threads compute in the caller's floating-point mode, and a device in the default one.
+#include <bit>
 #include <cfenv>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
 
+#include "skepu/portable.hpp"
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
@@ -53,6 +56,30 @@ TEST_P(FloatModeTest, ThreadsFollowEachChangeOfTheRoundingMode) {
     EXPECT_EQ(std::fegetround(), FE_DOWNWARD);
   }
   EXPECT_TRUE(dividesTo(spec(), 1, 3, kThirdToNearest));
+}
+
+TEST_P(FloatModeTest, PortableRoundingFunctionsIgnoreTheMode) {
+  namespace portable = skepu::portable;
+  const auto bitsOf = [](double x) { return std::bit_cast<std::uint64_t>(x); };
+  const auto gives = [&](auto function, std::initializer_list<double> results) {
+    const Vector<double> in{0.5, -0.5, 0.25, -0.25, 0, 2.5, 0x1.fffffffffffffp-2, 0x1p53};
+    Vector<std::uint64_t> out(in.size());
+    runOn(spec(), skepu::Map(skepu::hostOnly([&](double x) { return bitsOf(function(x)); })), out,
+          in);
+    std::vector<std::uint64_t> expected;
+    for (const double result : results) expected.push_back(bitsOf(result));
+    return holds(out, expected);
+  };
+  const SavedEnvironment saved;
+  for (const int mode : {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO}) {
+    std::fesetround(mode);
+    EXPECT_TRUE(gives(skepu::fn<&portable::round<double>>, {1, -1, 0, -0., 0, 3, 0, 0x1p53}))
+        << mode;
+    EXPECT_TRUE(gives(skepu::fn<&portable::floor<double>>, {0, -1, 0, -1, 0, 2, 0, 0x1p53}))
+        << mode;
+    EXPECT_TRUE(gives(skepu::fn<&portable::ceil<double>>, {1, -0., 1, -0., 0, 3, 1, 0x1p53}))
+        << mode;
+  }
 }
 
 #ifdef __SSE__

@@ -77,6 +77,21 @@ class SimulatedLoop {
   SizeTimings timings_;
 };
 
+TEST(TimingsTest, ForetellsTheCallThatEarnsATrial) {
+  Estimate own{};
+  own.option = kOneCore;
+  own.expected = 5;
+  own.hoped = 1;
+  OptionTimings timings;
+  EXPECT_EQ(timings.notePassedOver(own, 1, 1), HUGE_VAL);
+  const int calls = static_cast<int>(std::ceil(timings.notePassedOver(own, 4, 1)));
+  ASSERT_GT(calls, 1);
+  timings.notePassedOver(own, 4, calls - 1);
+  EXPECT_FALSE(timings.isOnTrial());
+  EXPECT_EQ(timings.notePassedOver(own, 4, 1), 0);
+  EXPECT_TRUE(timings.isOnTrial());
+}
+
 TEST(TimingsTest, HeavyFunctionLeavesOneCoreAfterOneCall) {
   for (const std::size_t devices : {0, 1}) {
     SimulatedLoop loop(4096, devices);

@@ -23,6 +23,11 @@ constexpr std::size_t ceilPowerOfTwo(std::size_t n) {
   return n <= 1 ? 1 : 2 * floorPowerOfTwo(n - 1);
 }
 
+/// The length of the largest subtree that can begin at `position`, which is not 0.
+SKEPU_FUNCTION constexpr std::size_t alignedLength(std::size_t position) {
+  return position & (~position + 1);
+}
+
 /// How many of `length` > 1 values belong to the left subtree.
 constexpr std::size_t leftLength(std::size_t length) { return floorPowerOfTwo(length - 1); }
 
@@ -33,7 +38,7 @@ struct FoldRange {
 
   /// The length of the largest subtree that starts at `begin` and lies in the range.
   SKEPU_FUNCTION constexpr std::size_t subtreeAt(std::size_t begin) const {
-    const std::size_t aligned = begin == 0 ? total : begin & (~begin + 1);
+    const std::size_t aligned = begin == 0 ? total : alignedLength(begin);
     if (aligned <= hi - begin) return aligned;
     return hi == total ? hi - begin : floorPowerOfTwo(hi - begin);
   }

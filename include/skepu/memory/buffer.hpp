@@ -202,8 +202,10 @@ class Buffer {
 
   [[gnu::cold]] void gatherToEveryRank() const;
   [[gnu::cold]] void openWhole(HostAccess access, bool exposes) const;
+  // It fills a cache, and changes no value that the caller can see. So a loop need not read all
+  // else again after it, and an element that is never used need not be fetched.
 #ifndef __clang__  // It would take this to mean that nothing is thrown.
-  [[gnu::pure]]  // It changes no value that the caller can see, so a loop need not read all again.
+  [[gnu::pure]]
 #endif
   void*
   exposedBlock(std::size_t index, std::size_t block, HostAccess access) const;

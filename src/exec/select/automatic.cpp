@@ -58,7 +58,8 @@ class AutoCall {
     const int calls =
         learned_.routine.noteChoice({option(), selection_.isInHistories()}, load_.work,
                                     selection_.isSettled() && isWellTried());
-    timings_.noteChoice(selection_.estimates(), selection_.position(), calls);
+    learned_.routine.limitRepeats(
+        timings_.noteChoice(selection_.estimates(), selection_.position(), calls));
     shared_.store(timings_);
     learned_.noteIntegers(call_.integers);
     if (option().devices == 0) return runOnHost(selection_.choice(), run);
@@ -71,7 +72,7 @@ class AutoCall {
   bool isNewOption() const { return timings_.near(option()).samples() < 3; }
   /// A device's third sample is not awaited, and may take hundreds of calls to be read.
   bool isWellTried() const {
-    return timings_.near(option()).samples() >= (option().devices == 0 ? 3 : 2);
+    return option().devices == 0 ? !isNewOption() : timings_.near(option()).samples() >= 2;
   }
 
   /// The function may be a thousand times slower than the built-in models assume. So the call

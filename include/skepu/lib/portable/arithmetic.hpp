@@ -99,6 +99,25 @@ SKEPU_DETAIL_MATH Real fmaxOf(Real x, Real y) {
   return -fminOf(-x, -y);
 }
 
+// GCC inlines `std::floor`, `ceil` and `round` as sums that are right only when rounding to
+// nearest. These are right in every mode.
+
+template <class Real>
+SKEPU_DETAIL_MATH Real floorOf(Real x) {
+  return std::copysign(std::floor(x), x);
+}
+
+template <class Real>
+SKEPU_DETAIL_MATH Real ceilOf(Real x) {
+  return std::copysign(std::ceil(x), x);
+}
+
+template <class Real>
+SKEPU_DETAIL_MATH Real roundOf(Real x) {
+  const Real size = std::fabs(x), whole = std::trunc(size);
+  return std::copysign(whole + (size - whole >= Real(0.5) ? 1 : 0), x);
+}
+
 template <std::size_t First, std::size_t Step, class Real, std::size_t Count>
 SKEPU_DETAIL_MATH Real horner(Real x, const Real (&c)[Count]) {
   if constexpr (First + Step >= Count) {
