@@ -19,6 +19,7 @@
 #include "skepu/runtime/printf.hpp"
 #include "skepu/runtime/prng.hpp"
 #include "skepu/skeletons/call.hpp"
+#include "skepu/skeletons/composition.hpp"
 #include "skepu/skeletons/foreign.hpp"
 #include "skepu/skeletons/map.hpp"
 #include "skepu/skeletons/map_overlap.hpp"

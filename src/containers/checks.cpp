@@ -1,5 +1,8 @@
 #include "skepu/containers/checks.hpp"
 
+#include <cstdint>
+#include <cstring>
+
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 
@@ -80,6 +83,16 @@ void throwBadRandomRange(ContainerName name, int min, int max) {
 
 void throwDivisionByZero(ContainerName name) {
   refuse(name, "an integer divisor is 0. Divide by values that are not.");
+}
+
+void checkNotSelfReferring(int rank, const void* element, std::size_t bytes) {
+  std::uintptr_t word = 0;
+  for (std::size_t at = 0; at + sizeof(word) <= bytes; at += sizeof(word)) {
+    std::memcpy(&word, static_cast<const std::byte*>(element) + at, sizeof(word));
+    if (word - reinterpret_cast<std::uintptr_t>(element) >= bytes) continue;
+    refuse({rank, {}}, "an element holds a pointer into itself, at byte ", at,
+           ", but elements are moved as bytes. Store an index in place of the pointer.");
+  }
 }
 
 }  // namespace skepu::detail

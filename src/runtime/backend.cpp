@@ -10,6 +10,7 @@
 
 #include "runtime/environment.hpp"
 #include "runtime/immortal.hpp"
+#include "runtime/listed_back_ends.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/threads.hpp"
@@ -46,6 +47,7 @@ const std::vector<Type>& Backend::allTypes() {
 }
 
 const std::vector<Type>& Backend::availableTypes() {
+  detail::hasListedBackEnds = true;
   static const detail::Immortal<std::vector<Type>> types([] {
     std::vector<Type> available;
     std::copy_if(allTypes().begin(), allTypes().end(), std::back_inserter(available),

@@ -1,5 +1,5 @@
 add_to_program(skeleton_tests kernel bind_objects
-  aliasing_test.cpp function_kinds_test.cpp held_pointer_test.cpp lazy_test.cpp proxy_test.cpp random_test.cpp)
+  aliasing_test.cpp function_kinds_test.cpp generic_test.cpp held_pointer_test.cpp lazy_test.cpp proxy_test.cpp random_test.cpp)
 
 # Checked mode. Its two files differ in a macro, so they are not joined.
 

@@ -152,7 +152,8 @@ struct Unmarked {
   int operator()(int x) const { return twice(x); }
 };
 
-const auto kPlainLambda = [](int x) { return twice(x); };
+// Clang builds a kernel from any plain lambda that captures no reference.
+const auto kPlainLambda = [function = &twice](int x) { return function(x); };
 
 SKEPU_FUNCTION int ignoreText(int x, const std::string& /*text*/) { return x; }
 
@@ -247,7 +248,31 @@ TEST(HostOnlyTest, DemandingAGpuNamesTheFixAndChangesNothing) {
   EXPECT_TRUE(holds(v, {1, 2}));
 }
 
+TEST(HostOnlyTest, ErrorGivesTheLineWhereTheSkeletonWasMade) {
+  IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=0");
+  Vector<int> v{1, 2};
+  const std::string place = "function_kinds_test.cpp:" + std::to_string(__LINE__ + 1) + '.';
+  auto map = skepu::Map(twice);
+  EXPECT_ERROR(skepu::BackendError, runOn(kCuda, map, v, v), place, "MARK");
+}
+
+struct AddsPointee {
+  const int* amount;
+  SKEPU_FUNCTION int operator()(int x) const { return x + *amount; }
+};
+
 class DeviceHostOnlyTest : public DeviceTest {};
+
+TEST_F(DeviceHostOnlyTest, LoopOverTheAvailableBackEndsIsToldWhatToDo) {
+  const int amount = 1;
+  auto map = skepu::Map(AddsPointee{&amount});
+  Vector<int> v{1, 2};
+  const auto loop = [&] {
+    for (const auto type : skepu::Backend::availableTypes()) map.setBackend(type)(v, v);
+  };
+  EXPECT_ERROR(skepu::BackendError, loop(), "availableTypes()",
+               "SKEPU_SILENCE_UNAVAILABLE_BACKEND");
+}
 
 TEST_F(DeviceHostOnlyTest, AutoKeepsItOnTheHost) {
   constexpr std::size_t kLarge = 1 << 22;

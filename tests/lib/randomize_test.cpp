@@ -57,7 +57,7 @@ TEST_F(RandomizeTest, UniformIntegersIncludeBothEnds) {
   expectDistribution(integers_, [](double k) { return (k + 3) / 5; });
   randomize::uniform(integers_, 7, 7);
   EXPECT_TRUE(holds(integers_, std::vector<std::int64_t>(kSample, 7)));
-  randomize::uniform(integers_, INT64_MIN, INT64_MAX);
+  randomize::uniform(integers_, INT64_MIN, static_cast<long double>(INT64_MAX));
   expectDistribution(integers_, [](double k) { return k / 0x1p64 + 0.5; });
   // A remainder of 64 bits would give the lowest third of this range twice its share.
   randomize::uniform(integers_, INT64_MIN, 0x1p62);

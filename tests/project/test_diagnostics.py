@@ -1,5 +1,6 @@
 """A wrong signature or call gets one compile error, and host-only code never reaches a kernel."""
 
+import os
 import re
 
 from support import CXX, HOST_COMMAND, NVCC_COMMAND, ROOT, Case, needs_nvcc, run
@@ -10,7 +11,8 @@ using namespace skepu;
 
 struct Point { int x, y; };
 struct Huge { char bytes[(512 << 10) + 1]; };
-struct Owner { Owner(); Owner(const Owner&); };
+struct Owner { Owner(); Owner(const Owner&); ~Owner(); };
+struct Small { Small(); Small(const Small&); Small(Point); };
 struct Tagged { explicit Tagged(int); int tag; };
 SKEPU_FUNCTION int twice(int a) { return 2 * a; }
 SKEPU_FUNCTION int add(int a, int b) { return a + b; }
@@ -51,20 +53,31 @@ RIGHT_CALLS = """
 
 # Each statement, with a part of the one error that it must get.
 WRONG_CALLS = {
-    "Map([](auto a) { return a; })(v, v)": "needs one fixed signature",
-    "int sum = Reduce(std::plus<>())(v)": "needs one fixed signature",
+    "MapOverlap([](auto r) { return r(0); })(v, v)": "needs one fixed signature",
+    "Map([](auto a) { return a; })(v, v, v)": "does not take the arguments of this call",
+    "int sum = Reduce(std::plus<>())(points)": "does not take the arguments of this call",
+    "Reduce(std::plus<>()).setStartValue(Point())": "the start value must be a number",
+    "Reduce(std::plus<>()).tune()": "Call tuneOn",
+    "Map([](int a) { return Point(); })(Vector<Small>(3), v)": "would outlive its operands",
+    "auto s = Reduce(fn<add>) >> Map(fn<twice>)": "a is a Map or a MapPairs",
+    "auto s = Map(fn<twice>) >> Scan(fn<add>)": "b is a Map, a Reduce or a MapReduce",
+    "auto s = (Map(fn<twice>) || Map(fn<add>)) >> Map(fn<twice>)": "for each result of a",
+    "auto s = MapPairs(fn<add>) >> Map(fn<add>)": "a MapPairs stands first",
+    "auto s = Map(fn<twice>) || Reduce(fn<add>)": "joins two Maps, or two of Reduce",
+    "auto s = Map(fn<first>) ^ 2": "for each of its results",
+    "auto f = (Reduce(fn<add>) || Reduce(fn<add>)).async(v, v)": "async is for one fold",
     "Map([](int a) {}).tuneOn(v, v).tune().explain()": "must return its result",
     "Map<1>([](const int* p) { return *p; }).tune()": "Call tuneOn",
     "Map(3)(v, v)": "needs one fixed signature",
     "Map([](const Vector<int>& all) { return 1; })(v, v)": "cannot take a container",
-    "Map([](int& a) { return a; })(v, v)": "by value or by const reference",
+    "Map([](Vec<int>& a) { return 1; })(v, v)": "by value or by const reference",
     "Map([](int a) {})(v, v)": "must return its result",
     "Map([](int a, Random<1>& r) { return a; }).setPRNG(getGlobalPRNG())(v, v)": "after the index",
     "Map([](Random<1>& r, Random<>& s) { return 1; })(v)": "takes one Random<N>&",
     "Map([](Random<1>& r) { return 1; })(v, getGlobalPRNG())": "its Random",
     "Map<2>(fn<twice>)(v, v, v)": "the arity is larger",
     "Map<0>([](int a, Vec<int> all) { return a; })(v, 1, v)": "must come in this order",
-    "Map([](int& a) { return a; }).setBackend(Backend::Type::CPU)(v, v)": "by const reference",
+    "Map([](int&& a) { return a; }).setBackend(Backend::Type::CPU)(v, v)": "by const reference",
     "Reduce(fn<twice>)(v)": "takes two values of one type",
     "Reduce([](Point a) { return a; }).setStartValue({1, 2})(points)": "two values of one type",
     "Reduce([](int a, float b) { return a; })(v)": "takes two values of one type",
@@ -127,7 +140,7 @@ WRONG_CALLS = {
     "Filter(fn<add>)(v, v)": "wrong number of arguments",
     "Sort(fn<twice>)(v)": "takes two keys",
     "Sort(std::less_equal<int>())(v)": "For equal keys that is false",
-    "Sort(std::less<>())(v)": "needs one fixed signature",
+    "Sort(std::less_equal<>())(v)": "For equal keys that is false",
     "Sort(std::less<int>())(floats)": "exactly the keys' type",
     "Sort(std::less<int>())(fixed)": "neither may be const",
     "Sort(std::less<int>())(v.begin(), v.end())": "an iterator or an expression",
@@ -253,6 +266,11 @@ class UnderNvcc(DiagnosticsCase):
                 errors = "\n".join(self.errors(statement, UNMARKED))
                 self.assertRegex(errors, rf"calling a (constexpr )?__host__ function\(.*{name}")
 
+    def test_relaxed_constexpr_gets_a_warning(self) -> None:
+        source = ROOT / "include/skepu/core/annotations.hpp"
+        done = run(*NVCC_COMMAND, "--expt-relaxed-constexpr", "-E", source, "-o", os.devnull)
+        self.assertRegex(done.stderr, "warning.*wrong kernels.*skepu::portable::")
+
     def test_a_device_only_lambda_gets_one_error(self) -> None:
         self.check_one_error(
             "Map([] __device__ (int a) { return a / 2.0; })(floats, v)",
@@ -261,7 +279,7 @@ class UnderNvcc(DiagnosticsCase):
 
     def test_wrong_calls_get_one_error(self) -> None:
         for statement in [
-            "Map([](auto a) { return a; })(v, v)",
+            "Map([](auto a) { return a; })(v, v, v)",
             "Map(fn<add>)(v, v)",
             "Reduce(fn<add>)(points)",
         ]:

@@ -90,8 +90,8 @@ TEST_P(ScanOnTheHostTest, IntegerOperatorNeedNotCommute) {
 }
 
 TEST_P(ScanOnTheHostTest, ExceptionFromTheOperatorSpoilsOnlyTheOutput) {
-  auto sums =
-      skepu::Scan([](int a, int b) { return b < 0 ? throw std::domain_error("negative") : a + b; });
+  auto sums = skepu::Scan(skepu::hostOnly(
+      [](int a, int b) { return b < 0 ? throw std::domain_error("negative") : a + b; }));
   Vector<int> in(5000, 1);
   Vector<double> out(5000);
   EXPECT_EQ(run(sums, out, in).read()[4999], 5000);
@@ -108,10 +108,10 @@ TEST_P(ScanOnTheHostTest, ExceptionFromTheOperatorSpoilsOnlyTheOutput) {
 
 /// Threads wait for each other's parts here, and none may wait for one that has failed.
 TEST_P(ScanOnTheHostTest, LongScanEndsWithItsFirstException) {
-  auto sums = skepu::Scan([](double a, double b) {
+  auto sums = skepu::Scan(skepu::hostOnly([](double a, double b) {
     if (a < 0 || b < 0) throw std::domain_error(a == -1 || b == -1 ? "first" : "later");
     return a + b;
-  });
+  }));
   constexpr std::size_t kCount = 2'200'003;
   for (const std::size_t bad : {std::size_t{0}, kCount / 2, kCount - 40'000}) {
     Vector<double> in(kCount, 1), out(kCount);
@@ -123,9 +123,9 @@ TEST_P(ScanOnTheHostTest, LongScanEndsWithItsFirstException) {
 
 /// No part's own fold grows so large, only the prefixes between the parts.
 TEST_P(ScanOnTheHostTest, ExceptionFromJoiningLongPartsReachesTheCaller) {
-  auto sums = skepu::Scan([](double a, double b) {
+  auto sums = skepu::Scan(skepu::hostOnly([](double a, double b) {
     return a + b > 1e6 ? throw std::overflow_error("too many") : a + b;
-  });
+  }));
   for (const std::size_t count : {1'100'003, 2'200'003}) {
     Vector<double> v(count, 1);
     EXPECT_ERROR(std::overflow_error, run(sums, v, v), "too many");

@@ -57,7 +57,42 @@ std::string stencilsAndPairs() {
   return report.str();
 }
 
+struct Cell {
+  size_t row, col;
+};
+
+std::ostream& operator<<(std::ostream& os, Cell& cell) { return os << cell.row << cell.col; }
+
+Cell centre(Region2D<int> r) { return {r.idx.row, r.idx.col}; }
+
+std::string laterNames() {
+  const Matrix<int> grid(4, 3, "grid", 7);
+  Matrix<Cell> cells = container_like<Cell>(grid, "cells"), inner(2, 1);
+  auto locate = MapOverlap(centre);
+  locate(cells, grid);
+  locate.setEdgeMode(Edge::None)(inner, grid);
+
+  ExecPlan plan;
+  plan.add(0, MAX_SIZE, Backend::Type::CPU);
+  Tensor3<int> volume = container_like(Tensor3<int>(1, 2, 3, 5));
+  Vector<Cell> all(cells.begin() + 8, cells.end()), some(inner.begin(), inner.end());
+  const VectorIterator<Cell> first = all.begin();
+  const MatrixIterator<Cell> last = cells.end();
+  Vec<int> null;
+  std::ostringstream report;
+  external("report", read(all), [&] {
+    report << cells.getLabel() << all << some << first.size() << last.size() << volume.size_k()
+           << volume(0, 1, 2) << (null.data == nullptr) << null.size
+           << plan.isTrainedFor(~size_t{0});
+  });
+  return report.str();
+}
+
 #include <gtest/gtest.h>
+
+TEST(Skepu3StyleTest, NamesOfVersion33Work) {
+  EXPECT_EQ(laterNames(), "cells4.... 22 30 31 32 2.... 11 21 4030101");
+}
 
 TEST(Skepu3StyleTest, ProgramBuildsAndRunsUnchanged) {
   EXPECT_EQ(program("cpu"), "4.... 4.25 5.25 6.25 4.25  20");

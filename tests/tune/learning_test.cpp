@@ -153,11 +153,11 @@ TEST_F(LearningTest, OtherSkeletonsDoNotFinishALongFirstCallOnOneCore) {
 TEST_F(LearningTest, ExceptionReachesTheCallerBeforeAndAfterWidening) {
   for (const int bad : {0, 2, 900}) {
     const Vector<int> in(countingFrom(0, 1000));
-    auto sum = skepu::MapReduce(
-        [bad](int x) {
-          return x == bad ? throw std::domain_error("bad") : learning::slowNext(x, 100);
-        },
-        std::plus<int>());
+    auto sum = skepu::MapReduce(skepu::hostOnly([bad](int x) {
+                                  return x == bad ? throw std::domain_error("bad")
+                                                  : learning::slowNext(x, 100);
+                                }),
+                                std::plus<int>());
     EXPECT_ERROR(std::domain_error, sum.setBackend(kOnFour)(in), "bad");
   }
 }

@@ -232,7 +232,8 @@ TEST(TuningTest, BadCallLeavesThePlanAndTheDataAsTheyWere) {
   Vector<int> out{1, 2, 3}, negative{4, 5, -6}, none;
   EXPECT_ERROR(std::domain_error, copy.tuneOn(out, negative), "negative");
   const auto runsOut = [](int) -> int { throw skepu::OutOfDeviceMemory("in a nested call", 0); };
-  EXPECT_ERROR(skepu::OutOfDeviceMemory, skepu::Map(runsOut).tuneOn(out, out), "nested");
+  EXPECT_ERROR(skepu::OutOfDeviceMemory, skepu::Map(skepu::hostOnly(runsOut)).tuneOn(out, out),
+               "nested");
   EXPECT_ERROR(skepu::ShapeError, copy.tuneOn(out, none), "argument 2");
   EXPECT_ERROR(skepu::ShapeError, copy.tune(0), "\"copy\"", "size 0");
   EXPECT_ERROR(skepu::ShapeError, skepu::Reduce(std::plus<int>()).tuneOn(out, Matrix<int>(3, 0)),
@@ -245,9 +246,8 @@ TEST(TuningTest, BadCallLeavesThePlanAndTheDataAsTheyWere) {
 TEST(TuningTest, OperatorSeesOnlyValuesOfTheData) {
   const ScratchFile file;
   IN_FRESH_PROCESS("SKEPU_PLANS=" + file.path());
-  const auto seven = [](int a, int b) {
-    return a == 7 && b == 7 ? 7 : throw std::domain_error("not 7");
-  };
+  const auto seven = skepu::hostOnly(
+      [](int a, int b) { return a == 7 && b == 7 ? 7 : throw std::domain_error("not 7"); });
   const Matrix<int> sevens(5, 9, 7);
   for (int run = 0; run < 2; ++run) {  // The second finds the stored plans.
     EXPECT_EQ(skepu::Reduce(seven, seven).tuneOn(sevens)(sevens), 7);
@@ -258,7 +258,7 @@ TEST(TuningTest, OperatorSeesOnlyValuesOfTheData) {
 TEST(TuningTest, StoredPlanIsForOneMagnitudeOfAWholeNumber) {
   const ScratchFile file;
   IN_FRESH_PROCESS("SKEPU_PLANS=" + file.path());
-  auto repeat = skepu::Map<1>([](int x, int) { return counted(x); });
+  auto repeat = skepu::Map<1>(skepu::hostOnly([](int x, int) { return counted(x); }));
   Vector<int> v(10);
   for (const auto& [times, measures] : {std::pair{1, true}, {2000, true}, {1900, false}}) {
     stepsRun = 0;

@@ -7,6 +7,7 @@
 #include <new>
 #include <type_traits>
 
+#include "skepu/bind/combined.hpp"
 #include "skepu/bind/function.hpp"
 #include "skepu/containers/future.hpp"
 #include "skepu/exec/call/call.hpp"
@@ -21,33 +22,6 @@ extern const char firstManagedVariable __asm__("__start___nv_managed_data__")
 /// variable, which the host and a GPU share, so in its presence no iteration may run twice.
 static inline Remedy startOverIfSafe() {
   return &firstManagedVariable == nullptr ? Remedy::StartOver : Remedy::MoreThreads;
-}
-
-/// `Size` bytes with no meaning, as the source of a bit cast.
-template <std::size_t Size>
-struct RawBytes {
-  unsigned char bytes[Size];
-};
-
-/// This is not a constant expression if T holds a pointer or a reference, at any depth.
-template <class T>
-constexpr bool castFromBytes() {
-  static_cast<void>(__builtin_bit_cast(T, RawBytes<sizeof(T)>{}));
-  return true;
-}
-
-/// Whether a T may hold a pointer. Also true for a union, and for a type that is not literal.
-template <class T>
-constexpr bool mayHoldAddresses() {
-  constexpr std::size_t kWord = sizeof(void*);
-  if constexpr (alignof(T) < kWord || std::is_arithmetic_v<T> ||
-                std::is_function_v<std::remove_pointer_t<T>>) {
-    return false;
-  } else if constexpr (!std::is_trivially_copyable_v<T>) {
-    return true;
-  } else {
-    return !requires { typename std::bool_constant<castFromBytes<T>()>; };
-  }
 }
 
 /// The origin of some machine words that may be addresses.
@@ -91,6 +65,17 @@ void noteAddresses([[maybe_unused]] Call& call, [[maybe_unused]] const T& held,
 template <class OnHost, class OnDevice>
 void noteAddresses(Call& call, const Twins<OnHost, OnDevice>& function) {
   noteAddresses(call, static_cast<const OnHost&>(function));
+}
+
+template <class F, class R, class... Ps>
+void noteAddresses(Call& call, const Typed<F, R, Ps...>& typed) {
+  noteAddresses(call, typed.function);
+}
+
+template <class How, class First, class Second>
+void noteAddresses(Call& call, const Combined<How, First, Second>& combined) {
+  noteAddresses(call, combined.first);
+  noteAddresses(call, combined.second);
 }
 
 template <class T, class Value>

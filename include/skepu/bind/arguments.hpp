@@ -25,6 +25,7 @@ enum class ArgumentFault {
   Count,
   OutputKind,
   OutputType,
+  InexactResult,
   InputKind,
   InputType,
   ProxyKind,
@@ -36,6 +37,12 @@ enum class ArgumentFault {
   FixedIndexRank,
   LineInVolume,
 };
+
+/// Whether a function's result may be an expression, as Eigen's `a + b` is, that refers to
+/// parameters which have ended by the time it is converted to a T.
+template <class Result, class T>
+inline constexpr bool kMayDangle =
+    std::is_class_v<Result>&& std::is_class_v<T>&& kHasOwnCopy<T> && !std::is_same_v<Result, T>;
 
 /// The arguments `Args` of a call with `Outputs` outputs, for a function with `Params`. A *slot* is
 /// an argument's number with the end of a range left out.
@@ -103,6 +110,7 @@ struct Arguments {
     if constexpr (Slot < Outputs) {
       using Given = decltype(component<Slot>(std::declval<typename Params::Result>()));
       if (kDimensions == 0 || Referent<Arg<Slot>>::kIsConst) return Fault::OutputKind;
+      if (kMayDangle<std::remove_cvref_t<Given>, Element>) return Fault::InexactResult;
       return std::is_convertible_v<Given, Element> ? Fault::None : Fault::OutputType;
     } else if constexpr (Slot < kStrided) {
       if (kDimensions == 0) return Fault::InputKind;
@@ -190,6 +198,9 @@ constexpr bool checkArguments() {
                 "one, that is not const.");
   static_assert(Fault != ArgumentFault::OutputType,
                 "skepu: the function's result does not convert to the output's element type.");
+  static_assert(Fault != ArgumentFault::InexactResult,
+                "skepu: the function must return exactly the type that is stored or folded, since "
+                "an expression would outlive its operands. State it, as in -> Eigen::Vector3f.");
   static_assert(
       Fault != ArgumentFault::InputKind,
       "skepu: an element-wise argument must be a skepu container or iterator, or lazy. If it is "

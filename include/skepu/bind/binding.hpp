@@ -89,6 +89,7 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     } else {
       layOutByGrid(call_, extents);
     }
+    if constexpr (Params::kNeedsEqualLengths && !Matched::kIsRange) checkEqualLengths(call_);
     if constexpr (kFuses) {
       (layOutRest(expression<O>(), call_, operands_, positionsOf(O)), ...);
       call_.operands = operands_;

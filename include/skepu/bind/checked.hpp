@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "skepu/bind/function.hpp"
+#include "skepu/bind/host_function.hpp"
 #include "skepu/exec/call/task.hpp"
 #include "skepu/runtime/violation.hpp"
 

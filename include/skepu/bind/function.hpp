@@ -1,4 +1,4 @@
-// The kinds of user function, their signatures, and the wrappers through which the host calls them.
+// The kinds of user function, their signatures, and whether each is fit for a GPU.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "skepu/core/source.hpp"
+#include "skepu/bind/holds_addresses.hpp"
 #include "skepu/core/values.hpp"
 #include "skepu/exec/call/gpu_support.hpp"
 
@@ -17,12 +17,19 @@
 ///
 /// nvcc allows it only inside an ordinary function: not at namespace scope, in a constructor, in a
 /// private member or in a function whose return type is deduced. `skepu::fn` works everywhere.
-#if SKEPU_DETAIL_KERNELS
+///
+/// SKEPU_CLASS_LAMBDA is the same in a member function, and also captures a copy of `*this`.
+// clang-format off
+#if SKEPU_DETAIL_KERNELS && !SKEPU_DETAIL_CLANG_CUDA
 // Two copies, because nvcc calls a `__host__ __device__` lambda through a pointer on the host.
 #define SKEPU_LAMBDA(...) ::skepu::detail::twins([=] __VA_ARGS__, [=] __device__ __VA_ARGS__)
+#define SKEPU_CLASS_LAMBDA(...) \
+  ::skepu::detail::twins([=, *this] __VA_ARGS__, [=, *this] __device__ __VA_ARGS__)
 #else
 #define SKEPU_LAMBDA(...) ::skepu::detail::twins([=] __VA_ARGS__, nullptr)
+#define SKEPU_CLASS_LAMBDA(...) ::skepu::detail::twins([=, *this] __VA_ARGS__, nullptr)
 #endif
+// clang-format on
 
 namespace skepu {
 namespace detail {
@@ -89,6 +96,17 @@ struct HostOnly {
   F function;
 };
 
+/// A generic function, with the signature that the operands of a call have settled.
+template <class F, class R, class... Ps>
+struct Typed {
+  F function;
+};
+
+/// Stands for a generic function that does not accept a call's arguments. A factory refuses it.
+enum class Unsettled {};
+
+template <class F, class R, class... Ps>
+struct Signature<Typed<F, R, Ps...>> : KnownSignature<true, R, Ps...> {};
 template <auto Function>
 struct Signature<Named<Function>> : Signature<std::decay_t<decltype(Function)>> {};
 template <class F>
@@ -103,7 +121,7 @@ constexpr bool isLambda() {
     return *start == '\0';
   };
   for (; *name != '\0'; ++name) {
-    if (follows(name, "<lambda") || follows(name, "(lambda at") || follows(name, "lambda [")) {
+    if (follows(name, "<lambda(") || follows(name, "(lambda at") || follows(name, "lambda [")) {
       return true;
     }
   }
@@ -115,17 +133,25 @@ constexpr GpuSupport supportOfKind() {
 #ifdef __CUDACC_EXTENDED_LAMBDA__
   if (__nv_is_extended_host_device_lambda_closure_type(F)) return GpuSupport::Ready;
 #endif
-  if (std::is_pointer_v<F>) return GpuSupport::FunctionPointer;
-  return isLambda<F>() ? GpuSupport::PlainLambda : GpuSupport::Ready;
+  if constexpr (!isLambda<F>()) {
+    return std::is_pointer_v<F> ? GpuSupport::FunctionPointer : GpuSupport::Ready;
+  } else if constexpr (SKEPU_DETAIL_CLANG_CUDA) {  // It compiles any lambda for a GPU.
+    return Plain<F> && !mayHoldAddresses<F>() ? GpuSupport::Ready
+                                              : GpuSupport::LambdaWithReferences;
+  } else {
+    return GpuSupport::PlainLambda;
+  }
 }
 
-/// Whether a function of this kind is fit for a GPU, regardless of which compiler builds this file.
+/// Whether a function of this kind is fit for a GPU, even if a host compiler builds this file.
 template <class F>
 inline constexpr GpuSupport kFunctionSupport = supportOfKind<F>();
 template <class OnHost, class OnDevice>
 inline constexpr GpuSupport kFunctionSupport<Twins<OnHost, OnDevice>> = GpuSupport::Ready;
 template <class F>
 inline constexpr GpuSupport kFunctionSupport<HostOnly<F>> = GpuSupport::HostOnly;
+template <class F, class R, class... Ps>
+inline constexpr GpuSupport kFunctionSupport<Typed<F, R, Ps...>> = kFunctionSupport<F>;
 template <class S>
 inline constexpr GpuSupport kFunctionSupport<std::function<S>> = GpuSupport::HostOnly;
 
@@ -134,6 +160,11 @@ inline constexpr GpuSupport kFunctionSupport<std::function<S>> = GpuSupport::Hos
 template <class F>
 inline constexpr bool kMayHoldContainers =
     kFunctionSupport<F> != GpuSupport::Ready && !std::is_empty_v<F> && !std::is_pointer_v<F>;
+template <class F>
+inline constexpr bool kMayHoldContainers<HostOnly<F>> =
+    !std::is_empty_v<F> && !std::is_pointer_v<F>;
+template <class F, class R, class... Ps>
+inline constexpr bool kMayHoldContainers<Typed<F, R, Ps...>> = kMayHoldContainers<F>;
 
 /// A lambda that is marked `__device__` alone. Its result type cannot be trusted on the host.
 template <class F>
@@ -145,68 +176,6 @@ constexpr bool isDeviceOnlyLambda() {
 #endif
 }
 
-/// A small plain value is copied into the host's loops, where the compiler can keep it in
-/// registers.
-template <class T>
-inline constexpr bool kIsCheapToCopy = Plain<T> && sizeof(T) <= 256;
-
-/// Calls a user function on the host. An `operator()` that is not `const` gets a fresh copy of its
-/// object at each iteration, so that iterations cannot race.
-template <class F>
-class HostCall {
- public:
-  explicit HostCall(const F& function) : held_(hold(function)) {}
-
-  template <class... Args>
-  SKEPU_DETAIL_INLINE typename Signature<F>::Result operator()(const Args&... args) const {
-    if constexpr (Signature<F>::kIsConst) {
-      return function()(args...);
-    } else {
-      F copy = function();
-      return copy(args...);
-    }
-  }
-
- private:
-  using Held = std::conditional_t<kIsCheapToCopy<F>, F, const F*>;
-
-  static Held hold(const F& function) {
-    if constexpr (kIsCheapToCopy<F>) {
-      return function;
-    } else {
-      return &function;
-    }
-  }
-
-  const F& function() const {
-    if constexpr (kIsCheapToCopy<F>) {
-      return held_;
-    } else {
-      return *held_;
-    }
-  }
-
-  Held held_;
-};
-
-template <class F>
-inline constexpr bool kBorrows<HostCall<F>> = !kIsCheapToCopy<F>;
-
-template <class F>
-HostCall<F> onHost(const F& function) {
-  return HostCall<F>(function);
-}
-
-template <class OnHost, class OnDevice>
-HostCall<OnHost> onHost(const Twins<OnHost, OnDevice>& function) {
-  return HostCall<OnHost>(function);
-}
-
-template <class F>
-auto onHost(const HostOnly<F>& wrapped) {
-  return detail::onHost(wrapped.function);
-}
-
 }  // namespace detail
 
 /// Passes a function so that it is inlined, and can run on a GPU if it is marked SKEPU_FUNCTION:
@@ -216,7 +185,7 @@ auto onHost(const HostOnly<F>& wrapped) {
 template <auto Function>
 inline constexpr detail::Named<Function> fn{};
 
-/// Keeps a function on the host, so that nvcc does not ask for it to be marked SKEPU_FUNCTION.
+/// Keeps a function on the host, so that no CUDA compiler tries to build a kernel from it.
 template <class F>
 detail::HostOnly<F> hostOnly(F function) {
   return {std::move(function)};

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "skepu/bind/addresses.hpp"
-#include "skepu/bind/function.hpp"
+#include "skepu/bind/host_function.hpp"
 #include "skepu/containers/dense.hpp"
 #include "skepu/containers/future.hpp"
 #include "skepu/containers/index.hpp"
@@ -72,7 +72,8 @@ struct Demands {
 
 template <class Arg, bool IsElementwise>
 constexpr Demands demandsOf() {
-  const Demands ofElements{0, IsElementwise ? kValueSupport<ElementOf<Arg>> : GpuSupport::Ready};
+  const Demands ofElements{
+      0, IsElementwise ? kValueSupport<ElementOf<Arg>> : kCopySupport<ElementOf<Arg>>};
   if constexpr (Lazy<Arg>) {
     return ofElements + std::remove_cvref_t<Arg>::kDemands;
   } else {

@@ -7,10 +7,13 @@
 #include <tuple>
 #include <type_traits>
 
+#include "skepu/bind/by_reference.hpp"
+#include "skepu/bind/combined.hpp"
 #include "skepu/bind/function.hpp"
 #include "skepu/bind/random.hpp"
 #include "skepu/containers/index.hpp"
 #include "skepu/containers/proxies.hpp"
+#include "skepu/containers/regions.hpp"
 #include "skepu/containers/traits.hpp"
 #include "skepu/core/multiple.hpp"
 
@@ -25,7 +28,10 @@ template <class P>
 constexpr ParameterKind kindOf() {
   if (AnyContainer<P>) return ParameterKind::Container;
   if (kIsRandom<std::remove_cvref_t<P>>) return ParameterKind::Random;
-  if (std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>>) {
+  // A `T&` gets a copy. For a proxy, a region or an index that is more likely a mistake.
+  const bool isOwnType = kIsProxy<P> || kIsView<P> || kIndexRank<std::remove_cvref_t<P>> != 0;
+  if (std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>> &&
+      (isOwnType || !kIsMutableReference<P> || !Storable<std::remove_reference_t<P>>)) {
     return ParameterKind::MutableReference;
   }
   if (kIndexRank<std::remove_cvref_t<P>> != 0) return ParameterKind::Index;
@@ -82,6 +88,8 @@ struct Parameters {
   static constexpr std::size_t kUniforms = kGroups.uniforms;
   /// The dimensions of the index where the skeleton fixes them; 0 where the first argument does.
   static constexpr int kFixedRank = 0;
+  /// Whether an element-wise operand that is longer than the first is a mistake.
+  static constexpr bool kNeedsEqualLengths = kIsSideBySide<F>;
 
   /// The type of the parameter that takes argument A, counted from the first after the outputs.
   template <std::size_t A>
@@ -113,12 +121,16 @@ constexpr bool checkSignature() {
       !kDeviceOnly,
       "skepu: a __device__ lambda cannot run on the host. Write SKEPU_LAMBDA((T a) { ... }) "
       "instead.");
-  if constexpr (kDeviceOnly) {
+  constexpr bool kIsUnsettled = std::is_same_v<F, Unsettled>;
+  static_assert(!kIsUnsettled,
+                "skepu: the generic function does not take the arguments of this call. It must "
+                "have one result, and take no Random. Otherwise spell out its parameters' types.");
+  if constexpr (kDeviceOnly || kIsUnsettled) {
     return false;
   } else {
     static_assert(
         Signature<F>::kKnown,
-        "skepu: a user function needs one fixed signature. Spell out the types: float, not "
+        "skepu: here a user function needs one fixed signature. Spell out the types: float, not "
         "auto; std::plus<float>, not std::plus<>.");
     return Signature<F>::kKnown;
   }
@@ -160,6 +172,10 @@ constexpr bool checkMapFunction() {
   }
 }
 
+template <class P, class T>
+inline constexpr bool kTakes =
+    std::is_same_v<std::remove_cvref_t<P>, T> && !std::is_rvalue_reference_v<P>;
+
 template <class Op>
 constexpr bool isOperator() {
   using Sig = Signature<Op>;
@@ -167,10 +183,8 @@ constexpr bool isOperator() {
   if constexpr (Sig::kCount != 2 || std::is_void_v<T>) {
     return false;
   } else {
-    using Left = typename Sig::template Parameter<0>;
-    using Right = typename Sig::template Parameter<1>;
-    return (std::is_same_v<Left, T> || std::is_same_v<Left, const T&>)&&(
-        std::is_same_v<Right, T> || std::is_same_v<Right, const T&>);
+    return kTakes<typename Sig::template Parameter<0>, T> &&
+           kTakes<typename Sig::template Parameter<1>, T>;
   }
 }
 
@@ -185,10 +199,10 @@ constexpr bool checkOperator() {
                   "MapReduce.");
     return false;
   } else {
-    constexpr bool kIsPlain = Plain<typename Signature<Op>::Result>;
+    constexpr bool kIsPlain = Storable<typename Signature<Op>::Result>;
     static_assert(kIsPlain,
                   "skepu: a fold's values are copied as bytes, so they must be numbers or plain "
-                  "structs, with no copy constructor or destructor of their own.");
+                  "structs, with no destructor of their own.");
     constexpr bool kFits = sizeof(typename Signature<Op>::Result) <= kMostHeldValueBytes;
     static_assert(!kIsPlain || kFits,
                   "skepu: a fold's value may have at most 512 KiB, since the calling thread keeps "

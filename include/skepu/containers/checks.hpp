@@ -31,4 +31,7 @@ std::size_t checkedVolume(std::initializer_list<std::size_t> extents);
 [[noreturn]] void throwBadRandomRange(ContainerName name, int min, int max);
 [[noreturn]] void throwDivisionByZero(ContainerName name);
 
+/// Throws ShapeError if the element holds a pointer to one of its own bytes.
+void checkNotSelfReferring(int rank, const void* element, std::size_t bytes);
+
 }  // namespace skepu::detail

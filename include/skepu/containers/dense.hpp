@@ -5,6 +5,7 @@
 #include <iterator>
 #include <span>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -49,9 +50,9 @@ concept RangeOf = !Label<R> && requires(R & range) {
 /// iterators never are: they throw Error where they would need another rank's data.
 template <class Derived, class T, int Rank>
 class Dense {
-  static_assert(Plain<T> && !std::is_const_v<T>,
+  static_assert(Storable<T> && !std::is_const_v<T>,
                 "skepu: elements are copied between memories as bytes, so they must be numbers or "
-                "plain structs, with no const, copy constructor or destructor of their own.");
+                "plain structs, with no const and no destructor of their own.");
 
  public:
   using value_type = T;
@@ -169,13 +170,26 @@ class Dense {
                   "skepu: this element type has no default constructor. Give a fill value, as in "
                   "Vector<T>(n, value).");
     if constexpr (std::is_default_constructible_v<T>) {
-      return T();
+      return valueInitialised<T>();
     } else {
       __builtin_unreachable();
     }
   }
 
-  static Buffer filled(size_type size, const T& value) { return {size, sizeof(T), &value}; }
+  static Buffer filled(size_type size, const T& value) {
+    checkMovesAsBytes(value);
+    return {size, sizeof(T), &value};
+  }
+
+  /// A type may have its own copy constructor in order to keep a pointer into itself.
+  static void checkMovesAsBytes([[maybe_unused]] const T& sample) {
+    if constexpr (!Plain<T>) {
+      Pack<T, 1> copy = placeholder<T>();
+      asm volatile("" : : "r"(&copy) : "memory");  // The constructor may leave gaps.
+      construct<T>(copy.item, sample);
+      checkNotSelfReferring(Rank, copy.item, sizeof(T));
+    }
+  }
 
   static Buffer wrapped(T* storage, size_type size, bool dealloc) {
     void (*release)(void*) = [](void* p) { delete[] static_cast<T*>(p); };
@@ -191,6 +205,7 @@ class Dense {
       for (size_type i = 0, n = buffer.size(); i < n; ++i, ++first) {
         construct<T>(out + i, static_cast<T>(*first));
       }
+      if (buffer.size() != 0) checkMovesAsBytes(*out);
       return buffer;
     } else {  // One pass, and its length is known only at the end.
       std::vector<T> values;
@@ -337,6 +352,22 @@ struct Internals {
 };
 
 }  // namespace detail
+
+template <class T>
+using VectorIterator = detail::Iterator<Vector<T>>;
+template <class T>
+using MatrixIterator = detail::Iterator<Matrix<T>>;
+
+/// A new container of the kind and the shape of `model`, with elements `T()`. By default T is the
+/// model's element type.
+template <class T = void, template <class> class Container, class Element>
+requires(detail::kRank<Container<Element>> != 0)
+    [[nodiscard]] auto container_like(const Container<Element>& model, std::string label = {}) {
+  using Made = Container<std::conditional_t<std::is_void_v<T>, Element, T>>;
+  Made made = std::make_from_tuple<Made>(model.size_info());
+  made.setLabel(std::move(label));
+  return made;
+}
 
 /// `flush(Mode)` on each container.
 template <FlushMode Mode = FlushMode::Default, class... Containers>

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "skepu/containers/first_rank.hpp"
 #include "skepu/containers/traits.hpp"
+#include "skepu/device/trace_scope.hpp"
 #include "skepu/runtime/cluster.hpp"
 #include "skepu/runtime/error.hpp"
 #include "skepu/runtime/prng.hpp"
@@ -124,9 +126,16 @@ requires(detail::AnyContainer<Containers>&&...)
 ///
 /// Under MPI all ranks call this, and the body runs on rank 0 alone. What it throws, they all
 /// throw.
-template <class... Parts>
-void external(Parts&&... parts) {
-  detail::runExternal(parts...);
+///
+/// A text before the other arguments names the call in the trace.
+template <class First, class... Rest>
+void external(First&& first, Rest&&... rest) {
+  if constexpr (std::is_convertible_v<First, std::string_view>) {
+    SKEPU_TRACE_SCOPE(first);
+    detail::runExternal(rest...);
+  } else {
+    detail::runExternal(first, rest...);
+  }
 }
 
 }  // namespace skepu

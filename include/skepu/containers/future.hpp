@@ -24,7 +24,7 @@ struct FutureUniform;
 /// calls that take it are queued. Several threads may read one Future at once.
 template <class T>
 class Future {
-  static_assert(detail::Plain<T>,
+  static_assert(detail::Storable<T>,
                 "skepu::Future: the value is copied as bytes, so it must be a number or a plain "
                 "struct.");
 

@@ -228,8 +228,7 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
     const T* value = matrix.data();
     os << "Matrix: (" << matrix.rows_ << " X " << matrix.cols_ << ")\n";
     for (size_type row = 0; row < matrix.rows_; ++row) {
-      for (size_type col = 0; col < matrix.cols_; ++col)
-        os << detail::numberIfByte(*value++) << ' ';
+      for (size_type col = 0; col < matrix.cols_; ++col) detail::printElement(os, *value++) << ' ';
       os << '\n';
     }
     return os << '\n';

@@ -23,8 +23,8 @@ SKEPU_DETAIL_BEGIN_CHECKED
 /// A whole Vector, or its part from an iterator to the end.
 template <class T>
 struct Vec {
-  T* data;
-  std::size_t size;
+  T* data = nullptr;
+  std::size_t size = 0;
 
   SKEPU_FUNCTION T& operator()(std::size_t i) { return at(i); }
   SKEPU_FUNCTION const T& operator()(std::size_t i) const { return at(i); }

@@ -7,6 +7,7 @@
 #include <ostream>
 #include <type_traits>
 
+#include "skepu/containers/index.hpp"
 #include "skepu/containers/printed.hpp"
 #include "skepu/containers/region_data.hpp"
 #include "skepu/core/neighbours.hpp"
@@ -38,6 +39,7 @@ class View {
 
  protected:
   SKEPU_FUNCTION int radius(int axis) const { return neighbours_.reach[axis]; }
+  SKEPU_FUNCTION std::size_t anchor(int axis) const { return neighbours_.anchor[axis]; }
   SKEPU_FUNCTION std::size_t size(int axis) const {
     return static_cast<std::size_t>(neighbours_.reach[axis]);
   }
@@ -65,7 +67,7 @@ class View {
     for (std::ptrdiff_t x = offsetsOn(axis).lo; x < offsetsOn(axis).hi; ++x) {
       offset.x[axis] = x;
       axis + 1 < Rank ? print(os, offset, axis + 1)
-                      : void(os << numberIfByte(*neighbours_.address(offset)) << ' ');
+                      : void(printElement(os, *neighbours_.address(offset)) << ' ');
     }
     os << '\n';
   }
@@ -110,6 +112,7 @@ template <class T>
 struct Region2D : detail::View<T, 2, false> {
   using detail::View<T, 2, false>::View;
   int oi = this->radius(0), oj = this->radius(1);
+  Index2D idx{this->anchor(0), this->anchor(1)};  ///< The centre's position in the input.
 
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE std::remove_const_t<T> operator()(int i, int j) const {
     return this->read(i, j);

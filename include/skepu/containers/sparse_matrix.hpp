@@ -253,7 +253,7 @@ class SparseMatrix {
     std::ostream& os = detail::errorStream();
     for (size_type row = 0; row < total_rows(); ++row) {
       for (size_type col = 0; col < total_cols(); ++col)
-        os << detail::numberIfByte(at(row, col)) << ' ';
+        detail::printElement(os, at(row, col)) << ' ';
       os << '\n';
     }
   }
@@ -262,7 +262,7 @@ class SparseMatrix {
     const detail::SparsePattern& pattern = matrix.checkedPattern();
     const auto field = [&](const char* name, int width, const auto& value) {
       (os << name).width(width);
-      os << detail::numberIfByte(value);
+      detail::printElement(os, value);
     };
     os << "Matrix rows=" << pattern.rows() << ", cols=" << pattern.cols << ", nnz=" << matrix.nnz()
        << '\n';

@@ -182,7 +182,7 @@ class Tensor<Derived, T, std::index_sequence<D...>> : public Vector<T> {
         for (size_type plane = block * planes; plane < (block + 1) * planes; ++plane) {
           for (size_type col = 0; col < cols; ++col) {
             os.width(5);
-            os << detail::numberIfByte(values[(plane * rows + row) * cols + col]) << ' ';
+            detail::printElement(os, values[(plane * rows + row) * cols + col]) << ' ';
           }
           os << " | ";
         }

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "skepu/containers/printed.hpp"
 #include "skepu/core/function_ref.hpp"
 #include "skepu/memory/buffer.hpp"
 #include "skepu/runtime/files.hpp"
@@ -64,7 +65,7 @@ void writeElement(std::ostream& os, const T& value) {
   } else if constexpr (std::is_integral_v<T>) {
     os << +value;  // A number, not a character that might pass for a delimiter.
   } else {
-    os << value;
+    printElement(os, value);
   }
 }
 

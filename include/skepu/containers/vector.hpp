@@ -140,7 +140,7 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
   friend std::ostream& operator<<(std::ostream& os, const Vector& vector) {
     const auto values = vector.read();
     os << values.size() << ".... ";
-    for (const T& value : values) os << detail::numberIfByte(value) << ' ';
+    for (const T& value : values) detail::printElement(os, value) << ' ';
     return os;
   }
 

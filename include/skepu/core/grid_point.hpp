@@ -61,8 +61,8 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE Value argumentAt(const Drawn<Value>& leaf,
 /// A stencil's input, as a region or a pool. The view may refer to `storage`, a temporary that
 /// lives until the user function has returned.
 template <class T, class GridPoint>
-SKEPU_FUNCTION SKEPU_DETAIL_INLINE auto argumentAt(const Elements<T>&, const GridPoint& point,
-                                                   typename GridPoint::Storage&& storage = {}) {
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE decltype(auto) argumentAt(
+    const Elements<T>&, const GridPoint& point, typename GridPoint::Storage&& storage = {}) {
   return point.view(storage);
 }
 

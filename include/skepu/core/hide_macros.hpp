@@ -12,7 +12,8 @@
   apply("BIT") apply("COUNT") apply("DATA_SIZE") apply("EMPTY") apply("IDX") apply("ITERATION") \
   apply("KEY") apply("LENGTH") apply("MASK") apply("MAX") apply("OFFSET") apply("SIZE") \
   apply("STEP") apply("STEPS") apply("T1") apply("T2") apply("VALUE") apply("VEC_SIZE") \
-  apply("WARP") apply("WARPS") apply("Bool") apply("NoValue") apply("None") apply("slots")
+  apply("WARP") apply("WARPS") apply("Bool") apply("NoValue") apply("None") apply("slots") \
+  apply("MAX_SIZE")
 // clang-format on
 
 #define SKEPU_DETAIL_MACRO_PRAGMA(text) _Pragma(#text)
@@ -54,6 +55,7 @@ SKEPU_DETAIL_FOR_HIDDEN_MACROS(SKEPU_DETAIL_PUSH_MACRO)
 #undef CPU
 #undef CUDA
 #undef L2
+#undef MAX_SIZE
 #undef PRNG
 #undef TA
 #undef TB

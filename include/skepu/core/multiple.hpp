@@ -108,6 +108,10 @@ SKEPU_FUNCTION constexpr const auto& component(const T& result) {
 }  // namespace skepu
 
 template <class... Ts>
+struct skepu::is_bitwise_copyable<skepu::multiple<Ts...>>
+    : std::bool_constant<(is_bitwise_copyable<Ts>::value && ...)> {};
+
+template <class... Ts>
 struct std::tuple_size<skepu::multiple<Ts...>> : std::tuple_size<std::tuple<Ts...>> {};
 
 template <std::size_t I, class... Ts>

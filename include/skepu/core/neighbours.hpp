@@ -33,6 +33,7 @@ struct Neighbours {
   std::ptrdiff_t at[Rank];  ///< The anchor's position, counted from `base`.
   std::ptrdiff_t pitch[Rank];
   int reach[Rank];
+  std::size_t anchor[Rank];  ///< Its position in the input.
   /// Whether the bytes of each pitch fit an `int`, and no read wraps round twice.
   bool isNarrow;
   /// Whether a read may fall outside the input. If so, `base` is position 0, and the members below
@@ -44,21 +45,34 @@ struct Neighbours {
   std::ptrdiff_t slabsBeforeWrap;
 
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE const T* address(const Position<Rank>& offset) const {
+#if defined(__CUDA_ARCH__) || defined(__clang__)
     if (isNearEdge) return isNarrow ? resolve<true>(offset) : resolve<false>(offset);
+    const bool hasIntPitches = isNarrow;
+#else
+    if (__builtin_expect(isNearEdge, false)) return resolveApart(offset);
+    constexpr bool hasIntPitches = false;
+#endif
     const T* element = base;
     forEachAxis<Rank>([&](int d) {
-      if (isNarrow) {
+      if (hasIntPitches) {
         const std::ptrdiff_t x = static_cast<int>(at[d]) + static_cast<int>(offset.x[d]);
         const int bytes = static_cast<int>(pitch[d]) * static_cast<int>(sizeof(T));
         element = reinterpret_cast<const T*>(reinterpret_cast<const char*>(element) + x * bytes);
       } else {
-        element += (at[d] + offset.x[d]) * pitch[d];
+        const bool isAlongRow = Rank > 1 && d == Rank - 1;
+        element += (at[d] + offset.x[d]) * (isAlongRow ? 1 : pitch[d]);
       }
     });
     return element;
   }
 
  private:
+  /// GCC inlines this only into the host's flattened loops. So a user function that is called
+  /// through a pointer stays short.
+  __attribute__((cold)) const T* resolveApart(Position<Rank> offset) const {
+    return resolve<false>(offset);
+  }
+
   /// Applies the edge mode. The narrow form has no branch, so that the reads share what is computed
   /// for each axis, and none waits for the one before it.
   template <bool IsNarrow>
@@ -179,6 +193,8 @@ struct StencilPoint {
     forEachAxis<View::kRank>([&](int d) {
       constexpr int kUsualReach = View::kIsPool ? 2 : 1;
       neighbours.at[d] = 0;
+      neighbours.anchor[d] = static_cast<std::size_t>(
+          anchorOf(kAlong + d, static_cast<std::ptrdiff_t>(index(kAlong + d))));
       neighbours.pitch[d] = pitchOf(kAlong + d);
       neighbours.reach[d] = P == Path::Usual       ? kUsualReach
                             : P == Path::RadiusTwo ? 2

@@ -132,6 +132,10 @@ struct Apply {
 template <class Function>
 inline constexpr bool kTakesIteration = false;
 
+/// Specialised for a function that is called through a pointer, and so is never inlined.
+template <class Function>
+inline constexpr bool kIsIndirect = false;
+
 /// Calls `visit` on each leaf of a source, or of a Record of outputs.
 template <class Node, class Visit>
 SKEPU_DETAIL_INLINE void forEachLeaf(Node& node, const Visit& visit);

@@ -8,6 +8,15 @@
 
 #include "skepu/core/annotations.hpp"
 
+namespace skepu {
+
+/// Whether a T may be copied as bytes, and so be used on a GPU. You may specialise this for a type
+/// whose own copy constructor does no more than that, such as `Eigen::Vector3f`.
+template <class T>
+struct is_bitwise_copyable : std::is_trivially_copy_constructible<T> {};
+
+}  // namespace skepu
+
 namespace skepu::detail {
 
 /// No storage of the library is aligned more strictly than this.
@@ -18,10 +27,19 @@ inline constexpr std::size_t kMaxAlignment = 256;
 /// must fit the 8 MiB that a thread usually has.
 inline constexpr std::size_t kMostHeldValueBytes = 512 << 10;
 
+/// A type that containers and folds can hold. They move it as bytes, and never destroy it.
+template <class T>
+concept Storable = std::is_copy_constructible_v<T> && std::is_trivially_destructible_v<T> &&
+                   alignof(T) <= kMaxAlignment;
+
 /// A type whose bytes are its value, so that it can move between memories.
 template <class T>
-concept Plain = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> &&
-                alignof(T) <= kMaxAlignment;
+concept Plain = is_bitwise_copyable<std::remove_cv_t<T>>::value &&
+                std::is_trivially_destructible_v<T> && alignof(T) <= kMaxAlignment;
+
+/// Whether a T's copy constructor is the user's own.
+template <class T>
+inline constexpr bool kHasOwnCopy = !std::is_trivially_copy_constructible_v<T>;
 
 /// Member I of a Record.
 template <std::size_t I, class T>
@@ -56,6 +74,18 @@ union Pack {
   T item[N];
 };
 
+template <class T, std::size_t N>
+requires kHasOwnCopy<T>
+union Pack<T, N> {
+  SKEPU_FUNCTION Pack() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+  SKEPU_FUNCTION Pack(const Pack& other) { *this = other; }
+  SKEPU_FUNCTION Pack& operator=(const Pack& other) {
+    if (this != &other) __builtin_memcpy(static_cast<void*>(this), &other, sizeof(Pack));
+    return *this;
+  }
+  T item[N];
+};
+
 /// Zero bytes as a T, for an argument that is required but never read. T needs no default
 /// constructor.
 template <class T>
@@ -70,6 +100,20 @@ Pack<T, 1> placeholder() {
 template <class T, class Value>
 SKEPU_DETAIL_INLINE void construct(void* where, const Value& value) {
   new (where) T(static_cast<T>(value));
+}
+
+/// `T()`. A constructor such as Eigen's sets nothing, so what it leaves out is zero here.
+template <class T>
+T valueInitialised() {
+  if constexpr (kHasOwnCopy<T>) {
+    Pack<T, 1> zeros = placeholder<T>();
+    asm volatile("" : : "r"(&zeros) : "memory");
+    new (zeros.item) T();
+    asm volatile("" : : "r"(&zeros) : "memory");
+    return zeros.item[0];
+  } else {
+    return T();
+  }
 }
 
 /// An optional value that device code can read.

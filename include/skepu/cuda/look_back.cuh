@@ -32,7 +32,7 @@ SKEPU_DETAIL_DEVICE Slot<T> awaitPosted(const Mailbox& board, std::size_t entry,
 #pragma unroll
     for (int w = 0; w < kWords; ++w) seen[w] = posted[w];
   }
-#pragma unroll(kWords <= 4 ? kWords : 1)
+#pragma unroll kWords <= 4 ? kWords : 1
   for (int w = 0; w < kWords; ++w) {
     std::uint64_t word = kWords <= 4 ? seen[w] : posted[w];
     for (; word >> 32 != board.ticket && !gpu::mustGiveUp(op); word = posted[w]) __nanosleep(100);

@@ -226,7 +226,9 @@ __global__ void __launch_bounds__(kBlock, ScanTile<T, Source, Out>::kLeastBlocks
   const int lastPack = (length - 1) / Tile::kPackLength;
   if (block.last.isSet && !form.isExclusive && blockIdx.x + 1 == gridDim.x &&
       lastPack % kWarp == lane && (length - 1) / Tile::kWarpIterations == warp) {
-    *out.address(begin + length - 1) = static_cast<Out>(block.last.get());
+    // With no copy between, on which Clang 22 would crash for a large T.
+    using Stored = std::conditional_t<std::is_same_v<T, Out>, const Out&, Out>;
+    *out.address(begin + length - 1) = static_cast<Stored>(block.last.get());
   }
 }
 

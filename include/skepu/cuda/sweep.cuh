@@ -60,7 +60,7 @@ SKEPU_DETAIL_DEVICE void sweepDownInThread(const At& at, const Op& op, int count
 template <int Levels = 5, class T, class Op>
 SKEPU_DETAIL_DEVICE void sweepUpLanes(Slot<T>& value, const Op& op, int count) {
   const int end = laneIndex() + 1;
-#pragma unroll(sizeof(T) <= 64 ? Levels : 1)
+#pragma unroll sizeof(T) <= 64 ? Levels : 1
   for (int level = 0; level < Levels; ++level) {
     const Slot<T> left = shuffleUp(value, 1 << level);
     if (end % (2 << level) == 0 && end <= count) prepend(left, value, op);
@@ -71,7 +71,7 @@ template <int Levels = 5, class T, class Op>
 SKEPU_DETAIL_DEVICE void sweepDownLanes(Slot<T>& value, const Op& op, int count,
                                         const Carry<T>& before) {
   const int end = laneIndex() + 1;
-#pragma unroll(sizeof(T) <= 64 ? Levels : 1)
+#pragma unroll sizeof(T) <= 64 ? Levels : 1
   for (int level = Levels - 1; level >= 0; --level) {
     const int gap = 1 << level;
     Slot<T> left = shuffleUp(value, gap);

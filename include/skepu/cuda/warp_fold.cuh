@@ -25,7 +25,7 @@ SKEPU_DETAIL_DEVICE Slot<T> shuffleWords(const Slot<T>& slot, const Exchange& ex
   unsigned words[kWords];
   words[kWords - 1] = 0;
   memcpy(words, slot.item, sizeof(T));
-#pragma unroll(kWords <= 16 ? kWords : 1)
+#pragma unroll kWords <= 16 ? kWords : 1
   for (int w = 0; w < kWords; ++w) words[w] = exchange(words[w]);
   Slot<T> result;
   memcpy(result.item, words, sizeof(T));
@@ -74,7 +74,7 @@ SKEPU_DETAIL_DEVICE Slot<T> foldPack(const Pack<E, N>& pack, const Op& op, int c
 template <class T, class Op>
 SKEPU_DETAIL_DEVICE void foldLanes(Slot<T>& slot, const Op& op, int rank, int count, int width,
                                    int spacing = 1) {
-#pragma unroll(sizeof(T) <= 64 ? 5 : 1)
+#pragma unroll sizeof(T) <= 64 ? 5 : 1
   for (int level = 0; level < 5; ++level) {
     const int gap = 1 << level;
     if (gap >= width) break;

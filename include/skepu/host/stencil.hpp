@@ -68,6 +68,32 @@ atPoint(Apply<Result, Function, Fields<std::index_sequence<I...>, Leaves...>>& n
   return node.function(host::argumentAt(field<I>(node.arguments), point)...);
 }
 
+/// A grid point whose region or pool has already been built.
+template <class Point>
+struct WithView : Point {
+  const typename Point::View& built;
+
+  SKEPU_FUNCTION const typename Point::View& view(typename Point::Storage&) const { return built; }
+};
+
+/// For a function that is not inlined, each region is copied to the stack. A copy of what has just
+/// been stored piece by piece stalls the processor, so the regions are built some way ahead.
+template <class PointAt, class Compute>
+SKEPU_DETAIL_INLINE void withViewsAhead(Stretch range, const PointAt& pointAt,
+                                        const Compute& compute) {
+  using Point = decltype(pointAt(0));
+  constexpr std::ptrdiff_t kAhead = 32;
+  alignas(kCacheLine) Pack<typename Point::View, kAhead> views;
+  typename Point::Storage none;
+  for (std::ptrdiff_t lo = range.lo; lo < range.hi; lo += kAhead) {
+    const std::ptrdiff_t count = smaller(kAhead, range.hi - lo);
+    for (std::ptrdiff_t k = 0; k < count; ++k)
+      new (views.item + k) typename Point::View(pointAt(lo + k).view(none));
+    for (std::ptrdiff_t k = 0; k < count; ++k)
+      compute(lo + k, WithView<Point>{pointAt(lo + k), views.item[k]});
+  }
+}
+
 /// Computes some outputs of a strip. It is flattened because a compiler would find the user's
 /// function too large to inline, counting the edge handling that only inlining removes.
 template <Path P, class Source, class Input, class... Ts>
@@ -78,9 +104,23 @@ template <Path P, class Source, class Input, class... Ts>
   Position<Input::kRank> first;
   for (int d = 0; d < Input::kRank; ++d) first.x[d] = strip.first.x[d];
   const std::ptrdiff_t spacing = P == Path::Inner || P == Path::NearEdge ? strip.spacing : 1;
-  for (std::ptrdiff_t k = range.lo; k < range.hi; ++k) {
-    const StencilPoint<P, Input::kRank - 1, Input> point{input, first, k * spacing};
-    constructEach(std::index_sequence_for<Ts...>{}, host::atPoint(source, point), (results + k)...);
+  using Point = StencilPoint<P, Input::kRank - 1, Input>;
+  if constexpr (kIsIndirect<decltype(source.function)> && P != Path::NearEdge) {
+    withViewsAhead(
+        range,
+        [&](std::ptrdiff_t k) {
+          return Point{input, first, k * spacing};
+        },
+        [&](std::ptrdiff_t k, const WithView<Point>& point) {
+          constructEach(std::index_sequence_for<Ts...>{}, host::atPoint(source, point),
+                        (results + k)...);
+        });
+  } else {
+    for (std::ptrdiff_t k = range.lo; k < range.hi; ++k) {
+      const Point point{input, first, k * spacing};
+      constructEach(std::index_sequence_for<Ts...>{}, host::atPoint(source, point),
+                    (results + k)...);
+    }
   }
 }
 

@@ -30,7 +30,8 @@ template <class... Parts>
 
 template <class T>
 bool holds(long double value) {
-  return value >= std::numeric_limits<T>::lowest() && value <= std::numeric_limits<T>::max() &&
+  return value >= static_cast<long double>(std::numeric_limits<T>::lowest()) &&
+         value <= static_cast<long double>(std::numeric_limits<T>::max()) &&
          (std::is_floating_point_v<T> || value == std::floor(value));
 }
 

@@ -18,7 +18,7 @@ template <class T>
 T emptyFold(const Settings& settings, const Maybe<T>& start) {
   if (start.isSet) return start.get();
   if constexpr (std::is_default_constructible_v<T>) {
-    return T();
+    return valueInitialised<T>();
   } else {
     throwEmptyFold(settings);
   }
@@ -90,9 +90,13 @@ FoldResult<When, T> runFold(const Settings& settings, const F& function, const O
   if (bound.call().iterations == 0) return FoldResult<When, T>(emptyFold(settings, start));
   // The tuner has only timed the call, and will drop what it returns.
   if (!hasResult) __builtin_memset(static_cast<void*>(result.item), 0, sizeof(T));
-  return FoldResult<When, T>(hasResult && start.isSet
-                                 ? host::combine(hostOp, start.get(), result.item[0])
-                                 : result.item[0]);
+  if (!hasResult || !start.isSet) return FoldResult<When, T>(result.item[0]);
+  const T started = host::combine(hostOp, start.get(), result.item[0]);
+  if constexpr (kIsSideBySide<Op>) {
+    return op.how.whereStarted(started, result.item[0]);
+  } else {
+    return FoldResult<When, T>(started);
+  }
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER

@@ -21,7 +21,7 @@ constexpr bool checkCallFunction() {
     constexpr bool kHasIterations =
         Params::kImplicit != 0 ||
         takesALine(static_cast<const typename Signature<F>::Parameters*>(nullptr));
-    constexpr bool kIsPlain = Plain<typename Params::Result>;
+    constexpr bool kIsPlain = Storable<typename Params::Result>;
     static_assert(!kHasIterations,
                   "skepu::Call: the function takes whole-container proxies, then uniforms. For an "
                   "index, a Random, a MatRow or a MatCol, use Map.");

@@ -8,7 +8,7 @@
 #include "skepu/core/hide_macros.hpp"
 // Keep that first.
 #include "skepu/patterns/select.hpp"
-#include "skepu/skeletons/skeleton.hpp"
+#include "skepu/skeletons/generic.hpp"
 
 namespace skepu {
 namespace detail {
@@ -88,7 +88,13 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// size, and one that throws leaves `out` as it was.
 template <class F>
 [[nodiscard]] auto Filter(F predicate, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkPredicate<F>()) {
+  if constexpr (detail::Generic<F>) {
+    return detail::GenericSkeleton(
+        "Filter", options, [=]<class... Args>(detail::Types<Args...> call) {
+          return Filter(detail::settledFunction<0, 1>(predicate, detail::withoutFirst(call)),
+                        options);
+        });
+  } else if constexpr (detail::checkPredicate<F>()) {
     return detail::FilterSkeleton<F>(std::move(predicate), options);
   } else {
     return detail::Refused{};

@@ -8,7 +8,7 @@
 #include "skepu/core/hide_macros.hpp"
 // Keep that first.
 #include "skepu/patterns/histogram.hpp"
-#include "skepu/skeletons/skeleton.hpp"
+#include "skepu/skeletons/generic.hpp"
 
 namespace skepu {
 namespace detail {
@@ -94,7 +94,13 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// count is too large for an element of `counts`.
 template <int Arity = detail::kDeducedArity, class F>
 [[nodiscard]] auto Histogram(F binOf, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkBinFunction<F, Arity>()) {
+  if constexpr (detail::Generic<F>) {
+    return detail::GenericSkeleton(
+        "Histogram", options, [=]<class... Args>(detail::Types<Args...> call) {
+          return Histogram<Arity>(
+              detail::settledFunction<0, Arity>(binOf, detail::withoutFirst(call)), options);
+        });
+  } else if constexpr (detail::checkBinFunction<F, Arity>()) {
     return detail::HistogramSkeleton<F, Arity>(std::move(binOf), options);
   } else {
     return detail::Refused{};

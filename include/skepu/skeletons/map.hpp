@@ -7,7 +7,7 @@
 
 #include "skepu/bind/expression.hpp"
 #include "skepu/patterns/for_each.hpp"
-#include "skepu/skeletons/skeleton.hpp"
+#include "skepu/skeletons/generic.hpp"
 
 namespace skepu {
 namespace detail {
@@ -65,6 +65,7 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
   }
 
  private:
+  friend Parts;
   friend Skeleton<MapSkeleton>;
   void callOnSamples(std::size_t size) const {
     Samples<Params, kOutputs>(size, strides_.data()).passTo([&](const std::size_t*, auto&... args) {
@@ -97,7 +98,11 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// if that has no size yet, if matrices have rows of different lengths, or if two outputs overlap.
 template <int Arity = detail::kDeducedArity, class F>
 [[nodiscard]] auto Map(F function, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkMapFunction<F, Arity>()) {
+  if constexpr (detail::Generic<F>) {
+    return detail::GenericSkeleton("Map", options, [=]<class... Args>(detail::Types<Args...> call) {
+      return Map<Arity>(detail::settledFunction<1, Arity>(function, call), options);
+    });
+  } else if constexpr (detail::checkMapFunction<F, Arity>()) {
     return detail::MapSkeleton<F, Arity>(std::move(function), options);
   } else {
     return detail::Refused{};

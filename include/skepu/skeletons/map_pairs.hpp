@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "skepu/patterns/pairs.hpp"
-#include "skepu/skeletons/skeleton.hpp"
+#include "skepu/skeletons/generic.hpp"
 
 namespace skepu {
 namespace detail {
@@ -47,6 +47,7 @@ class MapPairsSkeleton : public Skeleton<MapPairsSkeleton<F, V, H>> {
   }
 
  private:
+  friend Parts;
   friend Skeleton<MapPairsSkeleton>;
   void callOnSamples(std::size_t size) const {
     using Made = Samples<Params, kOutputs>;
@@ -80,7 +81,12 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// @see MapPairsReduce, which folds the pairs and does not store them.
 template <std::size_t V = 1, std::size_t H = 1, class F>
 [[nodiscard]] auto MapPairs(F function, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkMapFunction<F, V + H>()) {
+  if constexpr (detail::Generic<F>) {
+    return detail::GenericSkeleton(
+        "MapPairs", options, [=]<class... Args>(detail::Types<Args...> call) {
+          return MapPairs<V, H>(detail::settledFunction<1, V + H, 2>(function, call), options);
+        });
+  } else if constexpr (detail::checkMapFunction<F, V + H>()) {
     return detail::MapPairsSkeleton<F, V, H>(std::move(function), options);
   } else {
     return detail::Refused{};

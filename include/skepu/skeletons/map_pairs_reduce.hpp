@@ -76,6 +76,7 @@ class MapPairsReduceSkeleton : public Skeleton<MapPairsReduceSkeleton<F, Op, V, 
     runFoldPairs<Params, V>(this->settings(), function_, op_, start_, byRows_, extents, args...);
   }
 
+  friend Parts;
   friend Skeleton<MapPairsReduceSkeleton>;
   void callOnSamples(std::size_t size) const {
     using Made = Samples<Params, kOutputs>;
@@ -113,7 +114,13 @@ inline namespace SKEPU_DETAIL_COMPILER {
 template <std::size_t V = 1, std::size_t H = 1, class F, class Op>
 [[nodiscard]] auto MapPairsReduce(F function, Op op,
                                   detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkMapReduce<F, Op, V + H>()) {
+  if constexpr (detail::Generic<F> || detail::Generic<Op>) {
+    return detail::GenericSkeleton(
+        "MapPairsReduce", options, [=]<class... Args>(detail::Types<Args...> call) {
+          const auto settled = detail::settledFunction<1, V + H, 2>(function, call);
+          return MapPairsReduce<V, H>(settled, detail::settledAfter(settled, op), options);
+        });
+  } else if constexpr (detail::checkMapReduce<F, Op, V + H>()) {
     return detail::MapPairsReduceSkeleton<F, Op, V, H>(std::move(function), std::move(op), options);
   } else {
     return detail::Refused{};

@@ -8,8 +8,8 @@
 
 #include "skepu/patterns/reduce_lines.hpp"
 #include "skepu/patterns/sparse.hpp"
+#include "skepu/skeletons/generic.hpp"
 #include "skepu/skeletons/reduce.hpp"
-#include "skepu/skeletons/skeleton.hpp"
 
 namespace skepu {
 namespace detail {
@@ -30,7 +30,13 @@ requires(!kIsMultiple<T>) struct FoldTypes<multiple<Ts...>, T> {
 };
 
 template <class F, class Op>
-using FoldTypesOf = FoldTypes<typename Signature<F>::Result, typename Signature<Op>::Result>;
+struct FoldTypesOf : FoldTypes<typename Signature<F>::Result, typename Signature<Op>::Result> {};
+
+template <class F, class How, class First, class Second>
+struct FoldTypesOf<F, Combined<How, First, Second>> {
+  using Running = typename How::Sig::Result;
+  using Returned = typename How::Tuple;
+};
 
 template <class F, class Op, int Arity>
 constexpr bool checkMapReduce() {
@@ -41,10 +47,14 @@ constexpr bool checkMapReduce() {
   } else {
     constexpr bool kConverts =
         std::is_convertible_v<typename Signature<F>::Result, typename FoldTypesOf<F, Op>::Running>;
+    constexpr bool kDangles =
+        kMayDangle<typename Signature<F>::Result, typename Signature<Op>::Result> &&
+        !kIsMultiple<typename Signature<F>::Result>;
+    checkArguments<kDangles ? ArgumentFault::InexactResult : ArgumentFault::None>();
     static_assert(kConverts,
                   "skepu: the first function's result does not convert to the type that the "
                   "operator takes.");
-    return kConverts;
+    return kConverts && !kDangles;
   }
 }
 
@@ -58,6 +68,22 @@ inline constexpr bool kIsProduct<Params, Out, M, Along> = Params::Sig::kCount ==
                                                           kRank<Out> == 1 &&
                                                           (kRank<M> == 2 ||
                                                            Sparse<M>)&&kRank<Along> == 1;
+
+/// `function` with a signature for a call of a MapReduce, which may be a product.
+template <int Arity, class F, class... Args>
+auto settledForFold(const F& function, Types<Args...> call) {
+  using OfTwo = Parameters<int (*)(int, int), 2>;
+  if constexpr (Generic<F> && kIsProduct<OfTwo, Args...>) {
+    using Terms = Types<Vector<ElementOf<ArgumentAt<1, Args...>>>, ArgumentAt<2, Args...>>;
+    if constexpr (Signature<decltype(settledFunction<0, Arity>(function, call))>::kKnown) {
+      return settledFunction<0, Arity>(function, call);
+    } else {
+      return settledFunction<0, 2>(function, Terms{});
+    }
+  } else {
+    return settledFunction<0, Arity>(function, call);
+  }
+}
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
@@ -77,6 +103,7 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   /// Enters the fold once, on the left. There is none unless one is set.
   MapReduceSkeleton& setStartValue(const Running& value) {
     start_.set(value);
+    if constexpr (kIsSideBySide<Op>) op_.how.startless = 0;
     return *this;
   }
 
@@ -114,6 +141,7 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
                                          ? Inputs::fault()
                                          : ArgumentFault::OutputType;
     if constexpr (checkArguments<kFault>()) {
+      static_assert(!kIsSideBySide<F>, "skepu: folds that || has joined make no product.");
       if (!strides_.areAllOne()) throwStridedProduct(this->settings());
       runFoldLines(this->settings(), function_, op_, start_, line_, out, matrix, x);
     }
@@ -134,7 +162,7 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   /// device, it returns once it is queued.
   template <class... Args>
   [[nodiscard]] Future<Running> async(Args&&... args) const {
-    if constexpr (!checkAsync<kIsProduct<Params, Args...>>()) {
+    if constexpr (!checkAsync<kIsProduct<Params, Args...>, kIsSideBySide<Op>>()) {
       __builtin_unreachable();
     } else if constexpr (!checkArguments<Arguments<Params, 0, Args...>::fault()>()) {
       __builtin_unreachable();
@@ -145,6 +173,7 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   }
 
  private:
+  friend Parts;
   friend Skeleton<MapReduceSkeleton>;
   void callOnSamples(std::size_t size) const {
     Samples<Params, 0>(size, strides_.data())
@@ -186,7 +215,13 @@ inline namespace SKEPU_DETAIL_COMPILER {
 template <int Arity = detail::kDeducedArity, class F, class Op>
 [[nodiscard]] auto MapReduce(F function, Op op,
                              detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkMapReduce<F, Op, Arity>()) {
+  if constexpr (detail::Generic<F> || detail::Generic<Op>) {
+    return detail::GenericSkeleton(
+        "MapReduce", options, [=]<class... Args>(detail::Types<Args...> call) {
+          const auto settled = detail::settledForFold<Arity>(function, call);
+          return MapReduce<Arity>(settled, detail::settledAfter(settled, op), options);
+        });
+  } else if constexpr (detail::checkMapReduce<F, Op, Arity>()) {
     return detail::MapReduceSkeleton<F, Op, Arity>(std::move(function), std::move(op), options);
   } else {
     return detail::Refused{};

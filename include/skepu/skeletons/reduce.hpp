@@ -8,7 +8,7 @@
 #include "skepu/containers/matrix.hpp"
 #include "skepu/containers/vector.hpp"
 #include "skepu/patterns/reduce_lines.hpp"
-#include "skepu/skeletons/skeleton.hpp"
+#include "skepu/skeletons/generic.hpp"
 
 namespace skepu {
 
@@ -42,12 +42,13 @@ constexpr bool checkFoldInput() {
 }
 
 /// Fails with one message if `async` is given a call whose results go to a Vector.
-template <bool HasOutput>
+template <bool HasOutput, bool IsJoined = false>
 constexpr bool checkAsync() {
+  static_assert(!IsJoined, "skepu: async is for one fold, not for several that || has joined.");
   static_assert(!HasOutput,
                 "skepu: async is for a fold into one value. A call that writes a Vector does not "
                 "wait anyway, so make it as usual.");
-  return !HasOutput;
+  return !HasOutput && !IsJoined;
 }
 
 template <class... Args>
@@ -72,6 +73,7 @@ class ReduceBase : public Skeleton<Derived> {
   }
 
  protected:
+  friend Parts;
   explicit ReduceBase(FileOptions options) : Skeleton<Derived>("Reduce", options) {}
 
   Maybe<T> start_;
@@ -119,6 +121,7 @@ class ReduceSkeleton : public ReduceBase<ReduceSkeleton<Op>, typename Signature<
   }
 
  private:
+  friend Parts;
   friend Skeleton<ReduceSkeleton>;
   void callOnSamples(std::size_t size) const { (*this)(Vector<T>(size, sampleValue<T>())); }
 
@@ -238,7 +241,11 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// @see MapReduce, to transform the elements first.
 template <class Op>
 [[nodiscard]] auto Reduce(Op op, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkOperator<Op>()) {
+  if constexpr (detail::Generic<Op>) {
+    return detail::GenericSkeleton("Reduce", options, [=]<class... Args>(detail::Types<Args...>) {
+      return Reduce(detail::settledOperator<detail::LastElement<Args...>>(op), options);
+    });
+  } else if constexpr (detail::checkOperator<Op>()) {
     return detail::ReduceSkeleton<Op>(std::move(op), options);
   } else {
     return detail::Refused{};

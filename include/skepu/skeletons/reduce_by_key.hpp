@@ -8,7 +8,7 @@
 #include "skepu/core/hide_macros.hpp"
 // Keep that first.
 #include "skepu/patterns/by_key.hpp"
-#include "skepu/skeletons/skeleton.hpp"
+#include "skepu/skeletons/generic.hpp"
 
 namespace skepu {
 namespace detail {
@@ -36,6 +36,9 @@ constexpr bool checkKeyedArguments() {
   }
 }
 
+inline constexpr const char* kWhyRunsAreUndivided =
+    "A run's order of operations depends on where it begins";
+
 inline namespace SKEPU_DETAIL_COMPILER {
 
 /// An instance of ReduceByKey.
@@ -45,8 +48,7 @@ class ReduceByKeySkeleton : public Skeleton<ReduceByKeySkeleton<Op>> {
 
  public:
   ReduceByKeySkeleton(Op op, FileOptions options)
-      : Skeleton<ReduceByKeySkeleton>("ReduceByKey", options,
-                                      "A run's order of operations depends on where it begins"),
+      : Skeleton<ReduceByKeySkeleton>("ReduceByKey", options, kWhyRunsAreUndivided),
         op_(std::move(op)) {}
 
   /// Returns the folds: by reference, unless they are a temporary.
@@ -92,7 +94,14 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// @see Sort, to make equal keys neighbours.
 template <class Op>
 [[nodiscard]] auto ReduceByKey(Op op, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkOperator<Op>()) {
+  if constexpr (detail::Generic<Op>) {
+    return detail::GenericSkeleton(
+        "ReduceByKey", options,
+        [=]<class... Args>(detail::Types<Args...>) {
+          return ReduceByKey(detail::settledOperator<detail::LastElement<Args...>>(op), options);
+        },
+        detail::kWhyRunsAreUndivided);
+  } else if constexpr (detail::checkOperator<Op>()) {
     return detail::ReduceByKeySkeleton<Op>(std::move(op), options);
   } else {
     return detail::Refused{};

@@ -8,7 +8,7 @@
 
 #include "skepu/containers/vector.hpp"
 #include "skepu/patterns/scan.hpp"
-#include "skepu/skeletons/skeleton.hpp"
+#include "skepu/skeletons/generic.hpp"
 
 namespace skepu {
 
@@ -95,7 +95,11 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// @see Reduce, when only the last total is needed.
 template <class Op>
 [[nodiscard]] auto Scan(Op op, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkOperator<Op>()) {
+  if constexpr (detail::Generic<Op>) {
+    return detail::GenericSkeleton("Scan", options, [=]<class... Args>(detail::Types<Args...>) {
+      return Scan(detail::settledOperator<detail::LastElement<Args...>>(op), options);
+    });
+  } else if constexpr (detail::checkOperator<Op>()) {
     return detail::ScanSkeleton<Op>(std::move(op), options);
   } else {
     return detail::Refused{};

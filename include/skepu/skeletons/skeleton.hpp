@@ -16,6 +16,10 @@
 
 namespace skepu::detail {
 
+struct Parts;  ///< See composition.hpp.
+template <class Settle>
+class GenericSkeleton;
+
 /// The base of all skeleton instances. An instance is copyable, and keeps its settings between
 /// calls. Several threads may call one instance at once, but a setter must not race with a call.
 /// Setters chain.
@@ -113,12 +117,17 @@ class Skeleton {
   }
 
   Derived& self() { return static_cast<Derived&>(*this); }
-  const Settings& settings() const { return settings_; }
+  const Settings& settings() const { return borrowed_ != nullptr ? *borrowed_ : settings_; }
 
  private:
+  friend struct Parts;
+  template <class>
+  friend class GenericSkeleton;
+
   static const char* typeName() { return __PRETTY_FUNCTION__; }
 
   Settings settings_;
+  const Settings* borrowed_ = nullptr;  // Those of the GenericSkeleton for which this makes a call.
 };
 
 /// A stride for each of N operands, at first 1.

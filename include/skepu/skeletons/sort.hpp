@@ -10,7 +10,7 @@
 #include "skepu/core/hide_macros.hpp"
 // Keep that first.
 #include "skepu/patterns/sort.hpp"
-#include "skepu/skeletons/skeleton.hpp"
+#include "skepu/skeletons/generic.hpp"
 
 namespace skepu {
 namespace detail {
@@ -47,6 +47,26 @@ constexpr bool checkOrder() {
   }
 }
 
+/// A generic comparison, for keys of type K. The standard ones keep their names, by which the radix
+/// sort knows them.
+template <class K, class Less>
+auto settledOrder(const Less& less) {
+  using Key = std::add_lvalue_reference_t<const K>;
+  if constexpr (!std::is_invocable_v<HostFormOf<Less>, Key, Key>) {
+    return Unsettled{};
+  } else if constexpr (std::is_same_v<Less, std::less<>>) {
+    return std::less<K>();
+  } else if constexpr (std::is_same_v<Less, std::greater<>>) {
+    return std::greater<K>();
+  } else if constexpr (kAdmitsEqual<Less>) {
+    return std::less_equal<K>();  // Which is refused.
+  } else {
+    return Typed<Less, std::invoke_result_t<HostFormOf<Less>, Key, Key>, Key, Key>{less};
+  }
+}
+
+inline constexpr const char* kWhySortIsUndivided = "Any key may move anywhere";
+
 inline namespace SKEPU_DETAIL_COMPILER {
 
 /// An instance of Sort.
@@ -56,8 +76,7 @@ class SortSkeleton : public Skeleton<SortSkeleton<Less>> {
 
  public:
   SortSkeleton(Less less, FileOptions options)
-      : Skeleton<SortSkeleton>("Sort", options, "Any key may move anywhere"),
-        less_(std::move(less)) {}
+      : Skeleton<SortSkeleton>("Sort", options, kWhySortIsUndivided), less_(std::move(less)) {}
 
   /// Returns the keys: by reference, unless they are a temporary.
   template <class Keys, class... Values>
@@ -117,7 +136,15 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// A call throws ShapeError, and changes nothing, unless there are as many values as keys.
 template <class Less>
 [[nodiscard]] auto Sort(Less less, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
-  if constexpr (detail::checkOrder<Less>()) {
+  if constexpr (detail::Generic<Less>) {
+    return detail::GenericSkeleton(
+        "Sort", options,
+        [=]<class... Args>(detail::Types<Args...>) {
+          return Sort(detail::settledOrder<detail::ElementOf<detail::ArgumentAt<0, Args...>>>(less),
+                      options);
+        },
+        detail::kWhySortIsUndivided);
+  } else if constexpr (detail::checkOrder<Less>()) {
     return detail::SortSkeleton<Less>(std::move(less), options);
   } else {
     return detail::Refused{};

@@ -86,7 +86,7 @@ class StencilSkeleton : public Skeleton<Derived> {
   StencilSkeleton(const char* name, F function, FileOptions options)
       : Skeleton<Derived>(name, options), function_(std::move(function)) {
     if constexpr (std::is_default_constructible_v<T>) {
-      construct<T>(pad_.item, T());
+      construct<T>(pad_.item, valueInitialised<T>());
     } else {
       __builtin_memset(static_cast<void*>(pad_.item), 0, sizeof(T));
     }

@@ -12,12 +12,15 @@ namespace detail {
 struct PlanState;
 }
 
+/// The largest size of a call, for the end of a plan's last range.
+inline constexpr std::size_t MAX_SIZE = ~std::size_t{0};
+
 /// Says which back end a call of each size takes. A call's size is its number of iterations, or the
 /// number of elements of a matrix whose rows or columns it folds.
 ///
 ///     skepu::ExecPlan plan;
 ///     plan.add(0, 9'999, skepu::Backend::Type::CPU);
-///     plan.add(10'000, SIZE_MAX, skepu::Backend::Type::CUDA);
+///     plan.add(10'000, skepu::MAX_SIZE, skepu::Backend::Type::CUDA);
 ///     skeleton.setExecPlan(plan);
 ///
 /// A plan that `tune` has made also holds cost models, with which a call also estimates the cost of

@@ -82,9 +82,14 @@ constexpr Group kGroups[] = {
      passing(Suspect::Software,
              "Launch with a grid, a block and shared memory that suit the kernel and the GPU.")},
     // No code that this GPU can run.
-    {{98, 200, 209, 218, 300, 301, 302, 303, 500},
+    {{200, 209, 218, 300, 301, 302, 303},
      passing(Suspect::Software,
              "Build for this GPU: set CMAKE_CUDA_ARCHITECTURES, or nvcc's -arch.")},
+    // A kernel that is missing.
+    {{98, 500},
+     passing(Suspect::Software,
+             "Build for this GPU: set CMAKE_CUDA_ARCHITECTURES, or nvcc's -arch. Under Clang, also "
+             "define no lambda inside a test of __CUDA_ARCH__.")},
     // PTX that this driver cannot compile.
     {{221, 222, 223},
      passing(Suspect::Software,

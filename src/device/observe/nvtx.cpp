@@ -16,6 +16,7 @@ bool hasNvtxTool() {
 
 void pushNvtxRange(const std::string& name) { nvtxRangePushA(name.c_str()); }
 void popNvtxRange() { nvtxRangePop(); }
+void markNvtx(const std::string& name) { nvtxMarkA(name.c_str()); }
 
 }  // namespace skepu::detail
 
@@ -26,6 +27,7 @@ namespace skepu::detail {
 bool hasNvtxTool() { return false; }
 void pushNvtxRange(const std::string&) {}
 void popNvtxRange() {}
+void markNvtx(const std::string&) {}
 
 }  // namespace skepu::detail
 

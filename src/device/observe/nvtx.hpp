@@ -12,4 +12,6 @@ bool hasNvtxTool();
 void pushNvtxRange(const std::string& name);
 void popNvtxRange();
 
+void markNvtx(const std::string& name);
+
 }  // namespace skepu::detail

@@ -174,6 +174,34 @@ void layOutByOperand(Call& call, const Operand* last, const int* strides) {
   if (mayOverlap) separateOperands(call);
 }
 
+void checkEqualLengths(const Call& call) {
+  for (const Operand& operand : call.operands) {
+    if (operand.role != Role::Element || operand.rank == 0 || operand.footprint.stride > 1 ||
+        operand.footprint.stride < 0 || operand.buffer->size() == call.iterations) {
+      continue;
+    }
+    refuse(call.settings, nameOf(operand), " has ", counted(operand.buffer->size(), "element"),
+           " but ", nameOf(call.operands.front()), " gives ", counted(call.iterations, "iteration"),
+           ". Skeletons that || has joined make one pass, so give them operands of one size.");
+  }
+}
+
+void throwCannotJoin(const Settings& settings, const char* setting) {
+  refuse(settings, "it has ", setting,
+         ", which >>, || and ^ cannot keep. Join the skeletons first, and then set that.");
+}
+
+std::size_t checkedRepeats(const Settings& settings, long long count) {
+  if (count < 0) refuse(settings, "^ was given ", count, ". Give it a count of 0 or more.");
+  return static_cast<std::size_t>(count);
+}
+
+void throwUnfitStart(const Settings& settings, long double start) {
+  refuse(settings, "the start value ", start,
+         " does not fit the type that this call folds. Spell out the operator's type, as in "
+         "std::plus<double>.");
+}
+
 void checkLines(const Call& call, const Operand& matrix, std::size_t needed) {
   const bool isRow = matrix.role == Role::Row;
   const std::size_t found = isRow ? matrix.rows : matrix.cols;

@@ -8,6 +8,7 @@
 #include "exec/select/automatic.hpp"
 #include "exec/select/usable_devices.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/listed_back_ends.hpp"
 #include "runtime/text.hpp"
 #include "skepu/runtime/error.hpp"
 #include "tune/plan_state.hpp"
@@ -30,9 +31,20 @@ bool isEmulating() { return environment().emulatedDevices > 0; }
                              : mayBeSentToDevices(call.gpu) ? whyKernelsDoNotRun(call.settings)
                                                             : whyNotOnGpu(call.gpu);
   const std::string ofProcess = Backend::whyUnavailable(type);
-  throw BackendError(concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
-                            ofCall.empty() || ofProcess.empty() ? "" : ". Besides, ", ofProcess,
-                            '.'));
+  std::string text =
+      concat(call.settings.title(), ": cannot run on ", type, ": ", ofCall,
+             ofCall.empty() || ofProcess.empty() ? "" : ". Besides, ", ofProcess, '.');
+  if (!ofCall.empty()) {
+    const FileOptions& made = call.settings.options;
+    text += concat(" The skeleton was made at ", made.file, ':', made.line, '.');
+  }
+  if (!ofCall.empty() && ofProcess.empty() && hasListedBackEnds) {
+    text +=
+        " availableTypes() lists what this machine has, not what one function can use. To loop "
+        "over it with this function as it is, catch BackendError, or define "
+        "SKEPU_SILENCE_UNAVAILABLE_BACKEND to run such calls on the host.";
+  }
+  throw BackendError(text);
 }
 
 Team teamOf(const Call& call, const BackendSpec& spec, std::size_t threads) {
@@ -169,7 +181,7 @@ std::string whyNotOnGpu(GpuSupport support) {
     case GpuSupport::Ready:
       break;
     case GpuSupport::HostCompiler:
-      return "this call was not compiled by nvcc; name the file .cu, or build it with "
+      return "no CUDA compiler built this call; name the file .cu, or build it with "
              "skepu_add_executable";
     case GpuSupport::LargeValue:
       return concat("an element or a result is larger than the GPU's limit of ", kMostGpuValueBytes,
@@ -177,6 +189,9 @@ std::string whyNotOnGpu(GpuSupport support) {
     case GpuSupport::ValueWithOwnAssignment:
       return "an element or a result cannot be assigned as bytes, as std::pair and a struct with a "
              "const member cannot; use a plain struct or skepu::multiple, or a host back end";
+    case GpuSupport::ValueWithOwnCopy:
+      return "an element or a result has its own copy constructor; if that only copies the bytes, "
+             "say so by specialising skepu::is_bitwise_copyable, or use a host back end";
     case GpuSupport::LargeArguments:
       return concat("the function and its uniforms are larger than the GPU's limit of ",
                     kMostGpuArgumentBytes, " bytes; pass large data in a container, as a proxy");
@@ -185,10 +200,14 @@ std::string whyNotOnGpu(GpuSupport support) {
              "its data in a container, as a proxy";
     case GpuSupport::FunctionPointer:
       return "a function passed by its plain name runs on the host only; mark it SKEPU_FUNCTION "
-             "and "
-             "pass skepu::fn<name>";
+             "and pass skepu::fn<name>, or add MARK to skepu_add_executable";
     case GpuSupport::PlainLambda:
-      return "a plain lambda runs on the host only; write it as SKEPU_LAMBDA((T a) { ... })";
+      return "a plain lambda runs on the host only, unless Clang is the CUDA compiler; write it as "
+             "SKEPU_LAMBDA((T a) { ... }), or add MARK to skepu_add_executable";
+    case GpuSupport::LambdaWithReferences:
+      return "a plain lambda that captures a reference, a pointer or an object with a destructor "
+             "runs on the host only; capture plain values, or for a device pointer use "
+             "SKEPU_LAMBDA";
     case GpuSupport::HostOnly:
       return "a function in skepu::hostOnly or std::function runs on the host only; pass one that "
              "is marked SKEPU_FUNCTION, or use a host back end";

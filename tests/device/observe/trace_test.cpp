@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "device/observe/workloads.hpp"
+#include "skepu/containers/external.hpp"
 #include "skepu/runtime/devices.hpp"
 #include "skepu/runtime/error.hpp"
 #include "support/backends.hpp"
@@ -122,6 +123,25 @@ TEST(TraceTest, LabelsStayTextAndALongRunIsWrittenAsItGoes) {
   EXPECT_EQ(calls[1].name, "Reduce \"inner\"");
   EXPECT_LE(calls[1].end, calls[0].end);
   EXPECT_EQ(bytesOf(calls, "Reduce \"many\""), 2000u * 8 * 4);
+}
+
+TEST(TraceTest, ProgramsOwnScopesAndSnapshotsAppear) {
+  const TraceFile file;
+  const auto errors = stderrOfFreshProcess({file.setting()}, [&] {
+    SKEPU_TRACE_SCOPE("step");
+    const Vector<int> unnamed(8), labelled(2, "field");
+    skepu::external("report", [&] { sum("inner", kCpu, unnamed); });
+    SKEPU_TRACE_SNAPSHOT(unnamed);
+    SKEPU_TRACE_SNAPSHOT(labelled);
+  });
+  if (!errors) return;
+  const Slices slices = readTrace(file.path()).threads.at(0);
+  ASSERT_EQ(slices.size(), 5u);
+  EXPECT_EQ(slices[0].name + ' ' + slices[1].name, "step report");
+  EXPECT_LE(slices[2].end, slices[1].end);
+  EXPECT_LE(slices[4].end, slices[0].end);
+  EXPECT_EQ(bytesOf(slices, "snapshot of unnamed"), 32u);
+  EXPECT_EQ(bytesOf(slices, "snapshot of field"), 8u);
 }
 
 TEST(TraceTest, AnUnwritablePathFailsEveryCallBeforeItChangesAnything) {

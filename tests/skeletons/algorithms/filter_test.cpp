@@ -139,7 +139,7 @@ TEST_P(FilterTest, LargeInputsHaveMoreThanFourBillionSteps) {
 TEST(FilterFaultTest, ACallThatFailsLeavesTheOutput) {
   Vector<int> out{1, 2};
   const Vector<int> in(100), other(100, "other");
-  auto fussy = skepu::Filter([](int) -> bool { throw std::range_error("no"); });
+  auto fussy = skepu::Filter(skepu::hostOnly([](int) -> bool { throw std::range_error("no"); }));
   EXPECT_ERROR(std::range_error, fussy(out, in), "no");
   EXPECT_ERROR(skepu::ShapeError, keepBelow()(out, in.begin(), other.end(), 0),
                "different containers");

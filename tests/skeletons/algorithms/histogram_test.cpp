@@ -135,7 +135,8 @@ TEST_P(HistogramTest, LargeCountsPassFourBillion) {
 
 TEST(HistogramFaultTest, ACallThatFailsLeavesTheCounts) {
   Vector<int> counts{1, 2};
-  auto fussy = skepu::Histogram([](int, int) -> int { throw std::range_error("no"); });
+  auto fussy =
+      skepu::Histogram(skepu::hostOnly([](int, int) -> int { throw std::range_error("no"); }));
   EXPECT_ERROR(std::range_error, fussy(counts, counts, counts), "no");
   EXPECT_ERROR(ShapeError, fussy(counts, Vector<int>(3), counts), "argument 3 has 2",
                "argument 2 gives");

@@ -156,7 +156,7 @@ TEST_P(SortTest, SpecialValuesByRadixAndByMerging) {
 }
 
 TEST(SortOnHostTest, LongDoublesHaveTheirNaNsLastToo) {
-  Vector<long double> keys{2, -NAN, 1e400L, NAN, -1, 1};
+  Vector<long double> keys{2, -NAN, std::strtold("1e400", nullptr), NAN, -1, 1};
   Vector<int> places{0, 1, 2, 3, 4, 5};
   skepu::Sort(std::less<long double>())(keys, places);
   EXPECT_TRUE(holds(places, {4, 5, 0, 2, 1, 3}));

@@ -188,6 +188,14 @@ void layOutLines(Call& call);
 /// second.
 void layOutSort(Call& call);
 
+/// For skeletons that `||` has joined, which must not ignore the end of one's operand.
+void checkEqualLengths(const Call& call);
+/// For a skeleton whose `setting` would be lost if it were joined to another.
+[[noreturn]] void throwCannotJoin(const Settings& settings, const char* setting);
+/// Throws ShapeError for a negative count of `m ^ count`.
+std::size_t checkedRepeats(const Settings& settings, long long count);
+[[noreturn]] void throwUnfitStart(const Settings& settings, long double start);
+
 // The next two are for a call whose iterations are set, and which has an expression among its
 // inputs.
 
