@@ -43,6 +43,7 @@ if(PROJECT_IS_TOP_LEVEL OR SKEPU_BUILD_TESTS OR SKEPU_BUILD_BENCH OR SKEPU_BUILD
   skepu_enable_kernels()
 endif()
 
+add_subdirectory(tools/mark)
 if(SKEPU_INSTALL)
   include(cmake/SkepuInstall.cmake)
 endif()

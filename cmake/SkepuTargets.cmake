@@ -89,8 +89,18 @@ endif()
 set(host_flags -fno-math-errno -fno-trapping-math)
 list(TRANSFORM host_flags PREPEND -Xcompiler= OUTPUT_VARIABLE host_flags_for_nvcc)
 list(APPEND nvcc_flags ${host_flags_for_nvcc})
-target_compile_options(skepu_fast INTERFACE
-  "$<${nvcc}:${nvcc_flags}>" "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
+
+# Clang's square root of a float is approximate on a GPU unless it is told otherwise, which nvcc's
+# is not. Its OpenMP needs its own runtime, so it is on only if Clang compiles the other files too.
+# It would warn of each of CUB's loops that it does not unroll.
+set(clang_cuda "$<COMPILE_LANG_AND_ID:CUDA,Clang>")
+set(clang_cuda_flags -std=c++20 -Wno-unknown-cuda-version -Wno-pass-failed ${host_flags}
+    "SHELL:-Xarch_device -mllvm=-nvvm-reflect-add=__CUDA_PREC_SQRT=1")
+if(SKEPU_ENABLE_OPENMP AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  list(APPEND clang_cuda_flags ${OpenMP_CXX_FLAGS})
+endif()
+target_compile_options(skepu_fast INTERFACE "$<${nvcc}:${nvcc_flags}>"
+  "$<${clang_cuda}:${clang_cuda_flags}>" "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
 
 add_exported_library(skepu INTERFACE)
 target_link_libraries(skepu_skepu INTERFACE skepu_fast)
@@ -110,8 +120,9 @@ endmacro()
 
 set(exact_host_flags "")
 add_exact_flags(1 -ffp-contract=off)
-add_exact_flags("$<CXX_COMPILER_ID:Clang>"
-  -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-approx-func)
+set(exact_clang_flags -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-approx-func)
+add_exact_flags("$<CXX_COMPILER_ID:Clang>" ${exact_clang_flags})
+list(APPEND exact_clang_flags -ffp-contract=off -fno-gpu-flush-denormals-to-zero)
 # GCC 12.1 and 12.2 vectorise a complex product with vfmaddsub despite -ffp-contract=off. Only
 # turning off the vectoriser, or every instruction set with that instruction, prevents it. The loops
 # that turn them on again are searched for it (src/host/vectorised.cpp).
@@ -121,7 +132,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     "$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:${version},12>,$<VERSION_LESS:${version},12.3>"
     -mno-fma -mno-fma4 -mno-avx512f)
 endif()
-target_compile_options(skepu_skepu INTERFACE
-  "$<${nvcc}:${exact_nvcc_flags}>" "$<$<COMPILE_LANGUAGE:CXX>:${exact_host_flags}>")
+target_compile_options(skepu_skepu INTERFACE "$<${nvcc}:${exact_nvcc_flags}>"
+  "$<${clang_cuda}:${exact_clang_flags}>" "$<$<COMPILE_LANGUAGE:CXX>:${exact_host_flags}>")
 target_link_options(skepu_skepu INTERFACE # Or the program would start with flush-to-zero.
   "$<$<LINK_LANG_AND_ID:CXX,Clang>:-fno-unsafe-math-optimizations>")

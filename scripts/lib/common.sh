@@ -36,6 +36,10 @@ need_module() {
   python3 -c "import $1" 2>/dev/null || /usr/bin/python3 -c "import $1" 2>/dev/null || missing+=("$2")
 }
 
+need_libclang() {
+  compgen -G '/usr/lib/llvm-*/include/clang-c/Index.h' >/dev/null || need_header clang-c/Index.h libclang-dev
+}
+
 need_mpi() {
   need_program mpiexec openmpi-bin
   # Debian's openmpi-bin has the compiler's wrapper, but not the headers.

@@ -6,6 +6,10 @@ if(TARGET skepu_examples)
   add_dependencies(skepu_project_tests skepu_examples)
 endif()
 
+if(TARGET skepu_mark)
+  add_dependencies(skepu_project_tests skepu_mark)
+endif()
+
 if(TARGET skepu_tool)
   skepu_add_executable(bench_tool_with_a_flaw wrong_workloads.cpp)
   target_link_libraries(bench_tool_with_a_flaw PRIVATE skepu_tool_core)
@@ -34,7 +38,7 @@ if(SKEPU_ENABLE_CUDA)
   endif()
   set_target_properties(every_skeleton PROPERTIES CUDA_ARCHITECTURES "75-real;${newest}-real")
   target_link_libraries(every_skeleton PRIVATE skepu::skepu)
-  target_compile_options(every_skeleton PRIVATE --Werror=all-warnings)
+  target_compile_options(every_skeleton PRIVATE $<IF:$<BOOL:${SKEPU_USES_NVCC}>,--Werror=all-warnings,-Werror>)
   skepu_set_host_optimisation(every_skeleton -O0)
   add_dependencies(skepu_project_tests every_skeleton)
 endif()
@@ -48,7 +52,7 @@ set(python ${Python3_EXECUTABLE})
 # What support.py needs to know of this build.
 set(nvcc "")
 if(SKEPU_ENABLE_CUDA)
-  set(nvcc ${CMAKE_CUDA_COMPILER})
+  set(nvcc $<IF:$<BOOL:${SKEPU_USES_NVCC}>,${CMAKE_CUDA_COMPILER},${CUDAToolkit_NVCC_EXECUTABLE}>)
 endif()
 list(JOIN CUDAToolkit_INCLUDE_DIRS ":" cuda_includes)
 list(JOIN CMAKE_CUDA_ARCHITECTURES "," architectures)
@@ -66,6 +70,7 @@ set(settings
   SKEPU_PROJECT_EXAMPLES=$<TARGET_EXISTS:skepu_examples>
   SKEPU_PROJECT_APPLICATIONS=$<TARGET_EXISTS:cg>
   SKEPU_PROJECT_CUFFT=$<TARGET_EXISTS:low_pass>
+  SKEPU_PROJECT_MARK=$<TARGET_EXISTS:skepu_mark>
   SKEPU_PROJECT_TOOL=$<TARGET_EXISTS:skepu_tool>
   SKEPU_PROJECT_PNG=$<TARGET_EXISTS:psnr>)
 
@@ -87,11 +92,14 @@ add_check(consumer.fetched test_consumer.Fetched)
 set_property(TEST project.consumer.fetched APPEND PROPERTY LABELS repeat) # Of add_subdirectory.
 add_check(consumer.installed test_consumer.Installed)
 add_check(consumer.without_cuda test_consumer.WithoutCuda)
+add_check(routes.mark test_routes.Mark)
+add_check(routes.clang test_routes.Clang)
 add_check(diagnostics.nvcc test_diagnostics.UnderNvcc)
 add_check(diagnostics.host test_diagnostics.UnderHostCompiler)
 add_check(headers.nvcc test_headers.UnderNvcc)
 add_check(headers.host test_headers.UnderHostCompiler)
 add_check(checks_off test_checks_off)
+add_check(mark test_mark)
 add_check(flags test_flags)
 add_check(vectors test_vectors)
 add_check(printf.nvcc test_printf.UnderNvcc)

@@ -245,7 +245,7 @@ class Fetched(MixedConsumer):
     def provide_library(cls) -> list[str]:
         # A new repository, since the tree may have changes, or no history at all.
         origin = cls.folder / "origin"
-        for name in ["cmake", "include", "src"]:
+        for name in ["cmake", "include", "src", "tools/mark"]:
             shutil.copytree(ROOT / name, origin / name)
         shutil.copy(ROOT / "CMakeLists.txt", origin)
         git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]

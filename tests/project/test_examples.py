@@ -120,6 +120,11 @@ class OnCpu(Case):
     def test_k_means(self) -> None:
         self.assertEqual(self.example("k_means"), f"{k_means()} on {self.backend}\n")
 
+    @unittest.skipUnless(setting("MARK") == "1", "skepu-mark was not built, for want of libclang")
+    def test_unmarked_copies_print_the_same_when_built_with_mark(self) -> None:
+        for name in ["k_means", "monte_carlo", "nbody"]:
+            self.assertEqual(self.example(f"unmarked_{name}"), self.example(name))
+
     def test_life(self) -> None:
         # A glider moves one cell down and one to the right in four generations.
         glider = {(0, 1), (1, 2), (2, 0), (2, 1), (2, 2)}

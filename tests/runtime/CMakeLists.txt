@@ -25,7 +25,7 @@ add_suite(values_emulated_mode value_tests FILTER "Emulated*" ENVIRONMENT SKEPU_
 function(add_host_options target)
   foreach(flag IN LISTS ARGN)
     target_compile_options(${target} PRIVATE
-      $<$<COMPILE_LANGUAGE:CXX>:${flag}> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${flag}>)
+      $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=>${flag})
   endforeach()
 endfunction()
 

@@ -9,7 +9,7 @@ add_suite(tune_host tune_tests FILTER "-Device*:Several*:Capped*")
 add_suites_on_devices(tune tune_tests 3 FILTER "Device*:Several*")
 add_suites_on_devices(tune tune_tests 1 CAPPED FILTER "Capped*")
 
-if(SKEPU_ENABLE_CUDA)
+if(SKEPU_USES_NVCC) # Clang has no managed variables.
   skepu_add_executable(managed_variable managed_variable.cpp)
   skepu_set_warnings(managed_variable)
   add_dependencies(skepu_tests managed_variable)
