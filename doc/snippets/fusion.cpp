@@ -13,5 +13,9 @@ int main() {
   const float total = sum(errors);                    // One pass over a and b.
   skepu::Scan(std::plus<float>())(totals, errors);    // And another.
 
-  return total == 4000 && totals(999) == total ? 0 : 1;
+  auto most = skepu::Reduce(SKEPU_LAMBDA((float x, float y) { return x < y ? y : x; }));
+  auto sumAndMost = minus >> square >> (sum || most);
+  const auto [squares, worst] = sumAndMost(a, b);
+
+  return total == 4000 && totals(999) == total && squares == total && worst == 4 ? 0 : 1;
 }

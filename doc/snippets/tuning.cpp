@@ -13,7 +13,7 @@ int main() {
 
   skepu::ExecPlan plan;
   plan.add(0, 999, skepu::Backend::Type::CPU);
-  plan.add(1000, SIZE_MAX, skepu::Backend::Type::Auto);
+  plan.add(1000, skepu::MAX_SIZE, skepu::Backend::Type::Auto);
   cube.setExecPlan(plan);
 
   return out(0) == 8 && cube.selectBackend(5).getType() == skepu::Backend::Type::CPU ? 0 : 1;
