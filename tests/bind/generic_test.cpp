@@ -134,10 +134,10 @@ TEST_P(HostGenericTest, ChangeThroughAReferenceIsRefused) {
 template <class T>
 void expectSums(const BackendSpec& spec) {
   Vector<T> v(kCount, T(1, 2)), out(kCount);
-  EXPECT_TRUE(out(0) == T(0, 0));
+  EXPECT_TRUE(out.read()[0] == T(0, 0));
   runOn(spec, skepu::Map(std::plus<T>()), v, v, v);
   runOn(spec, skepu::Scan(std::plus<T>()), out, v);
-  EXPECT_TRUE(out(999) == T(2000, 4000));
+  EXPECT_TRUE(out.read()[999] == T(2000, 4000));
   EXPECT_TRUE(runOn(spec, skepu::Reduce(std::plus<>()), v) == T(2 * kCount, 4 * kCount));
 }
 

@@ -166,7 +166,7 @@ TEST_F(BadCallTest, BackendIsUnavailable) {
 
 TEST_F(BadCallTest, HostCompilerMadeNoKernel) {
   IN_FRESH_PROCESS("SKEPU_EMULATED_DEVICES=0");
-  EXPECT_ERROR(BackendError, makeNegate().setBackend(kCuda)(out, eight), "not compiled by nvcc",
+  EXPECT_ERROR(BackendError, makeNegate().setBackend(kCuda)(out, eight), "no CUDA compiler built",
                "skepu_add_executable");
 }
 

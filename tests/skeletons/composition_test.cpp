@@ -12,6 +12,15 @@
 #include "support/values.hpp"
 
 namespace support::joining {
+
+// nvcc allows no SKEPU_LAMBDA in the body of a test, which is a private member.
+std::tuple<int, int> sumAndProduct(const skepu::BackendSpec& spec, const skepu::Vector<int>& in,
+                                   int amount) {
+  const auto shift = skepu::Map(SKEPU_LAMBDA((int x) { return x + amount; }));
+  const auto sum = skepu::Reduce(SKEPU_LAMBDA((int a, int b) { return a + b; }));
+  return runOn(spec, (shift ^ 2) >> (sum || skepu::Reduce(std::multiplies<int>())), in);
+}
+
 namespace {
 
 using skepu::fn;
@@ -107,6 +116,10 @@ TEST_P(JoiningTest, PowerAppliesAMapToItsOwnResults) {
                         return b;
                       })));
   }
+}
+
+TEST_P(JoiningTest, LambdasKeepTheirCaptures) {
+  EXPECT_EQ(sumAndProduct(spec(), {1, 2}, 3), std::make_tuple(15, 56));
 }
 
 TEST_P(JoiningTest, JoinedSkeletonKeepsTheBackEndAndTheRandomStream) {

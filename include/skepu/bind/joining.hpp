@@ -33,6 +33,16 @@ template <class A, class B>
 using Concatenated =
     decltype(concatenated(std::declval<A>(), std::declval<B>(), Components<A>{}, Components<B>{}));
 
+template <class Result, class... Ps>
+auto pointerTaking(std::tuple<Ps...>*) -> Result (*)(Ps...);
+
+/// The same parameters, with no mention of their function: nvcc allows no lambda of the host's in
+/// the name of a kernel.
+template <class Params>
+using Anonymous = Parameters<decltype(pointerTaking<typename Params::Result>(
+                                 static_cast<typename Params::Sig::Parameters*>(nullptr))),
+                             Params::kElementwise>;
+
 /// Where the parameters of two functions get their values. The joined function has one index, and
 /// in each other group the first function's parameters and then the second's. Positions beyond
 /// those are the first function's results.

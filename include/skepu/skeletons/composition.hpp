@@ -188,7 +188,7 @@ auto join(const A& a, const B& b, const Fold&... fold) {
   if constexpr (!checkJoin<First, Second, Fed>()) {
     return Refused{};
   } else {
-    using How = Joined<First, Second, Fed>;
+    using How = Joined<Anonymous<First>, Anonymous<Second>, Fed>;
     return joinedSkeleton<How::kArity>(
         a, b, combined(How{}, Parts::mappingOf(a).function, Parts::mappingOf(b).function), fold...);
   }
@@ -270,7 +270,7 @@ template <class F, int Arity>
                 "skepu: in m ^ n, m needs an element-wise parameter for each of its results, and "
                 "takes no Random.");
   if constexpr (kFits) {
-    const Repeated<Params> how{checkedRepeats(Parts::settingsOf(map), count)};
+    const Repeated<Anonymous<Params>> how{checkedRepeats(Parts::settingsOf(map), count)};
     return joinedSkeleton<Params::kElementwise>(
         map, map, combined(how, Parts::mappingOf(map).function, Identity<int>{}));
   } else {
