@@ -295,15 +295,18 @@ TEST_F(RankHostTest, RanksWhoseTimesDifferFollowTheFirst) {
   next.setBackend(skepu::BackendSpec().setCPUThreads(2));
   Vector<int> v = sharedOut(3000);
   const bool isFirst = skepu::cluster::mpi_rank() == 0;
-  for (const bool isSlowOnFirst : {true, false, true}) {
+  const auto choiceAfterCalls = [&](bool isSlowOnFirst) {
     for (int call = 0; call < 30; ++call) {
       // Too quick for a loop to widen, which each rank decides alone.
       next(v.begin(), v.begin() + 90, v.begin(), isSlowOnFirst == isFirst ? 2 : 0);
-      ASSERT_TRUE(isUnanimous(testing::PrintToString(next.lastBackend()))) << call;
+      EXPECT_TRUE(isUnanimous(testing::PrintToString(next.lastBackend()))) << call;
     }
-    const bool hasThreads = skepu::Backend::isTypeAvailable(kOpenMP);
-    EXPECT_EQ(next.lastBackend().getType(), isSlowOnFirst && hasThreads ? kOpenMP : kCpu);
-  }
+    return next.lastBackend().getType();
+  };
+  EXPECT_EQ(choiceAfterCalls(false), kCpu);
+  EXPECT_EQ(choiceAfterCalls(true), skepu::Backend::isTypeAvailable(kOpenMP) ? kOpenMP : kCpu);
+  // By this clock threads start for free, so either choice is now right, if all ranks make it.
+  choiceAfterCalls(false);
   EXPECT_EQ(fold(kCpu, v), 3000 * 2999 / 2 + 90 * 90);
 }
 

@@ -18,7 +18,7 @@ add_suite(unit_threads unit_tests FILTER "*ThreadsTest.*" LABELS address threads
 add_test_program(engine_tests test_calls test_stencil_calls stencil_reference_objects)
 add_suites_everywhere(engine engine_tests)
 # A sanitizer is slow, so by default it takes only the back ends that split a call most.
-add_suite(engine_split engine_tests FILTER "*/OpenMP3:*/CUDAAll:*/CUDACut:Host*"
+add_suite(engine_split engine_tests FILTER "*/OpenMP3:*/CUDAAll:*/CUDACut:Host*-*HadStartedCuda"
           LABELS address repeat ENVIRONMENT SKEPU_EMULATED_DEVICES=3)
 # AddressSanitizer's allocator can hang in the child of a process whose other threads are busy.
 add_suite(engine_devices engine_tests FILTER "Device*:Several*-DeviceFork*"

@@ -129,6 +129,10 @@ TEST_P(StandardNamesTest, ExactOnesGiveTheSameBits) {
 TEST_P(StandardNamesTest, ComplexFunctionsAreNearAndTheSameEverywhere) {
   forPairs<standard::ourComplex>([](double a, double b, const standard::Results& ours) {
     EXPECT_TRUE(sameElements<double>(ours, standard::ourComplex(a, b)));
+#if SKEPU_DETAIL_CLANG_CUDA
+    // Clang's <complex> for CUDA ignores the sign of a zero, and so takes the wrong side of a cut.
+    if (b == 0 && std::signbit(b)) return;
+#endif
     const standard::Results theirs = standard::theirComplex(a, b);
     for (std::size_t i = 0; i < ours.size(); i += 2) {
       EXPECT_LE(std::hypot(ours[i] - theirs[i], ours[i + 1] - theirs[i + 1]),

@@ -64,10 +64,22 @@ SKEPU_DETAIL_MATH Real quietNan() {
 /// `||` with no branch.
 SKEPU_DETAIL_MATH bool either(bool a, bool b) { return a | b; }
 
+/// `?:` with no branch. Where several functions test one argument, GCC 13 joins their branches into
+/// a form that it cannot vectorise.
+template <class Real>
+SKEPU_DETAIL_MATH Real selected(bool condition, Real ifTrue, Real ifFalse) {
+#if defined(__CUDA_ARCH__) || defined(__clang__) || __GNUC__ < 13
+  return condition ? ifTrue : ifFalse;
+#else
+  const Bits<Real> mask = -static_cast<Bits<Real>>(condition);
+  return fromBits<Real>((bitsOf(ifTrue) & mask) | (bitsOf(ifFalse) & ~mask));
+#endif
+}
+
 /// Processors differ in which NaN they make, so every function returns the same one.
 template <class Real>
 SKEPU_DETAIL_MATH Real nanIf(bool isUndefined, Real result) {
-  return isUndefined ? quietNan<Real>() : result;
+  return selected(isUndefined, quietNan<Real>(), result);
 }
 
 template <class Real>

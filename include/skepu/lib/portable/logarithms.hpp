@@ -28,8 +28,8 @@ struct Split {
 template <class Real>
 SKEPU_DETAIL_MATH Real logAt(Real x, Real result) {
   const Real notPositive = nanIf(x != 0, -infinity<Real>());
-  const Real positive = x < infinity<Real>() ? result : x;
-  return x > 0 ? positive : notPositive;
+  const Real positive = selected(x < infinity<Real>(), result, x);
+  return selected(x > 0, positive, notPositive);
 }
 
 /// The logarithm of a positive finite number, with at least ten more bits than a Real has.
@@ -83,7 +83,7 @@ SKEPU_DETAIL_MATH Real log1pOf(Real x) {
   const Real lost = x - asComputed(sum - 1);
   const Wide<Real> log = wideLog(sum);
   const Real result = logAt(sum, log.high + (log.low + lost / sum));
-  return sum == 1 ? x : result;
+  return selected(sum == 1, x, result);
 }
 
 template <class Real>
