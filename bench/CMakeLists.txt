@@ -21,6 +21,7 @@ set(libraries bench_support)
 # further flags are given to both sides.
 macro(add_cpu_benchmark name)
   add_library(${name}_peers STATIC cpu_peers.cpp)
+  target_include_directories(${name}_peers PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${name}_peers PRIVATE OpenMP::OpenMP_CXX)
   target_compile_features(${name}_peers PRIVATE cxx_std_20)
   target_compile_options(${name}_peers PRIVATE -ffp-contract=fast PUBLIC ${ARGN})

@@ -52,7 +52,8 @@ struct Heat {
   decltype(skepu::MapOverlap(skepu::fn<diffused>)) stencil = skepu::MapOverlap(skepu::fn<diffused>);
 };
 
-bench::Contest heat(std::size_t side, int batch) {
+/// With `iterates`, ours takes each batch of steps in one call.
+bench::Contest heat(std::size_t side, int batch, bool iterates = false) {
   const auto ours = std::make_shared<Heat>(side);
   const auto peer = std::make_shared<bench::mpi::Plate>(side);
   const auto agree = [=] {
@@ -63,7 +64,11 @@ bench::Contest heat(std::size_t side, int batch) {
     }
     return largest(error) < 1e-5;
   };
-  return {[=] { ours->step(); }, [=] { peer->step(kRate); }, agree, batch, barrier};
+  if (!iterates) return {[=] { ours->step(); }, [=] { peer->step(kRate); }, agree, batch, barrier};
+  const auto steps = [=] {
+    for (int step = 0; step < batch; ++step) peer->step(kRate);
+  };
+  return {[=] { ours->stencil.iterate(batch, ours->now); }, steps, agree, 1, barrier};
 }
 
 /// A random vector that lies on all ranks, for each side.
@@ -157,6 +162,10 @@ int main(int argc, char** argv) {
   bench::compare("heat/4096", "MPI, overlapped", {1.1}, [] { return heat(4096, 30); });
   bench::compare("heat/2048", "MPI, overlapped", {1.1}, [] { return heat(2048, 100); });
   bench::compare("heat/512", "MPI, overlapped", {}, [] { return heat(512, 500); });
+  bench::compare("heat/iterate/8192", "MPI, overlapped", {}, [] { return heat(8192, 96, true); });
+  bench::compare("heat/iterate/2048", "MPI, overlapped", {1.0},
+                 [] { return heat(2048, 96, true); });
+  bench::compare("heat/iterate/512", "MPI, overlapped", {}, [] { return heat(512, 96, true); });
   bench::compare("dot/2^27", "simd, MPI_Allreduce", {1.05}, [] { return dot(1 << 27); });
   bench::compare("sum/1024", "simd, MPI_Allreduce", {2}, smallSum);
   bench::compare("roll_call", "MPI_Barrier", {}, [] {

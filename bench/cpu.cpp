@@ -153,6 +153,23 @@ void addStencil(const char* name, std::ptrdiff_t side, decltype(peer::fivePoint)
   });
 }
 
+void addSimulations() {
+  compare("cpu/stencil/iterate", "our single steps", {0.45}, [] {
+    const auto x = std::make_shared<TimeLoops<skepu::Matrix<float>, diffused<float>>>(
+        noisePlate<float>(kSide));
+    return Contest{[=] { x->iterate(); }, [=] { x->takeSingleSteps(); },
+                   [=] { return x->agree(); }};
+  });
+  compare("cpu/stencil/shallow-water", "OpenMP loop", {1.0}, [] {
+    const auto x = std::make_shared<Basins>();
+    const auto step = [=] {
+      peer::shallowWater({x->theirs.h.data(), x->theirs.p.data(), x->theirs.q.data()},
+                         {x->in.h.read().data(), x->in.p.read().data(), x->in.q.read().data()});
+    };
+    return Contest{[=] { x->step(); }, step, [=] { return x->ours.isNear(x->theirs); }};
+  });
+}
+
 // The loops that a program writes on the host. Each is compiled once for each kind of array.
 
 template <class Range>
@@ -259,6 +276,7 @@ int main(int argc, char** argv) {
   }
   addStencil<Plates, fivePoint>("cpu/stencil/2d", kSide, peer::fivePoint, isFivePoint);
   addStencil<Volumes, sevenPoint>("cpu/stencil/3d", kVolumeSide, peer::sevenPoint, isSevenPoint);
+  addSimulations();
   addHostLoops();
   addMatrixLoop(8192, 1);
   addMatrixLoop(256, 100);

@@ -147,4 +147,16 @@ void sevenPoint(float* out, const float* in, std::ptrdiff_t side) {
   }
 }
 
+void shallowWater(BasinArrays<double> out, BasinArrays<const double> in) {
+#pragma omp parallel for firstprivate(out, in)
+  for (std::ptrdiff_t i = 0; i < kBasinSide; ++i) {
+    const std::ptrdiff_t up = i > 0 ? kBasinSide : 0, down = i + 1 < kBasinSide ? kBasinSide : 0;
+    const std::ptrdiff_t first = i * kBasinSide, last = first + kBasinSide - 1;
+    flowAt(out, in, first, up, down, 0, 1);
+#pragma omp simd
+    for (std::ptrdiff_t at = first + 1; at < last; ++at) flowAt(out, in, at, up, down, 1, 1);
+    flowAt(out, in, last, up, down, 1, 0);
+  }
+}
+
 }  // namespace bench::peer

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "shallow_water.hpp"
+
 namespace bench::peer {
 
 void triad(float* a, const float* b, const float* c, std::size_t n);
@@ -17,5 +19,7 @@ void columnSums(float* out, const float* matrix, std::size_t rows, std::size_t c
 /// The mean of each element and its nearest neighbours, in a square and in a cube.
 void fivePoint(float* out, const float* in, std::ptrdiff_t side);
 void sevenPoint(float* out, const float* in, std::ptrdiff_t side);
+/// One step, in which the outermost cells repeat.
+void shallowWater(BasinArrays<double> out, BasinArrays<const double> in);
 
 }  // namespace bench::peer

@@ -34,6 +34,14 @@ __global__ void optionKernel(float4* prices, const float4* in) {
                optionPrice<StandardMath>(x.z), optionPrice<StandardMath>(x.w)};
 }
 
+__global__ void waterKernel(double* __restrict__ h, double* __restrict__ p, double* __restrict__ q,
+                            BasinArrays<const double> in) {
+  constexpr int kSide = kBasinSide;
+  const int i = blockIdx.y * blockDim.y + threadIdx.y, j = blockIdx.x * blockDim.x + threadIdx.x;
+  flowAt({h, p, q}, in, i * kSide + j, i > 0 ? kSide : 0, i + 1 < kSide ? kSide : 0, j > 0,
+         j + 1 < kSide);
+}
+
 constexpr int kTile = 256;
 
 /// A thread for each body. Its block takes the others through shared memory, a tile at a time.
@@ -168,6 +176,12 @@ void optionPrices(std::size_t n) {
   Arrays& x = arrays();
   optionKernel<<<static_cast<unsigned>(n / 1024), 256, 0, x.stream>>>(
       reinterpret_cast<float4*>(x.a), reinterpret_cast<float4*>(x.b));
+  CudaCheckError();
+}
+
+void shallowWaterOnGpu(BasinArrays<double> out, BasinArrays<const double> in) {
+  waterKernel<<<dim3(kBasinSide / 64, kBasinSide / 4), dim3(64, 4), 0, arrays().stream>>>(
+      out.h, out.p, out.q, in);
   CudaCheckError();
 }
 

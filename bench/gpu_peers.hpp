@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+#include "shallow_water.hpp"
+
 namespace bench::peer {
 
 void cubTriad(std::size_t n);
@@ -22,6 +24,9 @@ void tiledPulls(std::size_t count);
 
 /// Of `b`, with `std::exp` and `std::log`. `n` is a multiple of 1,024.
 void optionPrices(std::size_t n);
+
+/// One step on the caller's device arrays, in which the outermost cells repeat.
+void shallowWaterOnGpu(BasinArrays<double> out, BasinArrays<const double> in);
 
 /// A device copy that reads and writes `traffic` bytes in all.
 void deviceCopy(std::size_t traffic);

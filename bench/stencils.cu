@@ -38,6 +38,50 @@ void addStencils() {
   });
 }
 
+/// The peer is a copy of the grid for each step.
+template <class Grid, auto Function, class Make>
+void addTimeLoop(const std::string& name, Target target, Make make) {
+  compare("stencil/iterate/" + name, "copies", target, [=] {
+    const auto x = std::make_shared<TimeLoops<Grid, Function>>(make());
+    const auto copy = [traffic = 2 * x->ours.size() * sizeof(typename Grid::value_type)] {
+      for (int step = 0; step < kTimeSteps; ++step) peer::deviceCopy(traffic);
+    };
+    return Contest{[=] { x->iterate(); }, copy, [=] { return x->takeSingleSteps(), x->agree(); }, 1,
+                   peer::waitForGpu};
+  });
+}
+
+void addTimeLoops() {
+  using skepu::Matrix;
+  addTimeLoop<Matrix<float>, diffused<float>>("2d/float", {0.25},
+                                              [] { return noisePlate<float>(kSide); });
+  addTimeLoop<Matrix<float>, diffused<float>>("2d/float/4098", {},
+                                              [] { return noisePlate<float>(4098); });
+  addTimeLoop<Matrix<double>, diffused<double>>("2d/double", {0.24},
+                                                [] { return noisePlate<double>(11520); });
+  addTimeLoop<skepu::Tensor3<float>, sevenPoint>("3d", {0.6}, [] { return Volumes().in; });
+}
+
+void addShallowWater() {
+  compare("stencil/shallow-water", "CUDA kernel", {1.1}, [] {
+    const auto x = std::make_shared<Basins>();
+    // The peer has arrays of its own, since a call or the check ends the pointers into a container.
+    const auto in = std::make_shared<const Basin>();
+    const auto out = std::make_shared<Basin>();
+    const BasinArrays<const double> from{in->h.deviceRead(), in->p.deviceRead(),
+                                         in->q.deviceRead()};
+    const auto stepInto = [from](Basin& to) {
+      const BasinArrays<double> arrays{to.h.deviceWrite(), to.p.deviceWrite(), to.q.deviceWrite()};
+      skepu::wait();
+      return [=] { peer::shallowWaterOnGpu(arrays, from); };
+    };
+    stepInto(x->theirs)();
+    peer::waitForGpu();
+    return Contest{[=] { x->step(); }, stepInto(*out),
+                   [x, in, out] { return x->ours.isNear(x->theirs); }, 10, peer::waitForGpu};
+  });
+}
+
 void addBlurs() {
   const auto inRow = [](std::ptrdiff_t i, std::ptrdiff_t j) { return meanOfBox(i, j - 8, 1, 17); };
   const auto inColumn = [](std::ptrdiff_t i, std::ptrdiff_t j) {
@@ -91,6 +135,8 @@ int main(int argc, char** argv) {
   if (!announceGpu("bench_stencils")) return 1;
   skepu::setGlobalBackendSpec(skepu::BackendSpec("cuda").setDevices(1));
   addStencils();
+  addTimeLoops();
+  addShallowWater();
   addBlurs();
   addSeveralDevices();
   return runAll(argc, argv);

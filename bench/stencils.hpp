@@ -4,8 +4,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
+#include <functional>
 #include <initializer_list>
+#include <utility>
 
+#include "shallow_water.hpp"
 #include "workloads.hpp"
 
 namespace bench {
@@ -111,5 +114,79 @@ inline bool isSevenPoint(const skepu::Tensor3<float>& out) {
     return isNear(out(i, j, k), sum / 7, 1e-5);
   });
 }
+
+template <class T>
+SKEPU_FUNCTION T diffused(skepu::Region2D<T> r) {
+  return r(0, 0) + T(0.2) * (r(-1, 0) + r(1, 0) + r(0, -1) + r(0, 1) - 4 * r(0, 0));
+}
+
+template <class T>
+SKEPU_FUNCTION std::size_t differs(T a, T b) {
+  return a == b ? 0 : 1;
+}
+
+/// The steps in one timed call of `iterate`.
+inline constexpr int kTimeSteps = 32;
+
+/// A grid for `iterate`, and an equal one for single steps.
+template <class Grid, auto Function>
+struct TimeLoops {
+  explicit TimeLoops(const Grid& start) : ours(start), now(start), next(start) {}
+
+  void iterate() { stencil.iterate(kTimeSteps, ours); }
+  void takeSingleSteps() {
+    for (int step = 0; step < kTimeSteps; ++step) std::swap(now, stencil(next, now));
+  }
+  bool agree() const {
+    using T = typename Grid::value_type;
+    return skepu::MapReduce(skepu::fn<differs<T>>, std::plus<std::size_t>())(ours, now) == 0;
+  }
+
+  Grid ours, now, next;
+  decltype(skepu::MapOverlap(skepu::fn<Function>)) stencil = skepu::MapOverlap(skepu::fn<Function>);
+};
+
+SKEPU_FUNCTION inline double noiseInPlate(skepu::Index2D at, std::size_t side, unsigned seed,
+                                          double least) {
+  return least + noise<float>(at.row * side + at.col, seed);
+}
+
+template <class T>
+skepu::Matrix<T> noisePlate(std::size_t side, unsigned seed = 1, double least = 0) {
+  return skepu::Map<0>(skepu::fn<noiseInPlate>)(skepu::Matrix<T>(side, side), side, seed, least);
+}
+
+SKEPU_FUNCTION inline skepu::multiple<double, double, double> flowedFields(
+    skepu::Region2D<double> h, skepu::Region2D<double> p, skepu::Region2D<double> q) {
+  const auto at = [&](int i, int j) { return Water{h(i, j), p(i, j), q(i, j)}; };
+  const Water next = flowed(at(-1, 0), at(1, 0), at(0, -1), at(0, 1));
+  return skepu::ret(next.h, next.p, next.q);
+}
+
+/// The fields of shallow water, at first noise.
+struct Basin {
+  bool isNear(const Basin& other) const {
+    return holdsAtSamples(h.size(), [&](std::size_t e) {
+      const std::size_t i = e / kBasinSide, j = e % kBasinSide;
+      return std::abs(h(i, j) - other.h(i, j)) + std::abs(p(i, j) - other.p(i, j)) +
+                 std::abs(q(i, j) - other.q(i, j)) <
+             1e-12;
+    });
+  }
+
+  skepu::Matrix<double> h = noisePlate<double>(kBasinSide, 1, 1),
+                        p = noisePlate<double>(kBasinSide, 2),
+                        q = noisePlate<double>(kBasinSide, 3);
+};
+
+/// One step of ours, and the place for a peer's.
+struct Basins {
+  void step() { stencil(ours.h, ours.p, ours.q, in.h, in.p, in.q); }
+
+  const Basin in{};
+  Basin ours, theirs;
+  decltype(skepu::MapOverlap(skepu::fn<flowedFields>)) stencil =
+      skepu::MapOverlap(skepu::fn<flowedFields>);
+};
 
 }  // namespace bench

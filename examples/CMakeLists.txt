@@ -59,7 +59,7 @@ add_library(example_images STATIC image.cpp png_file.cpp)
 target_link_libraries(example_images PRIVATE skepu::skepu PNG::PNG)
 skepu_set_warnings(example_images)
 
-foreach(name edges heat mandelbrot psnr summed_area)
+foreach(name channel_flow dam_break edges heat mandelbrot psnr summed_area)
   add_example(${name})
   target_link_libraries(${name} PRIVATE example_images)
 endforeach()

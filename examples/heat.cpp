@@ -6,7 +6,6 @@
 #include <skepu-lib/io.hpp>
 #include <skepu/skepu.hpp>
 #include <string>
-#include <utility>
 
 #include "png_file.hpp"
 
@@ -33,15 +32,11 @@ int main(int argc, char** argv) try {
   constexpr std::size_t kRows = 256;
   constexpr std::size_t kCols = 384;
   skepu::Matrix<float> plate(kRows, kCols);
-  skepu::Matrix<float> next(kRows, kCols);
   skepu::Map(skepu::fn<hotPatch>)(plate);
 
   // The default edge repeats the outermost cells, so no heat flows out.
   auto step = skepu::MapOverlap(skepu::fn<diffused>);
-  for (int time = 0; time < 1000; ++time) {
-    step(next, plate, 0.2F);
-    std::swap(plate, next);
-  }
+  step.iterate(1000, plate, 0.2F);
 
   skepu::Matrix<std::uint8_t> picture(kRows, kCols);
   skepu::Map(skepu::fn<shade>)(picture, plate);

@@ -20,17 +20,35 @@ Stretch stretch(std::size_t lo, std::size_t hi) {
 
 /// The slabs that a run reads, and that the run before it does not.
 StencilPlan::Prefetch prefetchFor(const StencilPlan& plan, const Stencil& shape,
-                                  std::size_t elementSize) {
-  const Axis& outer = shape.axes[0];
-  const std::size_t columnBytes = sizeOf(shape.axes[shape.rank - 1].stride) * elementSize;
+                                  std::span<const InputRef> inputs) {
+  const std::ptrdiff_t stride = shape.axes[0].stride;
+  std::size_t columnBytes = 0;
+  for (const InputRef& input : inputs)
+    columnBytes += sizeOf(shape.axes[shape.rank - 1].stride) * input.elementSize;
   // Wider columns keep the memory busy by themselves. A stride may skip what is not to be read.
-  if (plan.run == 1 || columnBytes > 8 || outer.stride > 2) return {};
-  if (shape.rank == 1) return {kPrefetchLead, plan.run, 0, plan.spacing * outer.stride};
-  const std::ptrdiff_t count = plan.run * (plan.spacing * outer.stride);
+  if (plan.run == 1 || columnBytes > 8 || stride > 2) return {};
+  if (shape.rank == 1) return {kPrefetchLead, plan.run, 0, plan.spacing * stride};
+  const InputAxis& outer = inputs.front().axes[0];
+  const std::ptrdiff_t count = plan.run * (plan.spacing * stride);
   const std::ptrdiff_t after = shape.isPool ? outer.reach - 1 : outer.reach;
-  const std::ptrdiff_t end = count - plan.spacing * outer.stride + after + 1;
+  const std::ptrdiff_t end = count - plan.spacing * stride + after + 1;
   const std::ptrdiff_t begin = std::max<std::ptrdiff_t>(end - count, 0);
-  return {kPrefetchLead, static_cast<int>(end - begin), begin * outer.inPitch, outer.inPitch};
+  return {kPrefetchLead, static_cast<int>(end - begin), begin * outer.pitch, outer.pitch};
+}
+
+constexpr std::ptrdiff_t kMostInNarrow = 1 << 29;  // Sums of a few still fit 32 bits.
+
+bool isNarrow(const Stencil& shape, const InputRef& input) {
+  for (int d = 0; d < shape.rank; ++d) {
+    const InputAxis& in = input.axes[d];
+    const Axis& out = shape.axes[d];
+    if (std::max<std::ptrdiff_t>(in.reach, out.stride) > kMostInNarrow) return false;
+    if (shape.rank > 1 && std::max(in.extent, out.extent) > kMostInNarrow) return false;
+    const std::ptrdiff_t last = in.anchor + (out.extent - 1) * out.stride / out.refinement;
+    const std::ptrdiff_t beyond = in.reach + std::max(-in.anchor, last + 1 - in.extent);
+    if (in.slope != 0 && beyond > in.extent - (in.edge == Edge::Mirror ? 1 : 0)) return false;
+  }
+  return sizeOf(input.axes[0].pitch) * input.elementSize <= INT32_MAX;
 }
 
 }  // namespace
@@ -40,27 +58,18 @@ Divisor::Divisor(std::size_t value)
       shift_(static_cast<unsigned>(std::bit_width(value - 1))),
       scale_(static_cast<unsigned>(divideUp(std::size_t{1} << (31 + shift_), value))) {}
 
-bool isNarrow(const Stencil& shape, std::size_t elementSize) {
-  constexpr std::ptrdiff_t kMost = 1 << 29;  // Sums of a few still fit.
-  for (int d = 0; d < shape.rank; ++d) {
-    const Axis& axis = shape.axes[d];
-    if (std::max<std::ptrdiff_t>(axis.reach, axis.stride) > kMost) return false;
-    if (shape.rank > 1 && std::max(axis.in, axis.out) > kMost) return false;
-    const std::ptrdiff_t last = axis.anchor + (axis.out - 1) * axis.stride + axis.reach;
-    const bool wrapsOnce = axis.anchor - axis.reach >= -axis.in && last < 2 * axis.in;
-    if (axis.edge == Edge::Cyclic && !wrapsOnce) return false;
-  }
+bool isNarrow(const Stencil& shape, std::span<const InputRef> inputs) {
   const Axis& outer = shape.axes[0];
-  const std::ptrdiff_t rows = outer.out * outer.outPitch / shape.axes[shape.rank - 1].out;
-  return sizeOf(outer.inPitch) * elementSize <= INT32_MAX && outer.outPitch <= INT32_MAX &&
-         rows <= kMost;
+  const std::ptrdiff_t rows = outer.extent * outer.pitch / shape.axes[shape.rank - 1].extent;
+  return outer.pitch <= INT32_MAX && rows <= kMostInNarrow &&
+         std::ranges::all_of(inputs, [&](const InputRef& input) { return isNarrow(shape, input); });
 }
 
-StencilPlan::StencilPlan(const Stencil& shape, std::size_t elementSize, std::size_t lo,
+StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs, std::size_t lo,
                          std::size_t hi, int longestRun)
     : iterations(stretch(lo, hi)) {
   const Axis& outer = shape.axes[0];
-  const std::size_t slab = sizeOf(outer.outPitch);
+  const std::size_t slab = sizeOf(outer.pitch);
   slabs = stretch(lo / slab, divideUp(hi, slab));
   const bool skipsSlabs = shape.colour != Stencil::kNoColour && outer.givesColour;
   spacing = shape.rank == 1 ? kStencilThreads : skipsSlabs ? 2 : 1;
@@ -69,22 +78,23 @@ StencilPlan::StencilPlan(const Stencil& shape, std::size_t elementSize, std::siz
   const std::ptrdiff_t first = std::max(whole.lo, outer.inner.lo);
   const std::ptrdiff_t inner = std::min(whole.hi, outer.inner.hi) - first;
   const std::ptrdiff_t span = std::ptrdiff_t{longestRun - 1} * spacing;
-  // With too few slabs for an inner run, each output gets a thread of its own.
-  run = hi - lo >= kIterationsForRuns && inner > span ? longestRun : 1;
+  // With too few slabs for an inner run, or with anchors that are not evenly spaced, each output
+  // gets a thread of its own.
+  run = hi - lo >= kIterationsForRuns && inner > span && outer.refinement == 1 ? longestRun : 1;
   innerStarts = {first, run > 1 ? first + inner - span : first};
-  prefetch = prefetchFor(*this, shape, elementSize);
+  prefetch = prefetchFor(*this, shape, inputs);
 
   const std::size_t runs = divideUp(sizeOf(slabs.hi - slabs.lo), sizeOf(run) * sizeOf(spacing));
   blocks = runs;
   if (shape.rank == 1) return;
 
-  const std::size_t columns = sizeOf(shape.axes[shape.rank - 1].out);
+  const std::size_t columns = sizeOf(shape.axes[shape.rank - 1].extent);
   const std::size_t width =
       std::min(std::bit_ceil(columns), shape.rank == 2 ? kWidestInPlane : kWidestInVolume);
   const std::size_t across = divideUp(columns, width);
   shift = std::countr_zero(width);
   blocksAcross = Divisor(across);
-  for (int d = 1; d < shape.rank - 1; ++d) middle[d - 1] = Divisor(sizeOf(shape.axes[d].out));
+  for (int d = 1; d < shape.rank - 1; ++d) middle[d - 1] = Divisor(sizeOf(shape.axes[d].extent));
   blocks = divideUp(runs * (slab / columns), kStencilThreads / width) * across;
 }
 

@@ -1,7 +1,6 @@
 #include "host/padded_tile.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <cstring>
 
 #include "runtime/fill.hpp"
@@ -9,74 +8,84 @@
 namespace skepu::detail::host {
 namespace {
 
-std::size_t widthOf(const Axis& axis) { return 2 * static_cast<std::size_t>(axis.reach) + 1; }
+std::ptrdiff_t widthOf(const InputAxis& axis) { return 2 * std::ptrdiff_t{axis.reach} + 1; }
 
 }  // namespace
 
-TilePadder::TilePadder(const Stencil& shape, const StripWalk& walk) : shape_(shape), walk_(walk) {
-  constexpr std::size_t kFewestOutputs = 8;
-  if (shape.isPool || shape.innerPath == Path::Inner) return;
-  const Axis& columns = shape.axes[shape.rank - 1];
-  std::size_t inRow = sizeof(buffer_) / walk.elementSize;
-  for (int d = 0; d < shape.rank - 1 && inRow != 0; ++d) {
-    rows_ *= widthOf(shape.axes[d]);
-    inRow /= widthOf(shape.axes[d]);
-  }
-  if (inRow < widthOf(columns) + kFewestOutputs) return;
-  if (columns.inner.hi - columns.inner.lo < std::ptrdiff_t{kFewestOutputs}) return;
-  longest_ = std::min(floorPowerOfTwo(inRow - widthOf(columns)), walk.longest);
-}
-
-const PaddedTile& TilePadder::make(const Strip& strip) {
-  const int last = shape_.rank - 1;
-  const Axis& columns = shape_.axes[last];
-  const auto size = static_cast<std::ptrdiff_t>(walk_.elementSize);
-  const std::ptrdiff_t column =
-      columns.anchor + strip.first.x[last] + strip.inner.lo - columns.reach;
-  std::ptrdiff_t pitch = strip.inner.hi - strip.inner.lo + 2 * std::ptrdiff_t{columns.reach};
-  const auto bytes = static_cast<std::size_t>(pitch * size);
-  last == 1   ? copyRows<1>(strip, column, bytes)
-  : last == 2 ? copyRows<2>(strip, column, bytes)
-              : copyRows<3>(strip, column, bytes);
-
-  std::ptrdiff_t corner = column;
-  for (int d = last; d-- > 0;) {
-    const Axis& axis = shape_.axes[d];
-    padded_.pitches.x[d] = pitch;
-    corner += (axis.anchor + strip.first.x[d] - axis.reach) * pitch;
-    pitch *= static_cast<std::ptrdiff_t>(widthOf(axis));
-  }
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the origin may lie outside the array.
-  padded_.origin =
-      reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(buffer_) - corner * size);
-  return padded_;
-}
-
-template <int Outer>
-void TilePadder::copyRows(const Strip& strip, std::ptrdiff_t column, std::size_t bytes) {
-  const auto size = static_cast<std::ptrdiff_t>(walk_.elementSize);
-  Neighbours<std::byte, Outer> input{};
-  input.base = static_cast<const std::byte*>(walk_.input);
-  input.isNearEdge = true;
-  input.axes = shape_.axes;
-  input.pad = static_cast<const std::byte*>(walk_.pad);
-  input.wrapHalo = static_cast<const std::byte*>(shape_.wrapHalo);
-  input.slabsBeforeWrap = shape_.slabsBeforeWrap;
-  for (int d = 0; d < Outer; ++d) {
-    input.at[d] = shape_.axes[d].anchor + strip.first.x[d] - shape_.axes[d].reach;
-    input.pitch[d] = shape_.axes[d].inPitch * size;
-  }
-  Position<Outer> offset{};
-  for (std::size_t row = 0; row < rows_; ++row) {
-    const std::byte* from = input.address(offset);
-    if (from == input.pad) {
-      repeatPattern(buffer_ + row * bytes, bytes, {from, walk_.elementSize});
-    } else {
-      std::memcpy(buffer_ + row * bytes, from + column * size, bytes);
+const std::byte* elementAt(const InputRef& input, const Position<4>& position, int rank) {
+  const void* start = input.origin;
+  std::ptrdiff_t element = 0;
+  for (int d = 0; d < rank; ++d) {
+    const InputAxis& axis = input.axes[d];
+    std::ptrdiff_t x = position.x[d];
+    if (x < 0 || x >= axis.extent) {
+      if (axis.edge == Edge::Pad) return nullptr;
+      const bool isInWrapHalo = d == 0 && input.wrapHalo != nullptr;
+      if (isInWrapHalo) start = input.wrapHalo;
+      x = isInWrapHalo ? axis.foldedOnce(x) : axis.folded(x);
     }
-    for (int d = Outer; d-- > 0 && ++offset.x[d] > 2 * std::ptrdiff_t{shape_.axes[d].reach};)
-      offset.x[d] = 0;
+    element += x * axis.pitch;
   }
+  return static_cast<const std::byte*>(start) +
+         static_cast<std::size_t>(element) * input.elementSize;
+}
+
+TilePadder::TilePadder(const Stencil& shape, const StripWalk& walk)
+    : last_(shape.rank - 1), regions_(walk.inputs.first(walk.regions)) {
+  constexpr std::ptrdiff_t kFewestOutputs = 8;
+  if (shape.isPool || shape.innerPath == Path::Inner || regions_.size() > tiles_.size()) return;
+  const Stretch inner = shape.axes[last_].inner;
+  if (last_ == 0 || inner.hi - inner.lo < kFewestOutputs) return;
+  double columnBytes = 0;  // Of one column of all the tiles.
+  std::ptrdiff_t widest = 0;
+  for (const InputRef& input : regions_) {
+    auto bytes = static_cast<double>(input.elementSize);
+    for (int d = 0; d < last_; ++d) bytes *= static_cast<double>(widthOf(input.axes[d]));
+    columnBytes += bytes;
+    widest = std::max(widest, widthOf(input.axes[last_]));
+  }
+  // The tiles need one column fewer, which leaves the space to align each.
+  const std::ptrdiff_t outputs =
+      static_cast<std::ptrdiff_t>(sizeof(buffer_) / columnBytes) - widest;
+  if (outputs < kFewestOutputs) return;
+  longest_ = std::min(floorPowerOfTwo(static_cast<std::size_t>(outputs)), walk.longest);
+}
+
+const PaddedTile* TilePadder::make(const Strip& strip) {
+  std::size_t used = 0;
+  for (std::size_t k = 0; k < regions_.size(); ++k) {
+    const std::size_t size = regions_[k].elementSize;
+    std::byte* end = makeAt(buffer_ + divideUp(used, size) * size, regions_[k], strip, tiles_[k]);
+    used = static_cast<std::size_t>(end - buffer_);
+  }
+  return tiles_.data();
+}
+
+std::byte* TilePadder::makeAt(std::byte* to, const InputRef& input, const Strip& strip,
+                              PaddedTile& tile) {
+  Position<4> corner{};
+  for (int d = 0; d <= last_; ++d)
+    corner.x[d] = input.axes[d].anchor + strip.first.x[d] - input.axes[d].reach;
+  corner.x[last_] += strip.inner.lo;
+  const std::ptrdiff_t columns = strip.inner.hi - strip.inner.lo + widthOf(input.axes[last_]) - 1;
+  std::ptrdiff_t elements = columns, offset = corner.x[last_];
+  for (int d = last_; d-- > 0; elements *= widthOf(input.axes[d])) {
+    tile.pitches.x[d] = elements;
+    offset += corner.x[d] * elements;
+  }
+  tile.origin = originOfTile(to, offset * static_cast<std::ptrdiff_t>(input.elementSize));
+
+  const std::size_t bytes = static_cast<std::size_t>(columns) * input.elementSize;
+  for (Position<4> row = corner; elements != 0; elements -= columns, to += bytes) {
+    if (const std::byte* from = elementAt(input, row, last_ + 1)) {
+      std::memcpy(to, from, bytes);
+    } else {
+      repeatPattern(to, bytes, {static_cast<const std::byte*>(input.pad), input.elementSize});
+    }
+    for (int d = last_; d-- > 0 && ++row.x[d] == corner.x[d] + widthOf(input.axes[d]);)
+      row.x[d] = corner.x[d];
+  }
+  return to;
 }
 
 }  // namespace skepu::detail::host

@@ -28,7 +28,10 @@ bool mayHoldFusedProduct(std::span<const std::uint8_t> code) {
   constexpr std::uint8_t kVex = 0xc4, kEvex = 0x62,
                          kOpcodes[] = {0x96, 0x97, 0xa6, 0xa7, 0xb6, 0xb7};
   for (std::size_t i = 0; i + 4 < code.size(); ++i) {
-    const bool hasPrefix = (code[i] == kVex || code[i] == kEvex) && (code[i + 1] & 7) == 2;
+    // Both prefixes must name the opcode map 0F38, and imply the prefix 66.
+    const bool hasPrefix =
+        code[i] == kVex ? (code[i + 1] & 0x1f) == 2 && (code[i + 2] & 3) == 1
+                        : code[i] == kEvex && (code[i + 1] & 0xf) == 2 && (code[i + 2] & 7) == 5;
     if (hasPrefix && std::ranges::count(kOpcodes, code[i + (code[i] == kVex ? 3 : 4)]) != 0)
       return true;
   }
@@ -38,12 +41,12 @@ bool mayHoldFusedProduct(std::span<const std::uint8_t> code) {
 }  // namespace
 
 // No flag keeps the faulty compilers from fusing, short of giving up `std::fma` and AVX-512 in
-// every loop. So only a loop in which they have fused falls back to the baseline.
+// every loop. So only a loop in which they have fused falls back to a narrower set.
 LoopVersions::Code LoopVersions::choose() const {
   const InstructionSet set = instructionSet();
-  if (set == InstructionSet::Baseline) return baseline;
-  const Code widest = set == InstructionSet::Avx512 ? avx512 : avx2;
-  return mayBeFused && mayHoldFusedProduct(codeOf(widest)) ? baseline : widest;
+  const auto isSound = [&](Code code) { return !mayBeFused || !mayHoldFusedProduct(codeOf(code)); };
+  if (set == InstructionSet::Avx512 && isSound(avx512)) return avx512;
+  return set != InstructionSet::Baseline && isSound(avx2) ? avx2 : baseline;
 }
 
 }  // namespace skepu::detail::host

@@ -126,7 +126,7 @@ class BufferState : public BufferHeader {
   Turns turns;
   /// The buffer whose host storage this one wraps, if any.
   BufferState* viewed = nullptr;
-  /// Host storage kept from the last temporary copy of an aliased operand, for reuse by the next.
+  /// Host storage kept from the last Twin of this buffer, for reuse by the next.
   /// Guarded by the lock.
   std::unique_ptr<HostStorage> spareStorage;
 

@@ -1,4 +1,6 @@
 // From the settings of a stencil or a pooling, and the extents of its operands, to its geometry.
+#include "patterns/stencil_layout.hpp"
+
 #include <algorithm>
 #include <array>
 #include <climits>
@@ -8,12 +10,12 @@
 #include "exec/call/aliasing.hpp"
 #include "exec/call/footprint.hpp"
 #include "exec/call/layout.hpp"
-#include "skepu/patterns/stencil.hpp"
 
 namespace skepu {
 
 std::ostream& operator<<(std::ostream& os, Edge edge) {
-  return os << std::array{"None", "Cyclic", "Duplicate", "Pad"}.at(static_cast<std::size_t>(edge));
+  return os << std::array{"None", "Cyclic", "Duplicate", "Pad", "Reflect", "Mirror"}.at(
+             static_cast<std::size_t>(edge));
 }
 
 std::ostream& operator<<(std::ostream& os, Overlap overlap) {
@@ -34,20 +36,26 @@ std::ptrdiff_t extentOf(const Operand& operand, int axis) {
 }
 
 /// How far a region or a pool reaches before its anchor, and after it.
-Stretch reachOf(const Axis& axis, bool isPool) {
+Stretch reachOf(const InputAxis& axis, bool isPool) {
   return isPool ? Stretch{0, axis.reach - 1} : Stretch{axis.reach, axis.reach};
 }
 
 /// The least x for which `x * stride` is at least `distance`, and never negative.
 std::ptrdiff_t stridesToCover(std::ptrdiff_t distance, std::ptrdiff_t stride) {
-  return distance <= 0 ? 0 : (distance + stride - 1) / stride;
+  return distance <= 0 ? 0 : stride == 1 ? distance : (distance + stride - 1) / stride;
+}
+
+/// Narrows `stretch` to what `other` holds too.
+void narrow(Stretch& stretch, Stretch other) {
+  stretch.lo = std::clamp(other.lo, stretch.lo, stretch.hi);
+  stretch.hi = std::clamp(other.hi, stretch.lo, stretch.hi);
 }
 
 /// Lays out the axes of one call, and says what is wrong with their extents.
 class AxisLayout {
  public:
-  AxisLayout(const Call& call, const Operand& input, const StencilSettings& settings, int along)
-      : call_(call), input_(input), settings_(settings), along_(along) {}
+  AxisLayout(const Call& call, const StencilSettings& settings, int along)
+      : call_(call), settings_(settings), along_(along) {}
 
   void checkSameExtent(const Operand& operand, int d, const char* why) const {
     const Operand& out = call_.operands[0];
@@ -57,44 +65,71 @@ class AxisLayout {
   }
 
   /// Whether the input has a whole region or pool in every dimension.
-  bool coversOneOutput(int rank) const {
-    for (int d = 0; d < rank; ++d) {
-      const int own = d - along_;
-      const std::size_t least = own >= 0 && own < settings_.rank ? settings_.inputFor(own, 1) : 1;
-      if (static_cast<std::size_t>(extentOf(input_, d)) < least) return false;
+  bool coversOneOutput(const Operand& input, const RegionSettings& region) const {
+    for (int d = 0; d < call_.grid.rank; ++d) {
+      const std::size_t least = isInView(d) ? settings_.inputFor(region, d - along_, 1) : 1;
+      if (static_cast<std::size_t>(extentOf(input, d)) < least) return false;
     }
     return true;
   }
 
-  Axis axis(int d) const {
-    Axis axis{};
-    axis.in = extentOf(input_, d);
-    axis.out = extentOf(call_.operands[0], d);
-    axis.stride = 1;
-    axis.computed = axis.inner = {0, axis.out};
-    const int own = d - along_;
-    if (own < 0 || own >= settings_.rank) {
-      checkSameExtent(input_, d,
-                      "A Region1D keeps the other dimension of a matrix; setOverlapMode chooses "
-                      "which that is.");
-      return axis;
+  /// As if no input had an edge.
+  Axis outputAxis(int d) const {
+    const std::ptrdiff_t extent = extentOf(call_.operands[0], d);
+    Axis axis{extent, 0, 1, 1, {0, extent}, {0, extent}, isInView(d)};
+    if (!isInView(d)) return axis;
+    axis.stride = settings_.stride[d - along_];
+    axis.refinement = settings_.refinement[d - along_];
+    if (axis.stride > 1 && axis.refinement > 1) {
+      refuse(call_.settings, "dimension ", "ijkl"[d - along_], " has both stride ", axis.stride,
+             " and refinement ", axis.refinement, ". Set one of them to 1.");
     }
-    axis.stride = settings_.stride[own];
-    axis.reach = settings_.reach[own];
-    axis.edge = settings_.isPool ? Edge::None : settings_.edge;
-    axis.givesColour = true;
-    settings_.isPool || axis.stride > 1 ? anchorAtStart(axis, d) : anchorAtCentre(axis, d);
+    return axis;
+  }
 
+  /// For an input whose elements lie as the outputs do on this axis.
+  InputAxis alignedAxis(const Operand& input, int d, const char* why) const {
+    checkSameExtent(input, d, why);
+    return withEdge(input, d, 0, Edge::Duplicate);
+  }
+
+  /// Also narrows the outputs that are inner, and that are computed.
+  InputAxis regionAxis(const Operand& input, const RegionSettings& region, int d, Axis& out) const {
+    if (!isInView(d)) {
+      return alignedAxis(input, d,
+                         "A Region1D keeps the other dimension of a matrix; setOverlapMode chooses "
+                         "which that is.");
+    }
+    InputAxis axis = withEdge(input, d, region.reach[d - along_],
+                              settings_.isPool ? Edge::None : region.edge[d - along_]);
+    if (out.refinement > 1) {
+      checkRefined(input, axis, out, d);
+    } else {
+      axis.anchor = settings_.isPool || out.stride > 1 ? anchorAtStart(input, axis, out, d)
+                                                       : anchorAtCentre(input, axis, out, d);
+    }
     const Stretch reach = reachOf(axis, settings_.isPool);
-    const std::ptrdiff_t first = stridesToCover(reach.lo - axis.anchor, axis.stride);
-    const std::ptrdiff_t end = stridesToCover(axis.in - reach.hi - axis.anchor, axis.stride);
-    axis.inner.lo = std::min(first, axis.out);
-    axis.inner.hi = std::clamp(end, axis.inner.lo, axis.out);
-    if (axis.edge == Edge::None) axis.computed = axis.inner;
+    const auto outputsBefore = [&](std::ptrdiff_t position) {
+      return std::min(stridesToCover(position - axis.anchor, out.stride), out.extent) *
+             out.refinement;
+    };
+    const Stretch inner{outputsBefore(reach.lo), outputsBefore(axis.extent - reach.hi)};
+    narrow(out.inner, inner);
+    if (axis.edge == Edge::None) narrow(out.computed, inner);
     return axis;
   }
 
  private:
+  bool isInView(int d) const { return along_ <= d && d < along_ + settings_.rank; }
+
+  static InputAxis withEdge(const Operand& input, int d, int reach, Edge edge) {
+    InputAxis axis{};
+    axis.extent = extentOf(input, d);
+    axis.reach = reach;
+    axis.setEdge(edge);
+    return axis;
+  }
+
   /// As in "5 rows", or "size_k 5".
   std::string describe(const Operand& operand, int d) const {
     const auto extent = static_cast<std::size_t>(extentOf(operand, d));
@@ -103,68 +138,112 @@ class AxisLayout {
   }
 
   template <class... Parts>
-  [[noreturn]] void refuseInput(int d, const Parts&... parts) const {
-    refuse(call_.settings, nameOf(input_), " has ", describe(input_, d), ", but an output with ",
+  [[noreturn]] void refuseInput(const Operand& input, int d, const Parts&... parts) const {
+    refuse(call_.settings, nameOf(input), " has ", describe(input, d), ", but an output with ",
            describe(call_.operands[0], d), " needs ", parts...);
   }
 
-  void anchorAtStart(Axis& axis, int d) const {
-    const bool staysInside = axis.edge == Edge::None;
-    const Stretch reach = staysInside ? reachOf(axis, settings_.isPool) : Stretch{};
-    axis.anchor = reach.lo;
-    const std::ptrdiff_t width = reach.lo + reach.hi + 1;
-    const std::ptrdiff_t most = stridesToCover(axis.in - width + 1, axis.stride);
-    if (axis.out <= most) return;
-    refuseInput(d, "at least ", (axis.out - 1) * static_cast<std::size_t>(axis.stride) + width,
-                " (",
-                settings_.isPool ? concat("pools of ", axis.reach)
-                                 : concat("radius ", axis.reach, ", Edge::", axis.edge),
-                ", stride ", axis.stride, "). This input is enough for ", most, '.');
+  void checkRefined(const Operand& input, const InputAxis& axis, const Axis& out, int d) const {
+    const std::ptrdiff_t least = stridesToCover(out.extent, out.refinement);
+    if (axis.extent >= least) return;
+    refuseInput(input, d, "at least ", least, " (refinement ", out.refinement,
+                "). This input is enough for ", axis.extent * out.refinement, '.');
   }
 
-  void anchorAtCentre(Axis& axis, int d) const {
-    const std::ptrdiff_t surplus = axis.in - axis.out;
-    axis.anchor = surplus / 2;
+  std::ptrdiff_t anchorAtStart(const Operand& input, const InputAxis& axis, const Axis& out,
+                               int d) const {
+    const Stretch reach = axis.edge == Edge::None ? reachOf(axis, settings_.isPool) : Stretch{};
+    const std::ptrdiff_t width = reach.lo + reach.hi + 1;
+    const std::ptrdiff_t most = stridesToCover(axis.extent - width + 1, out.stride);
+    if (out.extent <= most) return reach.lo;
+    refuseInput(input, d, "at least ",
+                (out.extent - 1) * static_cast<std::size_t>(out.stride) + width, " (",
+                settings_.isPool ? concat("pools of ", axis.reach)
+                                 : concat("radius ", axis.reach, ", Edge::", axis.edge),
+                ", stride ", out.stride, "). This input is enough for ", most, '.');
+  }
+
+  std::ptrdiff_t anchorAtCentre(const Operand& input, const InputAxis& axis, const Axis& out,
+                                int d) const {
+    const std::ptrdiff_t surplus = axis.extent - out.extent;
     const std::ptrdiff_t border = std::ptrdiff_t{2} * axis.reach;
     if (axis.edge == Edge::None && surplus != 0 && surplus != border) {
-      refuseInput(d, axis.out, border == 0 ? "" : concat(" or ", axis.out + border),
+      refuseInput(input, d, out.extent, border == 0 ? "" : concat(" or ", out.extent + border),
                   " (Edge::None, radius ", axis.reach,
                   "). Make them equal to keep the output's border, or make the output smaller by "
                   "twice the radius.");
     }
     if (surplus % 2 != 0) {
-      refuseInput(d, axis.out,
+      refuseInput(input, d, out.extent,
                   ", or a number that differs from that by an even one, so that both have one "
                   "centre. To skip inputs, call setStride.");
     }
-    if (axis.in == 0 && call_.iterations != 0 && axis.edge != Edge::Pad) {
-      refuseInput(d, "at least 1 under Edge::", axis.edge, ". Only Edge::Pad can do without.");
+    if (axis.extent == 0 && call_.iterations != 0 && axis.edge != Edge::Pad) {
+      refuseInput(input, d, "at least 1 under Edge::", axis.edge,
+                  ". Only Edge::Pad can do without.");
     }
+    return surplus / 2;
   }
 
   const Call& call_;
-  const Operand& input_;
   const StencilSettings& settings_;
   int along_;
 };
 
-Path innerPathOf(const StencilSettings& settings) {
+Path innerPathOf(const StencilSettings& settings, std::span<const RegionSettings> regions) {
   const auto allAre = [&](const int* values, int value) {
     return std::count(values, values + settings.rank, value) == settings.rank;
   };
-  if (settings.update != UpdateMode::Normal) return Path::Inner;
+  const auto allReach = [&](int value) {
+    return std::ranges::all_of(regions,
+                               [&](const RegionSettings& any) { return allAre(any.reach, value); });
+  };
+  if (settings.update != UpdateMode::Normal || !allAre(settings.refinement, 1)) return Path::Inner;
   const int usual = settings.isPool ? 2 : 1;
-  if (allAre(settings.reach, usual) && allAre(settings.stride, usual)) return Path::Usual;
+  if (allReach(usual) && allAre(settings.stride, usual)) return Path::Usual;
   if (!allAre(settings.stride, 1)) return Path::Inner;
-  return !settings.isPool && allAre(settings.reach, 2) ? Path::RadiusTwo : Path::Dense;
+  return !settings.isPool && allReach(2) ? Path::RadiusTwo : Path::Dense;
+}
+
+/// An empty container has pitches of 0.
+template <class AnyAxis>
+void setPitches(AnyAxis* axes, int rank, const Operand& operand) {
+  std::ptrdiff_t pitch = 1;
+  for (int d = rank; d-- > 0;)
+    axes[d].pitch = std::exchange(pitch, operand.buffer->size() != 0 ? pitch * axes[d].extent : 0);
+}
+
+/// The elements that one call of the function may read through its regions, up to about a million.
+std::size_t readsOf(const StencilCall& stencil) {
+  std::size_t total = 0;
+  for (const InputLayout& input : stencil.inputs.first(stencil.regions.size())) {
+    std::ptrdiff_t reads = 1;
+    for (int d = 0; d < stencil.shape.rank; ++d) {
+      const Stretch reach = reachOf(input.axes[d], stencil.shape.isPool);
+      reads = std::min<std::ptrdiff_t>(reads * (reach.lo + reach.hi + 1), 1 << 20);
+    }
+    total += static_cast<std::size_t>(reads);
+  }
+  return total;
+}
+
+/// The slabs round its anchor that an output reads. Where the outputs overhang the input, a mirror
+/// image lies further off than the radius.
+Stretch slabsReadOf(const InputAxis& outer, bool isPool) {
+  const std::ptrdiff_t more = outer.slope < 0 && outer.anchor < 0 ? -2 * outer.anchor : 0;
+  const Stretch reach = reachOf(outer, isPool);
+  return {reach.lo + more, reach.hi + more};
 }
 
 }  // namespace
 
-std::size_t StencilSettings::inputFor(int axis, std::size_t out) const {
-  const auto size = static_cast<std::size_t>(reach[axis]);
-  const std::size_t width = isPool ? size : edge == Edge::None ? 2 * size + 1 : 1;
-  return (out - 1) * static_cast<std::size_t>(stride[axis]) + width;
+std::size_t StencilSettings::inputFor(const RegionSettings& region, int axis,
+                                      std::size_t out) const {
+  const auto size = static_cast<std::size_t>(region.reach[axis]);
+  const std::size_t width = isPool ? size : region.edge[axis] == Edge::None ? 2 * size + 1 : 1;
+  return (out - 1) * static_cast<std::size_t>(stride[axis]) /
+             static_cast<std::size_t>(refinement[axis]) +
+         width;
 }
 
 void setForAxes(const Settings& settings, const char* setter, int least, const long long* values,
@@ -178,63 +257,75 @@ void setForAxes(const Settings& settings, const char* setter, int least, const l
   for (std::size_t d = 0; d < 4; ++d) to[d] = static_cast<int>(values[d < count ? d : 0]);
 }
 
-StencilCall::StencilCall(Call& call, std::size_t outputs, const StencilSettings& settings)
-    : call_(call), input_(outputs), update_(settings.update) {
-  Operand& input = call.operands[outputs];
-  const int rank = shape_.rank = call.grid.rank;
-  shape_.along = settings.rank < rank && settings.overlap == Overlap::RowWise ? 1 : 0;
-  shape_.isPool = settings.isPool;
-  shape_.colour = Stencil::kNoColour;
-  shape_.innerPath = innerPathOf(settings);
-  call.iterations = call.operands[0].buffer->size();
+void giveHalo(const StencilCall& stencil, std::size_t k, Stretch reach) {
+  const InputAxis& in = stencil.inputs[k].axes[0];
+  const Axis& out = stencil.shape.axes[0];
+  Halo& halo = stencil.inputs[k].halo;
+  halo = {in.anchor - reach.lo,
+          reach.lo + reach.hi + 1,
+          out.stride,
+          in.extent,
+          static_cast<std::size_t>(in.pitch),
+          in.anchor,
+          in.edge == Edge::Cyclic};
+  Operand& input = stencil.operandOfInput(k);
+  input.role = Role::Slice;
+  input.footprint = {
+      .stride = std::min(out.stride, in.extent) * in.pitch,
+      .width = static_cast<std::size_t>(std::min(halo.count, in.extent)) * halo.slab,
+      .period = static_cast<std::size_t>(out.pitch * std::min(out.refinement, out.extent)),
+      .halo = &halo};
+}
 
-  const AxisLayout layout(call, input, settings, shape_.along);
-  if (isUnsized(call.operands[0]) && layout.coversOneOutput(rank)) {
-    refuseEmptyOutput(call, call.operands[0], input);
-  }
-  bool skipsOutputs = update_ != UpdateMode::Normal;
-  std::size_t reads = 1;
+void layOutStencil(StencilCall& stencil, const StencilSettings& settings) {
+  Call& call = stencil.call;
+  Stencil& shape = stencil.shape;
+  const std::span outputs = call.operands.first(stencil.outputs);
+  const std::size_t regions = stencil.regions.size();
+  const int rank = shape.rank = call.grid.rank;
+  shape.along = settings.rank < rank && settings.overlap == Overlap::RowWise ? 1 : 0;
+  shape.isPool = settings.isPool;
+  shape.colour = Stencil::kNoColour;
+  shape.innerPath = innerPathOf(settings, stencil.regions);
+  shape.steps = 1;
+  stencil.update = settings.update;
+  call.iterations = outputs[0].buffer->size();
+
+  const AxisLayout layout(call, settings, shape.along);
+  if (isUnsized(outputs[0]) &&
+      layout.coversOneOutput(stencil.operandOfInput(0), stencil.regions[0]))
+    refuseEmptyOutput(call, outputs[0], stencil.operandOfInput(0));
+  bool skipsOutputs = settings.update != UpdateMode::Normal;
   for (int d = 0; d < rank; ++d) {
-    for (const Operand& other : call.operands.first(outputs)) {
+    for (const Operand& other : outputs)
       layout.checkSameExtent(other, d, "Give all outputs one shape.");
+    Axis& out = shape.axes[d] = layout.outputAxis(d);
+    for (std::size_t k = 0; k < stencil.inputs.size(); ++k) {
+      const Operand& input = stencil.operandOfInput(k);
+      stencil.inputs[k].axes[d] =
+          k < regions
+              ? layout.regionAxis(input, stencil.regions[k], d, out)
+              : layout.alignedAxis(input, d, "An element-wise input has the outputs' shape.");
     }
-    const Axis& axis = shape_.axes[d] = layout.axis(d);
-    call.grid.extents[d] = static_cast<std::size_t>(axis.out);
-    skipsOutputs |= axis.computed.hi - axis.computed.lo != axis.out;
-    const Stretch reach = reachOf(axis, settings.isPool);
-    reads =
-        std::min<std::size_t>(reads * static_cast<std::size_t>(reach.lo + reach.hi + 1), 1 << 20);
+    call.grid.extents[d] = static_cast<std::size_t>(out.extent);
+    skipsOutputs |= out.computed.hi - out.computed.lo != out.extent;
   }
-  call.readsInCall = reads;
-  for (Operand& output : call.operands.first(outputs)) {
+  call.readsInCall = readsOf(stencil);
+  for (Operand& output : outputs) {
     if (skipsOutputs) output.oldValues = OldValues::PartlyKept;
   }
-  input.role = Role::Slice;
-  layOutIterations(call);
-  if (call.iterations == 0) return;
-
-  std::ptrdiff_t inPitch = 1;
-  std::ptrdiff_t outPitch = 1;
-  for (int d = rank; d-- > 0;) {
-    Axis& axis = shape_.axes[d];
-    axis.inPitch = std::exchange(inPitch, input.buffer->size() != 0 ? inPitch * axis.in : 0);
-    axis.outPitch = std::exchange(outPitch, outPitch * axis.out);
+  setPitches(shape.axes, rank, outputs[0]);
+  for (std::size_t k = 0; k < stencil.inputs.size(); ++k) {
+    setPitches(stencil.inputs[k].axes, rank, stencil.operandOfInput(k));
+    stencil.inputs[k].halo.wraps = false;
+    stencil.inputs[k].wrapHalo = nullptr;
+    if (k < regions) stencil.operandOfInput(k).role = Role::Slice;
   }
-  const Axis& outer = shape_.axes[0];
-  const Stretch reach = reachOf(outer, settings.isPool);
-  halo_ = {outer.anchor - reach.lo,
-           reach.lo + reach.hi + 1,
-           outer.stride,
-           outer.in,
-           static_cast<std::size_t>(outer.inPitch),
-           outer.anchor,
-           outer.edge == Edge::Cyclic};
-  input.footprint = {
-      .stride = std::min(outer.stride, outer.in) * outer.inPitch,
-      .width = static_cast<std::size_t>(std::min(halo_.count, outer.in)) * halo_.slab,
-      .period = static_cast<std::size_t>(outer.outPitch),
-      .halo = &halo_};
-  for (Operand& output : call.operands.first(outputs)) separate(call, output, input);
+  layOutIterations(call);
+  for (std::size_t k = 0; k < regions && call.iterations != 0; ++k) {
+    giveHalo(stencil, k, slabsReadOf(stencil.inputs[k].axes[0], shape.isPool));
+    for (Operand& output : outputs) separate(call, output, stencil.operandOfInput(k));
+  }
 }
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 
 #include "runtime/text.hpp"
 #include "runtime/violation_text.hpp"
+#include "skepu/runtime/neighbours.hpp"
 #include "skepu/runtime/refusal.hpp"
 
 namespace skepu::detail {
@@ -51,6 +52,12 @@ void throwFailedCheck(const Violation::Check& check) {
   Violation violation{};
   violation.set(check, Violation::kNoIteration);
   throw FailedCheck(violation);
+}
+
+void throwBeyondReach(int axis, std::ptrdiff_t offset, int reach, bool isPool) {
+  throwFailedCheck({std::array{"i", "j", "k", "l"}.at(static_cast<std::size_t>(axis)),
+                    isPool ? "Pool" : "Region", 0, static_cast<std::size_t>(offset),
+                    static_cast<std::size_t>(reach), nullptr});
 }
 
 void throwRefusal(const char* format, std::size_t first, std::size_t second) {

@@ -1,6 +1,6 @@
 add_to_program(unit_tests plain stencil_plan_objects stencil_plan_test.cpp)
 add_to_program(engine_tests plain fold_and_range_objects OPTIMISED fold_test.cpp range_test.cpp scan_test.cpp)
-add_to_program(engine_tests plain order_and_stencil_objects OPTIMISED order_test.cpp stencil_test.cpp)
+add_to_program(engine_tests plain order_and_stencil_objects OPTIMISED fields_test.cpp order_test.cpp stencil_test.cpp)
 
 # Products of a matrix and a vector: MapReduce, gemv and csrmv.
 

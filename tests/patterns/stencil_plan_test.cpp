@@ -3,9 +3,12 @@
 
 #include <gtest/gtest.h>
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
+
+#include "skepu/cuda/steps_plan.hpp"
 
 namespace {
 
@@ -14,28 +17,40 @@ using skepu::detail::Axis;
 using skepu::detail::Position;
 using skepu::detail::Stencil;
 using skepu::detail::gpu::Divisor;
-using skepu::detail::gpu::isNarrow;
 using skepu::detail::gpu::kStencilThreads;
+using skepu::detail::gpu::LaneShape;
 using skepu::detail::gpu::StencilPlan;
+using skepu::detail::gpu::StepsPlan;
 
-/// Of radius 1, with an input of the output's extents.
-template <std::size_t Rank>
-Stencil stencilOver(const std::array<std::ptrdiff_t, Rank>& extents, Edge edge = Edge::Duplicate) {
-  Stencil shape{};
-  shape.rank = Rank;
-  shape.colour = Stencil::kNoColour;
-  std::ptrdiff_t pitch = 1;
-  for (std::size_t d = Rank; d-- > 0; pitch *= extents[d]) {
-    const std::ptrdiff_t n = extents[d];
-    shape.axes[d] = Axis{n, n, pitch, pitch, 0, 1, {0, n}, {1, n - 1}, 1, edge, true};
+/// Of radius 1, with one input of the output's extents.
+struct Geometry : Stencil {
+  template <std::size_t Rank>
+  explicit Geometry(const std::ptrdiff_t (&extents)[Rank], std::size_t elementSize = 4,
+                    Edge edge = Edge::Duplicate)
+      : Stencil{}, input{nullptr, nullptr, nullptr, in, elementSize} {
+    rank = Rank;
+    colour = kNoColour;
+    steps = 1;
+    std::ptrdiff_t pitch = 1;
+    for (std::size_t d = Rank; d-- > 0; pitch *= extents[d]) {
+      const std::ptrdiff_t n = extents[d];
+      axes[d] = Axis{n, pitch, 1, 1, {0, n}, {1, n - 1}, true};
+      in[d] = {n, pitch, 0, 0, 0, 0, 1, edge};
+      in[d].setEdge(edge);
+    }
   }
-  return shape;
-}
+
+  std::span<const skepu::detail::InputRef> inputs() const { return {&input, 1}; }
+  bool isNarrow() const { return skepu::detail::gpu::isNarrow(*this, inputs()); }
+
+  skepu::detail::InputAxis in[4]{};
+  skepu::detail::InputRef input;
+};
 
 template <int Rank>
 std::ptrdiff_t iterationAt(const Stencil& shape, const Position<Rank>& at) {
   std::ptrdiff_t step = 0;
-  for (int d = 0; d < Rank; ++d) step += at.x[d] * shape.axes[d].outPitch;
+  for (int d = 0; d < Rank; ++d) step += at.x[d] * shape.axes[d].pitch;
   return step;
 }
 
@@ -57,20 +72,20 @@ std::vector<int> visitsOf(const StencilPlan& plan, const Stencil& shape, std::si
 }
 
 template <std::size_t Rank>
-void expectEachOutputOnce(const std::array<std::ptrdiff_t, Rank>& extents) {
-  Stencil shape = stencilOver(extents);
-  const std::size_t steps = extents[0] * shape.axes[0].outPitch;
+void expectEachOutputOnce(const std::ptrdiff_t (&extents)[Rank]) {
+  Geometry shape(extents);
+  const std::size_t steps = extents[0] * shape.axes[0].pitch;
   const std::size_t lo = steps / 11, hi = steps - steps / 13;
   for (const int colour : {Stencil::kNoColour, Stencil::kRed}) {
     std::vector<int> expected(steps);
     for (std::size_t step = lo; step < hi; ++step) {
       std::size_t sum = 0;
-      for (std::size_t d = 0; d < Rank; ++d) sum += step / shape.axes[d].outPitch % extents[d];
+      for (std::size_t d = 0; d < Rank; ++d) sum += step / shape.axes[d].pitch % extents[d];
       expected[step] = colour == Stencil::kNoColour || sum % 2 == 1 ? 1 : 0;
     }
     shape.colour = colour;
     for (const int run : {1, 4, 8}) {
-      const StencilPlan plan(shape, sizeof(float), lo, hi, run);
+      const StencilPlan plan(shape, shape.inputs(), lo, hi, run);
       EXPECT_TRUE(visitsOf<Rank>(plan, shape, steps) == expected)
           << testing::PrintToString(extents) << ", colour " << colour << ", runs of " << run;
     }
@@ -90,18 +105,53 @@ TEST(StencilPlanTest, ThreadsReachEachOutputOnce) {
 
 TEST(StencilPlanTest, CallsBeyond32BitsOrOneWrapAreNotNarrow) {
   constexpr std::ptrdiff_t kBillion = 1'000'000'000;
-  EXPECT_TRUE(isNarrow(stencilOver<1>({5 * kBillion}), 4));
-  EXPECT_TRUE(isNarrow(stencilOver<2>({100'000, 100'000}), 4));
-  EXPECT_FALSE(isNarrow(stencilOver<2>({3 * kBillion, 1}), 1));
-  EXPECT_FALSE(isNarrow(stencilOver<3>({50'000, 50'000, 1}), 1));
-  EXPECT_TRUE(isNarrow(stencilOver<3>({2, 20'000, 20'000}), 4));
-  EXPECT_FALSE(isNarrow(stencilOver<3>({2, 20'000, 20'000}), 8));
+  EXPECT_TRUE(Geometry({5 * kBillion}).isNarrow());
+  EXPECT_TRUE(Geometry({100'000L, 100'000L}).isNarrow());
+  EXPECT_FALSE(Geometry({3 * kBillion, 1L}, 1).isNarrow());
+  EXPECT_FALSE(Geometry({50'000L, 50'000L, 1L}, 1).isNarrow());
+  EXPECT_TRUE(Geometry({2L, 20'000L, 20'000L}).isNarrow());
+  EXPECT_FALSE(Geometry({2L, 20'000L, 20'000L}, 8).isNarrow());
 
-  Stencil cyclic = stencilOver<2>({9, 5}, Edge::Cyclic);
-  cyclic.axes[1].reach = 5;
-  EXPECT_TRUE(isNarrow(cyclic, 4));
-  cyclic.axes[1].reach = 6;
-  EXPECT_FALSE(isNarrow(cyclic, 4));
+  for (const auto& [edge, most] :
+       {std::pair{Edge::Cyclic, 5}, {Edge::Reflect, 5}, {Edge::Mirror, 4}}) {
+    Geometry shape({9L, 5L}, 4, edge);
+    shape.in[1].reach = most;
+    EXPECT_TRUE(shape.isNarrow()) << edge;
+    shape.in[1].reach = most + 1;
+    EXPECT_FALSE(shape.isNarrow()) << edge;
+  }
+}
+
+/// An inner warp tests nothing, so all that it touches must exist, and be whole rows of the call.
+void expectInside(const StepsPlan::Part& part, const StepsPlan& plan, LaneShape lane, int rows) {
+  const int halo = lane.steps * lane.radius;
+  EXPECT_GE(part.top - 2 * halo, std::max<std::ptrdiff_t>(plan.held.lo, 0));
+  EXPECT_LE(part.bottom + halo + 2 * lane.rows(), std::min<std::ptrdiff_t>(plan.held.hi, rows));
+  EXPECT_GE(part.left, lane.margin());
+  EXPECT_LE(part.left - lane.margin() + 32 * lane.width, plan.columns);
+  EXPECT_TRUE(part.top > plan.firstRow && part.bottom < plan.endRow);
+}
+
+TEST(StencilPlanTest, WarpsOfSeveralStepsReachEachOutputOnce) {
+  constexpr int kRows = 611, kColumns = 1003;
+  for (const LaneShape lane : {LaneShape(1, 1, 0), {2, 1, 0}, {1, 2, 1}, {1, 6, 0}}) {
+    Geometry shape({std::ptrdiff_t{kRows}, std::ptrdiff_t{kColumns}}, 4, Edge::Cyclic);
+    shape.steps = lane.steps;
+    const StepsPlan plan(shape, lane, shape.inputs(), {}, 40 * kColumns + 7, 600 * kColumns - 1);
+    std::vector<int> visits(std::size_t{kRows} * kColumns), expected(visits.size());
+    std::fill(expected.begin() + 40L * kColumns, expected.begin() + 600L * kColumns, 1);
+    unsigned inner = 0;
+    for (unsigned warp = 0; warp < plan.bands * plan.strips; ++warp) {
+      const StepsPlan::Part part = plan.partOf(warp);
+      for (int i = part.top; i < part.bottom; ++i) {
+        for (int j = part.left; j < part.right; ++j) ++visits.at(i * kColumns + j);
+      }
+      if (part.isInner) expectInside(part, plan, lane, kRows);
+      inner += part.isInner ? 1 : 0;
+    }
+    EXPECT_TRUE(visits == expected);
+    EXPECT_GT(2 * inner, plan.bands * plan.strips);
+  }
 }
 
 TEST(StencilPlanTest, DivisorIsExactBelowTwoToThe31) {

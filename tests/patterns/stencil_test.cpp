@@ -22,7 +22,8 @@ using skepu::ShapeError;
 using skepu::UpdateMode;
 using Ints = std::vector<int>;
 
-constexpr Edge kEdges[] = {Edge::None, Edge::Cyclic, Edge::Duplicate, Edge::Pad};
+constexpr Edge kEdges[] = {Edge::None, Edge::Cyclic,  Edge::Duplicate,
+                           Edge::Pad,  Edge::Reflect, Edge::Mirror};
 
 void expectAsReference(const skepu::BackendSpec& spec, const StencilCase& c) {
   const auto in = randomValues<Cell>(productOf(c.in));
@@ -41,7 +42,8 @@ StencilCase anyCase(unsigned seed) {
   const int rank = 1 + below(4);
   StencilCase c{{}, {}, {}};
   c.isPool = below(5) == 0;
-  c.edge = kEdges[below(4)];
+  c.edge = kEdges[below(6)];
+  const bool hasMixedEdges = below(3) == 0;
   c.overlap = below(2) == 0 ? Overlap::RowWise : Overlap::ColWise;
   if (!c.isPool && below(3) == 0) c.update = static_cast<UpdateMode>(1 + below(3));
   c.isInPlace = !c.isPool && c.update == UpdateMode::Normal && below(4) == 0;
@@ -55,11 +57,16 @@ StencilCase anyCase(unsigned seed) {
     const int stride = c.isInPlace || below(3) != 0 ? 1 : 2 + below(2);
     c.reach.push_back(reach);
     c.stride.push_back(stride);
-    const int border = c.edge == Edge::None ? 2 * reach : 0;
-    if (c.isPool || stride > 1) {
+    c.refinement.push_back(c.isPool || c.isInPlace || stride > 1 || below(4) != 0 ? 1
+                                                                                  : 2 + below(3));
+    const Edge edge = c.edges.emplace_back(hasMixedEdges ? kEdges[below(6)] : c.edge);
+    const int border = edge == Edge::None ? 2 * reach : 0;
+    if (c.refinement.back() > 1) {
+      c.in.back() = std::max(out - 1, 0) / c.refinement.back() + 1 + below(3);
+    } else if (c.isPool || stride > 1) {
       c.in.back() = std::max(out - 1, 0) * stride + (c.isPool ? reach : border + 1) + below(3);
     } else if (!c.isInPlace && below(3) == 0) {
-      const int surplus = c.edge == Edge::None ? border : 2 * below(7) - 6;
+      const int surplus = edge == Edge::None ? border : 2 * below(7) - 6;
       if (out + surplus > 0) c.in.back() += surplus;
     }
   }
@@ -71,7 +78,7 @@ class StencilTest : public BackendTest {};
 INSTANTIATE_FOR(everyBackend(), StencilTest);
 
 TEST_P(StencilTest, AnySmallCallGivesWhatPlainLoopsGive) {
-  for (unsigned seed = 0; seed < 600; ++seed) expectAsReference(spec(), anyCase(seed));
+  for (unsigned seed = 0; seed < 900; ++seed) expectAsReference(spec(), anyCase(seed));
 }
 
 TEST_P(StencilTest, RadiusMayExceedTheDataAndAShare) {
@@ -115,7 +122,7 @@ TEST_P(StencilTest, LargeCallsTakeTheQuickPaths) {
   std::size_t turn = 0;
   for (const auto& [extents, reach] : shapes) {
     expectAsReference(spec(),
-                      {.in = extents, .out = extents, .reach = reach, .edge = kEdges[++turn % 4]});
+                      {.in = extents, .out = extents, .reach = reach, .edge = kEdges[++turn % 6]});
   }
   const Ints extents{700, 513};
   expectAsReference(spec(), {.in = extents,
@@ -126,6 +133,13 @@ TEST_P(StencilTest, LargeCallsTakeTheQuickPaths) {
   expectAsReference(spec(), {.in = {1400, 513}, .out = extents, .reach = {1, 1}, .stride = {2, 1}});
   expectAsReference(spec(),
                     {.in = {702, 515}, .out = extents, .reach = {1, 1}, .edge = Edge::None});
+  for (const Ints& factors : {Ints{2, 2}, Ints{1, 3}}) {
+    expectAsReference(spec(), {.in = {700 / factors[0], 513 / factors[1] + 1},
+                               .out = extents,
+                               .reach = {1, 1},
+                               .refinement = factors,
+                               .edges = {Edge::Cyclic, Edge::Mirror}});
+  }
   for (const Ints& size : {Ints{2, 2}, Ints{3, 1}}) {
     expectAsReference(
         spec(),
@@ -189,6 +203,10 @@ TEST(StencilShapeTest, ErrorNamesTheDimensionWhatWasFoundAndWhatWasNeeded) {
                 {"has size_k 8", "size_k 5 needs at least 9", "enough for 4"});
   expectRefused({.in = {6, 5}, .out = {4, 5}, .reach = {1}},
                 {"has 6 rows but needs 4", "setOverlapMode"});
+  expectRefused({.in = {4}, .out = {9}, .reach = {1}, .refinement = {2}},
+                {"has 4 elements", "at least 5 (refinement 2)", "enough for 8"});
+  expectRefused({.in = {9}, .out = {4}, .reach = {1}, .stride = {2}, .refinement = {3}},
+                {"both stride 2 and refinement 3"});
   expectRefused({.in = {0}, .out = {2}, .reach = {1}}, {"has 0 elements", "Edge::Pad"});
   expectRefused({.in = {7}, .out = {3}, .reach = {4}, .stride = {2}, .isPool = true},
                 {"skepu::MapPool", "has 7 elements", "at least 8 (pools of 4, stride 2)"});

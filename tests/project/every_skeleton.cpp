@@ -23,6 +23,7 @@ float callEverySkeleton(Vector<float>& out, Vector<float>& in, Vector<int>& keys
   skepu::Reduce(plus)(out, image);
   skepu::MapReduce(plus, plus)(out, sparse, in);
   skepu::MapOverlap(skepu::fn<slope>)(image, image);
+  skepu::MapOverlap(skepu::fn<slope>).iterate(2, image);
   skepu::MapPool(skepu::fn<corner>)(image, image);
   skepu::MapPairs(plus)(image, in, in);
   skepu::MapPairsReduce(plus, plus)(out, in, in);

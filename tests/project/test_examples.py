@@ -23,6 +23,7 @@ from support import (
 BIN = BUILD / "bin"
 
 Point = tuple[float, float]
+ERRORS: dict[str, str] = {}
 
 
 def shade(row: int, column: int) -> int:
@@ -162,6 +163,31 @@ class OnCpu(Case):
         for i, j in [(128, 192), (96, 128), (70, 200), (140, 270), (0, 0)]:
             exact = 255 * reached(i, 96, 160) * reached(j, 128, 256)
             self.assertAlmostEqual(rows[i][j], exact, delta=1)
+
+    def checked_picture(self, name: str) -> tuple[float, list[list[int]]]:
+        """The error that an example reports, which must be the same everywhere, and its picture."""
+        path = self.scratch() / "out.png"
+        wrote, error = self.example(name, path).splitlines()
+        self.assertEqual(wrote, f"Wrote {path}, computed on {self.backend}")
+        self.assertEqual(error, ERRORS.setdefault(name, error))
+        return float(error.split(": ")[1]), [list(row) for row in decode_grey(path.read_bytes())]
+
+    @needs_png
+    def test_dam_break(self) -> None:
+        change, rows = self.checked_picture("dam_break")
+        self.assertLess(change, 1e-13)
+        # In 32 s the front, at a little over sqrt(g), has come 110 cells from the dam's radius of 30.
+        self.assertGreater(rows[70][90 + 125], 160)
+        self.assertEqual(rows[70][90 + 190], 128)
+
+    @needs_png
+    def test_channel_flow(self) -> None:
+        error, rows = self.checked_picture("channel_flow")
+        self.assertLess(error, 1e-3)
+        for i, row in enumerate(rows):
+            y = (i + 0.5) / 32
+            self.assertEqual(len(set(row)), 1)
+            self.assertAlmostEqual(row[0], 1000 * y * (1 - y), delta=1.25)
 
     @needs_png
     def test_edges(self) -> None:

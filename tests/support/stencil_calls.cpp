@@ -98,7 +98,8 @@ template <auto Function, class Container, std::size_t... D>
 void overlap(const skepu::BackendSpec& spec, const StencilCase& c, Container& out,
              const Container& in, std::index_sequence<D...>) {
   auto stencil = skepu::MapOverlap(skepu::fn<Function>);
-  stencil.setOverlap(c.reach[D]...).setStride(c.stride[D]...).setEdgeMode(c.edge).setPad(kPadCell);
+  stencil.setOverlap(c.reach[D]...).setStride(c.stride[D]...).setRefinement(c.refinement[D]...);
+  stencil.setEdgeMode(c.edgeOf(D)...).setPad(kPadCell);
   stencil.setOverlapMode(c.overlap).setUpdateMode(c.update);
   runOn(spec, stencil, out, in, c.skipsOwnColour());
 }

@@ -28,18 +28,14 @@ bool addReads(std::vector<Read>& reads, const StencilCase& c, std::size_t d,
     for (int i = 0; i < reach; ++i) reads.push_back({i, x * stride + i});
     return true;
   }
-  const int centre =
-      stride > 1 ? x * stride + (c.edge == Edge::None ? reach : 0) : x + (in - c.out[d]) / 2;
+  const Edge edge = c.edgeOf(*own);
+  const int centre = c.refinement[*own] > 1 ? x / c.refinement[*own]
+                     : stride > 1           ? x * stride + (edge == Edge::None ? reach : 0)
+                                            : x + (in - c.out[d]) / 2;
   bool isComputed = true;
   for (int i = -reach; i <= reach; ++i) {
-    std::optional<int> position = centre + i;
-    if (*position < 0 || *position >= in) {
-      if (c.edge == Edge::None) isComputed = false;
-      if (c.edge == Edge::Cyclic) position = (*position % in + in) % in;
-      if (c.edge == Edge::Duplicate) position = std::clamp(*position, 0, in - 1);
-      if (c.edge == Edge::Pad) position.reset();
-    }
-    reads.push_back({i, position});
+    if (edge == Edge::None && (centre + i < 0 || centre + i >= in)) isComputed = false;
+    reads.push_back({i, positionRead(centre + i, in, edge)});
   }
   return isComputed;
 }
@@ -132,7 +128,20 @@ std::ostream& operator<<(std::ostream& os, const StencilCase& c) {
   list("out", c.out);
   list(c.isPool ? "pool" : "radius", c.reach);
   list("stride", c.stride);
-  return os << c.edge << ", " << c.update << ", " << c.overlap << (c.isInPlace ? ", in place" : "");
+  list("refinement", c.refinement);
+  for (std::size_t d = 0; d < c.reach.size(); ++d) os << c.edgeOf(d) << ", ";
+  return os << c.update << ", " << c.overlap << (c.isInPlace ? ", in place" : "");
+}
+
+std::optional<int> positionRead(int x, int extent, Edge edge) {
+  while (x < 0 || x >= extent) {
+    if (edge == Edge::Pad || edge == Edge::None) return std::nullopt;
+    if (edge == Edge::Duplicate || extent == 1) return std::clamp(x, 0, extent - 1);
+    if (edge == Edge::Cyclic) x += x < 0 ? extent : -extent;
+    if (edge == Edge::Reflect) x = x < 0 ? -1 - x : (extent - 1) - (x - extent);
+    if (edge == Edge::Mirror) x = x < 0 ? -x : (extent - 2) - (x - extent);
+  }
+  return x;
 }
 
 std::size_t productOf(const std::vector<int>& extents) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <ostream>
 #include <vector>
 
@@ -28,12 +29,19 @@ struct StencilCase {
   skepu::Overlap overlap = skepu::Overlap::RowWise;
   bool isPool = false;
   bool isInPlace = false;
+  std::vector<int> refinement = std::vector<int>(reach.size(), 1);
+  std::vector<skepu::Edge> edges = {};  ///< For each dimension, in place of `edge`.
+
+  skepu::Edge edgeOf(std::size_t d) const { return edges.empty() ? edge : edges[d]; }
 
   /// Whether the function reads only the centre and the other colour.
   bool skipsOwnColour() const { return isInPlace && update != skepu::UpdateMode::Normal; }
 };
 
 std::ostream& operator<<(std::ostream& os, const StencilCase& c);
+
+/// The position that a read at `x` gives, among `extent`; or nothing for the pad value.
+std::optional<int> positionRead(int x, int extent, skepu::Edge edge);
 
 std::size_t productOf(const std::vector<int>& extents);
 

@@ -1,5 +1,5 @@
 add_plain_objects(tune_objects
-  call_trial_test.cpp decide_test.cpp plan_file_test.cpp plan_test.cpp timings_test.cpp tuner_test.cpp)
+  call_trial_test.cpp decide_test.cpp depth_trials_test.cpp plan_file_test.cpp plan_test.cpp timings_test.cpp tuner_test.cpp)
 target_compile_definitions(tune_objects PRIVATE
   SKEPU_TEST_FORMAT_1="${CMAKE_CURRENT_SOURCE_DIR}/plans_format_1.json")
 add_kernel_objects(tuning_objects learning_test.cpp tuning_test.cpp)

@@ -8,6 +8,7 @@
 
 #include "skepu/bind/arguments.hpp"
 #include "skepu/bind/leaves.hpp"
+#include "skepu/core/grid_point.hpp"
 #include "skepu/core/source.hpp"
 #include "skepu/exec/call/task.hpp"
 
@@ -164,6 +165,10 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
       return indexLeaf<Value>(call_.grid);
     } else if constexpr (P < Params::kImplicit) {
       return Drawn<Lent<Value>>{randomOrigin_.get(call_)};
+    } else if constexpr (kSlot < Outputs + Params::kRegions) {
+      return ViewOfInput<kSlot - Outputs>{};
+    } else if constexpr (kSlot < Matched::kStrided && Params::kRegions != 0) {
+      return ElementOfInput<kSlot - Outputs>{};
     } else if constexpr (kSlot < Matched::kStrided) {
       return inputLeaf<OnGpu>(expression<kSlot>(), task, operands_, positionsOf(kSlot));
     } else if constexpr (kSlot < kOperands) {

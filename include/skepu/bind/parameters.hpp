@@ -88,6 +88,8 @@ struct Parameters {
   static constexpr std::size_t kUniforms = kGroups.uniforms;
   /// The dimensions of the index where the skeleton fixes them; 0 where the first argument does.
   static constexpr int kFixedRank = 0;
+  /// How many of the element-wise parameters are the regions, or the pool, of a stencil.
+  static constexpr std::size_t kRegions = 0;
   /// Whether an element-wise operand that is longer than the first is a mistake.
   static constexpr bool kNeedsEqualLengths = kIsSideBySide<F>;
 

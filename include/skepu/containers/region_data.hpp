@@ -9,7 +9,7 @@
 #include <iterator>
 #include <new>
 
-#include "skepu/core/neighbours.hpp"
+#include "skepu/runtime/neighbours.hpp"
 #include "skepu/runtime/refusal.hpp"
 
 namespace skepu::detail {

@@ -1,6 +1,7 @@
 // Regions and pools: how the function of a MapOverlap or a MapPool reads its input.
 //
-// They only read, and are good until the function returns. Only SKEPU_CHECKED range-checks them.
+// They only read, and are good until the function returns. SKEPU_CHECKED checks the offsets for all
+// outputs, and any other build for a few.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +11,8 @@
 #include "skepu/containers/index.hpp"
 #include "skepu/containers/printed.hpp"
 #include "skepu/containers/region_data.hpp"
-#include "skepu/core/neighbours.hpp"
 #include "skepu/runtime/check.hpp"
+#include "skepu/runtime/neighbours.hpp"
 
 namespace skepu {
 namespace detail {
@@ -24,7 +25,7 @@ template <class T, int Rank, bool IsPool>
 class View {
  public:
   using value_type = std::remove_const_t<T>;
-  using Reader = Neighbours<value_type, Rank>;
+  using Reader = Neighbours<value_type, Rank, IsPool>;
   using Storage = Record<>;
   static constexpr int kRank = Rank;
   static constexpr bool kIsPool = IsPool;
@@ -49,7 +50,7 @@ class View {
     const Position<Rank> offset{{static_cast<std::ptrdiff_t>(offsets)...}};
 #ifdef SKEPU_CHECKED
     for (int d = 0; d < Rank; ++d) {
-      if (offsetsOn(d).holds(offset.x[d])) continue;
+      if (neighbours_.offsetsOn(d).holds(offset.x[d])) continue;
       failCheck(&"i\0j\0k\0l"[std::ptrdiff_t{2} * d], IsPool ? "Pool" : "Region", 0,
                 static_cast<std::size_t>(offset.x[d]), size(d), nullptr);
     }
@@ -58,13 +59,9 @@ class View {
   }
 
  private:
-  SKEPU_FUNCTION Stretch offsetsOn(int axis) const {
-    const std::ptrdiff_t reach = radius(axis);
-    return IsPool ? Stretch{0, reach} : Stretch{-reach, reach + 1};
-  }
-
   void print(std::ostream& os, Position<Rank> offset, int axis) const {
-    for (std::ptrdiff_t x = offsetsOn(axis).lo; x < offsetsOn(axis).hi; ++x) {
+    const Stretch offsets = neighbours_.offsetsOn(axis);
+    for (std::ptrdiff_t x = offsets.lo; x < offsets.hi; ++x) {
       offset.x[axis] = x;
       axis + 1 < Rank ? print(os, offset, axis + 1)
                       : void(printElement(os, *neighbours_.address(offset)) << ' ');

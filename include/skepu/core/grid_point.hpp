@@ -3,7 +3,8 @@
 // them.
 //
 // A GridPoint type has `iteration()`; `row()` and `column()`; and `ordinal()`, which numbers its
-// random draws. A stencil's also has `index(axis)`, `flatIndex()` and the `view` of its input.
+// random draws. A stencil's also has `index(axis)`, `flatIndex()`, and the `view` or the `element`
+// of each input.
 #pragma once
 
 #include <cstddef>
@@ -58,12 +59,24 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE Value argumentAt(const Drawn<Value>& leaf,
   return Value(skipAhead<Value::kDraws>(leaf.origin, point.ordinal()));
 }
 
-/// A stencil's input, as a region or a pool. The view may refer to `storage`, a temporary that
-/// lives until the user function has returned.
-template <class T, class GridPoint>
+/// The leaves for input K of a stencil: a region or a pool, and an element-wise input.
+template <std::size_t K>
+struct ViewOfInput {};
+template <std::size_t K>
+struct ElementOfInput {};
+
+/// The view may refer to `storage`, a temporary that lives until the user function has returned.
+template <std::size_t K, class GridPoint>
 SKEPU_FUNCTION SKEPU_DETAIL_INLINE decltype(auto) argumentAt(
-    const Elements<T>&, const GridPoint& point, typename GridPoint::Storage&& storage = {}) {
-  return point.view(storage);
+    const ViewOfInput<K>&, const GridPoint& point,
+    typename GridPoint::template Storage<K>&& storage = {}) {
+  return point.template view<K>(storage);
+}
+
+template <std::size_t K, class GridPoint>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE const auto& argumentAt(const ElementOfInput<K>&,
+                                                          const GridPoint& point) {
+  return point.template element<K>();
 }
 
 }  // namespace skepu::detail

@@ -15,6 +15,8 @@ enum class Edge {
   Cyclic,     ///< The other end.
   Duplicate,  ///< The nearest element.
   Pad,        ///< The value of `setPad`.
+  Reflect,    ///< The mirror image in the edge itself: `c b a | a b c`.
+  Mirror,     ///< The mirror image in the outermost element: `c b | a b c`.
 };
 
 /// Where the neighbours of a Region1D lie in a matrix: in the same row, or in the same column.
@@ -40,29 +42,80 @@ struct Stretch {
   }
 };
 
-/// One dimension. Output x is *anchored* at input `anchor + x * stride`: the centre of a region, or
-/// the first corner of a pool.
+/// One dimension of the outputs.
 struct Axis {
-  std::ptrdiff_t in, out;            ///< The extents.
-  std::ptrdiff_t inPitch, outPitch;  ///< The elements between neighbours.
-  std::ptrdiff_t anchor, stride;
+  std::ptrdiff_t extent;
+  std::ptrdiff_t pitch;  ///< The elements between neighbours.
+  /// Output x is *anchored* `x * stride / refinement` positions after output 0. One of them is 1.
+  std::ptrdiff_t stride, refinement;
   Stretch computed;  ///< The outputs that get a value.
-  Stretch inner;     ///< Those of them that read nothing outside the input.
-  int reach;         ///< The radius of a region, or the size of a pool.
-  Edge edge;
+  Stretch inner;     ///< Those of them that read nothing outside any input.
   bool givesColour;  ///< Whether its index counts towards red and black.
+};
+
+/// One dimension of an input.
+struct InputAxis {
+  std::ptrdiff_t extent, pitch;
+  /// Where output 0 is anchored: the centre of its region, or the first corner of its pool.
+  std::ptrdiff_t anchor;
+  /// The edge mode as a line: a position x before the input reads `before + slope * x`, and one
+  /// after it `after + slope * x`.
+  std::ptrdiff_t before, after;
+  int slope;
+  int reach;  ///< The radius of a region, or the size of a pool.
+  Edge edge;
+
+  /// Sets the edge mode and its line, for the present extent.
+  void setEdge(Edge mode) {
+    edge = mode;
+    const bool repeatsEdge = mode == Edge::Reflect;
+    if (mode == Edge::Cyclic) {
+      slope = 1, before = extent, after = -extent;
+    } else if (repeatsEdge || (mode == Edge::Mirror && extent > 1)) {
+      slope = -1, before = repeatsEdge ? -1 : 0, after = 2 * extent - (repeatsEdge ? 1 : 2);
+    } else {
+      slope = 0, before = 0, after = extent - 1;
+    }
+  }
+
+  /// What the outside position x reads, if it lies less than the extent beyond its edge.
+  template <class X>
+  SKEPU_FUNCTION X foldedOnce(X x) const {
+    return static_cast<X>(x < 0 ? before : after) + slope * x;
+  }
+
+  /// The same at any distance. Only a radius beyond the extent pays for a division.
+  SKEPU_FUNCTION std::ptrdiff_t folded(std::ptrdiff_t x) const {
+    const std::ptrdiff_t once = foldedOnce(x);
+    if (slope == 0 || (once >= 0 && once < extent)) return once;
+    const std::ptrdiff_t period = slope > 0 ? extent : after - before;
+    x = (x % period + period) % period;
+    return x < extent ? x : after - x;
+  }
+};
+
+/// One input of a call, with its type erased: a region's, a pool's or an element-wise one.
+struct InputRef {
+  const void* origin;
+  /// The wrap-around halo of a cyclic input, or null. A *slab* is all the elements with one
+  /// outermost index. A partition that lacks the slabs at the far end of the input reads them here,
+  /// and the line of the outermost axis then gives positions in this halo.
+  const void* wrapHalo;
+  const void* pad;
+  const InputAxis* axes;
+  std::size_t elementSize;
 };
 
 /// What a loop knows, at compile time, of the outputs that it computes.
 enum class Path {
   Usual,      ///< Dense with radius 1; or for a pool, size 2 and stride 2. Loops over that unroll.
   RadiusTwo,  ///< Dense with radius 2, likewise.
-  Dense,      ///< Inner, with stride 1 and no colours.
+  Dense,      ///< Inner, with no stride, no refinement and no colours.
   Inner,      ///< They read nothing outside the input.
-  NearEdge,   ///< Nothing is known: they may read outside the input.
+  NearEdge,   ///< Nothing is known. Each read is checked against the radius and the edges.
 };
 
-/// The geometry of one pass of a stencil or a pooling. It has no element type, so compiled code and
+/// The outputs of one pass of a stencil or a pooling. It has no element type, so compiled code and
 /// kernels both take it.
 struct Stencil {
   static constexpr int kNoColour = -1, kBlack = 0, kRed = 1;
@@ -73,11 +126,7 @@ struct Stencil {
   int along;       ///< The axis of a Region1D; otherwise 0.
   int colour;      ///< The outputs of this pass.
   Path innerPath;  ///< The fastest path that is valid for the inner outputs.
-  /// The wrap-around halo of a cyclic input, or null. A *slab* is all the elements with one
-  /// outermost index. A partition that lacks the slabs at the far end of the input reads them here:
-  /// first the `slabsBeforeWrap` that come before position 0, then those after the last.
-  const void* wrapHalo;
-  std::ptrdiff_t slabsBeforeWrap;
+  int steps;       ///< The time steps that the pass takes; above 1 only for `iterate`.
 
   /// Whether the call computes both colours, and neighbouring outputs read neighbouring inputs.
   bool isDense() const { return innerPath != Path::Inner && axes[0].stride == 1; }

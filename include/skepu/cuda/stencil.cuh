@@ -7,50 +7,62 @@
 #include <utility>
 
 #include "skepu/core/multiple.hpp"
-#include "skepu/core/neighbours.hpp"
 #include "skepu/cuda/grid_point.cuh"
 #include "skepu/cuda/stencil_plan.hpp"
 #include "skepu/cuda/warp_fold.cuh"
+#include "skepu/runtime/stencil_inputs.hpp"
 
 namespace skepu::detail::gpu {
 
 static_assert(kStencilThreads == kBlock);
 
 /// The least resident blocks for each multiprocessor, which limits the registers that the edge
-/// handling can take.
-inline constexpr int kStencilBlocks = 4;
+/// handling can take. A function of larger elements needs more itself.
+#ifndef TUNE_BLOCKS
+#define TUNE_BLOCKS 2
+#endif
+#ifndef TUNE_BATCH
+#define TUNE_BATCH 2
+#endif
+#ifndef TUNE_RUN
+#define TUNE_RUN 8
+#endif
+template <class Inputs>
+inline constexpr int kStencilBlocks = Inputs::kBytes <= 16 ? 4 : TUNE_BLOCKS;
 
 /// How many outputs a thread computes. Under SKEPU_CHECKED it is one: a thread that fails a check
 /// exits, and would skip outputs that might have failed at a lower iteration.
-template <class Source, class Input, class Outputs>
+template <class Source, class Inputs, class Outputs>
 inline constexpr int kStencilRun =
     kTakesIteration<decltype(Source::function)> || kTraffic<Outputs>.bytes > 32 ? 1
-    : Input::View::kIsPool                                                      ? 4
-                                                                                : 8;
+    : Inputs::kIsPool                                                           ? 4
+                                                                                : TUNE_RUN;
 
 /// How many outputs of a run are computed together, and so share their loads. With more than two,
 /// nvcc stops unrolling the loops over a radius that it does not know.
 SKEPU_FUNCTION constexpr int batchOf(Path path, int run, std::size_t outputBytes) {
-  return outputBytes > 8 ? 2 : path == Path::Usual ? run : path == Path::RadiusTwo ? 4 : 2;
+  return outputBytes > 8 ? TUNE_BATCH : path == Path::Usual ? run : path == Path::RadiusTwo ? 4 : 2;
 }
 
 /// Computes `Count` outputs down from `first`, and only then stores them: a store between them
 /// would keep the later loads waiting, since it might change what they read.
-template <Path P, int Count, bool IsNarrow, class Source, class Input, std::size_t... I,
+template <Path P, int Count, bool IsNarrow, class Source, class Inputs, std::size_t... I,
           class... Ts>
 SKEPU_DETAIL_DEVICE void computeBatch(
-    const Source& source, const Input& input,
+    const Source& source, const Inputs& inputs,
     const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
-    const Position<Input::kRank>& first, int spacing = 0) {
-  using GridPoint = StencilPoint<P, 0, Input, IsNarrow>;
+    const Position<Inputs::kRank>& first, int spacing = 0) {
+  using GridPoint = StencilPoint<P, 0, Inputs, IsNarrow>;
+  const std::ptrdiff_t inputSpacing = spacing * GridPoint::strideOf(inputs.shape.axes[0]);
   Record<Pack<Ts, Count>...> results;
 #pragma unroll
   for (int k = 0; k < Count; ++k) {
-    const auto& result = gpu::atPoint(source, GridPoint{input, first, k * spacing});
+    const auto& result =
+        gpu::atPoint(source, GridPoint{inputs, first, k * spacing, k * inputSpacing});
     ((field<I>(results).item[k] = static_cast<Ts>(component<I>(result))), ...);
   }
-  const std::ptrdiff_t iteration = input.template iterationOf<IsNarrow>(first);
-  const std::ptrdiff_t pitch = Input::kRank == 1 ? spacing : spacing * input.shape.axes[0].outPitch;
+  const std::ptrdiff_t iteration = inputs.template iterationOf<IsNarrow>(first);
+  const std::ptrdiff_t pitch = Inputs::kRank == 1 ? spacing : spacing * inputs.shape.axes[0].pitch;
 #pragma unroll
   for (int k = 0; k < Count; ++k) {
     ((field<I>(outputs).data[iteration + k * pitch] = field<I>(results).item[k]), ...);
@@ -58,43 +70,45 @@ SKEPU_DETAIL_DEVICE void computeBatch(
 }
 
 /// A whole run of inner outputs.
-template <Path P, int Run, class Source, class Input, class Outputs>
-SKEPU_DETAIL_DEVICE void computeRun(const Source& source, const Input& input,
+template <Path P, int Run, class Source, class Inputs, class Outputs>
+SKEPU_DETAIL_DEVICE void computeRun(const Source& source, const Inputs& inputs,
                                     const Outputs& outputs, const StencilPlan& plan,
-                                    Position<Input::kRank> first) {
+                                    Position<Inputs::kRank> first) {
   constexpr int kBatch = batchOf(P, Run, kTraffic<Outputs>.bytes);
-  const int spacing = Input::kRank == 1 ? kBlock : P == Path::Inner ? plan.spacing : 1;
+  const int spacing = Inputs::kRank == 1 ? kBlock : P == Path::Inner ? plan.spacing : 1;
 #pragma unroll 1
   for (int done = 0; done < Run; done += kBatch) {
-    computeBatch<P, kBatch, true>(source, input, outputs, first, spacing);
-    first.x[0] = static_cast<Coordinate<Input::kRank>>(first.x[0]) + kBatch * spacing;
+    computeBatch<P, kBatch, true>(source, inputs, outputs, first, spacing);
+    first.x[0] = static_cast<Coordinate<Inputs::kRank>>(first.x[0]) + kBatch * spacing;
   }
 }
 
-template <bool IsNarrow, class Source, class Input, class Outputs>
-SKEPU_DETAIL_DEVICE void computeOne(const Source& source, const Input& input,
-                                    const Outputs& outputs, const Position<Input::kRank>& output) {
-  if constexpr (!Input::View::kIsPool) {
-    if (!input.template isInner<IsNarrow>(output)) {
-      return computeBatch<Path::NearEdge, 1, IsNarrow>(source, input, outputs, output);
-    }
+/// The outputs of one block count as near an edge, so that their reads are checked against the
+/// radius. The middle block is the most likely to compute any.
+SKEPU_DETAIL_DEVICE bool checksReads() { return blockIdx.x == gridDim.x / 2; }
+
+template <bool IsNarrow, class Source, class Inputs, class Outputs>
+SKEPU_DETAIL_DEVICE void computeOne(const Source& source, const Inputs& inputs,
+                                    const Outputs& outputs, const Position<Inputs::kRank>& output) {
+  if (checksReads() || (!Inputs::kIsPool && !inputs.template isInner<IsNarrow>(output))) {
+    return computeBatch<Path::NearEdge, 1, IsNarrow>(source, inputs, outputs, output);
   }
-  computeBatch<Path::Inner, 1, IsNarrow>(source, input, outputs, output);
+  computeBatch<Path::Inner, 1, IsNarrow>(source, inputs, outputs, output);
 }
 
 /// Computes the runs of the lanes in the mask `owners` output by output. If they are few, their
 /// outputs are distributed over the whole warp, so one column at an edge takes one further turn,
 /// and not `Run`.
-template <int Run, class Source, class Input, class Outputs>
-SKEPU_DETAIL_DEVICE void computeOneByOne(const Source& source, const Input& input,
+template <int Run, class Source, class Inputs, class Outputs>
+SKEPU_DETAIL_DEVICE void computeOneByOne(const Source& source, const Inputs& inputs,
                                          const Outputs& outputs, const StencilPlan& plan,
-                                         const Position<Input::kRank>& first, unsigned owners) {
-  using X = Coordinate<Input::kRank>;
+                                         const Position<Inputs::kRank>& first, unsigned owners) {
+  using X = Coordinate<Inputs::kRank>;
   const int lane = laneIndex();
   const bool isDealt = Run > 1 && plan.run > 1 && __popc(owners) <= kWarp / 2;
 #pragma unroll 1
   for (int turn = 0; turn < plan.run && owners != 0; ++turn) {
-    Position<Input::kRank> output = first;
+    Position<Inputs::kRank> output = first;
     unsigned mine = owners >> lane & 1;
     if (isDealt) {
 #pragma unroll
@@ -105,22 +119,24 @@ SKEPU_DETAIL_DEVICE void computeOneByOne(const Source& source, const Input& inpu
       for (auto& x : output.x) x = __shfl_sync(~0U, static_cast<X>(x), __ffs(mine) - 1);
     }
     output.x[0] += (isDealt ? lane % Run : turn) * plan.spacing;
-    if (mine != 0 && input.shape.axes[0].computed.template holds<X>(output.x[0]) &&
-        plan.iterations.holds(input.template iterationOf<true>(output))) {
-      computeOne<true>(source, input, outputs, output);
+    if (mine != 0 && inputs.shape.axes[0].computed.template holds<X>(output.x[0]) &&
+        plan.iterations.holds(inputs.template iterationOf<true>(output))) {
+      computeOne<true>(source, inputs, outputs, output);
     }
   }
 }
 
 /// Prefetches a later block's input into L2, so that the memory stays busy while the threads here
 /// compute, or wait for each other's loads.
-template <class Input>
-SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Input& input, const StencilPlan& plan) {
+template <class Inputs>
+SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Inputs& inputs, const StencilPlan& plan) {
   constexpr int kGap = StencilPlan::kPrefetchGap;
-  const Position first = plan.runOf<Input::kRank>(input.shape, blockIdx.x + plan.prefetch.lead,
-                                                  laneIndex() * kGap + kGap / 2);
-  if (!plan.isInner(input.shape, first)) return;
-  const auto* element = StencilPoint<Path::Inner, 0, Input, true>{input, first, 0}.anchorOfFirst();
+  const Position first = plan.runOf<Inputs::kRank>(inputs.shape, blockIdx.x + plan.prefetch.lead,
+                                                   laneIndex() * kGap + kGap / 2);
+  if (!plan.isInner(inputs.shape, first)) return;
+  const auto* element =
+      StencilPoint<Path::Inner, 0, Inputs, true>{inputs, first, 0, 0}.elementOfFirst(
+          field<0>(inputs.all));
   element += plan.prefetch.offset;
 #pragma unroll 1
   for (int k = 0; k < plan.prefetch.count; ++k, element += plan.prefetch.pitch) {
@@ -129,59 +145,62 @@ SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Input& input, const StencilPla
 }
 
 /// For a narrow call, whose inner outputs take the path P.
-template <Path P, class Source, class Input, class Outputs>
-__global__ void __launch_bounds__(kBlock, kStencilBlocks)
-    stencilKernel(const __grid_constant__ Source source, const __grid_constant__ Input input,
+template <Path P, class Source, class Inputs, class Outputs>
+__global__ void __launch_bounds__(kBlock, kStencilBlocks<Inputs>)
+    stencilKernel(const __grid_constant__ Source source, const __grid_constant__ Inputs inputs,
                   const __grid_constant__ Outputs outputs,
                   const __grid_constant__ StencilPlan plan) {
-  constexpr int kRun = kStencilRun<Source, Input, Outputs>;
-  const Position first = plan.runOf<Input::kRank>(input.shape, blockIdx.x, threadIdx.x);
-  const bool isInner = kRun > 1 && plan.isInner(input.shape, first);
-  const unsigned others = __ballot_sync(~0U, !isInner && plan.exists(input.shape, first));
+  constexpr int kRun = kStencilRun<Source, Inputs, Outputs>;
+  const Position first = plan.runOf<Inputs::kRank>(inputs.shape, blockIdx.x, threadIdx.x);
+  const bool isInner = kRun > 1 && !checksReads() && plan.isInner(inputs.shape, first);
+  const unsigned others = __ballot_sync(~0U, !isInner && plan.exists(inputs.shape, first));
   beginKernel(source);
   if constexpr (kRun > 1) {
-    if (threadIdx.x < kWarp && plan.prefetch.lead != 0) prefetchLaterBlock(input, plan);
-    if (isInner) computeRun<P, kRun>(source, input, outputs, plan, first);
+    if (threadIdx.x < kWarp && plan.prefetch.lead != 0) prefetchLaterBlock(inputs, plan);
+    if (isInner) computeRun<P, kRun>(source, inputs, outputs, plan, first);
   }
-  if (others != 0) computeOneByOne<kRun>(source, input, outputs, plan, first, others);
+  if (others != 0) computeOneByOne<kRun>(source, inputs, outputs, plan, first, others);
 }
 
 /// For any call, with a thread for each of the iterations [lo, hi).
-template <class Source, class Input, class Outputs>
+template <class Source, class Inputs, class Outputs>
 __global__ void __launch_bounds__(kBlock)
-    wideStencilKernel(const __grid_constant__ Source source, const __grid_constant__ Input input,
+    wideStencilKernel(const __grid_constant__ Source source, const __grid_constant__ Inputs inputs,
                       const __grid_constant__ Outputs outputs, std::size_t lo, std::size_t hi) {
   beginKernel(source);
   std::size_t iteration = lo + std::size_t{blockIdx.x} * kBlock + threadIdx.x;
   bool isComputed = iteration < hi;
   int parity = 0;
-  Position<Input::kRank> output;
+  Position<Inputs::kRank> output;
 #pragma unroll
-  for (int d = Input::kRank - 1; d >= 0; --d) {
-    const Axis& axis = input.shape.axes[d];
-    const auto extent = static_cast<std::size_t>(axis.out);
+  for (int d = Inputs::kRank - 1; d >= 0; --d) {
+    const Axis& axis = inputs.shape.axes[d];
+    const auto extent = static_cast<std::size_t>(axis.extent);
     output.x[d] = static_cast<std::ptrdiff_t>(d == 0 ? iteration : iteration % extent);
     iteration /= extent;
     isComputed &= axis.computed.holds(output.x[d]);
     parity ^= axis.givesColour ? output.x[d] & 1 : 0;
   }
-  if (isComputed && (input.shape.colour == Stencil::kNoColour || input.shape.colour == parity)) {
-    computeOne<false>(source, input, outputs, output);
+  if (isComputed && (inputs.shape.colour == Stencil::kNoColour || inputs.shape.colour == parity)) {
+    computeOne<false>(source, inputs, outputs, output);
   }
 }
 
-template <class Source, class Input, class Outputs>
-void stencil(Workspace& workspace, const Source& source, const Input& input, const Outputs& outputs,
-             std::size_t lo, std::size_t hi) {
-  if (!isNarrow(input.shape, sizeof(*input.origin))) {
-    return launch(wideStencilKernel<Source, Input, Outputs>, workspace, divideUp(hi - lo, kBlock),
-                  source, input, outputs, lo, hi);
+template <class Source, class Inputs, class Outputs>
+void stencil(Workspace& workspace, const Source& source, const Inputs& inputs,
+             const Outputs& outputs, std::size_t lo, std::size_t hi) {
+  InputRef erased[Inputs::kCount];
+  inputs.erase(erased);
+  // A single output gets a single block, which then checks it.
+  if (hi - lo == 1 || !isNarrow(inputs.shape, erased)) {
+    return launch(wideStencilKernel<Source, Inputs, Outputs>, workspace, divideUp(hi - lo, kBlock),
+                  source, inputs, outputs, lo, hi);
   }
-  constexpr int kRun = kStencilRun<Source, Input, Outputs>;
-  const StencilPlan plan(input.shape, sizeof(*input.origin), lo, hi, kRun);
-  withPath<Input::View::kIsPool>(input.shape.innerPath, [&]<Path P>() {
+  constexpr int kRun = kStencilRun<Source, Inputs, Outputs>;
+  const StencilPlan plan(inputs.shape, erased, lo, hi, kRun);
+  withPath<Inputs::kIsPool>(inputs.shape.innerPath, [&]<Path P>() {
     constexpr Path kPath = kRun > 1 ? P : Path::Inner;  // Only runs differ by their path.
-    launch(stencilKernel<kPath, Source, Input, Outputs>, workspace, plan.blocks, source, input,
+    launch(stencilKernel<kPath, Source, Inputs, Outputs>, workspace, plan.blocks, source, inputs,
            outputs, plan);
   });
 }

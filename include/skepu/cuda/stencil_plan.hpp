@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "skepu/core/stencil.hpp"
@@ -30,14 +31,14 @@ class Divisor {
 
 /// Whether the call is *narrow*: 32 bits suffice for its positions and pitches, and no region wraps
 /// round more than once. Only then does it have a plan.
-bool isNarrow(const Stencil& shape, std::size_t elementSize);
+bool isNarrow(const Stencil& shape, std::span<const InputRef> inputs);
 
 /// The grid of one launch, and the map from a block and a thread to the run that it computes. The
 /// host builds it, and the kernel takes it as a parameter.
 struct StencilPlan {
   /// For the iterations [lo, hi), with runs of `longestRun` where they pay, and otherwise of 1.
-  StencilPlan(const Stencil& shape, std::size_t elementSize, std::size_t lo, std::size_t hi,
-              int longestRun);
+  StencilPlan(const Stencil& shape, std::span<const InputRef> inputs, std::size_t lo,
+              std::size_t hi, int longestRun);
 
   Stretch iterations;
   Stretch slabs;        ///< The outermost indices that have any of those iterations.
@@ -49,8 +50,8 @@ struct StencilPlan {
   Divisor blocksAcross;
   Divisor middle[2];  ///< The extents between the outermost and the last.
 
-  /// Each block prefetches into L2 the input of the block `lead` further on, unless that is 0:
-  /// `count` addresses, `pitch` elements apart, from `offset` beyond the anchor of a run.
+  /// Each block prefetches into L2 the first input of the block `lead` further on, unless that is
+  /// 0: `count` addresses, `pitch` elements apart, from `offset` beyond the anchor of a run.
   struct Prefetch {
     unsigned lead = 0;
     int count = 0;

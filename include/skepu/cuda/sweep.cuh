@@ -10,11 +10,6 @@
 namespace skepu::detail::gpu {
 
 template <class T>
-SKEPU_DETAIL_DEVICE Slot<T> shuffleUp(const Slot<T>& slot, int distance) {
-  return shuffleWords(slot, [=](unsigned word) { return __shfl_up_sync(~0U, word, distance); });
-}
-
-template <class T>
 SKEPU_DETAIL_DEVICE Slot<T> fromLane(const Slot<T>& slot, int lane) {
   return shuffleWords(slot, [=](unsigned word) { return __shfl_sync(~0U, word, lane); });
 }

@@ -33,6 +33,11 @@ SKEPU_DETAIL_DEVICE Slot<T> shuffleWords(const Slot<T>& slot, const Exchange& ex
 }
 
 template <class T>
+SKEPU_DETAIL_DEVICE Slot<T> shuffleUp(const Slot<T>& slot, int distance) {
+  return shuffleWords(slot, [=](unsigned word) { return __shfl_up_sync(~0U, word, distance); });
+}
+
+template <class T>
 SKEPU_DETAIL_DEVICE Slot<T> shuffleDown(const Slot<T>& slot, int distance) {
   return shuffleWords(slot, [=](unsigned word) { return __shfl_down_sync(~0U, word, distance); });
 }

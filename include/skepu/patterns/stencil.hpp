@@ -1,31 +1,40 @@
-// The stencil pattern: each iteration stores the result of a function on a region or a pool of the
-// input.
+// The stencil pattern: each iteration stores the result of a function on regions of the inputs, or
+// on a pool.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 
 #include "skepu/core/stencil.hpp"
 #include "skepu/host/stencil.hpp"
+#include "skepu/host/stencil_steps.hpp"
 #include "skepu/patterns/launch.hpp"
 
 #if SKEPU_DETAIL_KERNELS
 #include "skepu/cuda/stencil.cuh"
+#include "skepu/cuda/stencil_steps.cuh"
 #endif
 
 namespace skepu::detail {
 
-/// The values given to the setters of a MapOverlap or a MapPool.
+/// The values given to the setters for one region, or for the pool.
+struct RegionSettings {
+  int reach[4] = {1, 1, 1, 1};
+  Edge edge[4] = {Edge::Duplicate, Edge::Duplicate, Edge::Duplicate, Edge::Duplicate};
+};
+
+/// The values given to the other setters of a MapOverlap or a MapPool.
 struct StencilSettings {
   bool isPool;
-  int rank;  ///< Of the region or the pool.
-  int reach[4] = {1, 1, 1, 1};
+  int rank;  ///< Of the regions or the pool.
   int stride[4] = {1, 1, 1, 1};
-  Edge edge = Edge::Duplicate;
+  int refinement[4] = {1, 1, 1, 1};
   Overlap overlap = Overlap::RowWise;
   UpdateMode update = UpdateMode::Normal;
 
-  /// An extent of the input that suits an output of `out` > 0 on this axis.
-  std::size_t inputFor(int axis, std::size_t out) const;
+  /// An extent of the region's input that suits an output of `out` > 0 on this axis.
+  std::size_t inputFor(const RegionSettings& region, int axis, std::size_t out) const;
 };
 
 /// Stores the `count` values of a setter at `to`, or its one value for all four axes. Throws
@@ -33,58 +42,160 @@ struct StencilSettings {
 void setForAxes(const Settings& settings, const char* setter, int least, const long long* values,
                 std::size_t count, int* to);
 
-/// A stencil's call with the geometry that its footprints refer to.
-class StencilCall {
- public:
-  /// Checks and completes `call`, whose operands are `outputs` outputs, the input, and the proxies.
-  StencilCall(Call& call, std::size_t outputs, const StencilSettings& settings);
-  StencilCall(const StencilCall&) = delete;
-  StencilCall& operator=(const StencilCall&) = delete;
-  ~StencilCall() = default;
+/// The geometry of one input of a call. Its operand's footprint refers to `halo`.
+struct InputLayout {
+  InputAxis axes[4];
+  Halo halo;
+  const void* wrapHalo;  ///< See InputRef.
+};
 
-  using Compute = FunctionRef<void(const Task&, const Stencil&)>;
-  /// Runs the call, in one pass for each colour.
-  void drive(Compute compute) const;
+/// Hashes of the radii, with the magnitudes of the integer uniforms, within which one function has
+/// stayed on a device. A call with any other waits for its first output, so that it can throw.
+/// Threads share this with no lock.
+struct ProvenRadii {
+  std::uint64_t hashes[8];
+};
 
- private:
-  const Call& call_;
-  std::size_t input_;  // Its position among the operands.
-  UpdateMode update_;
-  Stencil shape_{};
-  Halo halo_{};
+/// A stencil's call. Its operands are the outputs, the inputs of the regions, the element-wise
+/// inputs, and the proxies.
+struct StencilCall {
+  StencilCall(Call& untyped, std::size_t outputCount, std::span<const RegionSettings> ofRegions,
+              std::span<InputLayout> layouts, ProvenRadii& ofFunction)
+      : call(untyped),
+        outputs(outputCount),
+        regions(ofRegions),
+        inputs(layouts),
+        proven(ofFunction) {}
+
+  Operand& operandOfInput(std::size_t k) const { return call.operands[outputs + k]; }
+
+  Call& call;
+  std::size_t outputs;
+  std::span<const RegionSettings> regions;
+  std::span<InputLayout> inputs;
+  ProvenRadii& proven;
+  Stencil shape;
+  UpdateMode update = UpdateMode::Normal;
+};
+
+/// Checks the operands, throws ShapeError if they do not fit, and otherwise completes the call.
+void layOutStencil(StencilCall& stencil, const StencilSettings& settings);
+
+/// Computes a task by the primitive of its side, with the inputs' present layouts. The last
+/// argument is for `StencilInputs::report`.
+using ComputeStencil = FunctionRef<void(const Task&, const Stencil&, ViolationRecord*)>;
+
+/// Runs the call, in one pass for each colour.
+void driveStencil(const StencilCall& stencil, ComputeStencil compute);
+/// Advances the fields of a call whose outputs are also the inputs of its regions.
+void iterateStencil(StencilCall& stencil, long long steps, ComputeStencil compute);
+
+/// The parameters of a stencil's function, which takes `Regions` views of `Rank` dimensions and
+/// then `Arity` element-wise values.
+template <class F, std::size_t Regions, int Arity, int Rank>
+struct StencilParameters : ParametersOfRank<F, static_cast<int>(Regions) + Arity, Rank> {
+  static constexpr std::size_t kRegions = Regions;
 };
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
-template <GpuSupport Support, class Bound, class F, class Input>
-void storeStencil(const Task& task, const Bound& bound, const F& function, const Input& input) {
-  launch<Support>(task, SKEPU_DETAIL_PRIMITIVE(host::stencil, gpu::stencil), [&](auto side) {
-    return argumentsOf(side.source(bound, function), input, bound.outputs(task), task.lo, task.hi);
-  });
-}
-
-/// Stores the result of `function` on each region, or pool, of type View. `args` has the outputs
-/// first, and then the input.
-template <class Params, class View, class F, class... Args>
-void runStencil(const Settings& settings, const F& function, const StencilSettings& stencil,
-                const Pack<typename View::value_type, 1>& pad, Args&... args) {
-  constexpr std::size_t kOutputs = kComponents<typename Params::Result>;
+/// One call of a stencil, with its types. `Args` are the outputs, and then the other arguments.
+template <class Params, class F, class Pads, class... Args>
+class BoundStencil {
+  static constexpr std::size_t kOutputs = kComponents<typename Params::Result>;
+  static constexpr std::size_t kRegions = Params::kRegions, kInputs = Params::kElementwise;
   using Bound = Binding<Params, kOutputs, Args...>;
-  constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
-  Bound bound(settings, kSupport, addressesOf(args...));
-  bound.call().needsOldOutputs = kMayHoldContainers<F>;
-  noteAddresses(bound.call(), function);
+  static constexpr int kRank = Bound::kDimensions;
 
-  StencilCall(bound.call(), kOutputs, stencil).drive([&](const Task& task, const Stencil& shape) {
-    constexpr int kRank = Bound::kDimensions;
-    using FromFirstAxis = StencilInput<View, kRank, 0>;
-    using ToLastAxis = StencilInput<View, kRank, kRank - View::kRank>;
-    const auto* origin = static_cast<const typename View::value_type*>(task.origins[kOutputs]);
-    shape.along == 0
-        ? storeStencil<kSupport>(task, bound, function, FromFirstAxis{origin, shape, pad})
-        : storeStencil<kSupport>(task, bound, function, ToLastAxis{origin, shape, pad});
-  });
-}
+  template <std::size_t K>
+  using InputAt = std::conditional_t<
+      (K < kRegions),
+      RegionInput<std::remove_cvref_t<typename Params::template ForArgument<K>>, kRank>,
+      ElementwiseInput<ElementOf<std::tuple_element_t<kOutputs + K, std::tuple<Args...>>>, kRank>>;
+  template <std::size_t... K>
+  static Record<InputAt<K>...> recordOfInputs(std::index_sequence<K...>);
+  template <int Along>
+  using Inputs = StencilInputs<kRank, Along, kRegions,
+                               decltype(recordOfInputs(std::make_index_sequence<kInputs>{}))>;
+
+  // The limit on a kernel's arguments leaves some space for the library's own.
+  static constexpr std::size_t kOwnBytes = larger<std::size_t>(sizeof(Inputs<0>), 6144) - 6144;
+  static constexpr GpuSupport kSupport =
+      Bound::kSupport | supportFor<Bound::kUniformBytes + kOwnBytes, F>();
+
+ public:
+  BoundStencil(const Settings& settings, const F& function, const StencilSettings& stencil,
+               const RegionSettings* regions, const Pads& pads, Args&... args)
+      : function_(function),
+        pads_(pads),
+        bound_(settings, kSupport, addressesOf(args...)),
+        call_(bound_.call(), kOutputs, {regions, kRegions}, layouts_, proven) {
+    bound_.call().needsOldOutputs = kMayHoldContainers<F>;
+    noteAddresses(bound_.call(), function);
+    layOutStencil(call_, stencil);
+  }
+
+  void run() {
+    driveStencil(call_, [&](const Task& task, const Stencil& shape, ViolationRecord* report) {
+      oneStep(task, shape, report);
+    });
+  }
+
+  void iterate(long long steps) {
+    iterateStencil(
+        call_, steps, [&](const Task& task, const Stencil& shape, ViolationRecord* report) {
+          if constexpr (Params::kFixedRank == kRank && kRank < 4 && !SKEPU_DETAIL_IS_CHECKED) {
+            if (shape.steps > 1) {
+              return compute<0>(SKEPU_DETAIL_PRIMITIVE(host::stencilSteps, gpu::stencilSteps), task,
+                                shape, report);
+            }
+          }
+          oneStep(task, shape, report);
+        });
+  }
+
+ private:
+  void oneStep(const Task& task, const Stencil& shape, ViolationRecord* report) const {
+    const auto primitive = SKEPU_DETAIL_PRIMITIVE(host::stencil, gpu::stencil);
+    shape.along == 0 ? compute<0>(primitive, task, shape, report)
+                     : compute<kRank - Params::kFixedRank>(primitive, task, shape, report);
+  }
+
+  template <int Along, class Primitive>
+  void compute(const Primitive& primitive, const Task& task, const Stencil& shape,
+               ViolationRecord* report) const {
+    Inputs<Along> inputs;
+    inputs.shape = shape;
+    inputs.report = report;
+    describe(inputs.all, task, std::make_index_sequence<kInputs>{});
+    launch<kSupport>(task, primitive, [&](auto side) {
+      return argumentsOf(side.source(bound_, function_), inputs, bound_.outputs(task), task.lo,
+                         task.hi);
+    });
+  }
+
+  template <class All, std::size_t... K>
+  void describe(All& all, const Task& task, std::index_sequence<K...>) const {
+    (describe<K>(field<K>(all), task), ...);
+  }
+
+  template <std::size_t K>
+  void describe(InputAt<K>& input, const Task& task) const {
+    using T = typename InputAt<K>::T;
+    input.origin = static_cast<const T*>(task.origins[kOutputs + K]);
+    input.wrapHalo = static_cast<const T*>(layouts_[K].wrapHalo);
+    for (int d = 0; d < kRank; ++d) input.axes[d] = layouts_[K].axes[d];
+    if constexpr (K < kRegions) construct<T>(input.pad.item, field<K>(pads_).item[0]);
+  }
+
+  static inline constinit ProvenRadii proven{};
+
+  const F& function_;
+  const Pads& pads_;
+  Bound bound_;
+  InputLayout layouts_[kInputs];
+  StencilCall call_;
+};
 
 }  // namespace SKEPU_DETAIL_COMPILER
 }  // namespace skepu::detail

@@ -19,15 +19,15 @@ class MapPoolSkeleton : public StencilSkeleton<MapPoolSkeleton<F>, F> {
   /// One size for all dimensions, or one for each, outermost first. The stride stays as it is.
   template <class... Values>
   MapPoolSkeleton& setPoolSize(Values... sizes) {
-    return this->set("setPoolSize", 1, this->stencil_.reach, sizes...);
+    return this->set("setPoolSize", 1, this->regions_[0].reach, sizes...);
   }
   /// A number in one dimension, and otherwise a `std::tuple`.
-  auto getPoolSize() const { return this->get(this->stencil_.reach); }
+  auto getPoolSize() const { return this->get(this->regions_[0].reach); }
 
   /// For pools that tile the input.
   template <class... Values>
   MapPoolSkeleton& setPoolSizeAndStride(Values... sizes) {
-    this->set("setPoolSizeAndStride", 1, this->stencil_.reach, sizes...);
+    this->set("setPoolSizeAndStride", 1, this->regions_[0].reach, sizes...);
     return this->setStride(sizes...);
   }
 };

@@ -182,7 +182,8 @@ struct Refused {
   const Refused& setStride(Args...) const;
   const Refused& setDefaultSize(Any, Any = 0, Any = 0, Any = 0) const;
   const Refused& setOverlap(Any, Any = 0, Any = 0, Any = 0) const;
-  const Refused& setEdgeMode(Any) const;
+  const Refused& setRefinement(Any, Any = 0, Any = 0, Any = 0) const;
+  const Refused& setEdgeMode(Any, Any = 0, Any = 0, Any = 0) const;
   const Refused& setPad(Any) const;
   const Refused& setOverlapMode(Any) const;
   const Refused& setUpdateMode(Any) const;
@@ -194,6 +195,8 @@ struct Refused {
   const Refused& tune(Any = 0) const;
   template <class... Args>
   const Refused& tuneOn(Args&&...) const;
+  template <class... Args>
+  void iterate(Args&&...) const;
   template <class... Args>
   Refused lazy(Args&&...) const;
   template <class... Args>

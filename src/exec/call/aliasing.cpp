@@ -113,23 +113,8 @@ bool copyToScratch(const Call& call, std::optional<HostScratch>& scratch, void**
 }
 
 AliasCopies::Copy::Copy(const Call& call, const Operand& original)
-    : operand(original),
-      buffer(Buffer::withoutValues(original.buffer->size(), stateOf(original).elementSize())) {
-  BufferState& state = stateOf(operand);
-  const auto source = state.lock();
-  const auto copies = BufferState::of(buffer).lock();
-  if (state.spareStorage) copies->swapHostStorage(state.spareStorage);
-  state.spareStorage.reset();
-  if (!overwrites(operand)) copies->copyFrom(*source, touchedHere(call, operand));
-}
-
-/// Large storage is kept for the next call, whose pages would otherwise have to be cleared again.
-AliasCopies::Copy::~Copy() {
-  BufferState& state = stateOf(operand);
-  std::unique_ptr<HostStorage> storage = BufferState::of(buffer).releaseHostStorage();
-  if (!storage->isLarge()) return;
-  const auto copies = state.inspect();
-  state.spareStorage.swap(storage);
+    : Twin(*original.buffer), operand(original) {
+  if (!overwrites(operand)) copyValues(touchedHere(call, operand));
 }
 
 AliasCopies::AliasCopies(const Call& call) : original_(call) {

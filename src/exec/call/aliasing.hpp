@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "memory/twin.hpp"
 #include "skepu/exec/call/call.hpp"
 #include "skepu/runtime/host_memory.hpp"
 
@@ -50,15 +51,10 @@ class AliasCopies {
  private:
   /// A temporary buffer that stands in for one operand, with its values unless the call overwrites
   /// them.
-  class Copy {
-   public:
+  struct Copy : Twin {
     Copy(const Call& call, const Operand& original);
-    Copy(const Copy&) = delete;
-    Copy& operator=(const Copy&) = delete;
-    ~Copy();
 
     const Operand& operand;
-    Buffer buffer;
   };
 
   const Call& original_;

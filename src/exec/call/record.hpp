@@ -104,6 +104,19 @@ class CallRecord {
   void setLoss(Loss loss) const { words_.store(kLoss, std::bit_cast<std::uint64_t>(loss)); }
   Loss loss() const { return std::bit_cast<Loss>(words_.load(kLoss)); }
 
+  /// A sentence of the pattern's own: a literal, or null, in which any `#` stands for `count`.
+  struct Remark {
+    const char* text = nullptr;
+    std::size_t count = 0;
+  };
+  void setRemark(Remark remark) const {
+    words_.store(kRemark, std::bit_cast<std::uint64_t>(remark.text));
+    words_.store(kCount, remark.count);
+  }
+  Remark remark() const {
+    return {std::bit_cast<const char*>(words_.load(kRemark)), words_.load(kCount)};
+  }
+
   /// Keeps what `explain` shows of it.
   void setEstimate(std::size_t i, const Estimate& estimate) const {
     const std::size_t first = kEstimates + 3 * i;
@@ -126,7 +139,7 @@ class CallRecord {
 
  private:
   using Pair = std::array<float, 2>;
-  enum : std::size_t { kUsage, kDeviceSet, kRationale, kSize, kLoss, kEstimates };
+  enum : std::size_t { kUsage, kDeviceSet, kRationale, kSize, kLoss, kRemark, kCount, kEstimates };
   static_assert(LastRun::kWords == kEstimates + 3 * kMostOptions);
 
   const LastRun& words_;

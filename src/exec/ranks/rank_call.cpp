@@ -135,10 +135,14 @@ std::optional<Interval> RankCall::interiorOf(Interval own, const Exchange& excha
   const auto isInTheWay = [&](const Operand& operand) {
     return operand.writes && exchange.isSendingOrReceiving(stateOf(operand));
   };
+  const auto isUsedTwice = [&](const Operand& operand) {
+    return hasHalo(operand) &&
+           std::ranges::count(call_.operands, operand.buffer, &Operand::buffer) != 1;
+  };
   const auto input = std::ranges::find_if(call_.operands, hasHalo);
   if (input == call_.operands.end() || isRepeated_ ||
       workOf(partitionOf(own)) < kWorkToHideMessages ||
-      std::ranges::count(call_.operands, input->buffer, &Operand::buffer) != 1 ||
+      std::ranges::any_of(call_.operands, isUsedTwice) ||
       std::ranges::any_of(call_.operands, &Operand::needsCopy) ||
       std::ranges::any_of(call_.operands, isInTheWay)) {
     return std::nullopt;

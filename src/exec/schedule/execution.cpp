@@ -201,7 +201,7 @@ void Execution::runTasks(Compute compute, bool writes) {
     violations.watch(task, [&] { compute(task, partition); });
   };
   const Compute each = call_.settings.options.isChecked ? Compute(checked) : compute;
-  if (placement_.halos().input() != nullptr) {
+  if (placement_.halos().areUnderWay()) {
     runAroundHalos(each);
   } else {
     // The devices first, so that they work while the host does.

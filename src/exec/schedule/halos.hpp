@@ -6,6 +6,7 @@
 #include "device/peer_copies.hpp"
 #include "exec/schedule/split.hpp"
 #include "memory/buffer_state.hpp"
+#include "runtime/fixed_list.hpp"
 #include "skepu/core/function_ref.hpp"
 
 namespace skepu::detail {
@@ -14,32 +15,36 @@ namespace skepu::detail {
 /// only after `end`.
 class Halos {
  public:
-  /// The device slice in which a partition has the stencil's input. The caller keeps it until the
-  /// end.
-  using SliceOf = FunctionRef<const DeviceSlice&(std::size_t partition)>;
+  /// The device slice in which a partition has an operand. The caller keeps it until the end.
+  using SliceOf = FunctionRef<const DeviceSlice&(std::size_t partition, std::size_t operand)>;
 
-  /// For a call whose partitions are all resident on devices. Starts the copies, and returns true,
-  /// if each partition lacks only what its neighbours own of `input`, and has enough to do
+  Halos(const Call& call, const Partitions& partitions) : call_(call), partitions_(partitions) {}
+
+  /// For a call whose partitions are all resident on devices. Starts the copies of one operand, and
+  /// returns true, if each partition lacks only what its neighbours own of it, and has enough to do
   /// meanwhile.
-  bool start(const Call& call, const Partitions& partitions, const Operand& input,
-             const Copies& copies, SliceOf sliceOf);
+  bool start(std::size_t operand, const Copies& copies, SliceOf sliceOf);
 
-  /// Null unless copies have been started and not ended.
-  const Operand* input() const { return copies_ ? input_ : nullptr; }
-  /// The iterations of `partition` that read no halo.
-  Partition interiorOf(const Partition& partition) const;
+  /// Whether copies have been started and not ended.
+  bool areUnderWay() const { return copies_.has_value(); }
+  /// The iterations of `partition` that read none of them.
+  Partition interiorOf(Partition partition) const;
 
   /// Whatever the devices queue after this finds the halos in place.
-  void end(const Partitions& partitions, SliceOf sliceOf);
+  void end(SliceOf sliceOf);
   /// The same for a call that goes no further. The halos then count as missing.
-  void abandon() { copies_.reset(); }
+  void abandon() {
+    copies_.reset();
+    operands_.clear();
+  }
 
  private:
-  Interval ownedBy(const Partition& partition) const;
   template <class Visit>
-  void forEachMissing(const Partitions& partitions, const Copies& copies, const Visit& visit) const;
+  void forEachMissing(const Operand& input, const Copies& copies, const Visit& visit) const;
 
-  const Operand* input_ = nullptr;
+  const Call& call_;
+  const Partitions& partitions_;
+  FixedList<std::size_t, 32> operands_;  // Those whose halos are under way.
   std::optional<PeerCopies> copies_;
 };
 

@@ -234,14 +234,10 @@ void Placement::holdOnHost(const Partition& partition, const Operand& operand, C
 bool Placement::startHalos(std::size_t operand, const Copies& copies) {
   const bool isResident =
       pipelines_.empty() && std::ranges::count(partitions_, nullptr, &Partition::location) == 0;
-  return isResident && partitions_.size() > 1 &&
-         halos_.start(call_, partitions_, call_.operands[operand], copies, slicesOf(operand));
+  return isResident && partitions_.size() > 1 && halos_.start(operand, copies, sliceOf());
 }
 
-void Placement::endHalos() {
-  halos_.end(partitions_,
-             slicesOf(static_cast<std::size_t>(halos_.input() - call_.operands.data())));
-}
+void Placement::endHalos() { halos_.end(sliceOf()); }
 
 void Placement::beginHostWrites() {
   for (std::size_t i = 0; i < call_.operands.size(); ++i) {

@@ -77,8 +77,8 @@ class Placement {
   std::optional<Shortage> openPipelines(Device& device, std::size_t freeBytes);
   std::optional<Shortage> fetch(std::size_t operand);
   bool startHalos(std::size_t operand, const Copies& copies);
-  auto slicesOf(std::size_t operand) const {
-    return [=, this](std::size_t partition) -> const DeviceSlice& {
+  auto sliceOf() const {
+    return [this](std::size_t partition, std::size_t operand) -> const DeviceSlice& {
       return *slices_[entry(partition, operand)];
     };
   }
@@ -99,7 +99,7 @@ class Placement {
   std::pmr::vector<std::shared_ptr<DeviceSlice>> slices_;
   std::pmr::vector<std::pair<BufferState*, HostHold>> holds_;
   std::vector<std::unique_ptr<OutOfCorePipeline>> pipelines_;  // Empty, or one for each partition.
-  Halos halos_;  // Last, so that its copies end before the device slices go.
+  Halos halos_{call_, partitions_};  // Last, so that its copies end before the device slices go.
 };
 
 }  // namespace skepu::detail

@@ -152,6 +152,16 @@ void chooseAndRun(const Call& call, Form form, Agreement* agreement, RunChoice r
   runAutomatically({call, form, *orders.spec, orders.model, rationale}, agreement, runAtSpeeds);
 }
 
+bool mayRunOnDevices(const Call& call, Form form) {
+  if (hasLookedForDevices() && deviceList().devices.empty()) return false;
+  const Orders orders = ordersFor(call, form);
+  const Type type = orders.spec->getType();
+  if (!orders.isAuto && usesDevices(type)) return mayBeSentToDevices(call.gpu);
+  // Auto also stands in for a back end that the build lacks.
+  const bool isOnHost = type == Type::CPU || (type == Type::OpenMP && kHasOpenMP);
+  return (orders.isAuto || !isOnHost) && isFitForDevices(call.gpu);
+}
+
 Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option) {
   Choice choice{option.type()};
   if (option.threads > 1) choice.team = teamOf(call, spec, option.threads);

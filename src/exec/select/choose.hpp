@@ -60,6 +60,9 @@ using RunChoice = FunctionRef<void(const Choice&)>;
 /// that it cannot have.
 void chooseAndRun(const Call& call, Form form, Agreement* agreement, RunChoice run);
 
+/// Whether `chooseAndRun` may give the call to a device. It does not start CUDA to find out.
+bool mayRunOnDevices(const Call& call, Form form);
+
 /// `option`, with the scheduling and among the devices of `spec`.
 Choice choiceFor(const Call& call, const BackendSpec& spec, const Option& option);
 

@@ -167,6 +167,14 @@ std::string obstacles(const Settings& settings, const Rationale& rationale,
   return text;
 }
 
+std::string sentenceOf(CallRecord::Remark remark) {
+  if (remark.text == nullptr) return {};
+  std::string text = remark.text;
+  if (const std::size_t at = text.find('#'); at != std::string::npos)
+    text.replace(at, 1, std::to_string(remark.count));
+  return text + '\n';
+}
+
 const char* advice(const Rationale& rationale) {
   if (rationale.reason != Reason::Asked) return "Call setBackend to run it elsewhere.\n";
   return rationale.origin == Origin::Own
@@ -190,7 +198,7 @@ std::string Settings::explain() const {
       title(), ": the last call, of size ", record.size(), ", ran on ", where(outcome),
       rankInfo().ranks > 1 ? concat(", on rank ", rankInfo().rank, " of ", rankInfo().ranks) : "",
       ".\n", why(record), '\n', rationale.estimates > 1 ? table(record) : "",
-      obstacles(*this, rationale, outcome), advice(rationale));
+      sentenceOf(record.remark()), obstacles(*this, rationale, outcome), advice(rationale));
 }
 
 }  // namespace skepu::detail

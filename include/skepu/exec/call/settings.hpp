@@ -73,7 +73,7 @@ class OwnedPlan {
 /// theirs.
 class LastRun {
  public:
-  static constexpr std::size_t kWords = 53;
+  static constexpr std::size_t kWords = 55;
 
   LastRun() = default;
   LastRun(const LastRun& other) { *this = other; }
