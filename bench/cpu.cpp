@@ -160,6 +160,16 @@ void addSimulations() {
     return Contest{[=] { x->iterate(); }, [=] { x->takeSingleSteps(); },
                    [=] { return x->agree(); }};
   });
+  compare("cpu/stencil/residual-norm", "OpenMP dot product", {1.1}, [] {
+    const auto x = std::make_shared<Residual>();
+    return Contest{[=] { x->fold(); }, [=] { peer::dot(x->u.data(), x->f.data(), x->u.size()); },
+                   [=] { return x->isRight(); }};
+  });
+  compare("cpu/block/map", "our Map of the whole", {1.1}, [] {
+    const auto x = std::make_shared<Interior>(), whole = std::make_shared<Interior>();
+    return Contest{[=] { x->map(); }, [=] { whole->square(whole->out, whole->in); },
+                   [=] { return x->isRight(); }};
+  });
   compare("cpu/stencil/shallow-water", "OpenMP loop", {1.0}, [] {
     const auto x = std::make_shared<Basins>();
     const auto step = [=] {

@@ -62,6 +62,19 @@ void addTimeLoops() {
   addTimeLoop<skepu::Tensor3<float>, sevenPoint>("3d", {0.6}, [] { return Volumes().in; });
 }
 
+void addExpressionAndBlock() {
+  compare("stencil/residual-norm", "CUB dot product", {1.1}, [] {
+    const auto x = std::make_shared<Residual>();
+    return Contest{[=] { x->fold(); }, [=] { peer::cubDot(x->u.size()); },
+                   [=] { return x->isRight(); }, 3};
+  });
+  compare("block/map", "copy", {1.1}, [] {
+    const auto x = std::make_shared<Interior>();
+    return Contest{[=] { x->map(); }, [] { peer::deviceCopy(2 * kGiB); },
+                   [=] { return x->isRight(); }, 5, peer::waitForGpu};
+  });
+}
+
 void addShallowWater() {
   compare("stencil/shallow-water", "CUDA kernel", {1.1}, [] {
     const auto x = std::make_shared<Basins>();
@@ -137,6 +150,7 @@ int main(int argc, char** argv) {
   addStencils();
   addTimeLoops();
   addShallowWater();
+  addExpressionAndBlock();
   addBlurs();
   addSeveralDevices();
   return runAll(argc, argv);

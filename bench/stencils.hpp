@@ -156,6 +156,41 @@ skepu::Matrix<T> noisePlate(std::size_t side, unsigned seed = 1, double least = 
   return skepu::Map<0>(skepu::fn<noiseInPlate>)(skepu::Matrix<T>(side, side), side, seed, least);
 }
 
+SKEPU_FUNCTION inline float residualOf(skepu::Region2D<float> u, float f) {
+  return f + (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1) - 4 * u(0, 0));
+}
+SKEPU_FUNCTION inline float squareOf(float x) { return x * x; }
+
+/// The squared norm of a residual, in one pass.
+struct Residual {
+  void fold() { norm = sum(square.lazy(residual.lazy(u, f))); }
+  /// Whether it has the bits that separate passes give.
+  bool isRight() const {
+    return norm == sum(square.lazy(residual(skepu::container_like(u), u, f)));
+  }
+
+  const skepu::Matrix<float> u = noisePlate<float>(kSide, 1), f = noisePlate<float>(kSide, 2);
+  float norm = 0;
+  decltype(skepu::MapOverlap<1>(skepu::fn<residualOf>)) residual =
+      skepu::MapOverlap<1>(skepu::fn<residualOf>);
+  decltype(skepu::Map(skepu::fn<squareOf>)) square = skepu::Map(skepu::fn<squareOf>);
+  decltype(skepu::Reduce(std::plus<float>())) sum = skepu::Reduce(std::plus<float>());
+};
+
+/// A Map over the interior of a plate.
+struct Interior : Plates {
+  void map() { square(out.block(kInner, kInner), in.block(kInner, kInner)); }
+  bool isRight() const {
+    return holdsInPlate(out, [](std::ptrdiff_t i, std::ptrdiff_t j) {
+      const bool isInner = std::min(i, j) > 0 && std::max(i, j) < kSide - 1;
+      return isInner ? squareOf(noise<float>(static_cast<std::size_t>(i * kSide + j), 1)) : 0;
+    });
+  }
+
+  static constexpr skepu::Range kInner{1, kSide - 1};
+  decltype(skepu::Map(skepu::fn<squareOf>)) square = skepu::Map(skepu::fn<squareOf>);
+};
+
 SKEPU_FUNCTION inline skepu::multiple<double, double, double> flowedFields(
     skepu::Region2D<double> h, skepu::Region2D<double> p, skepu::Region2D<double> q) {
   const auto at = [&](int i, int j) { return Water{h(i, j), p(i, j), q(i, j)}; };

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 #include "runtime/text.hpp"
+#include "skepu/containers/block.hpp"
 #include "skepu/runtime/error.hpp"
 
 namespace skepu::detail {
@@ -16,7 +18,7 @@ template <class... Parts>
                           name.label.empty() ? "" : ' ' + quote(name.label), ": ", parts...));
 }
 
-std::string shapeOf(std::initializer_list<std::size_t> extents) {
+std::string shapeOf(std::span<const std::size_t> extents) {
   std::string text;
   for (const std::size_t extent : extents) text += concat(text.empty() ? "" : " x ", extent);
   return text;
@@ -51,6 +53,32 @@ void throwOutOfRange(ContainerName name, const char* what, std::size_t index, st
   refuse(name, what, ' ', static_cast<std::ptrdiff_t>(index), " is out of range. ",
          extent == 0 ? "The extent is 0; call init or resize first."
                      : concat("Use 0 to ", extent - 1, '.'));
+}
+
+BlockShape checkedBlock(ContainerName name, const std::size_t* whole, const Range* ranges,
+                        int line) {
+  BlockShape block{name.rank, line, {}, {}, {}};
+  for (int d = 0; d < name.rank; ++d) {
+    const auto [begin, end] = ranges[d];
+    const bool fits = begin <= end && end <= whole[d];
+    if (!fits && line != BlockShape::kNoLine)
+      throwOutOfRange(name, d == 0 ? "row" : "column", begin, whole[d]);
+    if (!fits) {
+      refuse(name, "a block was given the range {", static_cast<std::ptrdiff_t>(begin), ", ",
+             static_cast<std::ptrdiff_t>(end), "} in dimension ", "ijkl"[d], ", whose extent is ",
+             whole[d], ". Pass {begin, end} with 0 <= begin <= end <= ", whole[d], '.');
+    }
+    block.whole[d] = whole[d];
+    block.corner[d] = begin;
+    block.extents[d] = end - begin;
+  }
+  return block;
+}
+
+void throwStaleBlock(ContainerName name, const BlockShape& block, const std::size_t* whole) {
+  const auto rank = static_cast<std::size_t>(block.rank);
+  refuse(name, "a block was taken when its size was ", shapeOf({block.whole, rank}),
+         ", but it is now ", shapeOf({whole, rank}), ". Take the block again.");
 }
 
 void throwAlreadyInitialised(ContainerName name, std::size_t size) {

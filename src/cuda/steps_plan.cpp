@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 
 #include "skepu/cuda/stencil_plan.hpp"
 #include "skepu/runtime/error.hpp"
@@ -15,7 +14,6 @@ int mostSteps(const Stencil& shape, std::span<const InputRef> inputs, std::size_
   int fieldWords = 0, otherWords = 0;
   for (std::size_t k = 0; k < inputs.size(); ++k)
     (k < fields ? fieldWords : otherWords) += wordsOf(inputs[k].elementSize);
-  if (const char* t = std::getenv("TUNE_STEPS")) return std::atoi(t);
   return LaneShape(shape.innerPath == Path::Usual ? 1 : 2, fieldWords, otherWords).steps;
 }
 
@@ -47,7 +45,6 @@ StepsPlan::StepsPlan(const Stencil& shape, LaneShape lane, std::span<const Input
   strips = static_cast<unsigned>((columns + useful - 1) / useful);
   const auto fair = static_cast<std::int64_t>(endRow - firstRow) * strips / kWarpsWanted;
   height = static_cast<int>(std::clamp<std::int64_t>(fair, std::int64_t{2} * halo, kTallest));
-  if (const char* t = std::getenv("TUNE_HEIGHT")) height = std::atoi(t);
   bands = static_cast<unsigned>((endRow - firstRow + height - 1) / height);
 
   isAligned = columns % lane.width == 0;

@@ -48,13 +48,14 @@ std::byte* Copies::openForOverwriting(Interval range) {
   return first;
 }
 
-void Copies::overwriteEvery(std::size_t stride, Interval range, const std::byte* values) {
+void Copies::overwriteEvery(std::size_t stride, std::size_t width, Interval range,
+                            const std::byte* values) {
   std::byte* to = openForOverwriting(range);
   markWritten(range, nullptr);
   const std::size_t count = divideUp(range.size(), stride);
   parallelFor(teamForBytes(bytes(range)), 0, count, [&](std::size_t lo, std::size_t hi) {
     for (const std::size_t pitch = stride * elementSize_; lo < hi; ++lo) {
-      std::memcpy(to + lo * pitch, values + lo * pitch, elementSize_);
+      std::memcpy(to + lo * pitch, values + lo * pitch, width * elementSize_);
     }
   });
 }

@@ -58,9 +58,10 @@ class Copies {
   /// The address of `range` there, which the caller may overwrite until it releases the buffer's
   /// lock. It must record that.
   std::byte* openForOverwriting(Interval range);
-  /// Overwrites every `stride`-th element of `range` on the host with the one of `values`, which
-  /// has all of `range`. The others must be current there.
-  void overwriteEvery(std::size_t stride, Interval range, const std::byte* values);
+  /// Overwrites the first `width` of every `stride` elements of `range` on the host with those of
+  /// `values`, which has all of `range`. The others must be current there.
+  void overwriteEvery(std::size_t stride, std::size_t width, Interval range,
+                      const std::byte* values);
 
   /// Makes every element the one at `value`, in the pattern alone.
   void setPattern(const void* value);

@@ -128,9 +128,13 @@ class StencilPattern final : public Pattern {
 
  private:
   void prepare(const Call& call) {
+    const BlockShape* block = call.grid.block;
     shape_.colour = stencil_.update == UpdateMode::Normal               ? Stencil::kNoColour
                     : stencil_.update == UpdateMode::Black || pass == 1 ? Stencil::kBlack
                                                                         : Stencil::kRed;
+    // A block's elements have the colours of their positions in its container.
+    for (int d = 0; d < shape_.rank && block != nullptr && shape_.colour != Stencil::kNoColour; ++d)
+      shape_.colour ^= shape_.axes[d].givesColour ? static_cast<int>(block->corner[d] % 2) : 0;
     for (InputLayout& input : stencil_.inputs) {
       if (!input.halo.wraps) continue;
       input.wrapHalo = nullptr;

@@ -216,11 +216,14 @@ void iterateStencil(StencilCall& stencil, long long steps, ComputeStencil comput
   checkIterable(stencil, steps);
   if (steps == 0) return;
   if (stencil.call.iterations == 0) return driveStencil(stencil, compute);
-  if (stencil.update == UpdateMode::Normal)
+  const bool hasBlock = std::ranges::any_of(stencil.call.operands, &Operand::block);
+  if (stencil.update == UpdateMode::Normal && !hasBlock)
     return TimeLoop(stencil, compute).run(static_cast<std::size_t>(steps));
-  // The other colour keeps its values, so these steps work in place.
+  // Much of each container keeps its values, so these steps work in place.
   for (; steps != 0; --steps) driveStencil(stencil, compute);
-  CallRecord(stencil.call.settings).setRemark({SKEPU_DETAIL_ONE_STEP "it updates by colours."});
+  CallRecord(stencil.call.settings)
+      .setRemark({hasBlock ? SKEPU_DETAIL_ONE_STEP "an argument is a block."
+                           : SKEPU_DETAIL_ONE_STEP "it updates by colours."});
 }
 
 #undef SKEPU_DETAIL_ONE_STEP

@@ -90,7 +90,7 @@ class AxisLayout {
   /// For an input whose elements lie as the outputs do on this axis.
   InputAxis alignedAxis(const Operand& input, int d, const char* why) const {
     checkSameExtent(input, d, why);
-    return withEdge(input, d, 0, Edge::Duplicate);
+    return inContainer(withEdge(input, d, 0, Edge::Duplicate), input, d);
   }
 
   /// Also narrows the outputs that are inner, and that are computed.
@@ -108,6 +108,7 @@ class AxisLayout {
       axis.anchor = settings_.isPool || out.stride > 1 ? anchorAtStart(input, axis, out, d)
                                                        : anchorAtCentre(input, axis, out, d);
     }
+    axis = inContainer(axis, input, d);
     const Stretch reach = reachOf(axis, settings_.isPool);
     const auto outputsBefore = [&](std::ptrdiff_t position) {
       return std::min(stridesToCover(position - axis.anchor, out.stride), out.extent) *
@@ -127,6 +128,15 @@ class AxisLayout {
     axis.extent = extentOf(input, d);
     axis.reach = reach;
     axis.setEdge(edge);
+    return axis;
+  }
+
+  /// A block is anchored as a container of its extents would be, but reads on beyond them.
+  static InputAxis inContainer(InputAxis axis, const Operand& input, int d) {
+    if (input.block == nullptr) return axis;
+    axis.anchor += static_cast<std::ptrdiff_t>(input.block->corner[d]);
+    axis.extent = static_cast<std::ptrdiff_t>(input.block->whole[d]);
+    axis.setEdge(axis.edge);
     return axis;
   }
 
@@ -229,10 +239,21 @@ std::size_t readsOf(const StencilCall& stencil) {
 
 /// The slabs round its anchor that an output reads. Where the outputs overhang the input, a mirror
 /// image lies further off than the radius.
-Stretch slabsReadOf(const InputAxis& outer, bool isPool) {
-  const std::ptrdiff_t more = outer.slope < 0 && outer.anchor < 0 ? -2 * outer.anchor : 0;
+Stretch slabsReadOf(const InputAxis& outer, const Axis& out, bool isPool) {
+  const std::ptrdiff_t last = outer.anchor + (out.extent - 1) * out.stride / out.refinement;
+  const std::ptrdiff_t overhang =
+      std::max({-outer.anchor, last + 1 - outer.extent, std::ptrdiff_t{0}});
+  const std::ptrdiff_t more = outer.slope < 0 ? 2 * overhang : 0;
   const Stretch reach = reachOf(outer, isPool);
   return {reach.lo + more, reach.hi + more};
+}
+
+Footprint footprintOf(const Halo& halo, const Axis& outer) {
+  return {
+      .stride = std::min(halo.stride, halo.slabs) * static_cast<std::ptrdiff_t>(halo.slab),
+      .width = static_cast<std::size_t>(std::min(halo.count, halo.slabs)) * halo.slab,
+      .period = static_cast<std::size_t>(outer.pitch * std::min(outer.refinement, outer.extent)),
+      .halo = &halo};
 }
 
 }  // namespace
@@ -270,11 +291,7 @@ void giveHalo(const StencilCall& stencil, std::size_t k, Stretch reach) {
           in.edge == Edge::Cyclic};
   Operand& input = stencil.operandOfInput(k);
   input.role = Role::Slice;
-  input.footprint = {
-      .stride = std::min(out.stride, in.extent) * in.pitch,
-      .width = static_cast<std::size_t>(std::min(halo.count, in.extent)) * halo.slab,
-      .period = static_cast<std::size_t>(out.pitch * std::min(out.refinement, out.extent)),
-      .halo = &halo};
+  input.footprint = footprintOf(halo, out);
 }
 
 void layOutStencil(StencilCall& stencil, const StencilSettings& settings) {
@@ -289,7 +306,8 @@ void layOutStencil(StencilCall& stencil, const StencilSettings& settings) {
   shape.innerPath = innerPathOf(settings, stencil.regions);
   shape.steps = 1;
   stencil.update = settings.update;
-  call.iterations = outputs[0].buffer->size();
+  call.iterations = outputs[0].size();
+  call.grid.block = outputs[0].block;
 
   const AxisLayout layout(call, settings, shape.along);
   if (isUnsized(outputs[0]) &&
@@ -323,9 +341,48 @@ void layOutStencil(StencilCall& stencil, const StencilSettings& settings) {
   }
   layOutIterations(call);
   for (std::size_t k = 0; k < regions && call.iterations != 0; ++k) {
-    giveHalo(stencil, k, slabsReadOf(stencil.inputs[k].axes[0], shape.isPool));
+    giveHalo(stencil, k, slabsReadOf(stencil.inputs[k].axes[0], shape.axes[0], shape.isPool));
     for (Operand& output : outputs) separate(call, output, stencil.operandOfInput(k));
   }
+}
+
+void layOutStencilExpression(StencilCall& stencil, const StencilSettings& settings) {
+  const Settings& of = stencil.call.settings;
+  const auto isOne = [](int value) { return value == 1; };
+  if (settings.update != UpdateMode::Normal || !std::ranges::all_of(settings.stride, isOne) ||
+      !std::ranges::all_of(settings.refinement, isOne)) {
+    refuse(of,
+           "lazy gives a value for each element of the first field, so it takes no stride, no "
+           "refinement and no colours. Call the stencil as usual.");
+  }
+  layOutStencil(stencil, settings);
+  if (stencil.call.iterations != 0 &&
+      std::ranges::any_of(std::span(stencil.shape.axes, stencil.shape.rank), [](const Axis& axis) {
+        return axis.computed.hi - axis.computed.lo != axis.extent;
+      })) {
+    refuse(of,
+           "under Edge::None, lazy has no values for the border. Pass blocks that leave it "
+           "out, or set another edge mode.");
+  }
+}
+
+void layOutFusedInput(const Call& call, const Stencil& shape, const InputLayout& layout,
+                      Operand& input) {
+  for (int d = 0; d < shape.rank; ++d) {
+    const std::ptrdiff_t extent = input.block != nullptr
+                                      ? static_cast<std::ptrdiff_t>(input.block->whole[d])
+                                      : extentOf(input, d);
+    if (extent == layout.axes[d].extent) continue;
+    refuse(call.settings, nameOf(input), " had extent ", layout.axes[d].extent, " in dimension ",
+           "ijkl"[d], " when lazy was called, but now has ", extent, ". Call lazy again.");
+  }
+  if (input.role != Role::Slice || call.iterations == 0) return;
+  input.footprint = footprintOf(layout.halo, shape.axes[0]);
+  const auto [last, first] = farEndsOf(input.footprint, 0, call.iterations);
+  if (last.empty() && first.empty()) return;
+  // Only a stencil's own pattern can bring the far ends of a cyclic input apart.
+  input.role = Role::Side;
+  input.footprint = {0, 0, input.buffer->size()};
 }
 
 }  // namespace detail

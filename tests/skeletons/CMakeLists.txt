@@ -1,7 +1,8 @@
 add_to_program(skeleton_tests kernel map_objects
   call_test.cpp composition_test.cpp map_test.cpp pairs_test.cpp skepu3_style_test.cpp stencil_functions_test.cpp volume_test.cpp)
 add_to_program(skeleton_tests kernel reduce_objects
-  future_test.cpp iterate_test.cpp map_reduce_test.cpp pair_folds_test.cpp reduce_test.cpp scan_types_test.cpp)
+  future_test.cpp map_reduce_test.cpp pair_folds_test.cpp reduce_test.cpp scan_types_test.cpp)
+add_to_program(skeleton_tests kernel grid_objects block_test.cpp iterate_test.cpp)
 
 # Filter, Sort, Histogram and ReduceByKey.
 

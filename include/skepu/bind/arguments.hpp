@@ -128,7 +128,7 @@ struct Arguments {
                              : Proxy::kKind == ProxyKind::Vec
                                  ? kDimensions == 1
                                  : kRank<Arg<Slot>> == rankFor(Proxy::kKind);
-      if (!isItsKind || Lazy<Arg<Slot>>) return Fault::ProxyKind;
+      if (!isItsKind || Lazy<Arg<Slot>> || kIsBlock<Arg<Slot>>) return Fault::ProxyKind;
       if (!std::is_same_v<std::remove_const_t<typename Proxy::Element>, Element>) {
         return Fault::ProxyType;
       }
@@ -153,6 +153,9 @@ struct Arguments {
     if (Params::kFixedRank != 0) {
       return Params::indexRank() == Params::kFixedRank ? ArgumentFault::None
                                                        : ArgumentFault::FixedIndexRank;
+    }
+    if constexpr (kStrided > 0) {  // A row or a column may also take its position in the matrix.
+      if (Params::indexRank() == kAxesOfBlock<Arg<0>>) return ArgumentFault::None;
     }
     return Params::indexRank() == rank() ? ArgumentFault::None : ArgumentFault::IndexRank;
   }
@@ -210,7 +213,7 @@ constexpr bool checkArguments() {
   static_assert(Fault != ArgumentFault::ProxyKind,
                 "skepu: a Vec parameter takes a Vector or its iterator; a Mat, MatRow or MatCol "
                 "parameter takes a Matrix; Ten3 takes a Tensor3, Ten4 a Tensor4, and "
-                "SparseMat a SparseMatrix. None takes an expression.");
+                "SparseMat a SparseMatrix. None takes an expression or a block.");
   static_assert(Fault != ArgumentFault::ProxyType,
                 "skepu: a proxy's element type must be exactly that of its container.");
   static_assert(Fault != ArgumentFault::UniformType,

@@ -187,8 +187,8 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
 
   template <std::size_t... Slot>
   auto outputs([[maybe_unused]] const Task& task, std::index_sequence<Slot...>) const {
-    return Record<Elements<Element<Slot>>...>{
-        {elementsLeaf<Element<Slot>>(operands_[Slot], task.origins[Slot])}...};
+    return Record<decltype(leafOfElements<Element<Slot>, Arg<Slot>>(operands_[0], nullptr))...>{
+        {leafOfElements<Element<Slot>, Arg<Slot>>(operands_[Slot], task.origins[Slot])}...};
   }
 
   Operand operands_[larger<std::size_t>(kAllOperands, 1)];

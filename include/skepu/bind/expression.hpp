@@ -11,6 +11,7 @@
 #include "skepu/bind/arguments.hpp"
 #include "skepu/bind/checked.hpp"
 #include "skepu/bind/leaves.hpp"
+#include "skepu/core/grid_point.hpp"
 
 namespace skepu::detail {
 
@@ -30,15 +31,14 @@ constexpr bool checkLazy() {
   static_assert(kFault != 1,
                 "skepu: lazy needs an element-wise input, which gives the expression its shape.");
   static_assert(kFault != 2,
-                "skepu: lazy takes no function that draws random numbers. Call that Map as usual.");
+                "skepu: lazy takes no function that draws random numbers. Call it as usual.");
   static_assert(kFault != 3, "skepu: lazy takes a function with one result. Return a struct.");
   if constexpr (kFault != 0) {
     return false;
   } else {
     using Matched = Arguments<Params, 0, Args...>;
-    static_assert(
-        sizeof...(Args) == Matched::kSlots,
-        "skepu: lazy takes the arguments of a call of the Map, but no output and no range.");
+    static_assert(sizeof...(Args) == Matched::kSlots,
+                  "skepu: lazy takes the arguments of a call, but no output and no range.");
     if constexpr (sizeof...(Args) != Matched::kSlots) {
       return false;
     } else if constexpr (!checkArguments<Matched::fault()>()) {
@@ -133,7 +133,7 @@ class Expression<F, Params, std::tuple<Held...>, std::index_sequence<I...>,
   template <std::size_t Slot>
   Watcher watcherOf() const {
     const auto& input = std::get<Slot>(held_);
-    if constexpr (kIsIterator<Arg<Slot>>) {
+    if constexpr (kIsIterator<Arg<Slot>> || kIsBlock<Arg<Slot>>) {
       const auto* parent = Internals::parent(input);
       return parent != nullptr ? Watcher(Internals::lifeline(*parent)) : Watcher();
     } else if constexpr (!std::is_reference_v<std::tuple_element_t<Slot, std::tuple<Held...>>>) {
@@ -156,17 +156,22 @@ class Expression<F, Params, std::tuple<Held...>, std::index_sequence<I...>,
 
   template <std::size_t Slot>
   Operand operand(int argument) const {
-    Operand made = operandOf(
-        std::get<Slot>(held_),
-        Slot < Params::kElementwise ? Role::Element : roleOf(ProxyTraits<Value<Slot>>::kKind),
-        false, argument);
+    constexpr Role kRole = Slot < Params::kRegions       ? Role::Slice
+                           : Slot < Params::kElementwise ? Role::Element
+                                                         : roleOf(ProxyTraits<Value<Slot>>::kKind);
+    Operand made = operandOf(std::get<Slot>(held_), kRole, false, argument);
     made.isFused = true;
     return made;
   }
 
   template <bool OnGpu, std::size_t Slot>
-  auto leaf(const Task& task, const Operand* operands, SlotPositions at, const Grid& grid) const {
-    if constexpr (Slot < Params::kElementwise) {
+  auto leaf([[maybe_unused]] const Task& task, [[maybe_unused]] const Operand* operands,
+            [[maybe_unused]] SlotPositions at, [[maybe_unused]] const Grid& grid) const {
+    if constexpr (Slot < Params::kRegions) {
+      return ViewOfInput<Slot>{};
+    } else if constexpr (Slot < Params::kElementwise && Params::kRegions != 0) {
+      return ElementOfInput<Slot>{};
+    } else if constexpr (Slot < Params::kElementwise) {
       return inputLeaf<OnGpu>(&std::get<Slot>(held_), task, operands, at.from(startOf(Slot)));
     } else {
       return proxyLeaf<Value<Slot>, kDimensions == 1>(task, operands, at.from(startOf(Slot)), grid);

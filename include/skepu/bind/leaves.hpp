@@ -25,7 +25,8 @@ struct ExpressionTag {};
 template <class Arg>
 concept Lazy = std::is_base_of_v<ExpressionTag, std::remove_cvref_t<Arg>>;
 
-/// What a container, an iterator or an expression refers to. For any other type `Element` is void.
+/// What a container, an iterator, a block or an expression refers to. For any other type `Element`
+/// is void.
 template <class Arg, class Bare = std::remove_cvref_t<Arg>, bool = kRank<Bare> != 0>
 struct Referent {
   using Element = void;
@@ -42,6 +43,11 @@ struct Referent<Arg, Bare, true> {
 
 template <class Arg, class Container>
 struct Referent<Arg, Iterator<Container>, false> : Referent<Container> {};
+
+template <class Arg, class Container, int Dimensions>
+struct Referent<Arg, Block<Container, Dimensions>, false> : Referent<Container> {
+  static constexpr int kDimensions = Dimensions;
+};
 
 template <class Arg, Sparse Bare>
 struct Referent<Arg, Bare, false> : Referent<int> {
@@ -147,6 +153,18 @@ Operand operandOf(const Iterator<Container>& iterator, Role role, bool writes, i
   return operand;
 }
 
+template <class Container, int Dimensions>
+Operand operandOf(const Block<Container, Dimensions>& block, Role role, bool writes, int argument) {
+  Operand operand = operandOf(block.getParent(), role, writes, argument);
+  const BlockShape& shape = *(operand.block = &Internals::shape(block));
+  operand.rank = Dimensions;
+  operand.rows = Dimensions == 1 ? shape.size() : shape.extents[0];
+  operand.cols = Dimensions == 1 ? 0 : shape.extents[1];
+  operand.further[0] = shape.extents[2];
+  operand.further[1] = shape.extents[3];
+  return operand;
+}
+
 template <class T>
 Operand operandOf(const SparseMatrix<T>& matrix, Role role, bool /*writes*/, int argument) {
   return operandOf(matrix.values(), role, false, argument);
@@ -198,6 +216,16 @@ Elements<T> elementsLeaf(const Operand& operand, void* origin) {
   return {static_cast<T*>(origin) + operand.footprint.first, operand.footprint.stride};
 }
 
+/// The leaf for the elements of an `Arg`, as T.
+template <class T, class Arg>
+auto leafOfElements(const Operand& operand, void* origin) {
+  if constexpr (kAxesOfBlock < Arg >> 1) {
+    return BlockElements<T, kAxesOfBlock<Arg>>(static_cast<T*>(origin), *operand.block);
+  } else {
+    return elementsLeaf<T>(operand, origin);
+  }
+}
+
 /// The leaf for an element-wise input. `arg` may be null unless it is an expression.
 template <bool OnGpu, class Arg>
 auto inputLeaf([[maybe_unused]] const Arg* arg, const Task& task, const Operand* operands,
@@ -205,7 +233,7 @@ auto inputLeaf([[maybe_unused]] const Arg* arg, const Task& task, const Operand*
   if constexpr (Lazy<Arg>) {
     return arg->template source<OnGpu>(task, operands, at);
   } else {
-    return elementsLeaf<const ElementOf<Arg>>(operands[at.first], task.origins[at.first]);
+    return leafOfElements<const ElementOf<Arg>, Arg>(operands[at.first], task.origins[at.first]);
   }
 }
 
@@ -240,12 +268,13 @@ auto applied(const Function& function, const Leaves&... leaves) {
 template <class Index>
 struct MakeIndex {
   using Value = Index;
+  Index corner;  ///< Of a block in its container.
 
   SKEPU_FUNCTION Index operator()([[maybe_unused]] std::size_t row, std::size_t column) const {
     if constexpr (std::is_same_v<Index, Index1D>) {
-      return {column};
+      return {corner.i + column};
     } else {
-      return {row, column};
+      return {corner.row + row, corner.col + column};
     }
   }
 };
@@ -274,11 +303,19 @@ inline constexpr bool kReadsByIndex<P> = true;
 template <class Index>
 auto indexLeaf(const Grid& grid) {
   constexpr int kDimensions = kIndexRank<Index>;
-  if constexpr (kDimensions <= 2) {
-    return Located<MakeIndex<Index>, kDimensions == 1>{{}, grid.offset, grid.columns()};
+  const BlockShape* block = grid.block;
+  if constexpr (kDimensions == 1) {
+    const Index corner{block != nullptr ? block->corner[larger(block->line, 0)] : 0};
+    return Located<MakeIndex<Index>, true>{{corner}, grid.offset, grid.columns()};
+  } else if constexpr (kDimensions == 2) {
+    using Leaf = Located<MakeIndex<Index>, false>;
+    return block == nullptr ? Leaf{{{0, 0}}, grid.offset, grid.columns()}
+                            : Leaf{{{block->corner[0], block->corner[1]}}, 0, block->extents[1]};
   } else {
-    return InVolume<Index, kDimensions>{grid.offset, grid.extents[1], grid.extents[2],
-                                        grid.columns()};
+    InVolume<Index, kDimensions> leaf{
+        grid.offset, grid.extents[1], grid.extents[2], grid.columns(), {}};
+    for (int d = 0; d < kDimensions && block != nullptr; ++d) leaf.corner[d] = block->corner[d];
+    return leaf;
   }
 }
 

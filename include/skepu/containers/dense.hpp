@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "skepu/containers/block.hpp"
 #include "skepu/containers/checks.hpp"
 #include "skepu/containers/iterator.hpp"
 #include "skepu/containers/traits.hpp"
@@ -214,10 +215,10 @@ class Dense {
     }
   }
 
-  template <class Range>
-  static Buffer copied(Range& range) {
-    if constexpr (kRank<Range> != 0) {
-      const auto* first = static_cast<const typename std::remove_cvref_t<Range>::value_type*>(
+  template <class Values>
+  static Buffer copied(Values& range) {
+    if constexpr (kRank<Values> != 0) {
+      const auto* first = static_cast<const typename std::remove_cvref_t<Values>::value_type*>(
           range.buffer_.gathered(HostAccess::Read));  // Keeps its device copies valid.
       return copied(first, first + range.size());
     } else {
@@ -323,6 +324,17 @@ struct Internals {
   template <class Container>
   static const Container* parent(const Iterator<Container>& iterator) {
     return iterator.parent_;
+  }
+
+  template <class Container, int Dimensions>
+  static const Container* parent(const Block<Container, Dimensions>& block) {
+    return block.parent_;
+  }
+
+  /// Throws ShapeError if the container's extents have changed.
+  template <class Container, int Dimensions>
+  static const BlockShape& shape(const Block<Container, Dimensions>& block) {
+    return block.shape();
   }
 
   template <class Container>

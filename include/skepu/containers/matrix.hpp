@@ -34,8 +34,8 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
       : Base(Base::filled(detail::checkedArea(rows, cols), value)), rows_(rows), cols_(cols) {}
 
   /// Throws ShapeError unless the range has exactly `rows * cols` elements.
-  template <detail::RangeOf<T> Range>
-  requires(!std::is_convertible_v<Range, T>) Matrix(size_type rows, size_type cols, Range&& range)
+  template <detail::RangeOf<T> Values>
+  requires(!std::is_convertible_v<Values, T>) Matrix(size_type rows, size_type cols, Values&& range)
       : Base(Base::copied(range)), rows_(rows), cols_(cols) {
     checkCount(this->size());
   }
@@ -132,6 +132,20 @@ class Matrix : public detail::Dense<Matrix<T>, T, 2> {
   const T& operator[](size_type n) const {
     this->checked("index", n, this->size());
     return this->ownData()[n];
+  }
+
+  /// These rows and columns, for a skeleton to take in place of a matrix. Throws ShapeError out of
+  /// range.
+  detail::Block<Matrix, 2> block(Range i, Range j) { return {*this, {i, j}}; }
+  detail::Block<const Matrix, 2> block(Range i, Range j) const { return {*this, {i, j}}; }
+  /// Blocks of one dimension.
+  detail::Block<Matrix, 1> row(size_type i) { return {*this, {{i, i + 1}, {0, cols_}}, 1}; }
+  detail::Block<const Matrix, 1> row(size_type i) const {
+    return {*this, {{i, i + 1}, {0, cols_}}, 1};
+  }
+  detail::Block<Matrix, 1> column(size_type j) { return {*this, {{0, rows_}, {j, j + 1}}, 0}; }
+  detail::Block<const Matrix, 1> column(size_type j) const {
+    return {*this, {{0, rows_}, {j, j + 1}}, 0};
   }
 
   /// The bounds of one row.

@@ -14,9 +14,11 @@
 namespace skepu {
 namespace detail {
 
-/// A `size_t` for each dimension.
+/// A `size_t`, and a Range, for each dimension.
 template <std::size_t Dimension>
 using SizeIn = std::size_t;
+template <std::size_t Dimension>
+using RangeIn = Range;
 
 template <class Derived, class T, class Dimensions>
 class Tensor;
@@ -47,8 +49,8 @@ class Tensor<Derived, T, std::index_sequence<D...>> : public Vector<T> {
       : Flat(checkedVolume({extents...}), value), shape_{{extents...}, this->size()} {}
 
   /// Throws ShapeError unless the range has exactly one value for each element.
-  template <RangeOf<T> Range>
-  requires(!std::is_convertible_v<Range, T>) Tensor(SizeIn<D>... extents, Range&& range)
+  template <RangeOf<T> Values>
+  requires(!std::is_convertible_v<Values, T>) Tensor(SizeIn<D>... extents, Values&& range)
       : shape_(shapeOf(extents...)) {
     this->buffer_ = Flat::copied(range);
     if (this->size() != shape_.size) throwWrongCount(name(), this->size(), {extents...});
@@ -105,6 +107,12 @@ class Tensor<Derived, T, std::index_sequence<D...>> : public Vector<T> {
   T& operator()(SizeIn<D>... index) { return (*this)(positionOf(index...)); }
   const T& operator()(SizeIn<D>... index) const { return (*this)(positionOf(index...)); }
   using Flat::operator();
+
+  /// These elements, for a skeleton to take in place of a tensor. Throws ShapeError out of range.
+  Block<Derived, kDimensions> block(RangeIn<D>... ranges) { return {getParent(), {ranges...}}; }
+  Block<const Derived, kDimensions> block(RangeIn<D>... ranges) const {
+    return {getParent(), {ranges...}};
+  }
 
   iterator begin() { return {getParent(), 0}; }
   iterator end() { return begin() + static_cast<std::ptrdiff_t>(this->size()); }

@@ -58,8 +58,8 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
   template <std::input_iterator It, std::sentinel_for<It> End>
   Vector(It first, End last) : Base(Base::copied(std::move(first), last)) {}
 
-  template <detail::RangeOf<T> Range>
-  requires(!std::is_base_of_v<Vector, std::remove_cvref_t<Range>>) explicit Vector(Range&& range)
+  template <detail::RangeOf<T> Values>
+  requires(!std::is_base_of_v<Vector, std::remove_cvref_t<Values>>) explicit Vector(Values&& range)
       : Base(Base::copied(range)) {}
 
   /// Uses `storage` with no copy, and later calls `delete[]` on it. With `skepu::no_dealloc` the
@@ -101,6 +101,10 @@ class Vector : public detail::Dense<Vector<T>, T, 1> {
   }
 
   void swap(Vector& other) noexcept { this->swapStorage(other); }
+
+  /// These elements, for a skeleton to take in place of a vector. Throws ShapeError out of range.
+  detail::Block<Vector, 1> block(Range i) { return {*this, {i}}; }
+  detail::Block<const Vector, 1> block(Range i) const { return {*this, {i}}; }
 
   size_type size_i() const { return this->size(); }
   size_type size_j() const { return 0; }

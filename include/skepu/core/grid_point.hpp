@@ -44,12 +44,12 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE typename Make::Value argumentAt(const Located
 }
 
 template <class Index, int Rank, class GridPoint>
-SKEPU_FUNCTION SKEPU_DETAIL_INLINE Index argumentAt(const InVolume<Index, Rank>&,
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE Index argumentAt(const InVolume<Index, Rank>& leaf,
                                                     const GridPoint& point) {
   if constexpr (Rank == 4) {
-    return {point.index(0), point.index(1), point.index(2), point.index(3)};
+    return leaf.fromCorner(point.index(0), point.index(1), point.index(2), point.index(3));
   } else {
-    return {point.index(0), point.index(1), point.index(2)};
+    return leaf.fromCorner(point.index(0), point.index(1), point.index(2));
   }
 }
 

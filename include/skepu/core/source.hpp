@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/core/block.hpp"
 #include "skepu/core/function_ref.hpp"
 #include "skepu/core/values.hpp"
 
@@ -18,12 +19,35 @@ namespace skepu::detail {
 /// that slice.
 template <class T>
 struct Elements {
+  using Element = T;
+
   T* data;
   std::ptrdiff_t stride;
 
   SKEPU_FUNCTION T* address(std::size_t iteration) const {
     return data + static_cast<std::ptrdiff_t>(iteration) * stride;
   }
+};
+
+/// The address of an iteration in an output that has no stride.
+template <class T>
+SKEPU_FUNCTION T* denseAddress(const Elements<T>& output, std::size_t iteration) {
+  return output.data + iteration;
+}
+template <class T, int Rank>
+SKEPU_FUNCTION T* denseAddress(const BlockElements<T, Rank>& output, std::size_t iteration) {
+  return output.address(iteration);
+}
+
+/// A leaf for the host whose values `maker.fill(iteration, most, to)` computes some at a time. That
+/// returns how many it has stored, at least 1.
+template <class T, class Maker>
+struct Buffered {
+  static constexpr std::size_t kLength = larger<std::size_t>(512 / sizeof(T), 1);
+
+  Maker maker;
+  std::size_t first = 0, end = 0;  ///< The iterations that `values` holds.
+  Pack<T, kLength> values = {};
 };
 
 /// The same value at every iteration.
@@ -76,6 +100,7 @@ template <class Index, int Rank>
 struct InVolume {
   std::size_t offset;
   std::size_t sizeJ, sizeK, columns;
+  std::size_t corner[Rank];         ///< Added to each index.
   std::size_t i = 0, j = 0, k = 0;  ///< The row's indices. `k` is one only in four dimensions.
   std::size_t rowBegin = 0;         ///< Its first position.
 
@@ -104,10 +129,16 @@ struct InVolume {
   /// For a position in the cursor's row.
   SKEPU_FUNCTION Index indexAt(std::size_t position) const {
     if constexpr (Rank == 4) {
-      return {i, j, k, position - rowBegin};
+      return fromCorner(i, j, k, position - rowBegin);
     } else {
-      return {i, j, position - rowBegin};
+      return fromCorner(i, j, position - rowBegin);
     }
+  }
+
+  template <class... Indices>
+  SKEPU_FUNCTION Index fromCorner(Indices... indices) const {
+    int d = 0;
+    return {corner[d++] + indices...};
   }
 };
 
@@ -195,9 +226,11 @@ struct Traffic {
   std::size_t bytes = 0;   ///< Of element-wise operands, for each iteration.
   std::size_t widest = 0;  ///< The size of their largest element.
   bool readsByIndex = false;
+  bool hasBlock = false;
 
   constexpr Traffic operator+(const Traffic& other) const {
-    return {bytes + other.bytes, larger(widest, other.widest), readsByIndex || other.readsByIndex};
+    return {bytes + other.bytes, larger(widest, other.widest), readsByIndex || other.readsByIndex,
+            hasBlock || other.hasBlock};
   }
 };
 
@@ -205,6 +238,10 @@ template <class Node>
 inline constexpr Traffic kTraffic{};
 template <class T>
 inline constexpr Traffic kTraffic<Elements<T>>{sizeof(T), sizeof(T), false};
+template <class T, int Rank>
+inline constexpr Traffic kTraffic<BlockElements<T, Rank>>{sizeof(T), sizeof(T), false, true};
+template <class T, class Maker>
+inline constexpr Traffic kTraffic<Buffered<T, Maker>> = kTraffic<Maker>;
 template <class T>
 inline constexpr Traffic kTraffic<Constant<T>>{0, 0, kReadsByIndex<T>};
 template <class Make, bool Flat>
@@ -219,6 +256,8 @@ template <class Node>
 inline constexpr std::size_t kLargestValue = sizeof(Node);
 template <class T>
 inline constexpr std::size_t kLargestValue<Elements<T>> = sizeof(T);
+template <class T, int Rank>
+inline constexpr std::size_t kLargestValue<BlockElements<T, Rank>> = sizeof(T);
 template <class Indices, class... Ts>
 inline constexpr std::size_t kLargestValue<Fields<Indices, Ts...>> = largest(kLargestValue<Ts>...);
 template <class Result, class Function, class Arguments>
@@ -252,6 +291,8 @@ template <class Node>
 inline constexpr bool kBorrows = false;
 template <class T>
 inline constexpr bool kBorrows<Borrowed<T>> = true;
+template <class T, class Maker>
+inline constexpr bool kBorrows<Buffered<T, Maker>> = kBorrows<Maker>;
 template <class Signature>
 inline constexpr bool kBorrows<FunctionRef<Signature>> = true;
 template <class Op>

@@ -66,6 +66,25 @@ struct Fetched<N, Elements<const T>> {
   SKEPU_DETAIL_DEVICE const T& value(const Elements<const T>&, int k) const { return pack.item[k]; }
 };
 
+template <int N, class T, int Rank>
+struct Fetched<N, BlockElements<const T, Rank>> {
+  using Leaf = BlockElements<const T, Rank>;
+  Pack<T, N> pack;
+
+  template <Shape S>
+  SKEPU_DETAIL_DEVICE void fetch(const Leaf& leaf, std::size_t iteration, int count) {
+    std::size_t inRow = N;
+    const T* first = leaf.address(iteration, inRow);
+    if (inRow == N && count == N)
+      return load<N, Shape::Contiguous>(pack, Elements<const T>{first, 1}, 0, N);
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (k < count) pack.item[k] = *leaf.address(iteration + k);
+    }
+  }
+  SKEPU_DETAIL_DEVICE const T& value(const Leaf&, int k) const { return pack.item[k]; }
+};
+
 template <int N, class T>
 struct Fetched<N, Constant<T>> {
   template <Shape S>

@@ -68,6 +68,47 @@ __global__ void __launch_bounds__(kBlock)
   if (count > 0) forEachInPack<N, Shape::Any>(source, outputs, begin + offset, count);
 }
 
+/// For a call with a block, whose rows begin at any alignment. A thread's iterations lie a whole
+/// block of threads apart, so that each access of a warp is to neighbouring elements.
+template <int N, class Source, std::size_t... I, class... Outputs>
+SKEPU_DETAIL_DEVICE void forEachApart(
+    const Source& source,
+    [[maybe_unused]] const Fields<std::index_sequence<I...>, Outputs...>& outputs,
+    std::size_t first, std::size_t hi) {
+  Fetched<1, Source> fetched[N];
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if (first + k * kBlock < hi)
+      fetched[k].template fetch<Shape::Any>(source, first + k * kBlock, 1);
+  }
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if (first + k * kBlock >= hi) return;
+    [[maybe_unused]] const auto& result = fetched[k].value(source, 0);
+    ((*field<I>(outputs).address(first + k * kBlock) =
+          static_cast<typename Outputs::Element>(component<I>(result))),
+     ...);
+  }
+}
+
+template <int N, class Source, class Outputs>
+__global__ void __launch_bounds__(kBlock)
+    forEachApartKernel(const __grid_constant__ Source source,
+                       const __grid_constant__ Outputs outputs, std::size_t lo, std::size_t hi) {
+  beginKernel(source);
+  forEachApart<N>(source, outputs, lo + std::size_t{blockIdx.x} * (N * kBlock) + threadIdx.x, hi);
+}
+
+template <class Source, class Outputs>
+requires(ForEachTile<Source, Outputs>::kAll.hasBlock) void forEach(Workspace& workspace,
+                                                                   const Source& source,
+                                                                   const Outputs& outputs,
+                                                                   std::size_t lo, std::size_t hi) {
+  constexpr int N = smaller(ForEachTile<Source, Outputs>::kPackLength, 8);
+  launch(forEachApartKernel<N, Source, Outputs>, workspace, divideUp(hi - lo, N * kBlock), source,
+         outputs, lo, hi);
+}
+
 template <class Source, class Outputs>
 void forEach(Workspace& workspace, const Source& source, const Outputs& outputs, std::size_t lo,
              std::size_t hi) {

@@ -18,17 +18,8 @@ static_assert(kStencilThreads == kBlock);
 
 /// The least resident blocks for each multiprocessor, which limits the registers that the edge
 /// handling can take. A function of larger elements needs more itself.
-#ifndef TUNE_BLOCKS
-#define TUNE_BLOCKS 2
-#endif
-#ifndef TUNE_BATCH
-#define TUNE_BATCH 2
-#endif
-#ifndef TUNE_RUN
-#define TUNE_RUN 8
-#endif
 template <class Inputs>
-inline constexpr int kStencilBlocks = Inputs::kBytes <= 16 ? 4 : TUNE_BLOCKS;
+inline constexpr int kStencilBlocks = Inputs::kBytes <= 16 ? 4 : 2;
 
 /// How many outputs a thread computes. Under SKEPU_CHECKED it is one: a thread that fails a check
 /// exits, and would skip outputs that might have failed at a lower iteration.
@@ -36,36 +27,36 @@ template <class Source, class Inputs, class Outputs>
 inline constexpr int kStencilRun =
     kTakesIteration<decltype(Source::function)> || kTraffic<Outputs>.bytes > 32 ? 1
     : Inputs::kIsPool                                                           ? 4
-                                                                                : TUNE_RUN;
+                                                                                : 8;
 
 /// How many outputs of a run are computed together, and so share their loads. With more than two,
 /// nvcc stops unrolling the loops over a radius that it does not know.
 SKEPU_FUNCTION constexpr int batchOf(Path path, int run, std::size_t outputBytes) {
-  return outputBytes > 8 ? TUNE_BATCH : path == Path::Usual ? run : path == Path::RadiusTwo ? 4 : 2;
+  return outputBytes > 8 ? 2 : path == Path::Usual ? run : path == Path::RadiusTwo ? 4 : 2;
 }
 
 /// Computes `Count` outputs down from `first`, and only then stores them: a store between them
 /// would keep the later loads waiting, since it might change what they read.
 template <Path P, int Count, bool IsNarrow, class Source, class Inputs, std::size_t... I,
-          class... Ts>
-SKEPU_DETAIL_DEVICE void computeBatch(
-    const Source& source, const Inputs& inputs,
-    const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
-    const Position<Inputs::kRank>& first, int spacing = 0) {
+          class... Outputs>
+SKEPU_DETAIL_DEVICE void computeBatch(const Source& source, const Inputs& inputs,
+                                      const Fields<std::index_sequence<I...>, Outputs...>& outputs,
+                                      const Position<Inputs::kRank>& first, int spacing = 0) {
   using GridPoint = StencilPoint<P, 0, Inputs, IsNarrow>;
   const std::ptrdiff_t inputSpacing = spacing * GridPoint::strideOf(inputs.shape.axes[0]);
-  Record<Pack<Ts, Count>...> results;
+  Record<Pack<typename Outputs::Element, Count>...> results;
 #pragma unroll
   for (int k = 0; k < Count; ++k) {
     const auto& result =
         gpu::atPoint(source, GridPoint{inputs, first, k * spacing, k * inputSpacing});
-    ((field<I>(results).item[k] = static_cast<Ts>(component<I>(result))), ...);
+    ((field<I>(results).item[k] = static_cast<typename Outputs::Element>(component<I>(result))),
+     ...);
   }
   const std::ptrdiff_t iteration = inputs.template iterationOf<IsNarrow>(first);
   const std::ptrdiff_t pitch = Inputs::kRank == 1 ? spacing : spacing * inputs.shape.axes[0].pitch;
 #pragma unroll
   for (int k = 0; k < Count; ++k) {
-    ((field<I>(outputs).data[iteration + k * pitch] = field<I>(results).item[k]), ...);
+    ((*denseAddress(field<I>(outputs), iteration + k * pitch) = field<I>(results).item[k]), ...);
   }
 }
 

@@ -18,33 +18,8 @@ namespace skepu::detail::gpu {
 
 static_assert(kLanesInStrip == kWarp);
 inline constexpr int kStripsInBlock = 2;
-#ifndef TUNE_MINB
-#define TUNE_MINB 6
-#endif
-
-/// One grid point of a lane (core/grid_point.hpp): cell j of its windows, and of its rows of the
-/// element-wise inputs.
-template <std::size_t Fields, class Windows, class Others>
-struct WindowPoint {
-  template <std::size_t>
-  using Storage = Record<>;
-
-  const Windows& windows;
-  const Others& others;
-  int j, y, x;
-
-  SKEPU_FUNCTION std::size_t row() const { return static_cast<std::size_t>(y); }
-  SKEPU_FUNCTION std::size_t column() const { return static_cast<std::size_t>(x); }
-
-  template <std::size_t K>
-  SKEPU_FUNCTION SKEPU_DETAIL_INLINE auto view(Record<>&) const {
-    return field<K>(windows).viewAt(j, y, x);
-  }
-  template <std::size_t K>
-  SKEPU_FUNCTION SKEPU_DETAIL_INLINE const auto& element() const {
-    return field<K - Fields>(others).item[j];
-  }
-};
+/// The least resident blocks for each multiprocessor, which limits a thread to 168 registers.
+inline constexpr int kStepsBlocks = 6;
 
 /// The walk of one lane, for the fields I and the element-wise inputs E.
 ///
@@ -189,8 +164,8 @@ class StripWalk<R, Source, Inputs, Outputs, std::index_sequence<I...>, std::inde
     for (int j = 0; j < W; ++j) {
       ((field<I>(row).item[j] = field<I>(windows).at(0, j)), ...);
       if (IsGuarded && larger(distance, distance_[j]) > needed) continue;
-      const WindowPoint<kFields, Windows, Others> point{windows, others, j, y,
-                                                        IsGuarded ? column_[j] : x_ + j};
+      const WindowPoint<Inputs, Windows, Others> point{
+          inputs_, windows, others, j, y, IsGuarded ? column_[j] : x_ + j};
       const auto& result = gpu::atPoint(source_, point);
       ((field<I>(row).item[j] = static_cast<Element<I>>(component<I>(result))), ...);
     }
@@ -208,7 +183,7 @@ class StripWalk<R, Source, Inputs, Outputs, std::index_sequence<I...>, std::inde
 };
 
 template <int R, class Source, class Inputs, class Outputs>
-__global__ void __launch_bounds__(kStripsInBlock* kWarp, TUNE_MINB)
+__global__ void __launch_bounds__(kStripsInBlock* kWarp, kStepsBlocks)
     stepsKernel(const __grid_constant__ Source source, const __grid_constant__ Inputs inputs,
                 const __grid_constant__ Outputs outputs, const __grid_constant__ StepsPlan plan) {
   // The shuffle tells the compiler that the whole warp takes the same branches.

@@ -25,16 +25,7 @@ struct LaneShape {
         width(fieldWords == 1   ? 4
               : fieldWords <= 4 ? 2
                                 : 1) {
-#ifndef TUNE_REGS
-#define TUNE_REGS 128
-#endif
-#ifndef TUNE_HALO
-#define TUNE_HALO 8
-#endif
-#ifdef TUNE_WIDTH
-    width = TUNE_WIDTH;
-#endif
-    constexpr int kRegisters = TUNE_REGS, kDeepestHalo = TUNE_HALO, kMostOtherWords = 16;
+    constexpr int kRegisters = 128, kDeepestHalo = 8, kMostOtherWords = 16;
     const int inStep = 2 * radius * (width + 2 * radius) * fieldWords;
     steps = otherWords > kMostOtherWords
                 ? 1

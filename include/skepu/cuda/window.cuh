@@ -24,6 +24,18 @@ class Window {
     for (T& cell : cells_.item) cell = value;
   }
 
+  /// Loads all the cells. Those of a row, but for its sides, must be aligned as a pack.
+  SKEPU_DETAIL_DEVICE void load(const T* first, std::ptrdiff_t pitch) {
+#pragma unroll
+    for (int i = -R; i <= R; ++i) {
+      const T* from = first + i * pitch;
+      Pack<T, W> row;
+      loadAligned<W>(row, from);
+#pragma unroll
+      for (int j = -R; j < W + R; ++j) at(i, j) = j >= 0 && j < W ? row.item[j] : from[j];
+    }
+  }
+
   /// Moves one row down. The whole warp calls this, since the cells at the sides come from other
   /// lanes.
   SKEPU_DETAIL_DEVICE void push(const Pack<T, W>& row) {
@@ -76,8 +88,8 @@ class Window {
     }
   }
 
-  /// The region round cell (0, j), which is the grid point (y, x).
-  SKEPU_DETAIL_DEVICE View viewAt(int j, int y, int x) const {
+  /// The region round cell (0, j), which is the element (y, x) of the field.
+  SKEPU_DETAIL_DEVICE View viewAt(int j, std::ptrdiff_t y, std::ptrdiff_t x) const {
     typename View::Reader neighbours;
     neighbours.base = cells_.item + R * kPitch + R + j;
     neighbours.isNarrow = neighbours.isNearEdge = false;
@@ -98,6 +110,33 @@ class Window {
   }
 
   Pack<T, kCells> cells_;
+};
+
+/// One grid point of a lane (core/grid_point.hpp): cell j of its windows, and of its rows of the
+/// element-wise inputs.
+template <class Inputs, class Windows, class Others, class X = int>
+struct WindowPoint {
+  template <std::size_t>
+  using Storage = Record<>;
+
+  const Inputs& inputs;
+  const Windows& windows;
+  const Others& others;
+  int j;
+  X y, x;
+
+  SKEPU_FUNCTION std::size_t row() const { return static_cast<std::size_t>(y); }
+  SKEPU_FUNCTION std::size_t column() const { return static_cast<std::size_t>(x); }
+
+  template <std::size_t K>
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE auto view(Record<>&) const {
+    const InputAxis* axes = field<K>(inputs.all).axes;
+    return field<K>(windows).viewAt(j, axes[0].anchor + y, axes[1].anchor + x);
+  }
+  template <std::size_t K>
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE const auto& element() const {
+    return field<K - Inputs::kRegions>(others).item[j];
+  }
 };
 
 }  // namespace skepu::detail::gpu

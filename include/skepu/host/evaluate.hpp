@@ -31,6 +31,16 @@ SKEPU_DETAIL_INLINE T& at(const Elements<T>& leaf, std::size_t iteration) {
   return Dense ? leaf.data[iteration] : *leaf.address(iteration);
 }
 
+template <bool Dense, class T, int Rank>
+SKEPU_DETAIL_INLINE T& at(const BlockElements<T, Rank>& leaf, std::size_t iteration) {
+  return leaf.row[iteration];
+}
+
+template <bool Dense, class T, class Maker>
+SKEPU_DETAIL_INLINE const T& at(const Buffered<T, Maker>& leaf, std::size_t iteration) {
+  return leaf.values.item[iteration - leaf.first];
+}
+
 template <bool Dense, class T>
 SKEPU_DETAIL_INLINE const T& at(const Constant<T>& leaf, std::size_t) {
   return leaf.value;
@@ -111,6 +121,21 @@ SKEPU_DETAIL_INLINE void seek(InVolume<Index, Rank>& leaf, std::size_t iteration
   run = smaller(run, leaf.rowBegin + leaf.columns - position);
 }
 
+template <class T, int Rank>
+SKEPU_DETAIL_INLINE void seek(BlockElements<T, Rank>& leaf, std::size_t iteration,
+                              std::size_t& run) {
+  leaf.row = leaf.address(iteration, run) - iteration;
+}
+
+template <class T, class Maker>
+SKEPU_DETAIL_INLINE void seek(Buffered<T, Maker>& leaf, std::size_t iteration, std::size_t& run) {
+  if (iteration < leaf.first || iteration >= leaf.end) {
+    leaf.first = iteration;
+    leaf.end = iteration + leaf.maker.fill(iteration, smaller(run, leaf.kLength), leaf.values.item);
+  }
+  run = smaller(run, leaf.end - iteration);
+}
+
 template <class Value>
 SKEPU_DETAIL_INLINE void seek(Drawn<Value>& leaf, std::size_t iteration, std::size_t&) {
   if (iteration != leaf.iteration) leaf.state = skipAhead<Value::kDraws>(leaf.origin, iteration);
@@ -183,9 +208,11 @@ SKEPU_DETAIL_INLINE void prefetchLine(const void* address, std::size_t offset) {
 /// Prefetches the operands of `count` iterations of a dense source, kPrefetchBytes ahead.
 template <class Source>
 SKEPU_DETAIL_INLINE void prefetch(const Source& source, std::size_t iteration, std::size_t count) {
-  forEachOperand(source, [&](const auto& leaf) {
-    for (std::size_t byte = 0; byte < count * sizeof(*leaf.data); byte += kCacheLine) {
-      prefetchLine(leaf.data + iteration, kPrefetchBytes + byte);
+  forEachLeaf(source, [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+    if constexpr (kIsElements<Leaf> || kIsBlockElements<Leaf>) {
+      const auto* first = denseAddress(leaf, iteration);
+      for (std::size_t byte = 0; byte < count * sizeof(*first); byte += kCacheLine)
+        prefetchLine(first, kPrefetchBytes + byte);
     }
   });
 }

@@ -48,41 +48,69 @@ void storeInStrips(const Source& source,
   if (streams) finishStreaming();
 }
 
-template <class Source, class T>
-bool reads(const Source& source, const Elements<T>& out) {
+/// Whether an iteration of `source` may read the element that it stores in `out`.
+template <class Source, class Output>
+bool reads(const Source& source, const Output& out) {
   bool does = false;
-  forEachOperand(source, [&](const auto& leaf) {
-    does = does || static_cast<const void*>(leaf.data) == out.data;
+  forEachLeaf(source, [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+    if constexpr (kIsElements<Leaf> || kIsBlockElements<Leaf>) {
+      does = does || static_cast<const void*>(leaf.data) == out.data;
+    } else {
+      does = does || kTraffic<Leaf>.bytes != 0;
+    }
   });
   return does;
 }
 
 /// Whether non-temporal stores pay: for a large output that the call does not read anyway.
-template <class Source, class T>
-bool shouldStream(const Source& source, const Elements<T>& out, std::size_t iterations) {
+template <class Source, class Output>
+bool shouldStream(const Source& source, const Output& out, std::size_t iterations) {
   constexpr std::size_t kNeverBelow = 1 << 20;
-  return iterations * sizeof(T) >= kNeverBelow && outgrowsCaches(iterations * sizeof(T)) &&
-         !reads(source, out);
+  const std::size_t bytes = iterations * sizeof(*out.data);
+  return bytes >= kNeverBelow && outgrowsCaches(bytes) && !reads(source, out);
 }
 
-template <class Source, std::size_t... I, class... Ts>
+/// An output as plain elements, from `iteration` on. A block lowers `run` to the end of its row.
+template <class T>
+Elements<T> asElements(const Elements<T>& out, std::size_t, std::size_t&) {
+  return out;
+}
+template <class T, int Rank>
+Elements<T> asElements(const BlockElements<T, Rank>& out, std::size_t iteration, std::size_t& run) {
+  return {out.address(iteration, run) - iteration, 1};
+}
+
+template <class Source, std::size_t... I, class... Outputs>
 void forEach(const Team& team, const Source& source,
-             const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs, std::size_t lo,
+             const Fields<std::index_sequence<I...>, Outputs...>& outputs, std::size_t lo,
              std::size_t hi) {
-  constexpr bool kFitsStrips = sizeof...(Ts) != 0 && ((sizeof(Ts) <= kCacheLine) && ...);
+  using Flat = Record<Elements<typename Outputs::Element>...>;
+  constexpr bool kFitsStrips =
+      sizeof...(Outputs) != 0 && ((sizeof(typename Outputs::Element) <= kCacheLine) && ...);
   const bool isInPlace = (reads(source, field<I>(outputs)) || ...);
   const bool dense = isDense(source) && isDense(outputs) && (kFitsStrips || !isInPlace);
   bool streams = false;
-  if constexpr (kFitsStrips && sizeof...(Ts) == 1 && !kTraffic<Source>.readsByIndex)
+  if constexpr (kFitsStrips && sizeof...(Outputs) == 1 && !kTraffic<Source>.readsByIndex)
     streams = shouldStream(source, field<0>(outputs), hi - lo);
-  parallelFor(team.withStack(kStackForLoop<Source, Elements<Ts>...>), lo, hi,
+  const auto store = [&](const Flat& flat, std::size_t first, std::size_t last) {
+    if (!dense) return vectorised([&] { storeStrided(source, flat, first, last); });
+    if constexpr (kFitsStrips) {
+      const bool streamsThese = streams && last - first >= 4 * kCacheLine;
+      if (streamsThese || isInPlace) return storeInStrips(source, flat, first, last, streamsThese);
+    }
+    host::fill(source, first, last - first, field<I>(flat).data + first...);
+  };
+  parallelFor(team.withStack(kStackForLoop<Source, Outputs...>), lo, hi,
               [&](std::size_t first, std::size_t last) {
-                if (!dense) return vectorised([&] { storeStrided(source, outputs, first, last); });
-                if constexpr (kFitsStrips) {
-                  if (streams || isInPlace)
-                    return storeInStrips(source, outputs, first, last, streams);
+                if constexpr ((kIsElements<Outputs> && ...)) {
+                  store(outputs, first, last);
+                } else {
+                  for (std::size_t run = 0; first < last; first += run) {
+                    run = last - first;
+                    const Flat flat{{asElements(field<I>(outputs), first, run)}...};
+                    store(flat, first, first + run);
+                  }
                 }
-                host::fill(source, first, last - first, field<I>(outputs).data + first...);
               });
 }
 

@@ -166,12 +166,13 @@ void storeStrip(T* out, const T* results, const Strip& strip, bool streams) {
   }
 }
 
-template <class Source, class Inputs, std::size_t... I, class... Ts>
+template <class Source, class Inputs, std::size_t... I, class... Outputs>
 void stencil(const Team& team, const Source& source, const Inputs& inputs,
-             const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs, std::size_t lo,
+             const Fields<std::index_sequence<I...>, Outputs...>& outputs, std::size_t lo,
              std::size_t hi) {
-  constexpr std::size_t kBytes = (sizeof(Ts) + ...);
-  constexpr std::size_t kStrip = floorPowerOfTwo(1024 / largest(sizeof(Ts)...));
+  constexpr std::size_t kBytes = (sizeof(typename Outputs::Element) + ...);
+  constexpr std::size_t kStrip =
+      floorPowerOfTwo(1024 / largest(sizeof(typename Outputs::Element)...));
   constexpr std::size_t kWholeRows = std::size_t{1} << 30;
   constexpr std::size_t kNeverBelow = 1 << 20;
   const Stencil& shape = inputs.shape;
@@ -184,16 +185,17 @@ void stencil(const Team& team, const Source& source, const Inputs& inputs,
   const bool streams = isLarge && columns.extent >= static_cast<std::ptrdiff_t>(kStrip);
   // Results go straight to an output only if they lie side by side there, and nothing reads it.
   bool isDirect = !isLarge && shape.colour == Stencil::kNoColour && columns.refinement == 1 &&
-                  sizeof...(Ts) == 1;
+                  sizeof...(I) == 1;
   for (std::size_t k = Inputs::kRegions; k < Inputs::kCount; ++k)
     isDirect &= erased[k].origin != field<0>(outputs).data;
 
   const auto compute = [&](const Strip& strip) {
-    alignas(kCacheLine) Record<Pack<Ts, kStrip>...> results;
+    alignas(kCacheLine) Record<Pack<typename Outputs::Element, kStrip>...> results;
     const auto fill = [&]<Path P>(const Inputs& from, Stretch range) {
       if (range.lo == range.hi) return;
       vectorised([&](auto*... out) { fillStrip<P>(source, from, strip, range, out...); },
-                 (isDirect ? field<I>(outputs).data + strip.iteration : field<I>(results).item)...);
+                 (isDirect ? denseAddress(field<I>(outputs), strip.iteration)
+                           : field<I>(results).item)...);
     };
     const auto fillInner = [&](const Inputs& from) {
       withPath<Inputs::kIsPool>(shape.innerPath,
@@ -204,13 +206,13 @@ void stencil(const Team& team, const Source& source, const Inputs& inputs,
                             : fillInner(withTiles(inputs, strip.padded, Inputs::kRegions));
     fill.template operator()<Path::NearEdge>(inputs, {strip.inner.hi, strip.count});
     if (isDirect) return;
-    (storeStrip<Ts>(field<I>(outputs).data + strip.iteration, field<I>(results).item, strip,
-                    streams),
+    (storeStrip(denseAddress(field<I>(outputs), strip.iteration), field<I>(results).item, strip,
+                streams),
      ...);
   };
   constexpr bool kIsChecked = kTakesIteration<decltype(Source::function)>;
   forEachStrip(
-      team.withStack(kStackForStencil<Source, Inputs, Record<Elements<Ts>...>>), shape, lo, hi,
+      team.withStack(kStackForStencil<Source, Inputs, Record<Outputs...>>), shape, lo, hi,
       StripWalk{isDirect ? kWholeRows : kStrip, erased, Inputs::kRegions, isLarge, kIsChecked},
       compute);
 }

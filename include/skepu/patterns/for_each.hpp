@@ -9,6 +9,13 @@
 #endif
 
 namespace skepu::detail {
+
+/// The function of a copy or a fill.
+template <class T>
+struct Unchanged {
+  SKEPU_FUNCTION T operator()(const T& value) const { return value; }
+};
+
 inline namespace SKEPU_DETAIL_COMPILER {
 
 /// Stores the result of `function` for each iteration. `args` has the outputs first. With no

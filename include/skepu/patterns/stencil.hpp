@@ -81,6 +81,13 @@ struct StencilCall {
 /// Checks the operands, throws ShapeError if they do not fit, and otherwise completes the call.
 void layOutStencil(StencilCall& stencil, const StencilSettings& settings);
 
+/// The same for an expression, whose first field stands for the output.
+void layOutStencilExpression(StencilCall& stencil, const StencilSettings& settings);
+/// Gives an input of such an expression its footprint in `call`. Throws ShapeError if its extents
+/// are no longer those of `layout`.
+void layOutFusedInput(const Call& call, const Stencil& shape, const InputLayout& layout,
+                      Operand& input);
+
 /// Computes a task by the primitive of its side, with the inputs' present layouts. The last
 /// argument is for `StencilInputs::report`.
 using ComputeStencil = FunctionRef<void(const Task&, const Stencil&, ViolationRecord*)>;
@@ -97,6 +104,67 @@ struct StencilParameters : ParametersOfRank<F, static_cast<int>(Regions) + Arity
   static constexpr std::size_t kRegions = Regions;
 };
 
+/// The typed inputs of a call in `Rank` dimensions. `Args` are its arguments after `Outputs`
+/// outputs. The types are results of functions, and not aliases: nvcc may spell a kernel's argument
+/// by an alias, and cannot if that mentions a host lambda.
+template <class Params, int Rank, std::size_t Outputs, class... Args>
+class TypedInputs {
+  using Numbers = std::make_index_sequence<Params::kElementwise>;
+
+  template <std::size_t K>
+  static auto input() {
+    using Parameter = std::remove_cvref_t<typename Params::template ForArgument<K>>;
+    using Element = ElementOf<std::tuple_element_t<Outputs + K, std::tuple<Args...>>>;
+    if constexpr (K < Params::kRegions) {
+      return static_cast<RegionInput<Parameter, Rank>*>(nullptr);
+    } else {
+      return static_cast<ElementwiseInput<Element, Rank>*>(nullptr);
+    }
+  }
+  template <int Along, class... Inputs>
+  static auto joined(Inputs*...) {
+    return StencilInputs<Rank, Along, Params::kRegions, Record<Inputs...>>();
+  }
+  template <int Along, std::size_t... K>
+  static auto all(std::index_sequence<K...>) {
+    return joined<Along>(input<K>()...);
+  }
+
+ public:
+  /// With no addresses and no geometry yet.
+  template <int Along>
+  static auto all() {
+    return all<Along>(Numbers{});
+  }
+
+  /// `operands` and `origins` begin with those of the first input.
+  template <class Inputs, class Pads>
+  static void describe(Inputs& inputs, const InputLayout* layouts, const Pads& pads,
+                       const Operand* operands, void* const* origins) {
+    [&]<std::size_t... K>(std::index_sequence<K...>) {
+      (describeOne<K>(field<K>(inputs.all), layouts[K], pads, operands[K], origins[K]), ...);
+    }
+    (Numbers{});
+  }
+
+ private:
+  template <std::size_t K, class Input, class Pads>
+  static void describeOne(Input& input, const InputLayout& layout,
+                          [[maybe_unused]] const Pads& pads,
+                          [[maybe_unused]] const Operand& operand, const void* origin) {
+    using T = typename Input::T;
+    input.origin = static_cast<const T*>(origin);
+    input.wrapHalo = static_cast<const T*>(layout.wrapHalo);
+    for (int d = 0; d < Rank; ++d) input.axes[d] = layout.axes[d];
+    if constexpr (K < Params::kRegions) {
+      construct<T>(input.pad.item, field<K>(pads).item[0]);
+    } else if (operand.block != nullptr) {
+      input.origin += operand.block->first();
+      for (InputAxis& axis : input.axes) axis.anchor = 0;
+    }
+  }
+};
+
 inline namespace SKEPU_DETAIL_COMPILER {
 
 /// One call of a stencil, with its types. `Args` are the outputs, and then the other arguments.
@@ -106,22 +174,15 @@ class BoundStencil {
   static constexpr std::size_t kRegions = Params::kRegions, kInputs = Params::kElementwise;
   using Bound = Binding<Params, kOutputs, Args...>;
   static constexpr int kRank = Bound::kDimensions;
-
-  template <std::size_t K>
-  using InputAt = std::conditional_t<
-      (K < kRegions),
-      RegionInput<std::remove_cvref_t<typename Params::template ForArgument<K>>, kRank>,
-      ElementwiseInput<ElementOf<std::tuple_element_t<kOutputs + K, std::tuple<Args...>>>, kRank>>;
-  template <std::size_t... K>
-  static Record<InputAt<K>...> recordOfInputs(std::index_sequence<K...>);
-  template <int Along>
-  using Inputs = StencilInputs<kRank, Along, kRegions,
-                               decltype(recordOfInputs(std::make_index_sequence<kInputs>{}))>;
+  using Typed = TypedInputs<Params, kRank, kOutputs, Args...>;
 
   // The limit on a kernel's arguments leaves some space for the library's own.
-  static constexpr std::size_t kOwnBytes = larger<std::size_t>(sizeof(Inputs<0>), 6144) - 6144;
+  static constexpr std::size_t kOwnBytes =
+      larger<std::size_t>(sizeof(Typed::template all<0>()), 6144) - 6144;
   static constexpr GpuSupport kSupport =
       Bound::kSupport | supportFor<Bound::kUniformBytes + kOwnBytes, F>();
+  static constexpr bool kMayTakeSeveralSteps = Params::kFixedRank == kRank && kRank < 4 &&
+                                               !SKEPU_DETAIL_IS_CHECKED && !(kIsBlock<Args> || ...);
 
  public:
   BoundStencil(const Settings& settings, const F& function, const StencilSettings& stencil,
@@ -144,7 +205,7 @@ class BoundStencil {
   void iterate(long long steps) {
     iterateStencil(
         call_, steps, [&](const Task& task, const Stencil& shape, ViolationRecord* report) {
-          if constexpr (Params::kFixedRank == kRank && kRank < 4 && !SKEPU_DETAIL_IS_CHECKED) {
+          if constexpr (kMayTakeSeveralSteps) {
             if (shape.steps > 1) {
               return compute<0>(SKEPU_DETAIL_PRIMITIVE(host::stencilSteps, gpu::stencilSteps), task,
                                 shape, report);
@@ -164,28 +225,14 @@ class BoundStencil {
   template <int Along, class Primitive>
   void compute(const Primitive& primitive, const Task& task, const Stencil& shape,
                ViolationRecord* report) const {
-    Inputs<Along> inputs;
+    decltype(Typed::template all<Along>()) inputs;
     inputs.shape = shape;
     inputs.report = report;
-    describe(inputs.all, task, std::make_index_sequence<kInputs>{});
+    Typed::describe(inputs, layouts_, pads_, &call_.operandOfInput(0), task.origins + kOutputs);
     launch<kSupport>(task, primitive, [&](auto side) {
       return argumentsOf(side.source(bound_, function_), inputs, bound_.outputs(task), task.lo,
                          task.hi);
     });
-  }
-
-  template <class All, std::size_t... K>
-  void describe(All& all, const Task& task, std::index_sequence<K...>) const {
-    (describe<K>(field<K>(all), task), ...);
-  }
-
-  template <std::size_t K>
-  void describe(InputAt<K>& input, const Task& task) const {
-    using T = typename InputAt<K>::T;
-    input.origin = static_cast<const T*>(task.origins[kOutputs + K]);
-    input.wrapHalo = static_cast<const T*>(layouts_[K].wrapHalo);
-    for (int d = 0; d < kRank; ++d) input.axes[d] = layouts_[K].axes[d];
-    if constexpr (K < kRegions) construct<T>(input.pad.item, field<K>(pads_).item[0]);
   }
 
   static inline constinit ProvenRadii proven{};

@@ -51,7 +51,8 @@ struct StencilInputs<Rank, Along, Regions, Fields<std::index_sequence<K...>, Inp
   static constexpr int kRank = Rank, kAlong = Along;
   static constexpr std::size_t kRegions = Regions, kCount = sizeof...(K);
   static constexpr bool kIsPool = Input<0>::View::kIsPool;
-  /// The bytes of one element of each.
+  /// The bytes of the largest element, and of one element of each.
+  static constexpr std::size_t kWidest = largest(sizeof(typename Inputs::T)...);
   static constexpr std::size_t kBytes = (sizeof(typename Inputs::T) + ...);
 
   Stencil shape;

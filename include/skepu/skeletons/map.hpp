@@ -77,6 +77,17 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
   Strides<kOutputs + Params::kElementwise> strides_;
 };
 
+/// How a block is filled.
+struct BlockFiller {
+  template <class Block, class T>
+  static void fill(const Block& block, const T& value) {
+    // Its settings are the library's own, so it takes the host where a GPU cannot have a T.
+    FileOptions options = SKEPU_DETAIL_FILE_OPTIONS;
+    options.fallsBack = true;
+    MapSkeleton<Unchanged<T>, 0>({}, options).setLabel("fill")(block, value);
+  }
+};
+
 }  // namespace SKEPU_DETAIL_COMPILER
 }  // namespace detail
 

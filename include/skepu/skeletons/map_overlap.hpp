@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "skepu/patterns/stencil_expression.hpp"
 #include "skepu/skeletons/stencil_skeleton.hpp"
 
 namespace skepu {
@@ -44,6 +45,28 @@ class MapOverlapSkeleton : public StencilSkeleton<MapOverlapSkeleton<F, Arity>, 
         "stencil in a loop instead.");
     if constexpr (kFits && Params::kGroups.randoms == 0)
       advance(steps, std::make_index_sequence<kRegions>{}, args...);
+  }
+
+  /// An *expression*, as of Map: this call with no output, which another call takes as an
+  /// element-wise input. It has the shape of the first field, and the settings of this moment.
+  ///
+  ///     double norm = sum(square.lazy(residual.lazy(u, f)));
+  ///
+  /// Throws ShapeError unless the stencil computes a value for each element of that field.
+  template <class... Args>
+  [[nodiscard]] auto lazy(Args&&... args) const {
+    if constexpr (!Base::template checkGrids<Params::kElementwise, Base::kViewRank, Args...>()) {
+      return Refused{};
+    } else if constexpr (!checkLazy<Params, Args...>()) {
+      return Refused{};
+    } else {
+      auto held = makeExpression<Params>(this->function_, std::index_sequence_for<Args...>{},
+                                         std::forward<Args>(args)...);
+      return StencilExpression<Params, decltype(held),
+                               TypedInputs<Params, Base::kViewRank, 0, Args...>,
+                               typename Base::Pads>(std::move(held), this->settings(),
+                                                    this->stencil_, this->regions_, this->pads_);
+    }
   }
 
   /// The radius, at first 1: one for all dimensions, or one for each, outermost first.

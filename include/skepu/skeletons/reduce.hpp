@@ -199,9 +199,9 @@ class Reduce2DSkeleton
 
   template <Timing When, class... Args>
   FoldResult<When, Line> foldFlat(const Args&... args) const {
-    static_assert(!((Lazy<Args> && Referent<Args>::kDimensions == 2) || ...),
+    static_assert(!(((Lazy<Args> || kIsBlock<Args>)&&Referent<Args>::kDimensions == 2) || ...),
                   "skepu::Reduce: rows and columns are folded only of a Matrix. Store the "
-                  "expression's values first.");
+                  "values of an expression or a block first.");
     if constexpr (checkFoldInput<Line, Args...>()) {
       Maybe<Line> start;
       if (this->start_.isSet) start.set(static_cast<Line>(this->start_.get()));

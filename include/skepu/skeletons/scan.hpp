@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "skepu/containers/vector.hpp"
+#include "skepu/patterns/for_each.hpp"
 #include "skepu/patterns/scan.hpp"
 #include "skepu/skeletons/generic.hpp"
 
@@ -60,12 +61,33 @@ class ScanSkeleton : public Skeleton<ScanSkeleton<Op>> {
     if constexpr (checkScanArguments<Arguments<Params, 1, First, Rest...>::fault()>()) {
       ScanForm<T> form{isExclusive_, isExclusive_ && start_.isSet, {}};
       if (isExclusive_) form.start.set(emptyFold(this->settings(), start_));
-      runScan<Params>(this->settings(), op_, form, first, rest...);
+      if constexpr (kAxesOfBlock < First >> 1) {
+        scanIntoBlock(form, first, rest...);
+      } else {
+        runScan<Params>(this->settings(), op_, form, first, rest...);
+      }
     }
     return std::forward<First>(first);
   }
 
  private:
+  /// The primitives store side by side, so the prefixes go through a temporary.
+  template <class Out, class In>
+  void scanIntoBlock(const ScanForm<T>& form, Out& out, In& in) const {
+    // Binding the call as it was made checks its shapes.
+    const Binding<Params, 1, Out, In> checked(this->settings(), GpuSupport::Ready,
+                                              addressesOf(out, in), unitStrides<2>(), nullptr);
+    if (out.empty()) return;
+    Vector<T> prefixes(out.size(), placeholder<T>().item[0]);
+    runScan<Params>(this->settings(), op_, form, prefixes, in);
+    if (this->settings().interceptor != nullptr) return;  // The tuner has only timed the scan.
+    // The copy runs where the scan did, and leaves the scan's record and times alone.
+    Settings ofCopy("Scan", this->settings().options);
+    ofCopy.ownSpec = this->lastBackend();
+    ofCopy.hasOwnSpec = true;
+    runForEach<Params>(ofCopy, Unchanged<T>{}, unitStrides<2>(), out, prefixes);
+  }
+
   friend Skeleton<ScanSkeleton>;
   void callOnSamples(std::size_t size) const {
     (*this)(Vector<T>(size, sampleValue<T>()), Vector<T>(size, sampleValue<T>()));

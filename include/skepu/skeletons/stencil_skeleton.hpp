@@ -96,17 +96,28 @@ class StencilSkeleton : public Skeleton<Derived> {
     forEachLeaf(pads_, [](auto& pad) { clear(pad); });
   }
 
-  template <class First, class... Rest>
-  static constexpr bool checkCall() {
-    constexpr int kDimensions = !kIsPool && kViewRank == 1 && kRank<First> == 2 ? 2 : kViewRank;
-    constexpr std::size_t kContainers = kOutputs + Params::kElementwise;
-    constexpr bool kFit = beginWithContainers<kContainers, kDimensions, 0, 0, First, Rest...>();
+  template <std::size_t Count, int Dimensions, class... Args>
+  static constexpr bool checkGrids() {
+    constexpr bool kFit = [] {
+      const int ranks[] = {kGridRank<Args>..., 0};
+      for (std::size_t i = 0; i < Count; ++i) {
+        if (ranks[i] != Dimensions) return false;
+      }
+      return true;
+    }();
     static_assert(
         kFit,
         "skepu: a call begins with an output for each result, and then the inputs. All are "
-        "whole containers with the dimensions of the region or the pool; a Region1D also "
-        "takes matrices.");
-    if constexpr (kFit) {
+        "containers, or blocks other than a row or a column, with the dimensions of the region or "
+        "the pool. "
+        "A Region1D also takes matrices, except in lazy.");
+    return kFit;
+  }
+
+  template <class First, class... Rest>
+  static constexpr bool checkCall() {
+    constexpr int kDimensions = !kIsPool && kViewRank == 1 && kGridRank<First> == 2 ? 2 : kViewRank;
+    if constexpr (checkGrids<kOutputs + Params::kElementwise, kDimensions, First, Rest...>()) {
       return checkArguments<Arguments<Params, kOutputs, First, Rest...>::fault()>();
     } else {
       return false;
@@ -148,6 +159,7 @@ class StencilSkeleton : public Skeleton<Derived> {
   StencilSettings stencil_{kIsPool, kViewRank};
   RegionSettings regions_[kRegions];
   Pads pads_;
+  F function_;
 
  private:
   friend Skeleton<Derived>;
@@ -183,8 +195,6 @@ class StencilSkeleton : public Skeleton<Derived> {
     };
     Made(size).passWith(make, [&](auto&&... args) { (*this)(args...); });
   }
-
-  F function_;
 };
 
 }  // namespace SKEPU_DETAIL_COMPILER

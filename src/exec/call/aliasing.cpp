@@ -1,5 +1,6 @@
 #include "exec/call/aliasing.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 
@@ -13,7 +14,7 @@ namespace {
 /// the start of their common buffer, or else as addresses in the program's memory.
 struct InBytes {
   Interval extent;
-  std::size_t first, elementSize;
+  std::size_t first, width;
   std::ptrdiff_t stride;
 };
 
@@ -27,7 +28,7 @@ InBytes inBytes(const Call& call, const Operand& operand, bool isSameBuffer) {
   const std::size_t size = state.elementSize();
   return {{base + range.begin * size, base + range.end * size},
           base + operand.footprint.first * size,
-          size,
+          operand.footprint.width * size,
           operand.footprint.stride * static_cast<std::ptrdiff_t>(size)};
 }
 
@@ -36,7 +37,7 @@ bool interleave(const InBytes& a, const InBytes& b) {
   const std::ptrdiff_t period = std::gcd(a.stride, b.stride);
   const auto distance = static_cast<std::ptrdiff_t>(b.first - a.first);
   const auto ahead = static_cast<std::size_t>((distance % period + period) % period);
-  return ahead >= a.elementSize && ahead + b.elementSize <= static_cast<std::size_t>(period);
+  return ahead >= a.width && ahead + b.width <= static_cast<std::size_t>(period);
 }
 
 bool isOutput(const Operand& operand) { return operand.writes && operand.role == Role::Element; }
@@ -51,7 +52,13 @@ void separate(const Call& call, Operand& written, Operand& other) {
   const bool isSameBuffer = written.buffer == other.buffer;
   const bool areElementwise = written.role == Role::Element && other.role == Role::Element &&
                               written.footprint.bounds == nullptr;
-  const bool isInPlace = areElementwise && isSameBuffer && written.footprint == other.footprint;
+  // Inside an item, two blocks of one shape lie alike. Others may not.
+  const bool hasSameItems =
+      written.footprint.period == other.footprint.period &&
+      (written.footprint.period == 1 ||
+       (written.cols == other.cols && std::ranges::equal(written.further, other.further)));
+  const bool isInPlace =
+      areElementwise && isSameBuffer && written.footprint == other.footprint && hasSameItems;
   if (isInPlace && !other.writes) return;
   const InBytes a = inBytes(call, written, isSameBuffer);
   const InBytes b = inBytes(call, other, isSameBuffer);
@@ -59,7 +66,7 @@ void separate(const Call& call, Operand& written, Operand& other) {
 
   if (!other.writes) {
     const bool matchElementwise = areElementwise && a.first == b.first && a.stride == b.stride &&
-                                  a.elementSize == b.elementSize;
+                                  a.width == b.width && hasSameItems;
     // The one iteration of a Call reads and writes in the program's own order.
     const bool isSerial = isSameBuffer && call.iterations == 1 && written.role == Role::Whole &&
                           other.role == Role::Whole;
@@ -141,8 +148,8 @@ void AliasCopies::putOutputsBack() const {
     if (hasGaps(copy.operand)) {
       results->fetchToHost(range);
       copies->fetchToHost(range);
-      copies->overwriteEvery(magnitude(copy.operand.footprint.stride), range,
-                             results->host() + results->bytes({0, range.begin}));
+      copies->overwriteEvery(magnitude(copy.operand.footprint.stride), copy.operand.footprint.width,
+                             range, results->host() + results->bytes({0, range.begin}));
       copies->returnToProgram(range);
     } else {
       copies->takeFrom(*results, range, range.begin);

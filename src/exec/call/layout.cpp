@@ -43,7 +43,7 @@ namespace {
 inline std::size_t available(const Call& call, const Operand& operand) {
   const auto offset = static_cast<std::size_t>(operand.offset);  // Huge if it is negative.
   if (operand.buffer == nullptr || offset > operand.buffer->size()) refuseIterator(call, operand);
-  return operand.buffer->size() - offset;
+  return operand.size() - offset;
 }
 
 [[gnu::noinline]] std::size_t rangeLength(const Call& call, const Operand& first,
@@ -61,6 +61,27 @@ inline std::size_t available(const Call& call, const Operand& operand) {
   return afterFirst - afterLast;
 }
 
+/// An *item* of a block's footprint is all its elements with one outermost index, unless the block
+/// has no gaps.
+[[gnu::noinline]] void layOutBlock(const Call& call, Operand& operand, int stride) {
+  if (stride != 1) {
+    refuse(call.settings, nameOf(operand), " is a block, but has stride ", stride,
+           ". Give it stride 1, or pass an iterator.");
+  }
+  const BlockShape& block = *operand.block;
+  std::size_t width = 1;
+  for (int d = 1; d < block.rank; ++d) width += (block.extents[d] - 1) * block.pitch(d);
+  const bool hasInnerGaps = width != block.size(1);
+  if (!hasInnerGaps && (block.extents[0] == 1 || width == block.pitch(0))) {
+    operand.footprint = {block.first(), 1, 1};
+    return;
+  }
+  operand.footprint = {block.first(), static_cast<std::ptrdiff_t>(block.pitch(0)), width,
+                       block.size(1)};
+  if (hasInnerGaps && operand.oldValues == OldValues::Replaced)
+    operand.oldValues = OldValues::PartlyKept;
+}
+
 inline void layOutElements(const Call& call, Operand& operand, int stride) {
   const std::size_t size = available(call, operand);
   if (call.iterations == 0) return;
@@ -68,6 +89,7 @@ inline void layOutElements(const Call& call, Operand& operand, int stride) {
   if (__builtin_mul_overflow(call.iterations - 1, magnitude(stride), &reach) || reach >= size) {
     refuseShort(call, operand, size, reach + 1, stride);
   }
+  if (operand.block != nullptr) return layOutBlock(call, operand, stride);
   operand.footprint.first = static_cast<std::size_t>(operand.offset) + (stride < 0 ? reach : 0);
   operand.footprint.stride = stride;
   operand.footprint.width = 1;
@@ -77,6 +99,12 @@ inline void layOutElements(const Call& call, Operand& operand, int stride) {
 [[gnu::noinline]] void layOutLine(const Call& call, Operand& operand) {
   if (call.iterations == 0) return;
   const Grid& grid = call.grid;
+  if (grid.block != nullptr) {
+    refuse(
+        call.settings, nameOf(operand),
+        " is taken as a MatRow or a MatCol, but the call iterates over a block. Take it as const "
+        "skepu::Mat<T>&, and an index.");
+  }
   const bool isRow = operand.role == Role::Row;
   const std::size_t period = grid.rank == 1 ? 1 : grid.columns();
   const std::size_t last = grid.offset + call.iterations - 1;
@@ -109,6 +137,11 @@ std::string shapeOf(const Operand& operand) {
   return text;
 }
 
+/// The stride that the call was given for an element-wise operand.
+std::size_t strideOf(const Operand& operand) {
+  return operand.block != nullptr ? 1 : magnitude(operand.footprint.stride);
+}
+
 /// Element-wise operands are paired in storage order. Between whole containers that is a mistake if
 /// the first has no size, or if their rows differ in length.
 [[gnu::noinline]] void checkShapes(const Call& call) {
@@ -118,10 +151,9 @@ std::string shapeOf(const Operand& operand) {
   for (const Operand& a : call.operands) {
     if (!isWhole(a)) continue;
     for (const Operand& b : call.operands) {
-      if (&b <= &a || !isWhole(b) || b.buffer->size() == 0) continue;
+      if (&b <= &a || !isWhole(b) || b.size() == 0) continue;
       if (&a == call.operands.data() && isUnsized(a)) refuseEmptyOutput(call, a, b);
-      if (a.rank == 1 || a.rank != b.rank || call.iterations == 0 ||
-          magnitude(a.footprint.stride) != magnitude(b.footprint.stride) ||
+      if (a.rank == 1 || a.rank != b.rank || call.iterations == 0 || strideOf(a) != strideOf(b) ||
           (a.cols == b.cols && std::ranges::equal(a.further, b.further))) {
         continue;
       }
@@ -176,12 +208,14 @@ void layOutByOperand(Call& call, const Operand* last, const int* strides) {
 
 void checkEqualLengths(const Call& call) {
   for (const Operand& operand : call.operands) {
-    if (operand.role != Role::Element || operand.rank == 0 || operand.footprint.stride > 1 ||
-        operand.footprint.stride < 0 || operand.buffer->size() == call.iterations) {
+    const bool hasStride =
+        operand.block == nullptr && (operand.footprint.stride > 1 || operand.footprint.stride < 0);
+    if (operand.role != Role::Element || operand.rank == 0 || hasStride ||
+        operand.size() == call.iterations) {
       continue;
     }
-    refuse(call.settings, nameOf(operand), " has ", counted(operand.buffer->size(), "element"),
-           " but ", nameOf(call.operands.front()), " gives ", counted(call.iterations, "iteration"),
+    refuse(call.settings, nameOf(operand), " has ", counted(operand.size(), "element"), " but ",
+           nameOf(call.operands.front()), " gives ", counted(call.iterations, "iteration"),
            ". Skeletons that || has joined make one pass, so give them operands of one size.");
   }
 }
@@ -301,6 +335,7 @@ void checkProduct(const Call& call, const Operand& out, const Operand& matrix,
 }
 
 void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand) {
+  if (operand.role == Role::Slice || operand.role == Role::Side) return;  // A stencil's own.
   const Call own{call.settings, call.gpu, {}, grid, call.iterations};
   operand.role == Role::Element ? layOutElements(own, operand, 1) : layOutProxy(own, operand);
 }
@@ -308,7 +343,7 @@ void layOutOnGrid(const Call& call, const Grid& grid, Operand& operand) {
 void finishFused(const Call& call) {
   for (const Operand& fused : call.operands) {
     if (fused.isFused && call.iterations != 0 && fused.role == Role::Element &&
-        fused.footprint.stride != 1) {
+        fused.block == nullptr && fused.footprint.stride != 1) {
       refuse(call.settings, "argument ", fused.argument, " is an expression, but has stride ",
              fused.footprint.stride, ". Give it stride 1, or store its values first.");
     }
@@ -325,7 +360,7 @@ void throwEndedInput(const Settings& settings, int argument) {
 
 void refuseEmptyOutput(const Call& call, const Operand& output, const Operand& input) {
   refuse(call.settings, nameOf(output), " is empty, but ", nameOf(input), " has ",
-         counted(input.buffer->size(), "element"),
+         counted(input.size(), "element"),
          ", so the call would do nothing. A call never resizes it: give it a size first.");
 }
 

@@ -24,7 +24,8 @@ void layOutIterations(Call& call, FunctionRef<void(Operand&)> layOutLine);
 /// Whether the container is as a default constructor leaves it. A 0 x 5 matrix was sized on
 /// purpose.
 inline bool isUnsized(const Operand& operand) {
-  return (operand.rows | operand.cols | operand.further[0] | operand.further[1]) == 0;
+  return operand.block == nullptr &&
+         (operand.rows | operand.cols | operand.further[0] | operand.further[1]) == 0;
 }
 
 /// For an output that the program has forgotten to give a size.

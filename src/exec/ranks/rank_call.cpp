@@ -131,7 +131,9 @@ void RankCall::plan(Exchange& exchange) const {
 /// many.
 std::optional<Interval> RankCall::interiorOf(Interval own, const Exchange& exchange) {
   constexpr double kWorkToHideMessages = 1 << 18;
-  const auto hasHalo = [](const Operand& operand) { return operand.footprint.halo != nullptr; };
+  const auto hasHalo = [](const Operand& operand) {
+    return operand.footprint.halo != nullptr && !operand.isFused;
+  };
   const auto isInTheWay = [&](const Operand& operand) {
     return operand.writes && exchange.isSendingOrReceiving(stateOf(operand));
   };

@@ -17,7 +17,8 @@ std::uint64_t bytesTouched(const Call& call) {
     const std::size_t extent = touchedHere(call, operand).size();
     if (extent == 0) continue;
     const std::size_t elements = operand.role == Role::Element || isBanded(operand)
-                                     ? (call.hi() - call.lo()) * footprint.width * footprint.rows
+                                     ? (call.hi() - call.lo()) * footprint.rows *
+                                           (operand.block != nullptr ? 1 : footprint.width)
                                      : extent;
     bytes += std::min(elements, extent) * stateOf(operand).elementSize();
   }

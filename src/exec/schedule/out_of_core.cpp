@@ -18,6 +18,11 @@ constexpr std::size_t kUsualBytes = 33 << 20;
 constexpr std::size_t kMostChunkBytes = 257 << 20;
 constexpr std::size_t kEnoughIterations = 1 << 17;
 
+/// Whether each of the `coarse` groups begins where one of the `fine` ones does.
+bool linesUp(Grain coarse, Grain fine) {
+  return coarse.iterations % fine.iterations == 0 && coarse.phase % fine.iterations == fine.phase;
+}
+
 }  // namespace
 
 OutOfCorePipeline::OutOfCorePipeline(const Call& call, const Partition& partition,
@@ -29,7 +34,10 @@ OutOfCorePipeline::OutOfCorePipeline(const Call& call, const Partition& partitio
     const auto same = std::ranges::find_if(
         slots_, [&](const Slot& slot) { return coincide(*slot.operand, operand); });
     Slot& slot = same != slots_.end() ? *same : slots_.emplace_back(Slot{&operand});
-    if (operand.footprint.period != 1) rows_ = grainOf(operand.footprint);
+    // Chunks follow the longest rows, or those of an output if the two do not line up.
+    const Grain own = grainOf(operand.footprint);
+    if (own.iterations > rows_.iterations && (leastIterations_ == 1 || linesUp(own, grainOf(call))))
+      rows_ = own;
     slot.users.push_back(i);
     slot.isWritten |= operand.writes;
     slot.isRead |= !operand.writes || operand.role != Role::Element ||
@@ -43,9 +51,12 @@ OutOfCorePipeline::~OutOfCorePipeline() {
 }
 
 std::size_t OutOfCorePipeline::bytesFor(const Slot& slot, std::size_t iterations) const {
-  const bool sharesRows = slot.operand->footprint.period != 1;
-  return bytesInChunk(
-      *slot.operand, sharesRows ? iterations : std::min(iterations, partition_.hi - partition_.lo));
+  const Grain own = grainOf(slot.operand->footprint);
+  if (own.iterations == 1)
+    return bytesInChunk(*slot.operand, std::min(iterations, partition_.hi - partition_.lo));
+  // Unless the chunks follow its rows, one may begin in the middle of a row.
+  const bool isFollowed = own.iterations == rows_.iterations && own.phase == rows_.phase;
+  return bytesInChunk(*slot.operand, iterations + (isFollowed ? 0 : own.iterations));
 }
 
 std::size_t OutOfCorePipeline::bytesFor(std::size_t iterations) const {
@@ -64,7 +75,7 @@ std::size_t OutOfCorePipeline::iterationsFor(std::size_t freeBytes) const {
   std::size_t iterations = rows_.iterations;
   if (bytesFor(iterations) > freeBytes) {
     // Not even one row fits. Each chunk uploads its row again, so make the chunks few.
-    for (iterations = 1;
+    for (iterations = leastIterations_;
          2 * iterations < rows_.iterations && bytesFor(2 * iterations) <= freeBytes;)
       iterations *= 2;
     return iterations;
@@ -130,7 +141,7 @@ void OutOfCorePipeline::push(std::size_t lo, std::size_t hi, bool writes,
     if (slot.isRead && !range.empty()) uploads.push_back(transfer);
     if (magnitude(footprint.stride) > footprint.width) {  // The gaps may be another output's.
       transfer.run = footprint.width * size;
-      transfer.runs = hi - lo;
+      transfer.runs = divideUp(range.size(), magnitude(footprint.stride));
       transfer.hostPitch = transfer.devicePitch = magnitude(footprint.stride) * size;
     }
     if (slot.isWritten && writes && !range.empty()) downloads.push_back(transfer);

@@ -201,7 +201,9 @@ std::optional<Shortage> Placement::fetch(std::size_t operandIndex) {
     }
     origins_[entry(partition, operandIndex)] = slice ? slice->origin() : copies->host();
   }
-  if (operand.footprint.halo != nullptr && startHalos(operandIndex, *copies)) return std::nullopt;
+  // Only a stencil's own pattern can compute its interior apart.
+  if (operand.footprint.halo != nullptr && !operand.isFused && startHalos(operandIndex, *copies))
+    return std::nullopt;
   for (std::size_t partition = 0; partition < partitions_.size() && needsValues; ++partition) {
     const Location location =
         slices_[entry(partition, operandIndex)] ? partitions_[partition].location : nullptr;
@@ -281,7 +283,8 @@ void Placement::record(std::size_t i) {
       const HostTemporary results(copies->bytes(range));
       auto* values = static_cast<std::byte*>(results.data());
       slice->device().download(values, slice->address(range.begin), copies->bytes(range));
-      copies->overwriteEvery(magnitude(operand.footprint.stride), range, values);
+      copies->overwriteEvery(magnitude(operand.footprint.stride), operand.footprint.width, range,
+                             values);
     } else {
       copies->markWritten(range, slice);
     }

@@ -9,6 +9,7 @@
 #include <string>
 #include <type_traits>
 
+#include "skepu/core/block.hpp"
 #include "skepu/core/row_tiles.hpp"
 #include "skepu/exec/call/gpu_support.hpp"
 #include "skepu/exec/call/settings.hpp"
@@ -58,7 +59,8 @@ enum class Role {
 /// What a call does with the old values of an output.
 enum class OldValues : unsigned char { Replaced, PartlyKept, Read };
 
-/// A container, or a range of one, that a call reads or writes, with its element type erased.
+/// A container, or a range or a block of one, that a call reads or writes, with its element type
+/// erased.
 struct Operand {
   const Buffer* buffer;  ///< Null for an iterator that belongs to no container.
   const std::string* label;
@@ -73,7 +75,11 @@ struct Operand {
   bool isFused = false;  ///< Whether an expression reads it.
   /// Whether the call must work on a copy of it, because it shares elements with another operand.
   bool needsCopy = false;
-  std::int8_t rank = 0;  ///< The dimensions of a whole container; 0 for an iterator.
+  std::int8_t rank = 0;  ///< The dimensions of a whole container or a block; 0 for an iterator.
+  const BlockShape* block = nullptr;  ///< If set, the extents above are this block's.
+
+  /// The elements of the container, or of the block.
+  std::size_t size() const { return block != nullptr ? block->size() : buffer->size(); }
 };
 
 /// The index space: iteration e has the row-major position `offset + e`.
@@ -81,7 +87,8 @@ struct Grid {
   int rank = 1;
   std::size_t extents[4] = {};
   std::size_t offset = 0;
-  bool isTransposed = false;  ///< Whether messages give the two indices in the other order.
+  bool isTransposed = false;          ///< Whether messages give the two indices in the other order.
+  const BlockShape* block = nullptr;  ///< If set, an index is a position in this block's container.
 
   std::size_t columns() const { return extents[rank - 1]; }
 };
@@ -90,7 +97,9 @@ struct Grid {
 inline Grid gridOf(const Operand& driver, int rank) {
   return {rank,
           {driver.rows, driver.cols, driver.further[0], driver.further[1]},
-          static_cast<std::size_t>(driver.offset)};
+          static_cast<std::size_t>(driver.offset),
+          false,
+          driver.block};
 }
 
 struct Call;
