@@ -81,6 +81,17 @@ DepthLimit depthLimitOf(const StencilCall& stencil) {
       "throughout, and with as few bytes of fields as fit its registers."};
 }
 
+/// Null unless every step must leave its results in the fields themselves.
+const char* whyStepsAreInPlace(const StencilCall& stencil) {
+  const std::span operands = stencil.call.operands;
+  if (stencil.update != UpdateMode::Normal) return SKEPU_DETAIL_ONE_STEP "it updates by colours.";
+  if (std::ranges::any_of(operands, &Operand::block))
+    return SKEPU_DETAIL_ONE_STEP "an argument is a block.";
+  if (std::ranges::any_of(operands.first(stencil.outputs), &Operand::needsCopy))
+    return SKEPU_DETAIL_ONE_STEP "the function has captured a field.";
+  return nullptr;
+}
+
 /// A loop in progress.
 class TimeLoop {
  public:
@@ -216,14 +227,10 @@ void iterateStencil(StencilCall& stencil, long long steps, ComputeStencil comput
   checkIterable(stencil, steps);
   if (steps == 0) return;
   if (stencil.call.iterations == 0) return driveStencil(stencil, compute);
-  const bool hasBlock = std::ranges::any_of(stencil.call.operands, &Operand::block);
-  if (stencil.update == UpdateMode::Normal && !hasBlock)
-    return TimeLoop(stencil, compute).run(static_cast<std::size_t>(steps));
-  // Much of each container keeps its values, so these steps work in place.
+  const char* whyInPlace = whyStepsAreInPlace(stencil);
+  if (whyInPlace == nullptr) return TimeLoop(stencil, compute).run(static_cast<std::size_t>(steps));
   for (; steps != 0; --steps) driveStencil(stencil, compute);
-  CallRecord(stencil.call.settings)
-      .setRemark({hasBlock ? SKEPU_DETAIL_ONE_STEP "an argument is a block."
-                           : SKEPU_DETAIL_ONE_STEP "it updates by colours."});
+  CallRecord(stencil.call.settings).setRemark({whyInPlace});
 }
 
 #undef SKEPU_DETAIL_ONE_STEP

@@ -1,6 +1,7 @@
 // What `iterate` promises besides its bits, and the error for a read beyond the radius.
 #include <numeric>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "skepu/skepu.hpp"
@@ -108,6 +109,12 @@ TEST(IterateHostTest, FieldHoldsTheLastWholeStepAfterAFailure) {
   EXPECT_ERROR(std::range_error, skepu::MapOverlap(countToThree).setBackend(kCpu).iterate(9, v),
                "3");
   EXPECT_TRUE(holds(v, {3}));
+}
+
+TEST(IterateHostTest, CapturedFieldShowsTheStepBefore) {
+  Vector<int> v(100, 1);
+  skepu::MapOverlap([&](Region1D<int> r) { return r(-1) + std::as_const(v)(0); }).iterate(5, v);
+  EXPECT_TRUE(holds(v, std::vector(100, 32)));
 }
 
 TEST(IterateHostTest, RefusesWhatItCannotAdvance) {

@@ -13,6 +13,7 @@ namespace skepu::detail {
 /// The function of a copy or a fill.
 template <class T>
 struct Unchanged {
+  SKEPU_DETAIL_ON_EITHER_SIDE
   SKEPU_FUNCTION T operator()(const T& value) const { return value; }
 };
 
