@@ -22,7 +22,10 @@ TOOLS = {
 ONE = {"SKEPU_DEVICES": "0"}
 SEVERAL = {"SKEPU_DEVICES": "0,0,0"}
 CAPPED = {**ONE, "SKEPU_DEVICE_MEMORY": "1M"}
-SLOW = "*LargeTest*:*Property*:*EveryPairOfCuts*:*AnySmallCa*:*.FaultReaches*:*ForkTest*"
+SLOW = (
+    "*LargeTest*:*Property*:*EveryPairOfCuts*:*AnySmallCa*:"
+    "*.FaultReaches*:*.StrayAccess*:*ForkTest*"
+)
 # The sanitizer allocates on the heap as it works, which these tests would count.
 HEAP = "*HeapTest*"
 LARGE = "*.Large*"
