@@ -176,7 +176,7 @@ class OnCpu(Case):
     def test_dam_break(self) -> None:
         change, rows = self.checked_picture("dam_break")
         self.assertLess(change, 1e-13)
-        # In 32 s the front, at a little over sqrt(g), has come 110 cells from the dam's radius of 30.
+        # In 32 s the front, a little faster than sqrt(g), has come 110 cells from radius 30.
         self.assertGreater(rows[70][90 + 125], 160)
         self.assertEqual(rows[70][90 + 190], 128)
 
