@@ -253,6 +253,10 @@ TEST(BlockHostTest, MistakesAreRefusedWithTheirValues) {
       ShapeError,
       skepu::Map(skepu::fn<blocks::twice>)(m.row(0), m.block({0, 2}, {0, 2}), other.row(0)),
       "share elements");
+  skepu::Tensor3<Cell> t(2, 2, 2);
+  const auto slice = [&](int k) { return t.block({0, 2}, {0, 2}, {k, k + 1}); };
+  EXPECT_ERROR(ShapeError, skepu::Map(skepu::fn<blocks::twice>)(slice(0), slice(1), slice(0)),
+               "in the gaps of the other", "separate calls");
   const auto first = [](const skepu::MatRow<Cell>& row) { return row(0); };
   EXPECT_ERROR(ShapeError, skepu::Map(first)(m.block({1, 3}, {0, 4}), other),
                "iterates over a block");

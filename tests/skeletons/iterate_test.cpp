@@ -115,6 +115,8 @@ TEST(IterateHostTest, CapturedFieldShowsTheStepBefore) {
   Vector<int> v(100, 1);
   skepu::MapOverlap([&](Region1D<int> r) { return r(-1) + std::as_const(v)(0); }).iterate(5, v);
   EXPECT_TRUE(holds(v, std::vector(100, 32)));
+  skepu::MapOverlap([p = v.data()](Region1D<int> r) { return r(1) + p[7]; }).iterate(3, v);
+  EXPECT_TRUE(holds(v, std::vector(100, 256)));
 }
 
 TEST(IterateHostTest, RefusesWhatItCannotAdvance) {

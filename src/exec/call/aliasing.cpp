@@ -40,6 +40,18 @@ bool interleave(const InBytes& a, const InBytes& b) {
   return ahead >= a.width && ahead + b.width <= static_cast<std::size_t>(period);
 }
 
+/// Whether both are blocks of one container, and have no element in common.
+bool areDisjointBlocks(const Operand& a, const Operand& b) {
+  if (a.block == nullptr || b.block == nullptr || a.buffer != b.buffer) return false;
+  const auto along = [](const BlockShape& block, int d) {
+    return Interval{block.corner[d], block.corner[d] + block.extents[d]};
+  };
+  for (int d = 0; d < a.block->rank; ++d) {
+    if (overlap(along(*a.block, d), along(*b.block, d)).empty()) return true;
+  }
+  return false;
+}
+
 bool isOutput(const Operand& operand) { return operand.writes && operand.role == Role::Element; }
 
 bool coversItsContainer(const Call& call, const Operand& output) {
@@ -72,6 +84,12 @@ void separate(const Call& call, Operand& written, Operand& other) {
                           other.role == Role::Whole;
     other.needsCopy |= !matchElementwise && !isSerial;
   } else if (isOutput(other)) {
+    // A block's gaps move with it, so one device could overwrite the results of another.
+    if (areDisjointBlocks(written, other)) {
+      refuse(call.settings, nameOf(written), " and ", nameOf(other),
+             " are outputs, and each lies in the gaps of the other. Write these two blocks in "
+             "separate calls.");
+    }
     refuse(call.settings, nameOf(written), " and ", nameOf(other),
            " are outputs that share elements. Give each result elements of its own.");
   } else if (isOutput(written)) {
