@@ -119,7 +119,8 @@ void BackendTest::SetUp() {
 }
 
 void BackendTest::TearDown() {
-  for (;;) {
+  // The attempts are bounded, since a bad environment variable fails every one.
+  for (int attempt = 0; attempt < 1000; ++attempt) {
     try {
       return skepu::detail::runOnEveryRank("the end of a test", [] {});
     } catch (const std::exception& error) {
