@@ -14,6 +14,7 @@ int mostSteps(const Stencil& shape, std::span<const InputRef> inputs, std::size_
   int fieldWords = 0, otherWords = 0;
   for (std::size_t k = 0; k < inputs.size(); ++k)
     (k < fields ? fieldWords : otherWords) += wordsOf(inputs[k].elementSize);
+  if (fieldWords == 0) return 1;
   return LaneShape(shape.innerPath == Path::Usual ? 1 : 2, fieldWords, otherWords).steps;
 }
 

@@ -153,12 +153,13 @@ std::size_t iterationsInBand(const Stencil& shape, const StripWalk& walk) {
     across = std::max(across, input.axes[0].reach);
     down = std::max(down, input.axes[1].reach);
   }
+  if (across == 0) return 0;  // No slab is read twice.
   const Axis& rows = shape.axes[1];
   const auto rowIterations = static_cast<std::size_t>(rows.pitch);
   const std::size_t fit = floorPowerOfTwo(kCachedBytes / bytesRead / rowIterations);
   // Each band reads its neighbours' outer rows again.
-  const bool pays = across > 0 && fit >= 8 * static_cast<std::size_t>(down) &&
-                    fit < static_cast<std::size_t>(rows.extent);
+  const bool pays =
+      fit >= 8 * static_cast<std::size_t>(down) && fit < static_cast<std::size_t>(rows.extent);
   return pays ? fit * rowIterations : 0;
 }
 

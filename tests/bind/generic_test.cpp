@@ -44,7 +44,8 @@ constexpr std::size_t kCount = 4099;
 Vector<double> lookUp(const BackendSpec& spec, const Vector<int>& in, const Vector<float>& table) {
   Vector<double> out(in.size(), -1.);
   auto map = skepu::Map<1>(SKEPU_LAMBDA((skepu::Index1D at, auto x, auto all, auto scale) {
-    return scale * all(at.i % all.size) + x / 2;
+    const auto half = x / 2;
+    return scale * all(at.i % all.size) + half;
   }));
   runOn(spec, map, out.begin(), out.end() - 1, in, table, 0.5);
   return out;

@@ -96,7 +96,7 @@ std::size_t OutOfCorePipeline::chunkEnd(std::size_t lo) const {
 
 bool OutOfCorePipeline::allocate(std::size_t freeBytes) {
   iterations_ = iterationsFor(freeBytes);
-  buffers_ = std::min(kBuffers, freeBytes / bytesFor(iterations_));
+  buffers_ = std::min(kBuffers, freeBytes / std::max<std::size_t>(bytesFor(iterations_), 1));
   do {
     memory_ = partition_.location->allocate(bytes());
   } while (memory_ == nullptr && evictOne(*partition_.location));
