@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,9 @@ TOOLS = {
     # Some tests make CUDA calls fail on purpose, and the library checks every status itself.
     "memcheck": ["--report-api-errors", "no", "--track-stream-ordered-races", "all"],
     # It checks shared memory, which only these kernels use.
-    "racecheck": [f"--kernel-name=kns={name}" for name in ("fold", "scan", "histogram")],
+    "racecheck": [
+        f"--kernel-name=kns={name}" for name in ("fold", "scan", "histogram", "stripSteps")
+    ],
 }
 
 # A launch takes about a millisecond under these tools, so the tests that repeat the same kernels
@@ -30,6 +33,8 @@ SLOW = (
 HEAP = "*HeapTest*"
 LARGE = "*.Large*"
 RUNS_AND_BINS = "*/ByKeyTest.TheOperator*/CUDA:*/HistogramTest.Takes*/CUDA"
+# Most of a run's time is the sanitizer's own work on the host.
+RUNS_AT_ONCE = 4
 
 
 class Run(NamedTuple):
@@ -60,27 +65,31 @@ RUNS = [
     Run("racecheck.debug", "device_debug_tests", "*/FoldTest.*/CUDA", ONE),
     Run("racecheck.skeletons", "skeleton_tests", "*/ReduceTest.*/CUDA", ONE),
     Run("racecheck.order", "engine_tests", "*/OrderTest.Float*SumsHave*/CUDA", ONE),
+    Run("racecheck.steps", "engine_tests", "*/FieldsTest.LargeLinesAndVolumes*/CUDA", ONE),
     Run("racecheck.scan", "engine_tests", "*/ScanTest.Floats*/CUDA", ONE),
     Run("racecheck.several", "skeleton_tests", "*/ReduceTest.*/CUDAAll", SEVERAL),
 ]
 
 
 def passes(build: Path, run: Run) -> bool:
-    print(f"==> {run.name}", flush=True)
     tool = run.name.split(".")[0]
     report = build / "test-results" / f"{run.name}.json"
     sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *TOOLS[tool]]
-    flags = [f"--gtest_filter={run.tests}", f"--gtest_output=json:{report}"]
+    flags = ["--gtest_brief=1", f"--gtest_filter={run.tests}", f"--gtest_output=json:{report}"]
     command = [*sanitizer, f"{build}/bin/{run.program}", *flags]
     environment = {**os.environ, **run.devices, "OMP_WAIT_POLICY": "passive"}
-    return subprocess.run(command, env=environment, check=False).returncode == 0
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    print(f"==> {run.name}\n{done.stdout}{done.stderr}", end="", flush=True)
+    return done.returncode == 0
 
 
 def main(build: Path, only: str) -> int:
     runs = [run for run in RUNS if re.search(only, run.name)]
     if not runs:
         sys.exit(f"No sanitizer run matches {only}")
-    failed = [run.name for run in runs if not passes(build, run)]
+    with ThreadPoolExecutor(RUNS_AT_ONCE) as pool:
+        results = pool.map(lambda run: passes(build, run), runs)
+    failed = [run.name for run, passed in zip(runs, results, strict=True) if not passed]
     if failed:
         sys.exit(f"Failed under compute-sanitizer: {', '.join(failed)}")
     return 0

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::size_t kIterationsForRuns = 1 << 18;  // Fewer would leave most of a GPU idle.
 constexpr std::size_t kWidestInPlane = 128, kWidestInVolume = 64;
-constexpr unsigned kPrefetchLead = 384;  // Somewhat fewer blocks than an H100 runs at once.
+/// Somewhat fewer blocks than an H100 runs at once; and for wide columns, few enough for its L2.
+constexpr unsigned kPrefetchLead = 384, kLeadForWideColumns = 192;
 
 std::size_t sizeOf(std::ptrdiff_t count) { return static_cast<std::size_t>(count); }
 
@@ -25,18 +26,19 @@ StencilPlan::Prefetch prefetchFor(const StencilPlan& plan, const Stencil& shape,
   std::size_t columnBytes = 0;
   for (const InputRef& input : inputs)
     columnBytes += sizeOf(shape.axes[shape.rank - 1].stride) * input.elementSize;
-  // Wider columns keep the memory busy by themselves. A stride may skip what is not to be read.
-  if (plan.run == 1 || columnBytes > 8 || stride > 2) return {};
-  if (shape.rank == 1) return {kPrefetchLead, plan.run, 0, plan.spacing * stride};
+  // Long runs of wide columns keep the memory busy by themselves. A stride may skip what is not to
+  // be read.
+  const bool isWide = columnBytes > 8;
+  if (plan.run == 1 || (isWide && plan.run > 2) || stride > 2) return {};
+  const unsigned lead = isWide ? kLeadForWideColumns : kPrefetchLead;
+  if (shape.rank == 1) return {lead, plan.run, 0, plan.spacing * stride};
   const InputAxis& outer = inputs.front().axes[0];
   const std::ptrdiff_t count = plan.run * (plan.spacing * stride);
   const std::ptrdiff_t after = shape.isPool ? outer.reach - 1 : outer.reach;
   const std::ptrdiff_t end = count - plan.spacing * stride + after + 1;
   const std::ptrdiff_t begin = std::max<std::ptrdiff_t>(end - count, 0);
-  return {kPrefetchLead, static_cast<int>(end - begin), begin * outer.pitch, outer.pitch};
+  return {lead, static_cast<int>(end - begin), begin * outer.pitch, outer.pitch};
 }
-
-constexpr std::ptrdiff_t kMostInNarrow = 1 << 29;  // Sums of a few still fit 32 bits.
 
 bool isNarrow(const Stencil& shape, const InputRef& input) {
   for (int d = 0; d < shape.rank; ++d) {

@@ -7,15 +7,27 @@
 #include "skepu/runtime/error.hpp"
 
 namespace skepu::detail::gpu {
+namespace {
+
+/// The pieces of `length` that cover `whole`, and at least one.
+unsigned piecesOf(std::ptrdiff_t whole, int length) {
+  return static_cast<unsigned>(std::max<std::ptrdiff_t>((whole + length - 1) / length, 1));
+}
+
+bool isAlignedForWords(const void* origin) {
+  return reinterpret_cast<std::uintptr_t>(origin) % 16 == 0;
+}
+
+}  // namespace
 
 int mostSteps(const Stencil& shape, std::span<const InputRef> inputs, std::size_t fields) {
   const bool hasKernel = shape.innerPath == Path::Usual || shape.innerPath == Path::RadiusTwo;
-  if (shape.rank != 2 || !hasKernel || !isNarrow(shape, inputs)) return 1;
+  if (!hasKernel || !isNarrow(shape, inputs)) return 1;
   int fieldWords = 0, otherWords = 0;
   for (std::size_t k = 0; k < inputs.size(); ++k)
     (k < fields ? fieldWords : otherWords) += wordsOf(inputs[k].elementSize);
-  if (fieldWords == 0) return 1;
-  return LaneShape(shape.innerPath == Path::Usual ? 1 : 2, fieldWords, otherWords).steps;
+  return LaneShape(shape.rank, shape.innerPath == Path::Usual ? 1 : 2, fieldWords, otherWords)
+      .steps;
 }
 
 void throwTooManySteps() {
@@ -26,34 +38,53 @@ void throwTooManySteps() {
 
 StepsPlan::StepsPlan(const Stencil& shape, LaneShape lane, std::span<const InputRef> inputs,
                      std::span<void* const> outputs, std::size_t lo, std::size_t hi)
-    : iterations{static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)},
-      columns(static_cast<int>(shape.axes[1].extent)),
-      useful(kLanesInStrip * lane.width - 2 * lane.margin()) {
+    : iterations{static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)} {
   if (shape.steps > lane.steps) throwTooManySteps();
-  firstRow = static_cast<int>(iterations.lo / columns);
-  endRow = static_cast<int>((iterations.hi + columns - 1) / columns);
+  const Axis& outer = shape.axes[0];
+  const Stretch rows{iterations.lo / outer.pitch, (iterations.hi + outer.pitch - 1) / outer.pitch};
   const int halo = shape.steps * lane.radius;
-  const Stretch inGrid{std::max(firstRow - halo, 0),
-                       std::min<std::ptrdiff_t>(endRow + halo, shape.axes[0].extent)};
-  held = inputs[0].axes[0].edge == Edge::Cyclic ? Stretch{firstRow - halo, endRow + halo} : inGrid;
-  // An inner warp reads element-wise inputs while its steps fill, and loads some rows ahead.
-  innerRows = {inGrid.lo + 2 * halo, inGrid.hi - halo - 2 * lane.rows()};
-  innerLefts = {lane.margin(), columns - useful - lane.margin() + 1};
-  if (shape.steps != lane.steps) innerRows = {};
+  const Stretch needed{rows.lo - halo, rows.hi + halo}, inGrid = needed.within({0, outer.extent});
+  held = inputs[0].axes[0].edge == Edge::Cyclic ? needed : inGrid;
+  if (shape.rank == 1) {
+    teams = piecesOf(rows.length() + rows.lo % lane.width, lane.usefulColumns());
+    return;
+  }
 
-  // Tall bands repeat less of each other's work, but there must be enough to fill the GPU twice.
-  constexpr int kWarpsWanted = 4096, kTallest = 192;
-  strips = static_cast<unsigned>((columns + useful - 1) / useful);
-  const auto fair = static_cast<std::int64_t>(endRow - firstRow) * strips / kWarpsWanted;
-  height = static_cast<int>(std::clamp<std::int64_t>(fair, std::int64_t{2} * halo, kTallest));
-  bands = static_cast<unsigned>((endRow - firstRow + height - 1) / height);
+  firstRow = static_cast<int>(rows.lo);
+  endRow = static_cast<int>(rows.hi);
+  wholeRows = {(iterations.lo + outer.pitch - 1) / outer.pitch, iterations.hi / outer.pitch};
+  // An inner team reads element-wise inputs while its steps fill, and loads some rows ahead.
+  if (shape.steps == lane.steps)
+    innerRows = {inGrid.lo + 2 * halo, inGrid.hi - halo - 2 * lane.rows()};
+  cutIntoParts(shape, lane, inputs[0].axes[1].edge == Edge::Cyclic);
+  teams = std::size_t{bands} * strips * layers;
+  isAligned = columns % lane.width == 0 && std::ranges::all_of(outputs, isAlignedForWords) &&
+              std::ranges::all_of(inputs, isAlignedForWords, &InputRef::origin);
+}
 
-  isAligned = columns % lane.width == 0;
-  const auto check = [&](const void* origin) {
-    isAligned &= reinterpret_cast<std::uintptr_t>(origin) % 16 == 0;
-  };
-  for (const InputRef& input : inputs) check(input.origin);
-  for (const void* output : outputs) check(output);
+void StepsPlan::cutIntoParts(const Stencil& shape, LaneShape lane, bool areColumnsCyclic) {
+  const int margin = lane.margin(), useful = lane.usefulColumns();
+  columns = static_cast<int>(shape.axes[1].extent);
+  // The callers keep a halo within half of each extent.
+  // An edge that does not wrap round needs no margin. It lies at the side of a strip, where only
+  // one member has to apply the edge mode, and the other strips' outputs stay a halo away from it.
+  const int outside = areColumnsCyclic ? margin : 0;
+  firstColumn = -outside;
+  lastColumn = columns + outside - useful - 2 * margin;
+  strips = 1 + piecesOf(lastColumn - firstColumn, useful);
+  lastLeft = std::min(firstColumn + static_cast<int>(strips - 1) * useful + margin,
+                      columns - shape.steps * lane.radius);
+  sideStrips = std::min(strips, areColumnsCyclic ? 3U : 2U);
+  if (shape.rank == 3) layers = piecesOf(shape.axes[2].extent, lane.usefulLanes());
+
+  // Tall bands repeat less of each other's work, but there must be enough to fill the GPU a few
+  // times.
+  const int teamsWanted = shape.rank == 2 ? 8192 : 1400, rows = endRow - firstRow;
+  constexpr int kTallest = 160;
+  const std::int64_t fair = std::int64_t{rows} * strips * layers / teamsWanted;
+  const std::int64_t shortest = std::int64_t{2} * shape.steps * lane.radius;
+  bands = piecesOf(rows, static_cast<int>(std::clamp<std::int64_t>(fair, shortest, kTallest)));
+  height = static_cast<int>(piecesOf(rows, static_cast<int>(bands)));
 }
 
 }  // namespace skepu::detail::gpu

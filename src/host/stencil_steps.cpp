@@ -21,9 +21,6 @@ using Lengths = std::array<std::ptrdiff_t, 3>;
 /// Positions on up to three axes. On a cyclic axis they may lie outside the grid.
 using Box = std::array<Stretch, 3>;
 
-std::ptrdiff_t lengthOf(Stretch stretch) { return stretch.hi - stretch.lo; }
-Stretch common(Stretch a, Stretch b) { return {std::max(a.lo, b.lo), std::min(a.hi, b.hi)}; }
-
 /// The grid of one call, and the largest tile that fits a core's own cache.
 struct Tiling {
   Tiling(const Stencil& outputs, std::span<const InputRef> all, std::size_t fieldCount)
@@ -85,9 +82,9 @@ class Tile {
         held_(tiling.grown(outputs, tiling.shape.steps)) {
     for (int d = last_; d >= 0; --d) {
       if (!tiling.isCyclic(d))
-        held_[d] = common(held_[d], {-tiling.radius[d], extent(d) + tiling.radius[d]});
+        held_[d] = held_[d].within({-tiling.radius[d], extent(d) + tiling.radius[d]});
       pitch_[d] = static_cast<std::ptrdiff_t>(cells_);
-      const auto length = static_cast<std::size_t>(lengthOf(held_[d]));
+      const auto length = static_cast<std::size_t>(held_[d].length());
       cells_ *= d == last_ ? (divideUp(length, kRowUnit) | 1) * kRowUnit : length;
     }
     std::byte* next =
@@ -117,8 +114,8 @@ class Tile {
     // The border that no step computes keeps its values.
     bool hasBorder = false;
     for (int d = 0; d <= last_; ++d) {
-      const Stretch inGrid = common(held_[d], {0, extent(d)});
-      hasBorder |= lengthOf(common(inGrid, tiling_.shape.axes[d].computed)) != lengthOf(inGrid);
+      const Stretch inGrid = held_[d].within({0, extent(d)});
+      hasBorder |= inGrid.within(tiling_.shape.axes[d].computed).length() != inGrid.length();
     }
     for (std::size_t k = 0; hasBorder && k < tiling_.fields; ++k)
       std::memcpy(next_[k], now_[k], cells_ * sizeOf(k));
@@ -133,7 +130,7 @@ class Tile {
         // A vector that straddles two cache lines takes twice as long, so a long row has its first
         // few columns done apart.
         const std::ptrdiff_t head = (held_[last_].lo - piece[last_].lo) & (kRowUnit - 1);
-        if (head != 0 && lengthOf(piece[last_]) >= 6 * kRowUnit) {
+        if (head != 0 && piece[last_].length() >= 6 * kRowUnit) {
           Box first = piece;
           first[last_].hi = piece[last_].lo += head;
           computePiece(first, shift, compute);
@@ -151,8 +148,8 @@ class Tile {
         std::ptrdiff_t start = 0;
         for (int d = 0; d < last_; ++d) start += at.x[d] * tiling_.shape.axes[d].pitch;
         const Stretch columns =
-            common(outputs_[last_], {iterations.lo - start, iterations.hi - start});
-        if (lengthOf(columns) <= 0) return;
+            outputs_[last_].within({iterations.lo - start, iterations.hi - start});
+        if (columns.length() == 0) return;
         at.x[last_] = columns.lo;
         storeBytes(static_cast<std::byte*>(outputs[k]) + bytesOf(k, {0, start + columns.lo}),
                    address(now_, k, at), bytesOf(k, columns), streams);
@@ -166,7 +163,7 @@ class Tile {
   std::ptrdiff_t extent(int d) const { return tiling_.shape.axes[d].extent; }
   std::size_t sizeOf(std::size_t k) const { return tiling_.inputs[k].elementSize; }
   std::size_t bytesOf(std::size_t k, Stretch cells) const {
-    return static_cast<std::size_t>(lengthOf(cells)) * sizeOf(k);
+    return static_cast<std::size_t>(cells.length()) * sizeOf(k);
   }
   std::byte* address(const Arrays& arrays, std::size_t k, const Position<4>& at) const {
     std::ptrdiff_t cell = 0;
@@ -178,7 +175,7 @@ class Tile {
   template <class Limit>
   Box within(Box box, const Limit& limit) const {
     for (int d = 0; d <= last_; ++d) {
-      if (!tiling_.isCyclic(d)) box[d] = common(box[d], limit(d));
+      if (!tiling_.isCyclic(d)) box[d] = box[d].within(limit(d));
     }
     return box;
   }
@@ -194,8 +191,8 @@ class Tile {
       bool isEmpty = false;
       for (int d = 0, rest = turn; d <= last_ && !isEmpty; ++d, rest /= 3) {
         shift[d] = (rest % 3 - 1) * extent(d);
-        piece[d] = common(box[d], {shift[d], shift[d] + extent(d)});
-        isEmpty = lengthOf(piece[d]) <= 0;
+        piece[d] = box[d].within({shift[d], shift[d] + extent(d)});
+        isEmpty = piece[d].length() == 0;
       }
       if (!isEmpty) visit(piece, shift);
     }
@@ -211,10 +208,10 @@ class Tile {
       tiles[k] = {originOfTile(now_[k], firstCell * static_cast<std::ptrdiff_t>(sizeOf(k))),
                   {{pitch_[0], pitch_[1]}}};
     }
-    const std::ptrdiff_t columns = lengthOf(piece[last_]);
+    const std::ptrdiff_t columns = piece[last_].length();
     const int down = std::max(last_ - 1, 0);
     TileRows rows{{{}, 0, columns, 1, 1, {0, columns}, nullptr},
-                  last_ > 0 ? lengthOf(piece[down]) : 1,
+                  last_ > 0 ? piece[down].length() : 1,
                   pitch_[down],
                   tiles.data(),
                   results.data()};
@@ -232,7 +229,7 @@ class Tile {
       const InputAxis& axis = field.axes[d];
       if (axis.edge == Edge::Cyclic || axis.edge == Edge::None) continue;
       for (const Stretch side : {Stretch{-axis.reach, 0}, {extent(d), extent(d) + axis.reach}}) {
-        const Stretch ghosts = common(side, held_[d]);
+        const Stretch ghosts = side.within(held_[d]);
         for (std::ptrdiff_t x = ghosts.lo; x < ghosts.hi; ++x) fillLayer(k, d, x);
       }
     }
@@ -267,7 +264,7 @@ class Tile {
 
 /// Piece `k` of `count` nearly equal ones. The cuts lie at multiples of `unit` from the start.
 Stretch pieceOf(Stretch whole, std::ptrdiff_t k, std::ptrdiff_t count, std::ptrdiff_t unit) {
-  const std::ptrdiff_t units = (lengthOf(whole) + unit - 1) / unit;
+  const std::ptrdiff_t units = (whole.length() + unit - 1) / unit;
   const auto startOf = [&](std::ptrdiff_t piece) {
     return std::min(whole.lo + (units / count * piece + std::min(piece, units % count)) * unit,
                     whole.hi);
@@ -302,12 +299,12 @@ void forEachTile(const Team& team, const Stencil& shape, std::span<const InputRe
     all[d] = d == 0 ? Stretch{iterations.lo / slab, (iterations.hi + slab - 1) / slab}
                     : Stretch{0, shape.axes[d].extent};
     const std::ptrdiff_t most = tiling.largest[d] - 2 * tiling.radius[d] * shape.steps;
-    counts[d] = (lengthOf(all[d]) + most - 1) / most;
+    counts[d] = (all[d].length() + most - 1) / most;
   }
   // A few tiles are made more, until the threads get equally many.
   const auto threads = static_cast<std::ptrdiff_t>(team.threads);
   const auto total = [&] { return counts[0] * counts[1] * counts[2]; };
-  while (total() < 8 * threads && total() % threads != 0 && counts[0] < lengthOf(all[0]))
+  while (total() < 8 * threads && total() % threads != 0 && counts[0] < all[0].length())
     ++counts[0];
 
   std::size_t bytes = 0;
@@ -321,7 +318,7 @@ void forEachTile(const Team& team, const Stencil& shape, std::span<const InputRe
                   for (int d = tiling.last; d >= 0; rest /= counts[d--])
                     box[d] = pieceOf(all[d], rest % counts[d], counts[d],
                                      d == tiling.last ? kRowUnit : 1);
-                  if (lengthOf(box[tiling.last]) == 0) continue;
+                  if (box[tiling.last].length() == 0) continue;
                   Tile tile(tiling, box);
                   tile.load();
                   tile.advance(compute);

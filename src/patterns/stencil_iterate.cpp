@@ -75,10 +75,9 @@ DepthLimit depthLimitOf(const StencilCall& stencil) {
   if (onHost == 1)
     return {1, SKEPU_DETAIL_ONE_STEP "the radius is large for this grid and these elements."};
   if (!mayRunOnDevices(call, Form::Map)) return {onHost};
-  return {
-      std::min(onHost, gpu::mostSteps(shape, inputs, stencil.outputs)), SKEPU_DETAIL_ONE_STEP
-      "the call may run on a GPU. That takes several only in two dimensions, with radius 1 or 2 "
-      "throughout, and with as few bytes of fields as fit its registers."};
+  return {std::min(onHost, gpu::mostSteps(shape, inputs, stencil.outputs)), SKEPU_DETAIL_ONE_STEP
+          "the call may run on a GPU. That takes several only with radius 1 or 2 throughout, "
+          "and with as few bytes of fields as fit its registers."};
 }
 
 /// Null unless every step must leave its results in the fields themselves.

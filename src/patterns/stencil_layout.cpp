@@ -45,12 +45,6 @@ std::ptrdiff_t stridesToCover(std::ptrdiff_t distance, std::ptrdiff_t stride) {
   return distance <= 0 ? 0 : stride == 1 ? distance : (distance + stride - 1) / stride;
 }
 
-/// Narrows `stretch` to what `other` holds too.
-void narrow(Stretch& stretch, Stretch other) {
-  stretch.lo = std::clamp(other.lo, stretch.lo, stretch.hi);
-  stretch.hi = std::clamp(other.hi, stretch.lo, stretch.hi);
-}
-
 /// Lays out the axes of one call, and says what is wrong with their extents.
 class AxisLayout {
  public:
@@ -115,8 +109,8 @@ class AxisLayout {
              out.refinement;
     };
     const Stretch inner{outputsBefore(reach.lo), outputsBefore(axis.extent - reach.hi)};
-    narrow(out.inner, inner);
-    if (axis.edge == Edge::None) narrow(out.computed, inner);
+    out.inner = out.inner.within(inner);
+    if (axis.edge == Edge::None) out.computed = out.computed.within(inner);
     return axis;
   }
 

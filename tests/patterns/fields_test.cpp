@@ -42,11 +42,12 @@ FieldCase evenCase(Fields function, const std::vector<int>& extents, int radius,
 FieldCase anyFieldCase(unsigned seed) {
   std::mt19937 random(seed);
   const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
-  const auto function = static_cast<Fields>(below(6));
+  const auto function = static_cast<Fields>(below(7));
   const int rank = rankOf(function);
   FieldCase c{
       function, {}, {}, below(4) == 0 ? below(3) : below(rank == 3 ? 10 : 21), below(5) != 0};
-  const int radius = below(4) == 0 ? 0 : 1 + below(2);  // 0 for one that differs.
+  // It is 0 for one that differs.
+  const int radius = below(4) == 0 ? 0 : 1 + below(function == Fields::Volume ? 1 : 2);
   std::vector<bool> isCyclic;
   for (int d = 0; d < rank; ++d) {
     c.extents.push_back(1 + below(below(4) == 0 ? 5 : rank == 1 ? 900 : rank == 2 ? 48 : 12));
@@ -55,7 +56,7 @@ FieldCase anyFieldCase(unsigned seed) {
   for (std::size_t f = 0; f < bitsOf(function).size(); ++f) {
     FieldSettings& field = c.fields.emplace_back();
     for (int d = 0; d < rank; ++d) {
-      field.reach.push_back(radius != 0 && rank != 3 ? radius : below(rank == 3 ? 2 : 4));
+      field.reach.push_back(radius != 0 ? radius : below(rank == 3 ? 2 : 4));
       const int other = below(20) == 0 ? 1 : below(8) == 0 ? 0 : 2 + below(4);
       field.edges.push_back(isCyclic[d] ? Edge::Cyclic : kAllEdges[other]);
     }
@@ -84,16 +85,21 @@ TEST_P(FieldsTest, LargeGridsTakeSeveralStepsInAPass) {
     EXPECT_TRUE(mentions(expectAsLoops(spec(), c), {"steps in each pass"})) << c;
 }
 
-TEST_P(FieldsTest, LinesAndVolumesTakeSeveralOnlyOnTheHost) {
-  const bool isOnHost = GetParam().type == kCpu || GetParam().type == kOpenMP;
-  for (const FieldCase& c :
-       {evenCase(Fields::Line, {20'011}, 2, {Edge::Cyclic}, 35),
-        evenCase(Fields::Volume, {27, 26, 110}, 1, {Edge::Mirror, Edge::Cyclic, Edge::Pad}, 5)}) {
-    const std::string said = expectAsLoops(spec(), c);
-    // Where no GPU could run the call, Auto is a host back end.
-    if (GetParam().type == kAuto) continue;
-    EXPECT_TRUE(mentions(said, {isOnHost ? "steps in each pass" : "may run on a GPU"})) << c;
-  }
+/// These have several strips on a GPU, and the volumes several layers.
+TEST_P(FieldsTest, LargeLinesAndVolumesTakeSeveralStepsInAPass) {
+  const auto oneWord = Fields::OneWordVolume;
+  const std::vector<FieldCase> cases{
+      evenCase(Fields::Line, {20'011}, 2, {Edge::Cyclic}, 35),
+      evenCase(Fields::Line, {5'002}, 1, {Edge::Mirror}, 33),
+      evenCase(Fields::Line, {4'999}, 2, {Edge::Pad}, 18),
+      evenCase(Fields::Volume, {14, 61, 55}, 1, {Edge::Mirror, Edge::Cyclic, Edge::Pad}, 5),
+      evenCase(Fields::Volume, {13, 35, 27}, 1, {Edge::Cyclic, Edge::Pad, Edge::Reflect}, 7),
+      evenCase(oneWord, {12, 125, 30}, 1, {Edge::Pad, Edge::Mirror, Edge::Cyclic}, 7),
+      evenCase(oneWord, {25, 64, 52}, 1, {Edge::None, Edge::None, Edge::Mirror}, 4),
+      evenCase(oneWord, {12, 59, 26}, 2, {Edge::Reflect, Edge::Mirror, Edge::None}, 5),
+      evenCase(oneWord, {10, 33, 25}, 2, {Edge::Cyclic, Edge::Cyclic, Edge::Mirror}, 3)};
+  for (const FieldCase& c : cases)
+    EXPECT_TRUE(mentions(expectAsLoops(spec(), c), {"steps in each pass"})) << c;
 }
 
 /// From 2^18 outputs on, a GPU's threads take runs of them.

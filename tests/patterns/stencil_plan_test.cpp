@@ -122,35 +122,64 @@ TEST(StencilPlanTest, CallsBeyond32BitsOrOneWrapAreNotNarrow) {
   }
 }
 
-/// An inner warp tests nothing, so all that it touches must exist, and be whole rows of the call.
+/// An inner team tests nothing, so all that it touches must exist, and be whole rows of the call.
 void expectInside(const StepsPlan::Part& part, const StepsPlan& plan, LaneShape lane, int rows) {
-  const int halo = lane.steps * lane.radius;
-  EXPECT_GE(part.top - 2 * halo, std::max<std::ptrdiff_t>(plan.held.lo, 0));
-  EXPECT_LE(part.bottom + halo + 2 * lane.rows(), std::min<std::ptrdiff_t>(plan.held.hi, rows));
-  EXPECT_GE(part.left, lane.margin());
-  EXPECT_LE(part.left - lane.margin() + 32 * lane.width, plan.columns);
+  EXPECT_GE(part.top - 2 * lane.halo(), std::max<std::ptrdiff_t>(plan.held.lo, 0));
+  EXPECT_LE(part.bottom + lane.halo() + 2 * lane.rows(),
+            std::min<std::ptrdiff_t>(plan.held.hi, rows));
+  EXPECT_GE(part.firstColumn, 0);
+  EXPECT_LE(part.firstColumn + lane.members() * lane.width, plan.columns);
+  EXPECT_EQ(part.right - part.left, lane.usefulColumns());
   EXPECT_TRUE(part.top > plan.firstRow && part.bottom < plan.endRow);
 }
 
-TEST(StencilPlanTest, WarpsOfSeveralStepsReachEachOutputOnce) {
-  constexpr int kRows = 611, kColumns = 1003;
-  for (const LaneShape lane : {LaneShape(1, 1, 0), {2, 1, 0}, {1, 2, 1}, {1, 6, 0}}) {
-    Geometry shape({std::ptrdiff_t{kRows}, std::ptrdiff_t{kColumns}}, 4, Edge::Cyclic);
-    shape.steps = lane.steps;
-    const StepsPlan plan(shape, lane, shape.inputs(), {}, 40 * kColumns + 7, 600 * kColumns - 1);
-    std::vector<int> visits(std::size_t{kRows} * kColumns), expected(visits.size());
-    std::fill(expected.begin() + 40L * kColumns, expected.begin() + 600L * kColumns, 1);
-    unsigned inner = 0;
-    for (unsigned warp = 0; warp < plan.bands * plan.strips; ++warp) {
-      const StepsPlan::Part part = plan.partOf(warp);
-      for (int i = part.top; i < part.bottom; ++i) {
-        for (int j = part.left; j < part.right; ++j) ++visits.at(i * kColumns + j);
-      }
-      if (part.isInner) expectInside(part, plan, lane, kRows);
-      inner += part.isInner ? 1 : 0;
+/// A strip holds the halo of its outputs, unless an edge at its very side takes the place of that.
+void expectHalo(const StepsPlan::Part& part, LaneShape lane, int columns, bool isCyclic) {
+  const int end = part.firstColumn + lane.members() * lane.width;
+  const int lo = isCyclic ? part.firstColumn : std::max(part.firstColumn, 0);
+  const int hi = isCyclic ? end : std::min(end, columns);
+  EXPECT_TRUE(part.left - lane.halo() >= lo || (!isCyclic && part.firstColumn == 0)) << columns;
+  EXPECT_TRUE(part.right + lane.halo() <= hi || (!isCyclic && end == columns)) << columns;
+}
+
+/// Checks the plan for the rows 40 to 199 of a grid, and returns the share of inner teams.
+double expectEachOutputOnce(LaneShape lane, int columns, Edge edge) {
+  constexpr int kRows = 211;
+  const int depth = lane.rank == 3 ? 53 : 1, slab = columns * depth;
+  Geometry shape = lane.rank == 3 ? Geometry({kRows, columns, depth}, 4, edge)
+                                  : Geometry({kRows, columns}, 4, edge);
+  shape.steps = lane.steps;
+  const StepsPlan plan(shape, lane, shape.inputs(), {}, 40 * slab + 1, 200 * slab - 1);
+  std::vector<int> visits(std::size_t{kRows} * columns), expected(visits.size());
+  std::fill(expected.begin() + 40L * columns, expected.begin() + 200L * columns, depth);
+  double inner = 0;
+  for (unsigned team = 0; team < plan.teams; ++team) {
+    const StepsPlan::Part part = plan.partOf(team, lane);
+    for (int i = part.top; i < part.bottom; ++i) {
+      for (int j = part.left; j < part.right; ++j)
+        visits.at(i * columns + j) += std::min(depth - part.front, lane.usefulLanes());
     }
-    EXPECT_TRUE(visits == expected);
-    EXPECT_GT(2 * inner, plan.bands * plan.strips);
+    expectHalo(part, lane, columns, edge == Edge::Cyclic);
+    if (part.isInner) expectInside(part, plan, lane, kRows);
+    inner += part.isInner ? 1 : 0;
+  }
+  EXPECT_TRUE(visits == expected) << columns << " columns, " << edge;
+  return inner / static_cast<double>(plan.teams);
+}
+
+TEST(StencilPlanTest, TeamsOfSeveralStepsReachEachOutputOnce) {
+  for (const LaneShape lane : {LaneShape(2, 1, 1, 0),
+                               {2, 2, 1, 0},
+                               {2, 1, 2, 1},
+                               {2, 1, 6, 0},
+                               {3, 1, 1, 0},
+                               {3, 2, 1, 0},
+                               {3, 1, 4, 1}}) {
+    for (const Edge edge : {Edge::Cyclic, Edge::Mirror}) {
+      for (int columns = 2 * lane.halo(); columns < 260; ++columns)
+        expectEachOutputOnce(lane, columns, edge);
+      EXPECT_GT(expectEachOutputOnce(lane, 2003, edge), 0.5);
+    }
   }
 }
 

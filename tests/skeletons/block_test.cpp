@@ -29,6 +29,7 @@ SKEPU_FUNCTION Cell inVolume(skepu::Index3D at, Cell x) {
   return hashed(hashed(hashed(x, at.i), at.j), at.k);
 }
 SKEPU_FUNCTION skepu::multiple<Cell, Cell> twice(Cell x) { return skepu::ret(x, x + 1); }
+SKEPU_FUNCTION Cell mixed(Cell a, Cell b) { return hashed(a, b); }
 SKEPU_FUNCTION bool isOdd(Cell x) { return x % 2 != 0; }
 
 SKEPU_FUNCTION Cell lopsided(skepu::Index2D at, skepu::Region2D<Cell> r, Cell other) {
@@ -228,6 +229,28 @@ TEST_P(BlockTest, StencilIsAnExpression) {
       out.plain[e] = lopsidedAt(old, row, column, edge, {row, column}, f.plain[e]);
     }
     ASSERT_TRUE(out.agrees()) << seed;
+  }
+}
+
+/// A GPU loads aligned rows in words, and folds them in an order of its own. The operator is not
+/// associative, so that any other tree would show.
+TEST_P(BlockTest, StencilOfAlignedRowsFoldsAsItsResultsDo) {
+  auto stencil = skepu::MapOverlap<1>(skepu::fn<blocks::lopsided>).setPad(kPadCell);
+  auto copy = skepu::Map(skepu::fn<blocks::same>).setBackend(spec());
+  auto fold = skepu::Reduce(skepu::fn<blocks::mixed>).setBackend(spec());
+  int turn = 0;
+  for (const auto& [rows, columns] :
+       {std::pair<size_t, size_t>{1, 2048}, {999, 4}, {301, 516}, {64, 1024}, {23, 8200}}) {
+    const Edge edge = kBlockEdges[turn++];
+    Mirrored u(rows, columns, 1), f(rows, columns, 2), out(rows, columns, 3);
+    for (size_t e = 0; e < u.plain.size(); ++e) {
+      const size_t row = e / columns, column = e % columns;
+      out.plain[e] = lopsidedAt(u, row, column, edge, {row, column}, f.plain[e]);
+    }
+    const auto expression = stencil.setEdgeMode(edge).lazy(u.matrix, f.matrix);
+    copy(out.matrix, expression);
+    ASSERT_TRUE(out.agrees()) << columns;
+    EXPECT_EQ(fold(copy.lazy(expression)), fold(Vector<Cell>(out.plain))) << columns;
   }
 }
 

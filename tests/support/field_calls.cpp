@@ -75,6 +75,10 @@ SKEPU_FUNCTION Pair volume(skepu::Index3D at, Region3D<uint32_t> a, Region3D<uin
   return pairOf(folded(with(with(folded(folded(folded(salt, at.i), at.j), at.k), a), b), other));
 }
 
+SKEPU_FUNCTION uint64_t oneWordVolume(skepu::Index3D at, Region3D<uint32_t> a, uint64_t salt) {
+  return folded(with(folded(folded(folded(salt, at.i), at.j), at.k), a), 0);
+}
+
 }  // namespace fields
 
 namespace {
@@ -167,6 +171,8 @@ FieldResults callFields(const skepu::BackendSpec& spec, const FieldCase& c, void
       const Caller<Matrix, uint8_t> caller{spec, c, between};
       return caller.of<fields::withTable>(skepu::Vector<uint8_t>(caller.otherInputs(kTableSize)));
     }
+    case Fields::OneWordVolume:
+      return Caller<skepu::Tensor3, uint32_t>{spec, c, between}.of<fields::oneWordVolume>();
     default:
       return callOnPair<skepu::Tensor3, fields::volume>(spec, c, between);
   }

@@ -13,12 +13,13 @@ namespace support {
 
 /// The functions. Each hashes its index, every element of every region, and its other arguments.
 enum class Fields {
-  Line,       ///< Vectors of 32 and 16 bits, and an element-wise input.
-  OneWord,    ///< One matrix of 32 bits.
-  TwoWords,   ///< Matrices of 32 and 16 bits, and an element-wise input.
-  FiveWords,  ///< Matrices of 64, 64 and 32 bits.
-  WithTable,  ///< A matrix of 8 bits, and a proxy.
-  Volume,     ///< Tensors of 32 and 16 bits, and an element-wise input.
+  Line,           ///< Vectors of 32 and 16 bits, and an element-wise input.
+  OneWord,        ///< One matrix of 32 bits.
+  TwoWords,       ///< Matrices of 32 and 16 bits, and an element-wise input.
+  FiveWords,      ///< Matrices of 64, 64 and 32 bits.
+  WithTable,      ///< A matrix of 8 bits, and a proxy.
+  Volume,         ///< Tensors of 32 and 16 bits, and an element-wise input.
+  OneWordVolume,  ///< One tensor of 32 bits.
 };
 
 int rankOf(Fields function);

@@ -57,11 +57,11 @@ FieldValues afterStep(const FieldCase& c, const FieldValues& now) {
 }  // namespace
 
 int rankOf(Fields function) {
-  return function == Fields::Line ? 1 : function == Fields::Volume ? 3 : 2;
+  return function == Fields::Line ? 1 : function >= Fields::Volume ? 3 : 2;
 }
 
 std::vector<int> bitsOf(Fields function) {
-  if (function == Fields::OneWord) return {32};
+  if (function == Fields::OneWord || function == Fields::OneWordVolume) return {32};
   if (function == Fields::WithTable) return {8};
   if (function == Fields::FiveWords) return {64, 64, 32};
   return {32, 16};

@@ -219,7 +219,7 @@ Elements<T> elementsLeaf(const Operand& operand, void* origin) {
 /// The leaf for the elements of an `Arg`, as T.
 template <class T, class Arg>
 auto leafOfElements(const Operand& operand, void* origin) {
-  if constexpr (kAxesOfBlock < Arg >> 1) {
+  if constexpr (kAxesOfBlock<Arg> >= 2) {
     return BlockElements<T, kAxesOfBlock<Arg>>(static_cast<T*>(origin), *operand.block);
   } else {
     return elementsLeaf<T>(operand, origin);

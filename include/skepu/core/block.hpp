@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include "skepu/core/annotations.hpp"
+#include "skepu/core/wide_divisor.hpp"
 
 namespace skepu::detail {
 
@@ -26,28 +26,6 @@ struct BlockShape {
   std::size_t first(int d = 0) const { return d == rank ? 0 : corner[d] * pitch(d) + first(d + 1); }
 };
 
-/// Divides any number by a fixed one, with a multiplication.
-class WideDivisor {
- public:
-  WideDivisor() = default;
-  explicit WideDivisor(std::size_t value)
-      : value_(value), scale_(value != 0 ? UINT64_MAX / value : 0) {}
-
-  SKEPU_FUNCTION std::size_t value() const { return value_; }
-
-  /// Leaves the quotient in `n`, and returns the remainder.
-  SKEPU_FUNCTION std::size_t takeFrom(std::size_t& n) const {
-    const std::size_t whole = n;
-    n = static_cast<std::size_t>(__uint128_t{n} * scale_ >> 64);  // At most 1 too small.
-    const std::size_t rest = whole - n * value_;
-    n += rest >= value_ ? 1 : 0;
-    return rest >= value_ ? rest - value_ : rest;
-  }
-
- private:
-  std::size_t value_, scale_;
-};
-
 /// A leaf of a source (source.hpp), or an output: the elements of a block of two or more
 /// dimensions, in storage order.
 template <class T, int Rank>
@@ -61,6 +39,8 @@ struct BlockElements {
       pitches[d - 1] = block.pitch(d - 1);
     }
   }
+
+  std::size_t rowLength() const { return extents[Rank - 2].value(); }
 
   /// Also lowers `run` to the iterations that are left in the same row.
   SKEPU_FUNCTION T* address(std::size_t iteration, std::size_t& run) const {

@@ -226,11 +226,11 @@ struct Traffic {
   std::size_t bytes = 0;   ///< Of element-wise operands, for each iteration.
   std::size_t widest = 0;  ///< The size of their largest element.
   bool readsByIndex = false;
-  bool hasBlock = false;
+  bool readsRegions = false;  ///< Whether it includes a stencil.
 
   constexpr Traffic operator+(const Traffic& other) const {
     return {bytes + other.bytes, larger(widest, other.widest), readsByIndex || other.readsByIndex,
-            hasBlock || other.hasBlock};
+            readsRegions || other.readsRegions};
   }
 };
 
@@ -239,7 +239,7 @@ inline constexpr Traffic kTraffic{};
 template <class T>
 inline constexpr Traffic kTraffic<Elements<T>>{sizeof(T), sizeof(T), false};
 template <class T, int Rank>
-inline constexpr Traffic kTraffic<BlockElements<T, Rank>>{sizeof(T), sizeof(T), false, true};
+inline constexpr Traffic kTraffic<BlockElements<T, Rank>>{sizeof(T), sizeof(T), false};
 template <class T, class Maker>
 inline constexpr Traffic kTraffic<Buffered<T, Maker>> = kTraffic<Maker>;
 template <class T>

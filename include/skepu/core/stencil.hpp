@@ -5,7 +5,7 @@
 #include <iosfwd>
 #include <type_traits>
 
-#include "skepu/core/annotations.hpp"
+#include "skepu/core/values.hpp"
 
 namespace skepu {
 
@@ -34,6 +34,14 @@ namespace detail {
 /// The positions [lo, hi).
 struct Stretch {
   std::ptrdiff_t lo, hi;
+
+  SKEPU_FUNCTION std::ptrdiff_t length() const { return hi - lo; }
+
+  /// The part that `other` also holds. Even an empty one lies between `lo` and `hi`.
+  SKEPU_FUNCTION Stretch within(Stretch other) const {
+    const std::ptrdiff_t first = smaller(larger(other.lo, lo), hi);
+    return {first, smaller(larger(other.hi, first), hi)};
+  }
 
   /// All three must fit an `X`.
   template <class X = std::ptrdiff_t>
@@ -146,6 +154,8 @@ SKEPU_DETAIL_INLINE void withPath(Path path, const F& f) {
 /// The type of an index. A GPU computes in 32 bits if the call is *narrow*: small enough for that.
 template <int Rank, bool IsNarrow = true>
 using Coordinate = std::conditional_t<IsNarrow && Rank != 1, int, std::ptrdiff_t>;
+
+inline constexpr std::ptrdiff_t kMostInNarrow = 1 << 29;  // Sums of a few still fit 32 bits.
 
 /// An index, or an offset, on each axis, outermost first.
 template <int Rank>

@@ -152,4 +152,29 @@ SKEPU_DETAIL_DEVICE void store(const Elements<T>& leaf, std::size_t iteration,
   }
 }
 
+/// A pack of a block has no shape that is known in advance, and may go on in the next row.
+template <int N, Shape, class T, int Rank>
+SKEPU_DETAIL_DEVICE void load(Pack<T, N>& pack, const BlockElements<const T, Rank>& leaf,
+                              std::size_t iteration, int count) {
+  std::size_t inRow = N;
+  const Elements<const T> row{leaf.address(iteration, inRow), 1};
+  if (static_cast<int>(inRow) >= count) return load<N, Shape::Any>(pack, row, 0, count);
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if (k < count) pack.item[k] = *leaf.address(iteration + k);
+  }
+}
+
+template <int N, Shape, class T, int Rank>
+SKEPU_DETAIL_DEVICE void store(const BlockElements<T, Rank>& leaf, std::size_t iteration, int count,
+                               const Pack<T, N>& pack) {
+  std::size_t inRow = N;
+  const Elements<T> row{leaf.address(iteration, inRow), 1};
+  if (static_cast<int>(inRow) >= count) return store<N, Shape::Any>(row, 0, count, pack);
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if (k < count) *leaf.address(iteration + k) = pack.item[k];
+  }
+}
+
 }  // namespace skepu::detail::gpu

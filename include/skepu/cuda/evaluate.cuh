@@ -30,9 +30,20 @@ SKEPU_DETAIL_DEVICE int iterationsLeft(int offset, int length) {
   return min(max(length - offset, 0), N);
 }
 
+/// The data of a node for N iterations, in registers. Each kind of node specialises it: `fetch`
+/// loads, and `value(node, k)` gives iteration k. One that asks more of an aligned pack than that
+/// it is whole also has `isAligned(node, iteration)`.
+template <int N, class Node>
+struct Fetched;
+
 template <int N, Shape S, class Leaf>
-SKEPU_FUNCTION bool hasShape(const Leaf&, std::size_t) {
-  return true;
+SKEPU_FUNCTION bool hasShape([[maybe_unused]] const Leaf& leaf,
+                             [[maybe_unused]] std::size_t iteration) {
+  if constexpr (S == Shape::Aligned && requires { Fetched<N, Leaf>::isAligned(leaf, iteration); }) {
+    return Fetched<N, Leaf>::isAligned(leaf, iteration);
+  } else {
+    return true;
+  }
 }
 
 template <int N, Shape S, class Result, class Function, class Arguments>
@@ -49,11 +60,6 @@ SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node,
                              std::size_t iteration) {
   return gpu::hasShape<N, S>(node.arguments, iteration);
 }
-
-/// The data of a node for N iterations, in registers. Each kind of node specialises it: `fetch`
-/// loads, and `value(node, k)` gives iteration k.
-template <int N, class Node>
-struct Fetched;
 
 template <int N, class T>
 struct Fetched<N, Elements<const T>> {
@@ -73,14 +79,7 @@ struct Fetched<N, BlockElements<const T, Rank>> {
 
   template <Shape S>
   SKEPU_DETAIL_DEVICE void fetch(const Leaf& leaf, std::size_t iteration, int count) {
-    std::size_t inRow = N;
-    const T* first = leaf.address(iteration, inRow);
-    if (inRow == N && count == N)
-      return load<N, Shape::Contiguous>(pack, Elements<const T>{first, 1}, 0, N);
-#pragma unroll
-    for (int k = 0; k < N; ++k) {
-      if (k < count) pack.item[k] = *leaf.address(iteration + k);
-    }
+    load<N, S>(pack, leaf, iteration, count);
   }
   SKEPU_DETAIL_DEVICE const T& value(const Leaf&, int k) const { return pack.item[k]; }
 };

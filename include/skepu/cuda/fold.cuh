@@ -30,11 +30,10 @@ struct RowSegments {
   std::size_t firstRow, length;
   unsigned blocksInRow;
 
-  SKEPU_DETAIL_DEVICE Segment locate(int /*blockShift*/) const {
-    const unsigned row = blockIdx.x / blocksInRow;
+  SKEPU_DETAIL_DEVICE Segment locate(unsigned block, int /*blockShift*/) const {
+    const unsigned row = block / blocksInRow;
     const unsigned first = row * blocksInRow;
-    return {(firstRow + row) * length, length,      firstRow + row,
-            blockIdx.x - first,        blocksInRow, first};
+    return {(firstRow + row) * length, length, firstRow + row, block - first, blocksInRow, first};
   }
 };
 
@@ -62,8 +61,8 @@ SKEPU_DETAIL_DEVICE auto sourceOf(const RowSources<T, E, Term>& rows, const Segm
 struct SubtreeSegments {
   FoldRange range;
 
-  SKEPU_DETAIL_DEVICE Segment locate(int blockShift) const {
-    Segment segment{range.lo, 0, 0, blockIdx.x, 0, 0};
+  SKEPU_DETAIL_DEVICE Segment locate(unsigned block, int blockShift) const {
+    Segment segment{range.lo, 0, 0, block, 0, 0};
 #pragma unroll 1
     for (;; ++segment.result) {
       segment.length = range.subtreeAt(segment.begin);
@@ -135,7 +134,7 @@ __global__ void __launch_bounds__(kBlock)
   T* ofWarp = reinterpret_cast<T*>(shared);
   const int warp = static_cast<int>(threadIdx.x / kWarp);
   const int lane = laneIndex();
-  const Segment segment = segments.locate(plan.blockShift);
+  const Segment segment = segments.locate(blockIdx.x, plan.blockShift);
   const std::size_t offset = std::size_t{segment.block} << plan.blockShift;
   const auto length =
       static_cast<int>(smaller<std::size_t>(segment.length - offset, kWarpsInBlock * plan.span));
@@ -158,6 +157,29 @@ __global__ void __launch_bounds__(kBlock)
   }
 }
 
+/// For a source that reads a stencil's regions. The warps of a block take spans that lie a row
+/// apart, so that they find each other's rows in the L1 cache; without that, the L2 cache is the
+/// limit. Such spans are not neighbours in the tree, so each warp climbs as if it were a block.
+template <class T, class Source, class Op, class Results>
+__global__ void __launch_bounds__(kBlock, 3)
+    foldRegionsKernel(const __grid_constant__ Source source, const __grid_constant__ Op op,
+                      const __grid_constant__ Results results,
+                      const __grid_constant__ SubtreeSegments segments,
+                      const __grid_constant__ FoldPlan plan, unsigned spans, unsigned spansInRow) {
+  const unsigned row = blockIdx.x / spansInRow * kWarpsInBlock + threadIdx.x / kWarp;
+  const unsigned span = row * spansInRow + blockIdx.x % spansInRow;
+  beginKernel(op);
+  if (span >= spans) return;
+  const Segment segment = segments.locate(span, plan.blockShift);
+  const std::size_t offset = std::size_t{segment.block} << plan.blockShift;
+  Slot<T> value =
+      foldInWarp<T>(source, op, segment.begin + offset,
+                    static_cast<int>(smaller<std::size_t>(segment.length - offset, plan.span)));
+  if (climb(value, op, plan, segment) && laneIndex() == 0) {
+    deliver(results, op, segment.result, value.item[0]);
+  }
+}
+
 /// The iterations for each warp. Small folds get short spans, to use the whole GPU, and large ones
 /// longer spans, so that the blocks' partial results stay few.
 template <class Tile>
@@ -171,7 +193,9 @@ int spanFor(std::size_t rows, std::size_t length) {
   const std::size_t iterations = rows * length / kWarpsInBlock;
   // On an H200, spans of 1 and 4 tiles measured 8 % and 1 % slower than 16. A function that reads
   // by index may take long at each iteration, so it gets all the threads it can.
-  const std::size_t usual = Tile::kIn.readsByIndex ? Tile::kIterations : 16 * Tile::kIterations;
+  const std::size_t usual = Tile::kIn.readsByIndex   ? Tile::kIterations
+                            : Tile::kIn.readsRegions ? Tile::kMostIterations
+                                                     : 16 * Tile::kIterations;
   const std::size_t wanted =
       larger(smaller(iterations / kEnoughBlocks, usual), iterations / kPlentyOfBlocks);
   const std::size_t span = smaller(floorPowerOfTwo(wanted), inOneBlock);
@@ -179,12 +203,17 @@ int spanFor(std::size_t rows, std::size_t length) {
       smaller<std::size_t>(larger<std::size_t>(span, Tile::kRound), Tile::kMostIterations));
 }
 
+/// For `climbing` blocks that each fold so many spans.
+template <class T>
+FoldPlan foldPlan(Workspace& workspace, int span, int spansInBlock, std::size_t climbing) {
+  return {span, __builtin_ctz(static_cast<unsigned>(spansInBlock * span)),
+          workspace.scratch(2 * climbing * sizeof(T)), workspace.counters(climbing)};
+}
+
 template <class T, class Source, class Op, class Results, class Segments>
 void launchFold(Workspace& workspace, const Source& source, const Op& op, const Results& results,
                 const Segments& segments, int span, Blocks blocks, bool climbs) {
-  const std::size_t climbing = climbs ? blocks.count : 0;
-  const FoldPlan plan{span, __builtin_ctz(static_cast<unsigned>(kWarpsInBlock * span)),
-                      workspace.scratch(2 * climbing * sizeof(T)), workspace.counters(climbing)};
+  const FoldPlan plan = foldPlan<T>(workspace, span, kWarpsInBlock, climbs ? blocks.count : 0);
   launch(foldKernel<T, Source, Op, Results, Segments>, workspace, blocks, source, op, results,
          segments, plan);
 }
@@ -202,17 +231,39 @@ void foldLongRows(Workspace& workspace, const RowSources<T, E, Term>& source, co
                 {(hi - lo) * blocksInRow, warps}, blocksInRow > 1);
 }
 
+/// The last extent of the stencils in a source.
+template <class Source>
+std::size_t rowLengthOf(const Source& source) {
+  std::size_t length = 0;
+  forEachLeaf(source, [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+    if constexpr (kTraffic<Leaf>.readsRegions) length = leaf.extents[Leaf::kLast].value();
+  });
+  return length;
+}
+
 /// Delivers the folds of the largest subtrees of a range, which is not empty, to `results`: a
 /// Mailbox or AsyncResults.
 template <class T, class Source, class Op, class Results>
 void fold(Workspace& workspace, const Source& source, const Op& op, FoldRange range,
           const Results& results) {
   const int span = spanFor<FoldTile<T, Source>>(1, range.hi - range.lo);
-  std::size_t blocks = 0;
-  range.forEachSubtree([&](std::size_t, std::size_t length) {
-    blocks += divideUp(length, std::size_t{kWarpsInBlock} * span);
-  });
-  launchFold<T>(workspace, source, op, results, SubtreeSegments{range}, span, blocks, blocks > 1);
+  const auto piecesOf = [&](std::size_t iterations) {
+    std::size_t pieces = 0;
+    range.forEachSubtree(
+        [&](std::size_t, std::size_t length) { pieces += divideUp(length, iterations); });
+    return pieces;
+  };
+  if constexpr (kTraffic<Source>.readsRegions) {
+    const std::size_t spans = piecesOf(span), nearest = (rowLengthOf(source) + span / 2) / span;
+    const std::size_t inRow = larger<std::size_t>(smaller(nearest, spans / kWarpsInBlock), 1);
+    launch(foldRegionsKernel<T, Source, Op, Results>, workspace,
+           divideUp(spans, kWarpsInBlock * inRow) * inRow, source, op, results,
+           SubtreeSegments{range}, foldPlan<T>(workspace, span, 1, spans),
+           static_cast<unsigned>(spans), static_cast<unsigned>(inRow));
+  } else {
+    const std::size_t blocks = piecesOf(std::size_t{kWarpsInBlock} * span);
+    launchFold<T>(workspace, source, op, results, SubtreeSegments{range}, span, blocks, blocks > 1);
+  }
 }
 
 }  // namespace skepu::detail::gpu

@@ -23,19 +23,26 @@ struct ForEachTile {
   static constexpr Shape kUsual = kPackLength > 4 ? Shape::Contiguous : Shape::Aligned;
 };
 
-template <int N, Shape S, class Source, std::size_t... I, class... Ts>
+/// The address of an output's element, counted in elements.
+template <class Output>
+SKEPU_FUNCTION std::size_t positionInMemory(const Output& output, std::size_t iteration) {
+  return reinterpret_cast<std::uintptr_t>(output.address(iteration)) / sizeof(*output.data);
+}
+
+template <int N, Shape S, class Source, std::size_t... I, class... Outputs>
 SKEPU_DETAIL_DEVICE void forEachInPack(
     const Source& source,
-    [[maybe_unused]] const Fields<std::index_sequence<I...>, Elements<Ts>...>& outputs,
+    [[maybe_unused]] const Fields<std::index_sequence<I...>, Outputs...>& outputs,
     std::size_t iteration, int count) {
   Fetched<N, Source> fetched;
   fetched.template fetch<S>(source, iteration, count);
-  [[maybe_unused]] Record<Pack<Ts, N>...> packs;
+  [[maybe_unused]] Record<Pack<typename Outputs::Element, N>...> packs;
 #pragma unroll
   for (int k = 0; k < N; ++k) {
     if (k < count) {
       [[maybe_unused]] const auto& result = fetched.value(source, k);
-      ((field<I>(packs).item[k] = static_cast<Ts>(component<I>(result))), ...);
+      ((field<I>(packs).item[k] = static_cast<typename Outputs::Element>(component<I>(result))),
+       ...);
     }
   }
   (store<N, S>(field<I>(outputs), iteration, count, field<I>(packs)), ...);
@@ -68,45 +75,46 @@ __global__ void __launch_bounds__(kBlock)
   if (count > 0) forEachInPack<N, Shape::Any>(source, outputs, begin + offset, count);
 }
 
-/// For a call with a block, whose rows begin at any alignment. A thread's iterations lie a whole
-/// block of threads apart, so that each access of a warp is to neighbouring elements.
-template <int N, class Source, std::size_t... I, class... Outputs>
-SKEPU_DETAIL_DEVICE void forEachApart(
-    const Source& source,
-    [[maybe_unused]] const Fields<std::index_sequence<I...>, Outputs...>& outputs,
-    std::size_t first, std::size_t hi) {
-  Fetched<1, Source> fetched[N];
-#pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (first + k * kBlock < hi)
-      fetched[k].template fetch<Shape::Any>(source, first + k * kBlock, 1);
-  }
-#pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (first + k * kBlock >= hi) return;
-    [[maybe_unused]] const auto& result = fetched[k].value(source, 0);
-    ((*field<I>(outputs).address(first + k * kBlock) =
-          static_cast<typename Outputs::Element>(component<I>(result))),
-     ...);
-  }
-}
+/// The threads of a call whose first output is a block. Each row has its own, whose packs begin
+/// where that output is aligned to `unit` elements, so its first and last threads have less to do.
+struct ThreadsInRows {
+  std::size_t firstRow, length;
+  WideDivisor threadsInRow;
+  unsigned unit;
+};
 
-template <int N, class Source, class Outputs>
+template <class Source, class Outputs>
 __global__ void __launch_bounds__(kBlock)
-    forEachApartKernel(const __grid_constant__ Source source,
-                       const __grid_constant__ Outputs outputs, std::size_t lo, std::size_t hi) {
+    forEachInRowsKernel(const __grid_constant__ Source source,
+                        const __grid_constant__ Outputs outputs,
+                        const __grid_constant__ ThreadsInRows rows, std::size_t lo,
+                        std::size_t hi) {
+  constexpr int N = ForEachTile<Source, Outputs>::kPackLength;
+  std::size_t row = std::size_t{blockIdx.x} * kBlock + threadIdx.x;
+  const std::size_t column = rows.threadsInRow.takeFrom(row) * N;
+  const std::size_t start = (rows.firstRow + row) * rows.length;
+  const std::size_t shift = positionInMemory(field<0>(outputs), start) & (rows.unit - 1);
+  const std::size_t begin = larger(start + larger(column, shift) - shift, lo);
+  const std::size_t end =
+      smaller(start + smaller(larger(column + N, shift) - shift, rows.length), hi);
   beginKernel(source);
-  forEachApart<N>(source, outputs, lo + std::size_t{blockIdx.x} * (N * kBlock) + threadIdx.x, hi);
+  if (begin < end)
+    forEachInPack<N, Shape::Any>(source, outputs, begin, static_cast<int>(end - begin));
 }
 
 template <class Source, class Outputs>
-requires(ForEachTile<Source, Outputs>::kAll.hasBlock) void forEach(Workspace& workspace,
-                                                                   const Source& source,
-                                                                   const Outputs& outputs,
-                                                                   std::size_t lo, std::size_t hi) {
-  constexpr int N = smaller(ForEachTile<Source, Outputs>::kPackLength, 8);
-  launch(forEachApartKernel<N, Source, Outputs>, workspace, divideUp(hi - lo, N * kBlock), source,
-         outputs, lo, hi);
+requires kIsBlockElements<std::remove_cvref_t<decltype(field<0>(std::declval<Outputs&>()))>>
+void forEach(Workspace& workspace, const Source& source, const Outputs& outputs, std::size_t lo,
+             std::size_t hi) {
+  constexpr unsigned N = ForEachTile<Source, Outputs>::kPackLength;
+  const std::size_t length = field<0>(outputs).rowLength();
+  // A long row can spare the threads that it takes to store whole cache lines.
+  const unsigned unit = length >= 128 * N ? 8 * N : length >= 4 * N ? N : 1;
+  const std::size_t inRow = divideUp(length + unit - 1, larger(unit, N)) * divideUp(unit, N);
+  const ThreadsInRows rows{lo / length, length, WideDivisor(inRow), unit};
+  launch(forEachInRowsKernel<Source, Outputs>, workspace,
+         divideUp((divideUp(hi, length) - rows.firstRow) * inRow, kBlock), source, outputs, rows,
+         lo, hi);
 }
 
 template <class Source, class Outputs>
@@ -119,9 +127,9 @@ void forEach(Workspace& workspace, const Source& source, const Outputs& outputs,
   if constexpr (kTraffic<Outputs>.bytes != 0) {
     constexpr std::size_t kWarpIterations = kWarp * Tile::kPackLength;
     const auto& out = field<0>(outputs);
-    const std::size_t position =
-        reinterpret_cast<std::uintptr_t>(out.address(lo)) / sizeof(*out.data);
-    head = out.stride == 1 && hi - lo > Tile::kIterations ? -position % kWarpIterations : 0;
+    head = out.stride == 1 && hi - lo > Tile::kIterations
+               ? -positionInMemory(out, lo) % kWarpIterations
+               : 0;
   }
   const std::size_t body = lo + head;
   const bool isUsual = gpu::hasShape<Tile::kPackLength, Tile::kUsual>(source, body) &&

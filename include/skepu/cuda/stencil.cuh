@@ -19,20 +19,26 @@ static_assert(kStencilThreads == kBlock);
 /// The least resident blocks for each multiprocessor, which limits the registers that the edge
 /// handling can take. A function of larger elements needs more itself.
 template <class Inputs>
-inline constexpr int kStencilBlocks = Inputs::kBytes <= 16 ? 4 : 2;
+inline constexpr int kStencilBlocks = Inputs::kBytes <= 32 ? 4 : 2;
 
-/// How many outputs a thread computes. Under SKEPU_CHECKED it is one: a thread that fails a check
-/// exits, and would skip outputs that might have failed at a lower iteration.
+/// How many outputs a thread computes. A function with many results does much arithmetic between
+/// its loads, and is quicker in more threads. Under SKEPU_CHECKED it is one: a thread that fails a
+/// check exits, and would skip outputs that might have failed at a lower iteration.
 template <class Source, class Inputs, class Outputs>
 inline constexpr int kStencilRun =
     kTakesIteration<decltype(Source::function)> || kTraffic<Outputs>.bytes > 32 ? 1
     : Inputs::kIsPool                                                           ? 4
+    : kTraffic<Outputs>.bytes > 16                                              ? 2
                                                                                 : 8;
 
 /// How many outputs of a run are computed together, and so share their loads. With more than two,
 /// nvcc stops unrolling the loops over a radius that it does not know.
 SKEPU_FUNCTION constexpr int batchOf(Path path, int run, std::size_t outputBytes) {
-  return outputBytes > 8 ? 2 : path == Path::Usual ? run : path == Path::RadiusTwo ? 4 : 2;
+  return outputBytes > 16          ? 1
+         : outputBytes > 8         ? 2
+         : path == Path::Usual     ? run
+         : path == Path::RadiusTwo ? 4
+                                   : 2;
 }
 
 /// Computes `Count` outputs down from `first`, and only then stores them: a store between them
@@ -117,22 +123,24 @@ SKEPU_DETAIL_DEVICE void computeOneByOne(const Source& source, const Inputs& inp
   }
 }
 
-/// Prefetches a later block's input into L2, so that the memory stays busy while the threads here
+/// Prefetches a later block's regions into L2, so that the memory stays busy while the threads here
 /// compute, or wait for each other's loads.
-template <class Inputs>
-SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Inputs& inputs, const StencilPlan& plan) {
+template <class Inputs, std::size_t... K>
+SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Inputs& inputs, const StencilPlan& plan,
+                                            std::index_sequence<K...>) {
   constexpr int kGap = StencilPlan::kPrefetchGap;
   const Position first = plan.runOf<Inputs::kRank>(inputs.shape, blockIdx.x + plan.prefetch.lead,
                                                    laneIndex() * kGap + kGap / 2);
   if (!plan.isInner(inputs.shape, first)) return;
-  const auto* element =
-      StencilPoint<Path::Inner, 0, Inputs, true>{inputs, first, 0, 0}.elementOfFirst(
-          field<0>(inputs.all));
-  element += plan.prefetch.offset;
+  const StencilPoint<Path::Inner, 0, Inputs, true> point{inputs, first, 0, 0};
+  const auto prefetch = [&](const auto& input) {
+    const auto* element = point.elementOfFirst(input) + plan.prefetch.offset;
 #pragma unroll 1
-  for (int k = 0; k < plan.prefetch.count; ++k, element += plan.prefetch.pitch) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(element));
-  }
+    for (int k = 0; k < plan.prefetch.count; ++k, element += plan.prefetch.pitch) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(element));
+    }
+  };
+  (prefetch(field<K>(inputs.all)), ...);
 }
 
 /// For a narrow call, whose inner outputs take the path P.
@@ -147,7 +155,8 @@ __global__ void __launch_bounds__(kBlock, kStencilBlocks<Inputs>)
   const unsigned others = __ballot_sync(~0U, !isInner && plan.exists(inputs.shape, first));
   beginKernel(source);
   if constexpr (kRun > 1) {
-    if (threadIdx.x < kWarp && plan.prefetch.lead != 0) prefetchLaterBlock(inputs, plan);
+    if (threadIdx.x < kWarp && plan.prefetch.lead != 0)
+      prefetchLaterBlock(inputs, plan, std::make_index_sequence<Inputs::kRegions>{});
     if (isInner) computeRun<P, kRun>(source, inputs, outputs, plan, first);
   }
   if (others != 0) computeOneByOne<kRun>(source, inputs, outputs, plan, first, others);
@@ -180,8 +189,7 @@ __global__ void __launch_bounds__(kBlock)
 template <class Source, class Inputs, class Outputs>
 void stencil(Workspace& workspace, const Source& source, const Inputs& inputs,
              const Outputs& outputs, std::size_t lo, std::size_t hi) {
-  InputRef erased[Inputs::kCount];
-  inputs.erase(erased);
+  const auto erased = inputs.erased();
   // A single output gets a single block, which then checks it.
   if (hi - lo == 1 || !isNarrow(inputs.shape, erased)) {
     return launch(wideStencilKernel<Source, Inputs, Outputs>, workspace, divideUp(hi - lo, kBlock),

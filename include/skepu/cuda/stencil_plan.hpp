@@ -50,7 +50,7 @@ struct StencilPlan {
   Divisor blocksAcross;
   Divisor middle[2];  ///< The extents between the outermost and the last.
 
-  /// Each block prefetches into L2 the first input of the block `lead` further on, unless that is
+  /// Each block prefetches into L2 the regions of the block `lead` further on, unless that is
   /// 0: `count` addresses, `pitch` elements apart, from `offset` beyond the anchor of a run.
   struct Prefetch {
     unsigned lead = 0;

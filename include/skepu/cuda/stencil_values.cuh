@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "skepu/cuda/evaluate.cuh"
@@ -20,81 +21,158 @@ __device__ __noinline__ T valueNearEdge(const StencilValues<T, Source, Inputs>& 
   return gpu::atPoint(leaf.source, Point{leaf.inputs, leaf.positionOf(iteration), 0, 0});
 }
 
+/// Regions take so many registers that a thread has few loads in flight. Prefetching what follows
+/// the inner output `first` keeps the memory busy all the same.
+template <bool IsNarrow, class Inputs, std::size_t... K>
+SKEPU_DETAIL_DEVICE void prefetchAfter(const Inputs& inputs, const Position<Inputs::kRank>& first,
+                                       std::index_sequence<K...>) {
+  constexpr std::size_t kBytesAhead = 1024;
+  const StencilPoint<Path::Dense, 0, Inputs, IsNarrow> point{inputs, first, 0, 0};
+  const auto prefetch = [&](const auto& input) {
+    const auto* newest = point.elementOfFirst(input) + input.axes[0].reach * input.axes[0].pitch;
+    asm volatile(
+        "prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(newest) + kBytesAhead));
+  };
+  (prefetch(field<K>(inputs.all)), ...);
+}
+
+/// A pack that is computed as soon as it is fetched, which suits any stencil.
 template <int N, class T, class Source, class Inputs>
-struct Fetched<N, StencilValues<T, Source, Inputs>> {
+struct ComputedPack {
   using Leaf = StencilValues<T, Source, Inputs>;
   Pack<T, N> pack;
 
-  template <Shape S>
   SKEPU_DETAIL_DEVICE void fetch(const Leaf& leaf, std::size_t iteration, int count) {
+    constexpr int kLast = Leaf::kLast;
     const Position first = leaf.positionOf(iteration);
     if (count == N && leaf.isInner(first) &&
         first.x[kLast] + N <= leaf.inputs.shape.axes[kLast].inner.hi) {
-      return fetchInner(leaf, first, std::make_index_sequence<kFields>{},
-                        std::make_index_sequence<Inputs::kCount - kFields>{});
+      gpu::prefetchAfter<false>(leaf.inputs, first, std::make_index_sequence<Inputs::kCount>{});
+#pragma unroll
+      for (int k = 0; k < N; ++k) {
+        pack.item[k] = gpu::atPoint(
+            leaf.source, StencilPoint<Path::Dense, kLast, Inputs>{leaf.inputs, first, k, k});
+      }
+      return;
     }
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (k < count) pack.item[k] = gpu::valueNearEdge(leaf, iteration + k);
     }
   }
-  SKEPU_DETAIL_DEVICE const T& value(const Leaf&, int k) const { return pack.item[k]; }
+};
+
+/// A pack of a plane with radius 1, for the fields I and the element-wise inputs E. It loads whole
+/// words, since single loads of its elements would keep the L1 cache as busy as the memory.
+template <int N, class Leaf, class FieldNumbers, class OtherNumbers>
+struct WindowedPack;
+
+template <int N, class T, class Source, class Inputs, std::size_t... I, std::size_t... E>
+struct WindowedPack<N, StencilValues<T, Source, Inputs>, std::index_sequence<I...>,
+                    std::index_sequence<E...>> {
+  using Leaf = StencilValues<T, Source, Inputs>;
+
+  /// Whether the packs from `iteration` on each lie in one row, and are aligned in every input.
+  SKEPU_FUNCTION static bool suits(const Leaf& leaf, std::size_t iteration) {
+    const auto& all = leaf.inputs.all;
+    const Point corner{leaf.inputs, {}, 0, 0};
+    return leaf.inputs.shape.innerPath == Path::Usual && iteration % N == 0 &&
+           leaf.inputs.shape.axes[1].extent % N == 0 &&
+           (suits(corner.elementOfFirst(field<I>(all)), field<I>(all).axes) && ...) &&
+           (suits(&corner.template element<kFields + E>(), field<kFields + E>(all).axes) && ...);
+  }
+
+  SKEPU_DETAIL_DEVICE void fetch(const Leaf& leaf, std::size_t iteration) {
+    const auto& all = leaf.inputs.all;
+    const Axis* axes = leaf.inputs.shape.axes;
+    const Position first = leaf.positionOf(iteration);
+    y_ = static_cast<int>(first.x[0]);
+    x_ = static_cast<int>(first.x[1]);
+    const Point point{leaf.inputs, first, 0, 0};
+    const bool isRowInner = axes[0].inner.holds<int>(y_);
+    // With radius 1, only a row's first and last output can be near an edge. The first always
+    // counts as that, as in `isInner`.
+    const bool hasLeft = x_ != 0, hasRight = axes[1].inner.holds<int>(x_ + N - 1);
+    nearEdge_ = isRowInner ? (hasLeft ? 0 : 1) | (hasRight ? 0 : 1U << (N - 1)) : ~0U;
+    (field<I>(windows_).load(point.elementOfFirst(field<I>(all)),
+                             isRowInner ? static_cast<int>(field<I>(all).axes[0].pitch) : 0,
+                             hasLeft, hasRight),
+     ...);
+    (loadAligned<N>(field<E>(others_), &point.template element<kFields + E>()), ...);
+    gpu::prefetchAfter<true>(leaf.inputs, first, std::make_index_sequence<Inputs::kCount>{});
+  }
+
+  /// The edges are inlined too, since a call would make the windows spill.
+  SKEPU_DETAIL_DEVICE T value(const Leaf& leaf, int k) const {
+    const Position<2> at{{y_, x_ + k}};
+    if (__builtin_expect((nearEdge_ >> k & 1) != 0, false)) {
+      return gpu::atPoint(leaf.source,
+                          StencilPoint<Path::NearEdge, 0, Inputs, true>{leaf.inputs, at, 0, 0});
+    }
+    return gpu::atPoint(
+        leaf.source, WindowPoint<Inputs, Windows, Others>{leaf.inputs, windows_, others_, k, at});
+  }
 
  private:
-  static constexpr int kLast = Leaf::kLast;
-  static constexpr std::size_t kFields = Inputs::kRegions;
-  using Point = StencilPoint<Path::Dense, kLast, Inputs>;
-  template <std::size_t K>
-  using Input = typename Inputs::template Input<K>;
+  static constexpr std::size_t kFields = sizeof...(I);
+  using Point = StencilPoint<Path::Dense, 1, Inputs, true>;
+  using Windows = Record<Window<typename Inputs::template Input<I>::View, 1, N>...>;
+  using Others = Record<Pack<typename Inputs::template Input<kFields + E>::T, N>...>;
 
-  /// The values are computed at once, so a thread has only one pack's loads in flight. This keeps
-  /// the memory busy all the same.
+  /// Whether every row of an input is aligned, and its positions fit 32 bits.
   template <class Element>
-  SKEPU_DETAIL_DEVICE static void prefetchAfter(const Element* newest) {
-    constexpr std::size_t kBytesAhead = 2048;
-    asm volatile(
-        "prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(newest) + kBytesAhead));
+  SKEPU_FUNCTION static bool suits(const Element* first, const InputAxis* axes) {
+    const std::uintptr_t bits =
+        reinterpret_cast<std::uintptr_t>(first) | axes[0].pitch * sizeof(Element);
+    return bits % kWordSize<Element, N> == 0 &&
+           larger(axes[0].extent, axes[0].pitch) <= kMostInNarrow;
   }
 
-  template <class Element>
-  SKEPU_DETAIL_DEVICE static bool isAligned(const Element* first, std::ptrdiff_t pitch) {
-    return (reinterpret_cast<std::uintptr_t>(first) | pitch * sizeof(Element)) %
-               kWordSize<Element, N> ==
-           0;
-  }
+  Windows windows_;
+  Others others_;
+  int y_, x_;
+  unsigned nearEdge_;  // A bit for each output.
+};
 
-  /// For the fields I and the element-wise inputs E.
-  template <std::size_t... I, std::size_t... E>
-  SKEPU_DETAIL_DEVICE void fetchInner(const Leaf& leaf, const Position<Inputs::kRank>& first,
-                                      std::index_sequence<I...>, std::index_sequence<E...>) {
-    const auto& all = leaf.inputs.all;
-    const Point point{leaf.inputs, first, 0, 0};
-    (prefetchAfter(point.elementOfFirst(field<I>(all)) +
-                   field<I>(all).axes[0].reach * field<I>(all).axes[0].pitch),
-     ...);
-    (prefetchAfter(&point.template element<kFields + E>()), ...);
-    // Single loads of a pack's elements would keep the L1 cache as busy as the memory.
-    if constexpr (Inputs::kRank == 2 && N > 1 && !kTakesIteration<decltype(Source::function)>) {
-      if (leaf.inputs.shape.innerPath == Path::Usual &&
-          (isAligned(point.elementOfFirst(field<I>(all)), field<I>(all).axes[0].pitch) && ...) &&
-          (isAligned(&point.template element<kFields + E>(), 0) && ...)) {
-        Record<Window<typename Input<I>::View, 1, N>...> windows;
-        Record<Pack<typename Input<kFields + E>::T, N>...> others;
-        (field<I>(windows).load(point.elementOfFirst(field<I>(all)), field<I>(all).axes[0].pitch),
-         ...);
-        (loadAligned<N>(field<E>(others), &point.template element<kFields + E>()), ...);
-#pragma unroll
-        for (int k = 0; k < N; ++k)
-          pack.item[k] = gpu::atPoint(
-              leaf.source, WindowPoint<Inputs, decltype(windows), decltype(others), std::ptrdiff_t>{
-                               leaf.inputs, windows, others, k, first.x[0], first.x[1] + k});
-        return;
-      }
+template <int N, class T, class Source, class Inputs>
+struct Fetched<N, StencilValues<T, Source, Inputs>> {
+  using Leaf = StencilValues<T, Source, Inputs>;
+
+  SKEPU_FUNCTION static bool isAligned([[maybe_unused]] const Leaf& leaf,
+                                       [[maybe_unused]] std::size_t iteration) {
+    if constexpr (kHasWindows) {
+      return Windowed::suits(leaf, iteration);
+    } else {
+      return true;
     }
-#pragma unroll
-    for (int k = 0; k < N; ++k)
-      pack.item[k] = gpu::atPoint(leaf.source, Point{leaf.inputs, first, k, k});
   }
+
+  template <Shape S>
+  SKEPU_DETAIL_DEVICE void fetch(const Leaf& leaf, std::size_t iteration, int count) {
+    isWindowed_ = kHasWindows && S == Shape::Aligned;
+    if constexpr (kHasWindows && S == Shape::Aligned) {
+      windowed_.fetch(leaf, iteration);
+    } else {
+      computed_.fetch(leaf, iteration, count);
+    }
+  }
+  SKEPU_DETAIL_DEVICE T value([[maybe_unused]] const Leaf& leaf, int k) const {
+    if constexpr (kHasWindows) {
+      if (isWindowed_) return windowed_.value(leaf, k);
+    }
+    return computed_.pack.item[k];
+  }
+
+ private:
+  static constexpr bool kHasWindows =
+      Inputs::kRank == 2 && N > 1 && !kTakesIteration<decltype(Source::function)>;
+  using Windowed = WindowedPack<N, Leaf, std::make_index_sequence<Inputs::kRegions>,
+                                std::make_index_sequence<Inputs::kCount - Inputs::kRegions>>;
+
+  // The shape is a constant, so only one of these takes registers.
+  bool isWindowed_ = false;
+  ComputedPack<N, T, Source, Inputs> computed_;
+  std::conditional_t<kHasWindows, Windowed, Record<>> windowed_;
 };
 
 }  // namespace skepu::detail::gpu

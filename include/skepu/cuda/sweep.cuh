@@ -9,11 +9,6 @@
 
 namespace skepu::detail::gpu {
 
-template <class T>
-SKEPU_DETAIL_DEVICE Slot<T> fromLane(const Slot<T>& slot, int lane) {
-  return shuffleWords(slot, [=](unsigned word) { return __shfl_sync(~0U, word, lane); });
-}
-
 /// A prefix, or nothing at the start of the scan.
 template <class T>
 struct Carry {

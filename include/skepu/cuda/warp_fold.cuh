@@ -43,8 +43,13 @@ SKEPU_DETAIL_DEVICE Slot<T> shuffleDown(const Slot<T>& slot, int distance) {
 }
 
 template <class T>
+SKEPU_DETAIL_DEVICE Slot<T> fromLane(const Slot<T>& slot, int lane) {
+  return shuffleWords(slot, [=](unsigned word) { return __shfl_sync(~0U, word, lane); });
+}
+
+template <class T>
 SKEPU_DETAIL_DEVICE Slot<T> fromFirstLane(const Slot<T>& slot) {
-  return shuffleWords(slot, [](unsigned word) { return __shfl_sync(~0U, word, 0); });
+  return fromLane(slot, 0);
 }
 
 /// The fold of the first `count` > 0 of the values `valueAt(First)` to `valueAt(First + N - 1)`.
@@ -92,7 +97,7 @@ SKEPU_DETAIL_DEVICE void foldLanes(Slot<T>& slot, const Op& op, int rank, int co
 
 /// How many packs a thread loads before it uses the first: about 64 bytes.
 constexpr int packsInFlight(Traffic traffic, int packLength) {
-  if (traffic.readsByIndex || traffic.bytes == 0) return 1;
+  if (traffic.readsByIndex || traffic.readsRegions || traffic.bytes == 0) return 1;
   const std::size_t packs = floorPowerOfTwo(64 / (traffic.bytes * packLength));
   return static_cast<int>(smaller<std::size_t>(packs, 32 / packLength));
 }

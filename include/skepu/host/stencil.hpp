@@ -177,8 +177,7 @@ void stencil(const Team& team, const Source& source, const Inputs& inputs,
   constexpr std::size_t kNeverBelow = 1 << 20;
   const Stencil& shape = inputs.shape;
   const Axis& columns = shape.axes[Inputs::kRank - 1];
-  InputRef erased[Inputs::kCount];
-  inputs.erase(erased);
+  const auto erased = inputs.erased();
   const std::size_t bytes = (hi - lo) * kBytes;
   const bool isLarge = bytes >= kNeverBelow && outgrowsCaches(bytes);
   // Non-temporal stores need whole cache lines, and short rows have few of those.
@@ -187,7 +186,7 @@ void stencil(const Team& team, const Source& source, const Inputs& inputs,
   bool isDirect = !isLarge && shape.colour == Stencil::kNoColour && columns.refinement == 1 &&
                   sizeof...(I) == 1;
   for (std::size_t k = Inputs::kRegions; k < Inputs::kCount; ++k)
-    isDirect &= erased[k].origin != field<0>(outputs).data;
+    isDirect &= erased.each[k].origin != field<0>(outputs).data;
 
   const auto compute = [&](const Strip& strip) {
     alignas(kCacheLine) Record<Pack<typename Outputs::Element, kStrip>...> results;

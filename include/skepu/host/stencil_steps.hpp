@@ -52,11 +52,9 @@ void stencilSteps(const Team& team, const Source& source, const Inputs& inputs,
     : path == Path::RadiusTwo ? fill.template operator()<Path::RadiusTwo>()
                               : fill.template operator()<Path::Dense>();
   };
-  InputRef erased[Inputs::kCount];
-  inputs.erase(erased);
   void* const origins[] = {field<I>(outputs).data...};
   forEachTile(team.withStack(kStackForStencil<Source, Inputs, Record<Elements<Ts>...>>),
-              inputs.shape, erased, origins, lo, hi, compute);
+              inputs.shape, inputs.erased(), origins, lo, hi, compute);
 }
 
 }  // namespace skepu::detail::host

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -60,7 +61,11 @@ struct StencilInputs<Rank, Along, Regions, Fields<std::index_sequence<K...>, Inp
   ViolationRecord* report;
   All all;
 
-  void erase(InputRef* to) const { ((to[K] = field<K>(all).erased()), ...); }
+  struct Erased {
+    InputRef each[kCount];
+    operator std::span<const InputRef>() const { return each; }
+  };
+  Erased erased() const { return {{field<K>(all).erased()...}}; }
 
   /// The iteration of the output at `position`.
   template <bool IsNarrow>

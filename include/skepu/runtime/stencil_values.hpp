@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "skepu/core/source.hpp"
+#include "skepu/core/wide_divisor.hpp"
 #include "skepu/runtime/stencil_inputs.hpp"
 
 namespace skepu::detail {
@@ -40,7 +41,7 @@ auto stencilValues(const Apply<T, Function, Leaves>& source, const Inputs& input
 
 template <class T, class Source, class Inputs>
 inline constexpr Traffic kTraffic<StencilValues<T, Source, Inputs>> =
-    kTraffic<Source> + Traffic{Inputs::kBytes, larger(sizeof(T), Inputs::kWidest)};
+    kTraffic<Source> + Traffic{Inputs::kBytes, larger(sizeof(T), Inputs::kWidest), false, true};
 template <class T, class Source, class Inputs>
 inline constexpr bool kBorrows<StencilValues<T, Source, Inputs>> = kBorrows<Source>;
 

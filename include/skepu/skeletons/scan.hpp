@@ -61,7 +61,7 @@ class ScanSkeleton : public Skeleton<ScanSkeleton<Op>> {
     if constexpr (checkScanArguments<Arguments<Params, 1, First, Rest...>::fault()>()) {
       ScanForm<T> form{isExclusive_, isExclusive_ && start_.isSet, {}};
       if (isExclusive_) form.start.set(emptyFold(this->settings(), start_));
-      if constexpr (kAxesOfBlock < First >> 1) {
+      if constexpr (kAxesOfBlock<First> >= 2) {
         scanIntoBlock(form, first, rest...);
       } else {
         runScan<Params>(this->settings(), op_, form, first, rest...);
