@@ -13,10 +13,6 @@
 
 namespace support {
 
-namespace gaps {
-SKEPU_FUNCTION int next(int x) { return x + 1; }
-}  // namespace gaps
-
 namespace {
 
 using skepu::Vector;
@@ -95,10 +91,9 @@ TEST_P(ThreadsTest, WriteBlocksThatLieInEachOthersGaps) {
   for (int round = 0; round < 4; ++round) {
     skepu::Tensor3<int> t(9, 7, std::size_t{5} * kThreads, 0);
     together([&](int k) {
-      const auto own = t.block({0, 9}, {0, 7}, {5 * (k - 1), 5 * k});
       for (int call = 0; call < 10; ++call) {
         const bool isOnHost = round >= 2 && (k + call) % 2 == 0;
-        skepu::Map(skepu::fn<gaps::next>).setBackend(isOnHost ? kCpu : spec())(own, own);
+        increaseBlock(isOnHost ? kCpu : spec(), t, {5 * (k - 1), 5 * k});
       }
     });
     ASSERT_TRUE(holds(t, std::vector(t.size(), 10))) << "in round " << round;

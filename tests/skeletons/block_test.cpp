@@ -1,4 +1,6 @@
 // Blocks in place of containers, and stencils as expressions, against plain loops.
+#include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <random>
 #include <utility>
@@ -8,6 +10,7 @@
 #include "skepu/skepu.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
+#include "support/reference.hpp"
 #include "support/stencil_reference.hpp"
 #include "support/values.hpp"
 
@@ -29,7 +32,7 @@ SKEPU_FUNCTION Cell inVolume(skepu::Index3D at, Cell x) {
   return hashed(hashed(hashed(x, at.i), at.j), at.k);
 }
 SKEPU_FUNCTION skepu::multiple<Cell, Cell> twice(Cell x) { return skepu::ret(x, x + 1); }
-SKEPU_FUNCTION Cell mixed(Cell a, Cell b) { return hashed(a, b); }
+SKEPU_FUNCTION float centred(Cell x) { return static_cast<float>(static_cast<std::int32_t>(x)); }
 SKEPU_FUNCTION bool isOdd(Cell x) { return x % 2 != 0; }
 
 SKEPU_FUNCTION Cell lopsided(skepu::Index2D at, skepu::Region2D<Cell> r, Cell other) {
@@ -232,12 +235,13 @@ TEST_P(BlockTest, StencilIsAnExpression) {
   }
 }
 
-/// A GPU loads aligned rows in words, and folds them in an order of its own. The operator is not
-/// associative, so that any other tree would show.
+/// A GPU loads aligned rows in words, and gives its warps their spans in another order. A sum of
+/// floats shows any change to the tree.
 TEST_P(BlockTest, StencilOfAlignedRowsFoldsAsItsResultsDo) {
   auto stencil = skepu::MapOverlap<1>(skepu::fn<blocks::lopsided>).setPad(kPadCell);
   auto copy = skepu::Map(skepu::fn<blocks::same>).setBackend(spec());
-  auto fold = skepu::Reduce(skepu::fn<blocks::mixed>).setBackend(spec());
+  auto real = skepu::Map(skepu::fn<blocks::centred>);
+  auto sum = skepu::Reduce(std::plus<float>()).setBackend(spec());
   int turn = 0;
   for (const auto& [rows, columns] :
        {std::pair<size_t, size_t>{1, 2048}, {999, 4}, {301, 516}, {64, 1024}, {23, 8200}}) {
@@ -250,7 +254,10 @@ TEST_P(BlockTest, StencilOfAlignedRowsFoldsAsItsResultsDo) {
     const auto expression = stencil.setEdgeMode(edge).lazy(u.matrix, f.matrix);
     copy(out.matrix, expression);
     ASSERT_TRUE(out.agrees()) << columns;
-    EXPECT_EQ(fold(copy.lazy(expression)), fold(Vector<Cell>(out.plain))) << columns;
+    std::vector<float> terms(out.plain.size());
+    std::ranges::transform(out.plain, terms.begin(), blocks::centred);
+    EXPECT_EQ(sum(real.lazy(expression)), referenceFold<float>(terms.data(), terms.size()))
+        << columns;
   }
 }
 

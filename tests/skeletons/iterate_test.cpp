@@ -102,9 +102,8 @@ TEST_P(IterateKeptPointerTest, ShowsTheResult) {
 }
 
 TEST(IterateHostTest, FieldHoldsTheLastWholeStepAfterAFailure) {
-  const auto countToThree = [](Region1D<int> r) {
-    return r(0) < 3 ? r(0) + 1 : throw std::range_error("3");
-  };
+  const auto countToThree = skepu::hostOnly(
+      [](Region1D<int> r) { return r(0) < 3 ? r(0) + 1 : throw std::range_error("3"); });
   Vector<int> v{0};
   EXPECT_ERROR(std::range_error, skepu::MapOverlap(countToThree).setBackend(kCpu).iterate(9, v),
                "3");

@@ -185,6 +185,11 @@ void increase(const skepu::BackendSpec& spec, skepu::Matrix<float>& matrix, int 
   runOn(spec, skepu::Map<1>(Increase<float>{}), matrix, matrix, amount);
 }
 
+void increaseBlock(const skepu::BackendSpec& spec, skepu::Tensor3<int>& tensor, skepu::Range last) {
+  const auto block = tensor.block({0, tensor.size_i()}, {0, tensor.size_j()}, last);
+  runOn(spec, skepu::Map<1>(Increase<int>{}), block, block, 1);
+}
+
 void multiply(const skepu::BackendSpec& spec, skepu::Vector<float>& y,
               const skepu::Matrix<float>& a, const skepu::Vector<float>& x) {
   runOn(spec, skepu::Map(skepu::fn<dot>), y, a, x);

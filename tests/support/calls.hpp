@@ -10,6 +10,7 @@
 
 #include "skepu/containers/future.hpp"
 #include "skepu/containers/matrix.hpp"
+#include "skepu/containers/tensor.hpp"
 #include "skepu/containers/vector.hpp"
 #include "support/values.hpp"
 
@@ -102,6 +103,9 @@ void subtractEnds(const skepu::BackendSpec& spec, skepu::Vector<int>& out,
 
 /// Adds `amount` to each element.
 void increase(const skepu::BackendSpec& spec, skepu::Matrix<float>& matrix, int amount);
+
+/// Adds 1 to the elements whose last index is in the range, as a Map over a block.
+void increaseBlock(const skepu::BackendSpec& spec, skepu::Tensor3<int>& tensor, skepu::Range last);
 
 /// `y = a x`, through a `MatRow` and a `Vec`.
 void multiply(const skepu::BackendSpec& spec, skepu::Vector<float>& y,
