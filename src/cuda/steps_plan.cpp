@@ -23,8 +23,8 @@ bool isAlignedForWords(const void* origin) {
 int mostSteps(const Stencil& shape, std::span<const InputRef> inputs, std::size_t fields) {
   const bool hasKernel = shape.innerPath == Path::Usual || shape.innerPath == Path::RadiusTwo;
   if (!hasKernel || !isNarrow(shape, inputs)) return 1;
-  int fieldWords = 0, otherWords = 0;
-  for (std::size_t k = 0; k < inputs.size(); ++k)
+  int fieldWords = wordsOf(inputs[0].elementSize), otherWords = 0;
+  for (std::size_t k = 1; k < inputs.size(); ++k)
     (k < fields ? fieldWords : otherWords) += wordsOf(inputs[k].elementSize);
   return LaneShape(shape.rank, shape.innerPath == Path::Usual ? 1 : 2, fieldWords, otherWords)
       .steps;

@@ -80,6 +80,14 @@ struct Stepper<R, Source, Inputs, std::index_sequence<I...>, std::index_sequence
     return from + product<X>(p, inputs.shape.axes[0].pitch);
   }
 
+  /// These apply each field's edge mode to its window; see Window.
+  SKEPU_DETAIL_DEVICE void foldColumns(Windows& windows, X x) const {
+    (field<I>(windows).foldColumns(axisOf<I>(kRank == 1 ? 0 : 1), padOf<I>(), x), ...);
+  }
+  SKEPU_DETAIL_DEVICE void foldRows(Windows& windows, int y) const {
+    (field<I>(windows).foldRows(axisOf<I>(0), padOf<I>(), y), ...);
+  }
+
   /// Calls the function for the lane's column j, and puts the results into `row`.
   template <class Regions>
   SKEPU_DETAIL_DEVICE void compute(Row& row, const Regions& regions, const Others& others, int j,

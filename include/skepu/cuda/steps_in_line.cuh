@@ -60,9 +60,7 @@ SKEPU_DETAIL_DEVICE void advanceLine(
     typename Steps::Windows windows;
     (field<I>(windows).push(field<I>(row)), ...);
     (field<I>(windows).shuffleSides(), ...);
-    if (isAtEnd)
-      (field<I>(windows).foldColumns(steps.template axisOf<I>(0), steps.template padOf<I>(), x),
-       ...);
+    if (isAtEnd) steps.foldColumns(windows, x);
 #pragma unroll
     for (int j = 0; j < W; ++j) {
       if (s < counts[j]) steps.compute(row, windows, others, j, {{steps.inGrid(0, x + j)}});

@@ -133,10 +133,7 @@ class StripWalk<Stepper<R, Source, Inputs, std::index_sequence<I...>, std::index
     team_.shareSides(windows, s);
     unsigned computed = ~0U;
     if constexpr (IsGuarded) {
-      if (isAtSide_)
-        (field<I>(windows).foldColumns(steps_.template axisOf<I>(1), steps_.template padOf<I>(),
-                                       x_),
-         ...);
+      if (isAtSide_) steps_.foldColumns(windows, x_);
       computed = computed_ >> s * W;
       if (!isSteady) {
         const int rows = steps_.extent(0);
@@ -144,8 +141,7 @@ class StripWalk<Stepper<R, Source, Inputs, std::index_sequence<I...>, std::index
         if (steps_.isCyclic(0)) {
           y += y < 0 ? rows : y >= rows ? -rows : 0;
         } else if (y >= 0 && y < rows) {
-          (field<I>(windows).foldRows(steps_.template axisOf<I>(0), steps_.template padOf<I>(), y),
-           ...);
+          steps_.foldRows(windows, y);
         }
       }
     }
