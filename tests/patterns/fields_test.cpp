@@ -102,6 +102,15 @@ TEST_P(FieldsTest, LargeLinesAndVolumesTakeSeveralStepsInAPass) {
     EXPECT_TRUE(mentions(expectAsLoops(spec(), c), {"steps in each pass"})) << c;
 }
 
+TEST(FieldsHostTest, VolumeHasSeveralTilesOnEveryAxis) {
+  const FieldCase c =
+      evenCase(Fields::Volume, {27, 26, 110}, 1, {Edge::Mirror, Edge::Cyclic, Edge::Pad}, 5);
+  for (const auto type : {kCpu, kOpenMP}) {
+    if (!skepu::Backend::isTypeAvailable(type)) continue;
+    EXPECT_TRUE(mentions(expectAsLoops(type, c), {"steps in each pass"}));
+  }
+}
+
 /// From 2^18 outputs on, a GPU's threads take runs of them.
 TEST_P(FieldsTest, LargeSingleCallsTakeTheQuickPaths) {
   for (const Fields function : {Fields::TwoWords, Fields::FiveWords}) {
@@ -136,6 +145,11 @@ TEST_F(DeviceFieldsTest, IterateOnOneDeviceMovesNothingAndLaunchesOnceForEightSt
   expectAsLoops(skepu::BackendSpec(kCuda).setDevices(1), c, noteTraffic);
   EXPECT_EQ(movedInSecondHalf, Moved{});
   EXPECT_EQ(launchesInSecondHalf, 1 + 3) << "one checks the radius";
+}
+
+TEST_F(DeviceFieldsTest, RadiusWithNoKernelTakesSingleSteps) {
+  const FieldCase c = evenCase(Fields::Line, {2'003}, 3, {Edge::Cyclic}, 5);
+  EXPECT_TRUE(mentions(expectAsLoops(kCuda, c), {"may run on a GPU"}));
 }
 
 class SeveralFieldsTest : public SeveralTest {};
