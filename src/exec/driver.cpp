@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "cluster/collective.hpp"
 #include "exec/call/load.hpp"
 #include "exec/ranks/rank_call.hpp"
 #include "exec/schedule/observe.hpp"
@@ -21,25 +20,6 @@ class EachTask final : public Pattern {
 
  private:
   ComputeTask compute_;
-};
-
-/// The pattern for `driveUndivided`: a call of one task. No rank writes until all have allocated
-/// their scratch memory.
-class UndividedCall final : public Pattern {
- public:
-  explicit UndividedCall(UndividedTask function) : compute_(function) { needsScratch = true; }
-
-  void compute(const Call& call, const Task& task) override {
-    compute_(task, [&] {
-      if (call.isShared()) call.rankPartition.collective->agree();
-      hasBegunWriting = true;
-    });
-  }
-
-  bool hasBegunWriting = false;
-
- private:
-  UndividedTask compute_;
 };
 
 [[gnu::always_inline]] inline void runOn(const Choice& choice, const Call& call, Pattern& pattern) {
@@ -93,12 +73,6 @@ Ran runCall(const Call& call, Pattern& pattern) {
 bool drive(const Call& call, ComputeTask compute) {
   EachTask pattern(compute);
   return runCall(call, pattern) != Ran::No;
-}
-
-void driveUndivided(Call call, UndividedTask compute) {
-  UndividedCall pattern(compute);
-  call.hasBegunWriting = &pattern.hasBegunWriting;
-  runCall(call, pattern);
 }
 
 }  // namespace skepu::detail

@@ -26,8 +26,7 @@ std::uint64_t bitsOf(const bool* flags) {
 
 }  // namespace
 
-Marks::Marks(const Team& team, std::size_t lo, std::size_t hi,
-             FunctionRef<void(std::size_t, std::size_t, bool*)> test)
+Marks::Marks(const Team& team, std::size_t lo, std::size_t hi, Test test)
     : team_(team.forTasks()),
       lo_(lo),
       hi_(hi),

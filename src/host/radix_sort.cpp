@@ -54,16 +54,10 @@ Bits keyAt(const std::byte* keys, std::size_t i) {
   return bits;
 }
 
-using RawItems = Items<std::byte, std::byte>;
-
-RawItems rawItemsOf(Items<void, void> items) {
-  return {static_cast<std::byte*>(items.keys), static_cast<std::byte*>(items.values)};
-}
-
 /// Moves the items [lo, hi) to the positions `next` of their digits. `valueBytes` is a number, or a
 /// `std::integral_constant` for the usual sizes.
 template <class Order, class Size>
-void scatter(RawItems from, RawItems to, Size valueBytes, Order order, std::size_t shift,
+void scatter(ErasedItems from, ErasedItems to, Size valueBytes, Order order, std::size_t shift,
              DigitCounts next, std::size_t lo, std::size_t hi) {
   using Bits = typename Order::Bits;
   for (std::size_t i = lo; i < hi; ++i) {
@@ -95,7 +89,7 @@ void sortByBits(const Team& team, const RadixItems& items, Size valueBytes, std:
   const EvenBlocks blocks(team, size, 4096);
   const HostScratch memory(blocks.count() * sizeof(DigitCounts));
   const std::span counts(reinterpret_cast<DigitCounts*>(memory.data()), blocks.count());
-  RawItems from = rawItemsOf(items.own), to = rawItemsOf(items.spare);
+  ErasedItems from = items.own, to = items.spare;
 
   for (std::size_t shift = 0; shift < 8 * sizeof(Bits); shift += 8) {
     blocks.forEach([&](std::size_t block, std::size_t lo, std::size_t hi) {

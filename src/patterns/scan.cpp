@@ -19,7 +19,7 @@ class ScanPattern final : public Pattern {
 
   void schedule(const Call& call, const Choice& choice) override {
     Execution execution(call, choice);
-    if (!call.isShared() && (call.iterations == 0 || execution.taskEnd(0, 0) == call.iterations)) {
+    if (execution.isOneTask()) {
       return execution.run([&](const Task& task, std::size_t) { compute(call, task); });
     }
     Subtrees(execution, call, combiner_.valueSize).scanEach(combiner_, fold_, scan_);

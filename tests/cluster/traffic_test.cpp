@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <skepu/algorithms.hpp>
 
 #include "cluster/ranks.hpp"
 #include "memory/buffer_state.hpp"
@@ -184,6 +185,62 @@ TEST_P(TrafficTest, RankHoldsOnlyItsShare) {
   const std::size_t onDevices = usesDevices ? bytesOnDevices() : 0;
   EXPECT_LE(onDevices, 2 * kShare + kSlack);
   EXPECT_GE(onDevices + bytesHeldOf(b), kShare / 2);
+}
+
+/// The skeletons here are compiled for the host alone.
+class IrregularTrafficTest : public RanksTest {
+ protected:
+  static constexpr std::size_t kShare = 4 << 20, kSlack = 64 << 10;
+  const std::size_t n_ = kShare / sizeof(int) * rankCount();
+
+  template <class Make>
+  Vector<int> tabulated(const Make& make) const {
+    Vector<int> v(n_);
+    skepu::Map<0>([&](skepu::Index1D at) { return static_cast<int>(make(at.i)); })(v);
+    return v;
+  }
+};
+
+TEST_F(IrregularTrafficTest, SortLeavesEachRankItsShareWhateverTheKeys) {
+  for (const std::size_t distinct : {std::size_t{1}, std::size_t{2}, n_}) {
+    const auto keyAt = [&](std::size_t i) { return (n_ - 1 - i) * distinct / n_; };
+    Vector<int> keys = tabulated(keyAt), values = tabulated(std::identity());
+    const Meter meter;
+    skepu::Sort(std::less<int>())(keys, values);
+    EXPECT_LE(meter.bytes(), (distinct == 1 ? 0 : 2 * kShare) + kSlack);
+    for (const Vector<int>* v : {&keys, &values}) EXPECT_LE(bytesHeldOf(*v), kShare + kSlack);
+    const std::size_t run = n_ / distinct;
+    EXPECT_TRUE(holds(keys, tabulate(n_, [&](std::size_t i) { return by(i / run); })));
+    EXPECT_TRUE(holds(values, tabulate(n_, [&](std::size_t i) {
+                        return by(n_ - run - i / run * run + i % run);
+                      })));
+  }
+}
+
+TEST_F(IrregularTrafficTest, RunsAreFoldedWhereTheyLieEvenIfAllKeysAreEqual) {
+  for (const std::size_t run : {n_, n_ / 2, std::size_t{1}}) {
+    const Vector<int> keys = tabulated([&](std::size_t i) { return i / run; });
+    const Vector<int> ones = tabulated([](std::size_t) { return 1; });
+    Vector<int> distinct, sums, scanned(n_);
+    const Meter meter;
+    skepu::ReduceByKey(std::plus<int>())(distinct, sums, keys, ones);
+    skepu::ScanByKey(std::plus<int>())(scanned, keys, ones);
+    EXPECT_LE(meter.bytes(), kSlack);
+    for (const Vector<int>* v : {&keys, &ones}) EXPECT_LE(bytesHeldOf(*v), kShare + kSlack);
+    EXPECT_TRUE(holds(sums, std::vector<int>(n_ / run, by(run))));
+    EXPECT_TRUE(holds(scanned, tabulate(n_, [&](std::size_t i) { return by(i % run + 1); })));
+  }
+}
+
+TEST_F(IrregularTrafficTest, ScatterSendsOnlyTheSumsForOtherRanksElements) {
+  const Vector<int> positions = tabulated([&](std::size_t i) { return (i + 5) % n_; });
+  Vector<int> target = tabulated(std::identity());
+  const Meter meter;
+  skepu::Scatter([](skepu::Target<int> to, int at) { to.put(at, at); }, std::plus<int>())(
+      target, positions);
+  EXPECT_LE(meter.bytes(), kSlack);
+  EXPECT_LE(bytesHeldOf(target), kShare + kSlack);
+  EXPECT_TRUE(holds(target, tabulate(n_, [](std::size_t i) { return by(2 * i); })));
 }
 
 class DeviceTrafficTest : public DeviceTest {};

@@ -12,6 +12,8 @@ SKEPU_FUNCTION float corner(skepu::Pool2D<float> pool) { return pool(0, 0); }
 SKEPU_FUNCTION float first(const skepu::Vec<float>& values) { return values[0]; }
 SKEPU_FUNCTION bool isPositive(float x) { return x > 0; }
 SKEPU_FUNCTION int binOf(float x) { return static_cast<int>(x); }
+SKEPU_FUNCTION void putInBin(skepu::Target<float> sums, float x) { sums.put(binOf(x), x); }
+SKEPU_FUNCTION void addUp(float x, skepu::Vec<float> sum) { skepu::atomic::add(sum(0), x); }
 
 }  // namespace
 
@@ -31,5 +33,11 @@ float callEverySkeleton(Vector<float>& out, Vector<float>& in, Vector<int>& keys
   skepu::Histogram(skepu::fn<binOf>)(keys, in);
   skepu::Sort(std::less<float>())(in);
   skepu::ReduceByKey(plus)(keys, out, keys, in);
+  skepu::ScanByKey(plus)(out, keys, in);
+  skepu::Unique()(out, in);
+  skepu::TopK(std::less<float>())(out, in);
+  skepu::Scatter(skepu::fn<putInBin>, plus)(out, in);
+  skepu::ForEach(skepu::fn<addUp>)(in, out);
+  if (skepu::Find(skepu::fn<isPositive>)(in)) return 0;
   return skepu::Reduce(plus)(in) + skepu::Call(skepu::fn<first>)(in);
 }

@@ -17,6 +17,7 @@ struct Tagged { explicit Tagged(int); int tag; };
 SKEPU_FUNCTION int twice(int a) { return 2 * a; }
 SKEPU_FUNCTION int add(int a, int b) { return a + b; }
 SKEPU_FUNCTION int first(const Vec<int>& all) { return all(0); }
+SKEPU_FUNCTION void put(Target<int> to, int a) { to.put(a, 1); }
 %s
 
 void use(Vector<int>& v, const Vector<int>& fixed, Vector<float>& floats, Vector<Point>& points,
@@ -48,6 +49,11 @@ RIGHT_CALLS = """
   Sort(std::less<int>()).tune()(m, points);
   Histogram(fn<add>).tune()(m, v, Map(fn<twice>).lazy(v));
   ReduceByKey(fn<add>).tune()(floats, v, floats, m);
+  Scatter(fn<put>, std::bit_or<>()).tune()(m, v);
+  ScanByKey(fn<add>).tune()(v, floats, m);
+  TopK(std::less<int>()).tune()(v, floats, m, floats);
+  Unique().tune()(v, m);
+  Find(fn<add>).tune()(v, m);
   Vector<Tagged> tagged(3, Tagged(1))
 """
 
@@ -142,7 +148,7 @@ WRONG_CALLS = {
     "Sort(std::less_equal<int>())(v)": "For equal keys that is false",
     "Sort(std::less_equal<>())(v)": "For equal keys that is false",
     "Sort(std::less<int>())(floats)": "exactly the keys' type",
-    "Sort(std::less<int>())(fixed)": "neither may be const",
+    "Sort(std::less<int>())(fixed)": "none may be const",
     "Sort(std::less<int>())(v.begin(), v.end())": "an iterator or an expression",
     "Histogram([](float x) { return x; })(v, floats)": "as an integer",
     "Histogram(fn<first>)(v, v)": "needs an element-wise input",
@@ -153,6 +159,18 @@ WRONG_CALLS = {
     "ReduceByKey(fn<add>)(v, floats, v, v)": "a Vector of the operator's",
     "ReduceByKey(fn<add>)(v, v, 3, v)": "the keys are a skepu container",
     "ReduceByKey(fn<add>)(points, v, points, v)": "need an operator==",
+    "Scatter(fn<twice>, std::plus<int>())(v, v)": "takes a skepu::Target<T> for each target",
+    "Scatter(fn<put>, std::multiplies<int>())(v, v)": "the operator must be std::plus",
+    "Scatter(fn<put>, std::plus<float>())(v, v)": "must be that of every Target",
+    "Scatter([](Target<Point>) {}, std::plus<>())(points)": "holds integers, floats or doubles",
+    "Scatter(fn<put>, std::plus<int>())(floats, v)": "the targets come first",
+    "Scatter([](Target<int>, Vec<int>) {}, std::plus<>())(v, v)": "only reads its proxies",
+    "Scatter([](Target<int> to) { to.put(0.5, 1); }, std::plus<>())(v)": "integer positions",
+    "ForEach(fn<twice>)(v)": "the function returns nothing",
+    "atomic::add(fixed(0), 1)": "the element is const",
+    "Find([](int) { return Point{}; })(v)": "whether the element is a match",
+    "TopK(std::less<int>())(floats, v)": "with its input's element type",
+    "Unique()(points, points)": "they need an operator==",
     "Scan(fn<add>)(v)": "a call takes an output",
     "Scan(fn<add>)(v, 3)": "a call takes an output",
     "Scan(fn<add>)(fixed, v)": "the outputs come first",

@@ -22,8 +22,8 @@ LAYERS = [
     {"patterns"},
     {"skeletons"},
     {"skepu.hpp"},
-    {"algorithms.hpp", "lib"},
-    {"portable.hpp"},
+    {"lib"},
+    {"algorithms.hpp", "portable.hpp"},
     {"compat", "src"},  # include/skepu/src/ holds SkePU's name for the timer.
 ]
 BELOW = {layer: set().union(*LAYERS[:i]) for i, level in enumerate(LAYERS) for layer in level}

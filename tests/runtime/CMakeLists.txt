@@ -1,4 +1,4 @@
-set(sources backend_test.cpp environment_test.cpp job_limits_test.cpp log_test.cpp prng_test.cpp)
+set(sources backend_test.cpp binned_sum_test.cpp environment_test.cpp job_limits_test.cpp log_test.cpp prng_test.cpp)
 if(SKEPU_ENABLE_OPENMP)
   list(APPEND sources openmp_test.cpp)
 endif()

@@ -163,6 +163,8 @@ class BindingOf<Params, Outputs, Matched, std::index_sequence<O...>, std::index_
     using Value = std::remove_cvref_t<typename Params::Sig::template Parameter<P>>;
     if constexpr (P < Params::kIndices) {
       return indexLeaf<Value>(call_.grid);
+    } else if constexpr (kIsTarget<Value>) {
+      return Constant<Value>{};  // The primitive fills it in.
     } else if constexpr (P < Params::kImplicit) {
       return Drawn<Lent<Value>>{randomOrigin_.get(call_)};
     } else if constexpr (kSlot < Outputs + Params::kRegions) {

@@ -222,6 +222,12 @@ struct JoinedOperators {
   }
 };
 
+/// The operators of `each`. It is one fold, so its components share one start value.
+template <class A, class B>
+struct EachOperator : JoinedOperators<A, true, B, true> {
+  static constexpr bool kIsBeside = false;
+};
+
 /// The function of a Reduce that is joined to another fold.
 template <class T>
 struct Identity {

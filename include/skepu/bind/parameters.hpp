@@ -1,6 +1,6 @@
 // Sorting a user function's parameters into their groups:
 //
-//     Result f(index, random, element-wise..., proxies..., uniforms...)
+//     Result f(index, random, targets..., element-wise..., proxies..., uniforms...)
 #pragma once
 
 #include <cstddef>
@@ -17,32 +17,47 @@
 #include "skepu/containers/traits.hpp"
 #include "skepu/core/multiple.hpp"
 
+namespace skepu {
+SKEPU_DETAIL_BEGIN_CHECKED
+template <class T>
+struct Target;
+SKEPU_DETAIL_END_CHECKED
+}  // namespace skepu
+
 namespace skepu::detail {
+
+template <class T>
+inline constexpr bool kIsTarget = false;
+template <class T>
+inline constexpr bool kIsTarget<Target<T>> = true;
 
 /// As a skeleton's arity: count the parameters before the first proxy.
 inline constexpr int kDeducedArity = -1;
 
-enum class ParameterKind { Index, Random, Proxy, Value, MutableReference, Container };
+enum class ParameterKind { Index, Random, Target, Proxy, Value, MutableReference, Container };
 
 template <class P>
 constexpr ParameterKind kindOf() {
   if (AnyContainer<P>) return ParameterKind::Container;
   if (kIsRandom<std::remove_cvref_t<P>>) return ParameterKind::Random;
   // A `T&` gets a copy. For a proxy, a region or an index that is more likely a mistake.
-  const bool isOwnType = kIsProxy<P> || kIsView<P> || kIndexRank<std::remove_cvref_t<P>> != 0;
+  const bool isTarget = kIsTarget<std::remove_cvref_t<P>>;
+  const bool isOwnType =
+      isTarget || kIsProxy<P> || kIsView<P> || kIndexRank<std::remove_cvref_t<P>> != 0;
   if (std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>> &&
       (isOwnType || !kIsMutableReference<P> || !Storable<std::remove_reference_t<P>>)) {
     return ParameterKind::MutableReference;
   }
+  if (isTarget) return ParameterKind::Target;
   if (kIndexRank<std::remove_cvref_t<P>> != 0) return ParameterKind::Index;
   return kIsProxy<P> ? ParameterKind::Proxy : ParameterKind::Value;
 }
 
 /// How many parameters a function has in each group, and which rules they break.
 struct ParameterGroups {
-  std::size_t indices = 0, randoms = 0, elementwise = 0, proxies = 0, uniforms = 0;
+  std::size_t indices = 0, randoms = 0, targets = 0, elementwise = 0, proxies = 0, uniforms = 0;
   bool hasMutableReference = false, hasContainer = false, arityTooHigh = false, outOfOrder = false;
-  bool hasStrayRandom = false;
+  bool hasStrayRandom = false, hasStrayTarget = false;
 };
 
 template <class... Ps>
@@ -56,7 +71,11 @@ constexpr ParameterGroups groupParameters(int arity, const std::tuple<Ps...>*) {
   groups.randoms = kinds[groups.indices] == ParameterKind::Random ? 1 : 0;
   groups.hasStrayRandom =
       (std::size_t{0} + ... + (kindOf<Ps>() == ParameterKind::Random ? 1 : 0)) != groups.randoms;
-  const std::size_t implicit = groups.indices + groups.randoms;
+  while (kinds[groups.indices + groups.randoms + groups.targets] == ParameterKind::Target)
+    ++groups.targets;
+  groups.hasStrayTarget =
+      (std::size_t{0} + ... + (kindOf<Ps>() == ParameterKind::Target ? 1 : 0)) != groups.targets;
+  const std::size_t implicit = groups.indices + groups.randoms + groups.targets;
   // An index type after the first parameter is an ordinary value, so that a container can hold
   // indices.
   std::size_t next = implicit;
@@ -81,8 +100,10 @@ struct Parameters {
   static constexpr ParameterGroups kGroups =
       groupParameters(Arity, static_cast<const typename Sig::Parameters*>(nullptr));
   static constexpr std::size_t kIndices = kGroups.indices;
-  /// The leading parameters that take no argument: the index and the Random.
-  static constexpr std::size_t kImplicit = kIndices + kGroups.randoms;
+  static constexpr std::size_t kTargets = kGroups.targets;
+  /// The leading parameters for which a Binding takes no argument: the index, the Random and the
+  /// Targets.
+  static constexpr std::size_t kImplicit = kIndices + kGroups.randoms + kTargets;
   static constexpr std::size_t kElementwise = kGroups.elementwise;
   static constexpr std::size_t kProxies = kGroups.proxies;
   static constexpr std::size_t kUniforms = kGroups.uniforms;
@@ -106,6 +127,11 @@ struct Parameters {
     }
   }
 };
+
+/// The parameters of a call that has no function for its iterations, and takes element-wise inputs
+/// of these types.
+template <class... Ts>
+using ValueParameters = Parameters<Typed<NoResult, void, const Ts&...>, sizeof...(Ts)>;
 
 /// Parameters for a skeleton that fixes the dimensions of the index at `Rank`.
 template <class F, int Arity, int Rank>
@@ -138,15 +164,17 @@ constexpr bool checkSignature() {
   }
 }
 
-template <class F, int Arity, bool MayBeVoid = false>
+template <class F, int Arity, bool MayBeVoid = false, bool MayPut = false>
 constexpr bool checkMapFunction() {
   if constexpr (!checkSignature<F>()) {
     return false;
   } else {
     constexpr ParameterGroups kGroups = Parameters<F, Arity>::kGroups;
     constexpr bool kLacksResult = !MayBeVoid && std::is_void_v<typename Signature<F>::Result>;
+    constexpr bool kMisplacesTarget = kGroups.hasStrayTarget || (!MayPut && kGroups.targets != 0);
     constexpr int kFault = kGroups.hasContainer          ? 1
                            : kGroups.hasMutableReference ? 2
+                           : kMisplacesTarget            ? 7
                            : kLacksResult                ? 3
                            : kGroups.hasStrayRandom      ? 6
                            : kGroups.arityTooHigh        ? 4
@@ -170,6 +198,9 @@ constexpr bool checkMapFunction() {
     static_assert(
         kFault != 6,
         "skepu: a function takes one Random<N>&, as its first parameter or right after the index.");
+    static_assert(kFault != 7,
+                  "skepu: only the function of a Scatter takes Targets. They come first, after any "
+                  "index and Random.");
     return kFault == 0;
   }
 }

@@ -6,6 +6,8 @@
 #include <type_traits>
 
 #include "skepu/core/floats.hpp"
+#include "skepu/core/function_ref.hpp"
+#include "skepu/core/values.hpp"
 
 namespace skepu::detail {
 
@@ -20,6 +22,37 @@ template <class K, class V>
 struct Items {
   K* keys;
   V* values;
+};
+
+using ErasedItems = Items<std::byte, std::byte>;
+
+template <class K, class V, class OtherK, class OtherV>
+Items<K, V> itemsAs(Items<OtherK, OtherV> items) {
+  return {reinterpret_cast<K*>(items.keys), reinterpret_cast<V*>(items.values)};
+}
+
+/// An item that may be among the first of a stable sort.
+template <class K, class V>
+struct Candidate {
+  std::size_t position;
+  Pack<K, 1> key;
+  Pack<V, 1> value;
+};
+
+/// Receives an array of Candidates on the host.
+using TakeCandidates = FunctionRef<void(const void* items, std::size_t count)>;
+
+/// Orders Candidates by their keys, and equal keys by their positions.
+template <class Less>
+struct CandidateOrder {
+  Less less;
+
+  SKEPU_DETAIL_ON_EITHER_SIDE
+  template <class K, class V>
+  SKEPU_FUNCTION bool operator()(const Candidate<K, V>& a, const Candidate<K, V>& b) const {
+    return a.position < b.position ? !less(b.key.item[0], a.key.item[0])
+                                   : less(a.key.item[0], b.key.item[0]);
+  }
 };
 
 template <class K, class Less>

@@ -31,14 +31,14 @@ SKEPU_FUNCTION constexpr std::size_t alignedLength(std::size_t position) {
 /// How many of `length` > 1 values belong to the left subtree.
 constexpr std::size_t leftLength(std::size_t length) { return floorPowerOfTwo(length - 1); }
 
-/// The iterations [lo, hi) of a fold over [0, total). They are one subtree if they are all of it,
-/// and otherwise at most 2 log2 n.
+/// The iterations [lo, hi) of a fold over [origin, total). They are one subtree if they are all of
+/// it, and otherwise at most 2 log2 n.
 struct FoldRange {
-  std::size_t lo, hi, total;
+  std::size_t lo, hi, total, origin = 0;
 
   /// The length of the largest subtree that starts at `begin` and lies in the range.
   SKEPU_FUNCTION constexpr std::size_t subtreeAt(std::size_t begin) const {
-    const std::size_t aligned = begin == 0 ? total : alignedLength(begin);
+    const std::size_t aligned = begin == origin ? total - origin : alignedLength(begin - origin);
     if (aligned <= hi - begin) return aligned;
     return hi == total ? hi - begin : floorPowerOfTwo(hi - begin);
   }

@@ -150,6 +150,12 @@ SKEPU_FUNCTION constexpr std::size_t divideUp(std::size_t a, std::size_t b) {
   return (a + b - 1) / b;
 }
 
+/// The result of a search with no match.
+inline constexpr std::size_t kNotFound = ~std::size_t{0};
+
+/// The end of a range from which a search begins.
+enum class Direction { Forwards, Backwards };
+
 /// A histogram's bin counts: an array of unsigned counters that one task adds to, in the memory of
 /// the host or of its device.
 struct Counters {

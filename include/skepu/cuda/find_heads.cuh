@@ -1,5 +1,5 @@
-// The first pass of fold_runs.cuh: which iterations begin a run of equal keys. Such an iteration is
-// a *head*.
+// The first pass of fold_runs.cuh and scan_runs.cuh: which iterations begin a run of equal keys.
+// Such an iteration is a *head*. Here iterations count from the task's first, `lo`.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,11 @@
 #include "skepu/cuda/scan.cuh"
 
 namespace skepu::detail::gpu {
+
+/// The iterations that a thread takes, for keys K and values T.
+template <class K, class T>
+inline constexpr int kChunkLength = static_cast<int>(smaller<std::size_t>(
+    floorPowerOfTwo(larger<std::size_t>(128 / larger(sizeof(K), sizeof(T)), 2)), 16));
 
 /// The iterations of one lane. In both passes a thread takes N neighbouring ones. A warp's last
 /// lane has none of its own: in the second pass it reads those of the next warp's first lane.
@@ -27,34 +32,39 @@ struct RunLane {
   SKEPU_DETAIL_DEVICE std::size_t begin() const { return slot() * N; }
   SKEPU_DETAIL_DEVICE bool isLast() const { return laneIndex() == kWarp - 1; }
 
+  /// The source's function is called only where `wanted` has a bit.
   template <class T, class Source>
-  SKEPU_DETAIL_DEVICE void read(Slot<T> (&values)[N], const Source& source) const {
-    if (length == kWarp * N && gpu::hasShape<kPack<Source>, Shape::Aligned>(source, warpBegin)) {
-      readAs<Shape::Aligned>(values, source);
+  SKEPU_DETAIL_DEVICE void read(Slot<T> (&values)[N], const Source& source, std::size_t lo,
+                                unsigned wanted = ~0U) const {
+    if (length == kWarp * N &&
+        gpu::hasShape<kPack<Source>, Shape::Aligned>(source, lo + warpBegin)) {
+      readAs<Shape::Aligned>(values, source, lo, wanted);
     } else {
-      readAs<Shape::Any>(values, source);
+      readAs<Shape::Any>(values, source, lo, wanted);
     }
   }
 
   std::size_t warp, warpBegin;
   int length, count;  ///< The iterations that the warp, and the lane, can read.
 
- private:
+  /// The iterations that it moves at once.
   template <class Source>
   static constexpr int kPack = smaller(packLength(kTraffic<Source>, true), N);
 
+ private:
   template <Shape S, class T, class Source>
-  SKEPU_DETAIL_DEVICE void readAs(Slot<T> (&values)[N], const Source& source) const {
+  SKEPU_DETAIL_DEVICE void readAs(Slot<T> (&values)[N], const Source& source, std::size_t lo,
+                                  unsigned wanted) const {
     constexpr int P = kPack<Source>;
     Fetched<P, Source> fetched[N / P];
 #pragma unroll
     for (int p = 0; p < N / P; ++p) {
-      fetched[p].template fetch<S>(source, begin() + p * P,
+      fetched[p].template fetch<S>(source, lo + begin() + p * P,
                                    S == Shape::Any ? iterationsLeft<P>(p * P, count) : P);
     }
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      if (S != Shape::Any || k < count)
+      if ((S != Shape::Any || k < count) && (kIsElements<Source> || (wanted >> k & 1) != 0))
         values[k].item[0] = static_cast<T>(fetched[k / P].value(source, k % P));
     }
   }
@@ -78,28 +88,18 @@ struct Heads {
   HeadCount* upToWarp;  ///< From iteration 0 to the end of each warp.
 };
 
-/// Gives each lane the sum of `value` over itself and the lower lanes.
-SKEPU_DETAIL_DEVICE int sumUpToLane(int value) {
-#pragma unroll
-  for (int gap = 1; gap < kWarp; gap *= 2) {
-    const int lower = __shfl_up_sync(~0U, value, gap);
-    if (laneIndex() >= gap) value += lower;
-  }
-  return value;
-}
-
-/// Sets `bits`, and stores each warp's own HeadCount in `upToWarp`. `findHeads` then scans those.
+/// Sets `bits`, and stores each warp's own HeadCount in `upToWarp`. FoundHeads then scans those.
 template <class K, int N, class Keys, class Op>
 __global__ void __launch_bounds__(kBlock)
     findHeadsKernel(const __grid_constant__ Keys source, const __grid_constant__ Op op,
-                    std::size_t iterations, const Heads heads) {
+                    std::size_t lo, std::size_t iterations, const Heads heads) {
   beginKernel(op);
   const RunLane<N> lane(iterations);
   if (lane.length == 0) return;
   Slot<K> keys[N], keyBefore;
   if (laneIndex() == 0 && lane.warp != 0)
-    keyBefore.item[0] = valueOfIteration<K>(source, lane.warpBegin - 1);
-  lane.read(keys, source);
+    keyBefore.item[0] = valueOfIteration<K>(source, lo + lane.warpBegin - 1);
+  lane.read(keys, source, lo);
   const Slot<K> ofLaneBefore = shuffleUp(keys[N - 1], 1);
   if (laneIndex() != 0) keyBefore = ofLaneBefore;
 
@@ -117,16 +117,38 @@ __global__ void __launch_bounds__(kBlock)
   }
 }
 
-/// Fills in `heads` for the iterations from 0 on. `op` only says where a failed check goes.
-template <class K, int N, class Keys, class Op>
-void findHeads(Workspace& workspace, const Keys& keys, const Op& op, std::size_t iterations,
-               const Heads& heads) {
-  const std::size_t warps = divideUp(iterations, RunLane<N>::kWarpIterations);
-  launch(findHeadsKernel<K, N, Keys, Op>, workspace, divideUp(warps, kWarpsInBlock), keys, op,
-         iterations, heads);
-  scan(workspace, Elements<const HeadCount>{heads.upToWarp, 1},
-       Elements<HeadCount>{heads.upToWarp, 1}, JoinHeadCounts(),
-       ScanForm<HeadCount>{false, false, {}}, OwnedScanBlock<HeadCount>({0, warps}));
-}
+/// Owns the Heads of so many iterations.
+template <int N>
+class FoundHeads {
+ public:
+  FoundHeads(Workspace& workspace, std::size_t iterations)
+      : workspace_(workspace),
+        iterations_(iterations),
+        memory_(workspace,
+                warps() * sizeof(HeadCount) + divideUp(iterations, N) * sizeof(std::uint16_t)) {}
+
+  std::size_t warps() const { return divideUp(iterations_, RunLane<N>::kWarpIterations); }
+
+  Heads view() const {
+    auto* const upToWarp = static_cast<HeadCount*>(memory_.data());
+    return {reinterpret_cast<std::uint16_t*>(upToWarp + warps()), upToWarp};
+  }
+
+  /// `op` only says where a failed check goes.
+  template <class K, class Keys, class Op>
+  void find(const Keys& keys, const Op& op, std::size_t lo) const {
+    const Heads heads = view();
+    launch(findHeadsKernel<K, N, Keys, Op>, workspace_, divideUp(warps(), kWarpsInBlock), keys, op,
+           lo, iterations_, heads);
+    scan(workspace_, Elements<const HeadCount>{heads.upToWarp, 1},
+         Elements<HeadCount>{heads.upToWarp, 1}, JoinHeadCounts(),
+         ScanForm<HeadCount>{false, false, {}}, OwnedScanBlock<HeadCount>({0, warps()}));
+  }
+
+ private:
+  Workspace& workspace_;
+  std::size_t iterations_;
+  DeviceTemporary memory_;
+};
 
 }  // namespace skepu::detail::gpu

@@ -16,10 +16,6 @@
 
 namespace skepu::detail::gpu {
 
-template <class K, class T>
-inline constexpr int kChunkLength = static_cast<int>(smaller<std::size_t>(
-    floorPowerOfTwo(larger<std::size_t>(128 / larger(sizeof(K), sizeof(T)), 2)), 16));
-
 /// The least resident blocks for each multiprocessor. On an H200, 4 and 6 measured up to 10 %
 /// slower.
 template <class K, class T>
@@ -80,8 +76,9 @@ SKEPU_DETAIL_DEVICE void storeKeys(K* out, const Keys& keys, std::size_t begin,
 template <class K, class T, int N, class Keys, class Values, class Op>
 __global__ void __launch_bounds__(kBlock, residentBlocks(kLeastRunBlocks<K, T>))
     foldRunsKernel(const __grid_constant__ Keys keys, const __grid_constant__ Values source,
-                   const __grid_constant__ Op op, std::size_t iterations, const Heads heads,
-                   K* outKeys, T* outValues, const Chunks<T> later, const Mailbox total) {
+                   const __grid_constant__ Op op, std::size_t lo, std::size_t iterations,
+                   const Heads heads, K* outKeys, T* outValues, const Chunks<T> later,
+                   const Mailbox total) {
   // Results go out through shared memory, so that the stores are coalesced. Large ones fill their
   // sectors anyway. The pitch avoids bank conflicts.
   constexpr bool kStages = sizeof(T) <= 64;
@@ -97,7 +94,7 @@ __global__ void __launch_bounds__(kBlock, residentBlocks(kLeastRunBlocks<K, T>))
   const unsigned bits = lane.count != 0 ? heads.bits[lane.slot()] : 0;
   const HeadCount before = lane.warp != 0 ? heads.upToWarp[lane.warp - 1] : HeadCount{};
   Slot<T> values[N];
-  lane.read(values, source);
+  lane.read(values, source, lo);
   if (lane.slot() == 0)
     deliver(total, op, 0, heads.upToWarp[(iterations - 1) / lane.kWarpIterations].count);
 
@@ -111,7 +108,7 @@ __global__ void __launch_bounds__(kBlock, residentBlocks(kLeastRunBlocks<K, T>))
     headList[i++] = static_cast<std::uint16_t>(laneIndex() * N + __ffs(rest) - 1);
   }
   __syncwarp();
-  storeKeys<N>(outKeys + before.count, keys, lane.warpBegin, headList, inWarp);
+  storeKeys<N>(outKeys + before.count, keys, lo + lane.warpBegin, headList, inWarp);
 
   // The run that began before this thread's iterations has a chunk at `phase`, unless it has ended.
   const std::size_t sinceHead =
@@ -141,22 +138,18 @@ __global__ void __launch_bounds__(kBlock, residentBlocks(kLeastRunBlocks<K, T>))
             kStages ? stage[phase * kPitch + laneIndex()] : values[phase].item[0]);
 }
 
-/// Stores the first key and the fold of each run of the iterations from 0 on, and posts their
-/// number.
+/// Stores the first key and the fold of each run of the iterations [lo, hi), as if one began at
+/// `lo`, and posts their number.
 template <class K, class T, class Keys, class Values, class Op>
 void foldRuns(Workspace& workspace, const Keys& keys, const Values& values, const Op& op,
-              K* outKeys, T* outValues, std::size_t iterations, const Mailbox& total) {
+              K* outKeys, T* outValues, std::size_t lo, std::size_t hi, const Mailbox& total) {
   constexpr int N = kChunkLength<K, T>;
-  const std::size_t slots = divideUp(iterations, N), warps = divideUp(slots, kWarp - 1);
-  const ChunkLevels<T> levels(workspace, slots, iterations);
-  const DeviceTemporary memory(workspace,
-                               warps * sizeof(HeadCount) + slots * sizeof(std::uint16_t));
-  auto* const upToWarp = static_cast<HeadCount*>(memory.data());
-  const Heads heads{reinterpret_cast<std::uint16_t*>(upToWarp + warps), upToWarp};
-
-  findHeads<K, N>(workspace, keys, op, iterations, heads);
-  launch(foldRunsKernel<K, T, N, Keys, Values, Op>, workspace, divideUp(warps, kWarpsInBlock), keys,
-         values, op, iterations, heads, outKeys, outValues, levels.first(), total);
+  const ChunkLevels<T> levels(workspace, divideUp(hi - lo, N), hi - lo);
+  const FoundHeads<N> heads(workspace, hi - lo);
+  heads.template find<K>(keys, op, lo);
+  launch(foldRunsKernel<K, T, N, Keys, Values, Op>, workspace,
+         divideUp(heads.warps(), kWarpsInBlock), keys, values, op, lo, hi - lo, heads.view(),
+         outKeys, outValues, levels.first(), total);
   levels.join(op, outValues);
 }
 

@@ -6,44 +6,9 @@
 #include <type_traits>
 
 #include "skepu/core/values.hpp"
-#include "skepu/cuda/warp_fold.cuh"
+#include "skepu/cuda/tiles.cuh"
 
 namespace skepu::detail::gpu {
-
-/// The iterations that a block loads at once: `kPacks` rounds, with a pack for each thread in each.
-template <class Source>
-struct HistogramTile {
-  static constexpr int kPackLength = packLength(kTraffic<Source>, true);
-  static constexpr int kPacks = packsInFlight(kTraffic<Source>, kPackLength);
-  static constexpr int kRound = kBlock * kPackLength;
-  static constexpr int kIterations = kPacks * kRound;
-};
-
-/// Calls `count(bin)` for this thread's iterations among the `length` from `begin` on.
-template <class Source, class Count>
-SKEPU_DETAIL_DEVICE void forEachBin(const Source& source, std::size_t begin, int length,
-                                    const Count& count) {
-  using Tile = HistogramTile<Source>;
-  constexpr int N = Tile::kPackLength;
-  const int own = static_cast<int>(threadIdx.x) * N;
-  int done = 0;
-  if (gpu::hasShape<N, Shape::Aligned>(source, begin)) {
-#pragma unroll 1
-    for (; done + Tile::kIterations <= length; done += Tile::kIterations) {
-      Fetched<N, Source> fetched[Tile::kPacks];
-#pragma unroll
-      for (int p = 0; p < Tile::kPacks; ++p) {
-        fetched[p].template fetch<Shape::Aligned>(source, begin + done + p * Tile::kRound + own, N);
-      }
-#pragma unroll
-      for (int k = 0; k < Tile::kPacks * N; ++k) count(fetched[k / N].value(source, k % N));
-    }
-  }
-#pragma unroll 4
-  for (done += static_cast<int>(threadIdx.x); done < length; done += kBlock) {
-    count(valueOfIteration<long long>(source, begin + done));
-  }
-}
 
 SKEPU_DETAIL_DEVICE void addToCounters(const Counters& counters, std::size_t bin, unsigned count) {
   if (count == 0) return;
@@ -61,7 +26,7 @@ SKEPU_DETAIL_DEVICE void countInCounters(const Source& source, const Counters& c
                                          std::size_t begin, int length) {
   std::size_t last = 0;
   unsigned repeats = 0;
-  forEachBin(source, begin, length, [&](auto found) {
+  forEachValue(source, begin, length, [&](int, auto found) {
     const auto bin = static_cast<std::size_t>(static_cast<long long>(found));
     if (bin >= counters.bins) return;
     if (bin != last) addToCounters(counters, last, repeats);
@@ -83,7 +48,7 @@ SKEPU_DETAIL_DEVICE void countInBlock(const Source& source, const Counters& coun
   const auto bins = static_cast<unsigned>(counters.bins);
   for (unsigned bin = threadIdx.x; bin < bins; bin += kBlock) blockCounters[bin] = 0;
   __syncthreads();
-  forEachBin(source, begin, length, [&](auto found) {
+  forEachValue(source, begin, length, [&](int, auto found) {
     // A negative bin becomes huge. One more counter takes all such, which spares a branch.
     using Bin = std::conditional_t<sizeof(found) <= 4, unsigned, std::size_t>;
     atomicAdd(blockCounters + static_cast<unsigned>(smaller<Bin>(static_cast<Bin>(found), bins)),
@@ -112,12 +77,9 @@ __global__ void __launch_bounds__(kBlock)
 template <class Source>
 void histogram(Workspace& workspace, const Source& source, const Counters& counters, std::size_t lo,
                std::size_t hi) {
-  // A block should count much more than it has to clear and to add, but the GPU must be full.
-  constexpr std::size_t kEnoughBlocks = 512;
-  const std::size_t wanted = counters.bins <= 1024 ? 1 << 16 : 1 << 17;
+  // A block should count much more than it has to clear and to add.
   const std::size_t span =
-      larger<std::size_t>(floorPowerOfTwo(smaller(wanted, (hi - lo) / kEnoughBlocks)),
-                          HistogramTile<Source>::kIterations);
+      UnorderedTile<Source>::spanFor(hi - lo, counters.bins <= 1024 ? 1 << 16 : 1 << 17);
   const std::size_t sharedCounters = counters.bins <= kMostBinsInBlock ? counters.bins + 1 : 0;
   launch(histogramKernel<Source>, workspace,
          {divideUp(hi - lo, span), kWarpsInBlock, sharedCounters * sizeof(unsigned)}, source,

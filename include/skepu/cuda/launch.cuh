@@ -47,7 +47,7 @@ struct Blocks {
       : count(blocks), warps(warpsInEach), sharedBytes(shared) {}
 
   std::size_t count;        ///< More than 0.
-  int warps;                ///< At most kWarpsInBlock.
+  int warps;                ///< At most kWarpsInBlock, if the kernel may make checks.
   std::size_t sharedBytes;  ///< For each, beyond what the kernel declares.
 };
 
@@ -72,6 +72,33 @@ static void launch(void (*kernel)(Parameters...), Workspace& workspace, Blocks b
   CudaSafeCall(cudaLaunchKernelEx(&config, kernel, arguments...));
   countLaunch();
   CudaCheckError();
+}
+
+/// What a primitive may want to know of the current GPU.
+struct GpuLimits {
+  unsigned multiprocessors;
+  std::size_t sharedBytes;  ///< The most dynamic shared memory that `launchLarge` gives a block.
+};
+
+[[maybe_unused]] static GpuLimits gpuLimits() {
+  constexpr int kDeclaredBytes = 3 << 10;  // Enough for the state of the checks.
+  int gpu = 0, multiprocessors = 0, sharedBytes = 0;
+  CudaSafeCall(cudaGetDevice(&gpu));
+  CudaSafeCall(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, gpu));
+  CudaSafeCall(cudaDeviceGetAttribute(&sharedBytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu));
+  return {static_cast<unsigned>(multiprocessors),
+          static_cast<std::size_t>(sharedBytes - kDeclaredBytes)};
+}
+
+/// As `launch`, for a kernel that may need more than the usual 48 KiB of shared memory.
+template <class... Parameters>
+static void launchLarge(void (*kernel)(Parameters...), Workspace& workspace, Blocks blocks,
+                        const std::type_identity_t<Parameters>&... arguments) {
+  if (blocks.sharedBytes > 45 << 10) {  // The limit is the same for all, since threads share it.
+    CudaSafeCall(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      static_cast<int>(gpuLimits().sharedBytes)));
+  }
+  launch(kernel, workspace, blocks, arguments...);
 }
 
 }  // namespace skepu::detail::gpu

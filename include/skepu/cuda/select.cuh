@@ -61,12 +61,6 @@ struct TestOfValue<Apply<Result, Function, Fields<std::index_sequence<0, I...>, 
   }
 };
 
-template <class Count>
-__global__ void postKernel(const Count* count, const Mailbox mailbox) {
-  awaitEarlierKernels();
-  if (threadIdx.x == 0) deliver(mailbox, nullptr, 0, *count);
-}
-
 /// What a selection knows of its test.
 enum class TestKind {
   OfValue,  ///< See TestOfValue.
@@ -78,38 +72,47 @@ constexpr TestKind testKindOf(bool isChecked, bool knowsIteration) {
   return isChecked ? TestKind::Checked : knowsIteration ? TestKind::OfIteration : TestKind::OfValue;
 }
 
+/// A number of iterations, in the type that CUB's selections take.
+inline auto countForCub(std::size_t iterations) {
+#if CUB_VERSION >= 200800
+  return static_cast<std::int64_t>(iterations);
+#else
+  if (iterations > INT_MAX) {
+    throw BackendError("skepu: this CUB selects among fewer than 2^31 elements, and not " +
+                       std::to_string(iterations) +
+                       ". Use CUDA 12.9 or later, or a host back end.");
+  }
+  return static_cast<int>(iterations);
+#endif
+}
+
+/// Runs one of CUB's selections, `algorithm(scratch, count)`, and posts its count to `total`.
+template <class Algorithm>
+void selectBy(Workspace& workspace, const Mailbox& total, const Algorithm& algorithm) {
+  runCub(
+      workspace, kMaxAlignment, [] {},
+      [&](CubScratch& scratch) {
+        auto* const count = reinterpret_cast<std::size_t*>(scratch.spare);
+        const cudaError_t status = algorithm(scratch, count);
+        if (status == cudaSuccess && count != nullptr)
+          launch(postKernel<std::size_t>, workspace, 1, count, total);
+        return status;
+      });
+}
+
 /// Stores the selected values at `out`, and posts their number to `total`.
 template <TestKind Kind, class T, class Values, class Test>
 void select(Workspace& workspace, const Values& values, const Test& test, T* out, std::size_t lo,
             std::size_t hi, const Mailbox& total) {
-#if CUB_VERSION >= 200800
-  const auto iterations = static_cast<std::int64_t>(hi - lo);
-#else
-  if (hi - lo > INT_MAX) {
-    throw BackendError("skepu::Filter: this CUB selects among fewer than 2^31 elements, and not " +
-                       std::to_string(hi - lo) + ". Use CUDA 12.9 or later, or a host back end.");
-  }
-  const auto iterations = static_cast<int>(hi - lo);
-#endif
-  const auto selectBy = [&](const auto& algorithm) {
-    runCub(
-        workspace, kMaxAlignment, [] {},
-        [&](CubScratch& scratch) {
-          auto* const count = reinterpret_cast<std::size_t*>(scratch.spare);
-          const cudaError_t status = algorithm(scratch, count);
-          if (status == cudaSuccess && count != nullptr)
-            launch(postKernel<std::size_t>, workspace, 1, count, total);
-          return status;
-        });
-  };
+  const auto iterations = countForCub(hi - lo);
   const auto selectFlagged = [&](auto from, auto flags) {
-    selectBy([&](CubScratch& scratch, std::size_t* count) {
+    selectBy(workspace, total, [&](CubScratch& scratch, std::size_t* count) {
       return cub::DeviceSelect::Flagged(scratch.memory, scratch.bytes, from, flags, carried(out),
                                         count, iterations, scratch.stream);
     });
   };
   if constexpr (Kind == TestKind::OfValue) {
-    selectBy([&](CubScratch& scratch, std::size_t* count) {
+    selectBy(workspace, total, [&](CubScratch& scratch, std::size_t* count) {
       return cub::DeviceSelect::If(scratch.memory, scratch.bytes, iteratorAt<T>(values, lo),
                                    carried(out), count, iterations, TestOfValue<Test>{test},
                                    scratch.stream);

@@ -47,9 +47,15 @@ SKEPU_DETAIL_DEVICE Slot<T> fromLane(const Slot<T>& slot, int lane) {
   return shuffleWords(slot, [=](unsigned word) { return __shfl_sync(~0U, word, lane); });
 }
 
+/// Gives each lane the sum of an integer over itself and the lower lanes.
 template <class T>
-SKEPU_DETAIL_DEVICE Slot<T> fromFirstLane(const Slot<T>& slot) {
-  return fromLane(slot, 0);
+SKEPU_DETAIL_DEVICE T sumUpToLane(T value) {
+#pragma unroll
+  for (int gap = 1; gap < kWarp; gap *= 2) {
+    const T lower = __shfl_up_sync(~0U, value, gap);
+    if (laneIndex() >= gap) value += lower;
+  }
+  return value;
 }
 
 /// The fold of the first `count` > 0 of the values `valueAt(First)` to `valueAt(First + N - 1)`.
@@ -175,9 +181,10 @@ SKEPU_DETAIL_DEVICE Slot<T> foldInWarp(const Source& source, const Op& op, std::
     const int left = length - t * Tile::kIterations;
     const std::size_t first = begin + t * Tile::kIterations;
     const Slot<T> folded =
-        fromFirstLane(aligned && left >= Tile::kIterations
-                          ? foldTile<T, Shape::Aligned>(source, op, first, Tile::kIterations)
-                          : foldOddTile<T>(source, op, first, min(left, Tile::kIterations)));
+        fromLane(aligned && left >= Tile::kIterations
+                     ? foldTile<T, Shape::Aligned>(source, op, first, Tile::kIterations)
+                     : foldOddTile<T>(source, op, first, min(left, Tile::kIterations)),
+                 0);
     if (laneIndex() == t) mine = folded;
   }
   foldLanes(mine, op, laneIndex(), tiles, tiles);
@@ -204,6 +211,13 @@ SKEPU_DETAIL_DEVICE void deliver(const Mailbox& mailbox, const Op&, std::size_t 
     *static_cast<volatile std::uint64_t*>(mailbox.words + index * kWords + w) =
         std::uint64_t{mailbox.ticket} << 32 | words[w];
   }
+}
+
+/// Posts a number that earlier kernels have left in device memory.
+template <class Count>
+__global__ void postKernel(const Count* count, const Mailbox mailbox) {
+  awaitEarlierKernels();
+  if (threadIdx.x == 0) deliver(mailbox, nullptr, 0, *count);
 }
 
 template <class T, class Op>

@@ -70,6 +70,20 @@ class DeviceTemporary {
   void* data_;
 };
 
+/// Cuts one allocation into arrays. With no `memory`, it only adds up their `bytes`.
+struct Carver {
+  std::byte* memory = nullptr;
+  std::size_t bytes = 0;
+
+  template <class T>
+  void take(T*& array, std::size_t count) {
+    constexpr std::size_t kAlignment = alignof(T) > 16 ? alignof(T) : 16;
+    bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+    array = memory != nullptr ? reinterpret_cast<T*>(memory + bytes) : nullptr;
+    bytes += count * sizeof(T);
+  }
+};
+
 /// For when a kernel has been queued: counts it in `transferStats()`, and its call as in flight.
 void countLaunch() noexcept;
 

@@ -71,6 +71,13 @@ const T* valuesOf(const Source& source, std::size_t begin, std::size_t count, T*
   }
 }
 
+/// Puts the value of one iteration of a dense source into raw memory.
+template <class T, class Source>
+void storeValue(void* to, const Source& source, std::size_t iteration) {
+  Pack<T, 1> buffer;
+  construct<T>(to, *valuesOf(source, iteration, 1, buffer.item));
+}
+
 template <class T, class Source>
 const T* stridedValuesOf(const Source& source, std::size_t begin, std::size_t count, T* buffer) {
   vectorised(

@@ -19,9 +19,10 @@ class Marks {
   /// The most iterations that a test is given at once.
   static constexpr std::size_t kStrip = 512;
 
-  /// `test(first, count, passes)` says for each of some iterations whether it is marked.
-  Marks(const Team& team, std::size_t lo, std::size_t hi,
-        FunctionRef<void(std::size_t, std::size_t, bool*)> test);
+  /// Says for each of `count` iterations whether it passes.
+  using Test = FunctionRef<void(std::size_t first, std::size_t count, bool* passes)>;
+
+  Marks(const Team& team, std::size_t lo, std::size_t hi, Test test);
 
   std::size_t size() const { return before_[blocks_]; }
 

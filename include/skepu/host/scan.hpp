@@ -94,15 +94,15 @@ void scanByRunningValue(T* __restrict out, const T* __restrict in, const T* befo
   for (; i < count; ++i) out[i] = running = combine(op, running, in[i]);
 }
 
-/// Stores `count` results. `prefixes[-1]` is the prefix before them, unless `iteration` is 0.
+/// Stores `count` results. `prefixes[-1]` is the prefix before them, unless they are the first.
 template <class T, class Out, class Op>
 SKEPU_DETAIL_INLINE void storePrefixes(Out* __restrict out, const T* __restrict prefixes,
-                                       std::size_t iteration, std::size_t count,
-                                       const ScanForm<T>& form, const Op& op) {
+                                       bool areFirst, std::size_t count, const ScanForm<T>& form,
+                                       const Op& op) {
   std::size_t i = 0;
   if (form.isExclusive) {
     --prefixes;
-    if (iteration == 0) construct<Out>(out + i++, form.start.get());
+    if (areFirst) construct<Out>(out + i++, form.start.get());
   }
   if (form.addsStart) {
     const T start = form.start.get();
@@ -176,7 +176,8 @@ class SerialScan {
     if constexpr (sizeof(Out) <= kCacheLine) {
       if (streams_) return stream(prefixes, tile);
     }
-    if (!isDirect) storePrefixes(out_ + tile.begin, prefixes, tile.begin, tile.length, form_, op_);
+    if (!isDirect)
+      storePrefixes(out_ + tile.begin, prefixes, before == nullptr, tile.length, form_, op_);
   }
 
   bool resultsArePrefixes() const { return std::is_same_v<T, Out> && !form_.isExclusive; }
@@ -191,7 +192,8 @@ class SerialScan {
       prefetch(source_, tile.begin + done, count);
       const void* results = prefixes + done;
       if (!resultsArePrefixes()) {
-        storePrefixes(strip.item, prefixes + done, tile.begin + done, count, form_, op_);
+        storePrefixes(strip.item, prefixes + done, tile.before == nullptr && done == 0, count,
+                      form_, op_);
         results = strip.item;
       }
       streamBytes(out_ + tile.begin + done, results, count * sizeof(Out));

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "skepu/core/annotations.hpp"
+#include "skepu/core/extremes.hpp"
 #include "skepu/core/floats.hpp"
 
 namespace skepu::util {
@@ -91,22 +92,6 @@ SKEPU_FUNCTION constexpr T absdiff(T a, U b) {
 template <class T, class U = T>
 SKEPU_FUNCTION constexpr T squared_difference(T a, U b) {
   return static_cast<T>(util::square(a - b));
-}
-
-/// The first NaN if there is one, and `b` on a tie.
-template <class T>
-SKEPU_FUNCTION constexpr T min(T a, T b) {
-  if (detail::kHasFastMath && detail::isNan(b) && !detail::isNan(a)) return b;
-  const T other = detail::isNan(a) ? a : b;  // Of the ways to write this, GCC vectorises it best.
-  return a < other ? a : other;
-}
-
-/// The first NaN if there is one, and `b` on a tie.
-template <class T>
-SKEPU_FUNCTION constexpr T max(T a, T b) {
-  if (detail::kHasFastMath && detail::isNan(b) && !detail::isNan(a)) return b;
-  const T other = detail::isNan(a) ? a : b;
-  return other < a ? a : other;
 }
 
 /// NaN if any of the three is.

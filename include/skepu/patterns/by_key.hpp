@@ -1,12 +1,12 @@
-// The by-key pattern: each run of equal neighbouring keys gives one key, and the fold of its
-// values.
+// The by-key patterns: the values of each run of equal neighbouring keys are folded, or scanned.
 #pragma once
 
-#include "skepu/host/fold_runs.hpp"
-#include "skepu/patterns/launch.hpp"
+#include "skepu/patterns/runs.hpp"
 
 #if SKEPU_DETAIL_KERNELS
+#include "skepu/cuda/fold.cuh"
 #include "skepu/cuda/fold_runs.cuh"
+#include "skepu/cuda/scan_runs.cuh"
 #endif
 
 namespace skepu::detail {
@@ -20,7 +20,28 @@ struct KeyedParameters : Parameters<T (*)(int, T), 2> {
   using ForArgument = typename Sig::template Parameter<A>;
 };
 
-/// `settings` must keep the call undivided.
+/// Calls `use` with the KeyRuns of a call with keys and values, which `op` folds.
+template <GpuSupport Support, class K, class T, class Bound, class Op, class Use>
+void withFoldedRuns(const Bound& bound, const Op& op, const Use& use) {
+  const Settings& settings = bound.call().settings;
+  const auto fold = [&](const Task& task, const FoldSlots& slots) {
+    launch<Support>(
+        task, SKEPU_DETAIL_PRIMITIVE(host::foldSubtrees<T>, gpu::fold<T>), [&](auto side) {
+          return argumentsOf(
+              side.template input<1>(bound), side.template foldOperator<T>(settings, op),
+              FoldRange{task.lo, task.hi, slots.total, slots.origin}, side.results(slots));
+        });
+  };
+  const auto hostOp = hostOperator(settings, op);
+  const auto combine = host::erasedCombine<T>(hostOp);
+  const RunFolds folds{{sizeof(T), combine}, fold};
+  withKeyRuns<Support, K>(bound, EqualKeys<K>(), [&](KeyRuns runs) {
+    runs.folds = &folds;
+    use(runs);
+  });
+}
+
+/// Makes the outputs the first key and the fold of each run. `args` are the keys and the values.
 template <class K, class T, class Op, class... Args>
 void runFoldByKey(const Settings& settings, const Op& op, Vector<K>& outKeys, Vector<T>& outValues,
                   Args&... args) {
@@ -33,12 +54,47 @@ void runFoldByKey(const Settings& settings, const Op& op, Vector<K>& outKeys, Ve
 
   const auto pack = [&](const Task& task, void* const* origins, const FoldSlots& count) {
     launch<kSupport>(task, SKEPU_DETAIL_PRIMITIVE(host::foldRuns, gpu::foldRuns), [&](auto side) {
-      return argumentsOf(side.template input<0>(bound), side.template input<1>(bound),
-                         side.template foldOperator<T>(settings, op), static_cast<K*>(origins[0]),
-                         static_cast<T*>(origins[1]), task.hi, side.results(count));
+      return argumentsOf(
+          side.template input<0>(bound), side.template input<1>(bound),
+          side.template foldOperator<T>(settings, op), static_cast<K*>(origins[0]) + task.lo,
+          static_cast<T*>(origins[1]) + task.lo, task.lo, task.hi, side.results(count));
     });
   };
-  driveConcatenated(bound.call(), outputs, pack);
+  withFoldedRuns<kSupport, K, T>(bound, op, [&](const KeyRuns& runs) {
+    driveConcatenated(bound.call(), outputs, pack, &runs);
+  });
+}
+
+/// Stores a prefix of its run for each iteration. `args` are the output, the keys and the values.
+template <class K, class T, class Op, class... Args>
+void runScanByKey(const Settings& settings, const Op& op, const ScanForm<T>& form, Args&... args) {
+  using Bound = Binding<KeyedParameters<K, T>, 1, Args...>;
+  // A kernel takes a block's two prefixes too.
+  constexpr GpuSupport kSupport =
+      Bound::kSupport | supportFor<Bound::kUniformBytes + 2 * sizeof(T), Op>();
+  Bound bound(settings, kSupport, addressesOf(args...), unitStrides<3>(), nullptr);
+  bound.call().readsInCall = 4;
+  bound.call().remedy = Remedy::None;
+  noteAddresses(bound.call(), op);
+
+  const auto scanWhole = [&](const Task& task) {
+    launch<kSupport>(
+        task, SKEPU_DETAIL_PRIMITIVE(host::scanRuns<K>, gpu::scanRuns<K>), [&](auto side) {
+          return argumentsOf(side.template input<0>(bound), side.template input<1>(bound),
+                             field<0>(bound.outputs(task)),
+                             side.template foldOperator<T>(settings, op), form, task.lo, task.hi);
+        });
+  };
+  const auto scanBlock = [&](const Task& task, const ScanBlock& block) {
+    launch<kSupport>(task, SKEPU_DETAIL_PRIMITIVE(host::scan, gpu::scan), [&](auto side) {
+      return argumentsOf(side.template input<1>(bound), field<0>(bound.outputs(task)),
+                         side.template foldOperator<T>(settings, op), form,
+                         OwnedScanBlock<T>(block));
+    });
+  };
+  withFoldedRuns<kSupport, K, T>(bound, op, [&](const KeyRuns& runs) {
+    driveRunScans(bound.call(), runs, scanWhole, scanBlock);
+  });
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER

@@ -19,13 +19,14 @@ struct Unchanged {
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
-/// Stores the result of `function` for each iteration. `args` has the outputs first. With no
-/// result, and so no output, there is one iteration.
+/// Stores the result of `function` for each iteration. `args` has the outputs first. `strides` and
+/// `extents` are as for a Binding.
 template <class Params, class F, class... Args>
-void runForEach(const Settings& settings, const F& function, const int* strides, Args&... args) {
+void runForEach(const Settings& settings, const F& function, const int* strides,
+                const std::size_t* extents, Args&... args) {
   using Bound = Binding<Params, kComponents<typename Params::Result>, Args...>;
   constexpr GpuSupport kSupport = Bound::kSupport | supportFor<Bound::kUniformBytes, F>();
-  Bound bound(settings, kSupport, addressesOf(args...), strides, kOneIteration);
+  Bound bound(settings, kSupport, addressesOf(args...), strides, extents);
   noteAddresses(bound.call(), function);
   bound.call().needsOldOutputs |= kMayHoldContainers<F>;
   bound.call().remedy = startOverIfSafe();

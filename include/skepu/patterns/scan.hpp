@@ -12,8 +12,6 @@
 
 namespace skepu::detail {
 
-using ScanTask = FunctionRef<void(const Task&, const ScanBlock&)>;
-
 /// Has `scan` store the prefixes of blocks that make up the call's iterations. If there are several
 /// tasks, `fold` first reads each, and the call waits for that.
 void driveScan(const Call& call, const Combiner& combiner, FoldTask fold, ScanTask scan);

@@ -1,4 +1,4 @@
-// The sort pattern: a stable sort of keys, and of any values with them, on the host or one device.
+// The sort pattern: a stable sort of keys, and of any values with them.
 #pragma once
 
 #include <span>
@@ -13,7 +13,7 @@
 namespace skepu::detail {
 inline namespace SKEPU_DETAIL_COMPILER {
 
-/// `operands` are the keys, and any values. `settings` must keep the call undivided.
+/// `operands` are the keys, and any values. `settings` must keep a task from being divided.
 template <class K, class V, class Less>
 void runSort(const Settings& settings, const Less& less, std::span<Operand> operands) {
   constexpr GpuSupport kSupport = kValueSupport<K, V> | supportFor<0, Less>();
@@ -21,23 +21,25 @@ void runSort(const Settings& settings, const Less& less, std::span<Operand> oper
   noteAddresses(call, less);
   noteAddressesInElements<K>(call, operands.front());
   layOutSort(call);
+  const auto& order = orderOf<K>(less);
 
-  driveUndivided(call, [&](const Task& task, FunctionRef<void()> begin) {
-    const Items<K, V> items{static_cast<K*>(task.origins[0]),
-                            kValueBytes<V> != 0 ? static_cast<V*>(task.origins[1]) : nullptr};
+  const auto sort = [&](const Task& task, ErasedItems erased, FunctionRef<void()> begin) {
+    const Items<K, V> items = itemsAs<K, V>(erased);
     if constexpr (kSortsByRadix<K, V, Less>) {
       using Descends = std::bool_constant<kDescends<K, Less>>;
       launch<kSupport>(
           task,
           SKEPU_DETAIL_PRIMITIVE(host::radixSort<Descends::value>, gpu::radixSort<Descends::value>),
-          [&](auto) { return argumentsOf(items, task.hi, begin); });
+          [&](auto) { return argumentsOf(items, task.hi - task.lo, begin); });
     } else {
-      const auto& order = orderOf<K>(less);
-      launch<kSupport>(
-          task, SKEPU_DETAIL_PRIMITIVE(host::mergeSort, gpu::mergeSort),
-          [&](auto side) { return argumentsOf(items, task.hi, side.helper(order), begin); });
+      launch<kSupport>(task, SKEPU_DETAIL_PRIMITIVE(host::mergeSort, gpu::mergeSort),
+                       [&](auto side) {
+                         return argumentsOf(items, task.hi - task.lo, side.helper(order), begin);
+                       });
     }
-  });
+  };
+  const host::Merger<K, V, decltype(hostUnnumbered(order))> merger(hostUnnumbered(order));
+  driveMerged(call, sort, merger.operations());
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER

@@ -56,7 +56,7 @@ class CallSkeleton : public Skeleton<CallSkeleton<F>> {
     if constexpr (!checkArguments<Arguments<Params, 0, Args...>::fault()>()) {
       __builtin_unreachable();
     } else if constexpr (std::is_void_v<Result>) {
-      runForEach<Params>(this->settings(), function_, nullptr, args...);
+      runForEach<Params>(this->settings(), function_, nullptr, kOneIteration, args...);
     } else {
       return runFold<Params>(this->settings(), function_, KeepLeft<Result>(), Maybe<Result>(),
                              nullptr, kOneIteration, args...);

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "skepu/bind/each.hpp"
 #include "skepu/bind/generic.hpp"
 #include "skepu/skeletons/skeleton.hpp"
 

@@ -36,7 +36,7 @@ class MapSkeleton : public Skeleton<MapSkeleton<F, Arity>> {
   std::conditional_t<kIsIterator<First>, std::remove_cvref_t<First>, First> operator()(
       First&& first, Rest&&... rest) const {
     if constexpr (checkArguments<Arguments<Params, kOutputs, First, Rest...>::fault()>()) {
-      runForEach<Params>(this->settings(), function_, strides_.data(), first, rest...);
+      runForEach<Params>(this->settings(), function_, strides_.data(), nullptr, first, rest...);
     }
     return std::forward<First>(first);
   }

@@ -89,7 +89,8 @@ inline namespace SKEPU_DETAIL_COMPILER {
 
 /// An instance of MapReduce.
 template <class F, class Op, int Arity>
-class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
+class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>>,
+                          public DefaultSize<MapReduceSkeleton<F, Op, Arity>> {
   using Params = Parameters<F, Arity>;
   using Running = typename FoldTypesOf<F, Op>::Running;
   using Returned = typename FoldTypesOf<F, Op>::Returned;
@@ -111,17 +112,6 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   template <class... Values>
   MapReduceSkeleton& setStride(Values... strides) {
     strides_.set(this->settings(), strides...);
-    return *this;
-  }
-
-  /// The index space of a skeleton with arity 0. It needs an extent for each dimension of the
-  /// index.
-  MapReduceSkeleton& setDefaultSize(std::size_t i, std::size_t j = kUnsetExtent,
-                                    std::size_t k = kUnsetExtent, std::size_t l = kUnsetExtent) {
-    extents_[0] = i;
-    extents_[1] = j;
-    extents_[2] = k;
-    extents_[3] = l;
     return *this;
   }
 
@@ -151,8 +141,8 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   template <class... Args>
   requires(!kIsProduct<Params, Args...>) Returned operator()(Args&&... args) const {
     if constexpr (checkArguments<Arguments<Params, 0, Args...>::fault()>()) {
-      return runFold<Params>(this->settings(), function_, op_, start_, strides_.data(), extents_,
-                             args...);
+      return runFold<Params>(this->settings(), function_, op_, start_, strides_.data(),
+                             this->defaultExtents(), args...);
     } else {
       __builtin_unreachable();
     }
@@ -168,7 +158,7 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
       __builtin_unreachable();
     } else {
       return runFold<Params, Timing::Async>(this->settings(), function_, op_, start_,
-                                            strides_.data(), extents_, args...);
+                                            strides_.data(), this->defaultExtents(), args...);
     }
   }
 
@@ -187,7 +177,6 @@ class MapReduceSkeleton : public Skeleton<MapReduceSkeleton<F, Op, Arity>> {
   Op op_;
   Maybe<Running> start_;
   Strides<Params::kElementwise> strides_;
-  std::size_t extents_[4] = {kUnsetExtent, kUnsetExtent, kUnsetExtent, kUnsetExtent};
   Role line_ = Role::Row;
 };
 

@@ -13,12 +13,20 @@
 namespace skepu {
 namespace detail {
 
+template <class Keys>
+constexpr bool checkKeys() {
+  using K = ElementOf<Keys>;
+  constexpr bool kCompares = requires(std::add_lvalue_reference_t<const K> a) { !(a == a); };
+  static_assert(!std::is_void_v<K>, "skepu: the keys are a skepu container or iterator, or lazy.");
+  static_assert(std::is_void_v<K> || kCompares,
+                "skepu: the keys need an operator==, marked SKEPU_FUNCTION.");
+  return kCompares;
+}
+
 template <class T, class OutKeys, class OutValues, class Keys, class Values>
 constexpr bool checkKeyedArguments() {
   using K = ElementOf<Keys>;
-  static_assert(!std::is_void_v<K>,
-                "skepu::ReduceByKey: the keys are a skepu container or iterator, or lazy.");
-  if constexpr (std::is_void_v<K>) {
+  if constexpr (!checkKeys<Keys>()) {
     return false;
   } else if constexpr (!checkArguments<
                            Arguments<KeyedParameters<K, T>, 0, Keys, Values>::fault()>()) {
@@ -26,18 +34,21 @@ constexpr bool checkKeyedArguments() {
   } else {
     constexpr bool kFit = std::is_same_v<std::remove_reference_t<OutKeys>, Vector<K>> &&
                           std::is_same_v<std::remove_reference_t<OutValues>, Vector<T>>;
-    constexpr bool kCompares = requires(const K& a, const K& b) { !(a == b); };
     static_assert(kFit,
                   "skepu::ReduceByKey: the outputs come first, and are a Vector of the keys' type "
                   "and a Vector of the operator's, neither const.");
-    static_assert(kCompares,
-                  "skepu::ReduceByKey: the keys need an operator==, marked SKEPU_FUNCTION.");
-    return kFit && kCompares;
+    return kFit;
   }
 }
 
-inline constexpr const char* kWhyRunsAreUndivided =
-    "A run's order of operations depends on where it begins";
+/// Keys in short runs, for `tune`.
+inline Vector<unsigned> sampleKeys(std::size_t size) {
+  constexpr std::size_t kRun = 20;
+  Vector<unsigned> keys(size);
+  std::size_t position = 0;
+  for (unsigned& key : keys.write()) key = static_cast<unsigned>(position++ / kRun);
+  return keys;
+}
 
 inline namespace SKEPU_DETAIL_COMPILER {
 
@@ -48,8 +59,7 @@ class ReduceByKeySkeleton : public Skeleton<ReduceByKeySkeleton<Op>> {
 
  public:
   ReduceByKeySkeleton(Op op, FileOptions options)
-      : Skeleton<ReduceByKeySkeleton>("ReduceByKey", options, kWhyRunsAreUndivided),
-        op_(std::move(op)) {}
+      : Skeleton<ReduceByKeySkeleton>("ReduceByKey", options), op_(std::move(op)) {}
 
   /// Returns the folds: by reference, unless they are a temporary.
   template <class OutKeys, class OutValues, class Keys, class Values>
@@ -64,11 +74,7 @@ class ReduceByKeySkeleton : public Skeleton<ReduceByKeySkeleton<Op>> {
  private:
   friend Skeleton<ReduceByKeySkeleton>;
   void callOnSamples(std::size_t size) const {
-    constexpr std::size_t kRun = 20;
-    Vector<unsigned> keys(size);
-    std::size_t position = 0;
-    for (unsigned& key : keys.write()) key = static_cast<unsigned>(position++ / kRun);
-    (*this)(Vector<unsigned>(), Vector<T>(), keys, Vector<T>(size, sampleValue<T>()));
+    (*this)(Vector<unsigned>(), Vector<T>(), sampleKeys(size), Vector<T>(size, sampleValue<T>()));
   }
 
   Op op_;
@@ -87,7 +93,7 @@ inline namespace SKEPU_DETAIL_COMPILER {
 ///
 /// `op` is as for Reduce, and each result has the bits of a Reduce over that run. Keys are compared
 /// by `==`. The two outputs are resized, and may be the inputs. A call waits until it knows their
-/// size, and is never split over devices or ranks.
+/// size.
 ///
 /// A call that throws leaves the outputs as they were. It throws ShapeError if there are fewer
 /// values than keys.
@@ -96,11 +102,9 @@ template <class Op>
 [[nodiscard]] auto ReduceByKey(Op op, detail::FileOptions options = SKEPU_DETAIL_FILE_OPTIONS) {
   if constexpr (detail::Generic<Op>) {
     return detail::GenericSkeleton(
-        "ReduceByKey", options,
-        [=]<class... Args>(detail::Types<Args...>) {
+        "ReduceByKey", options, [=]<class... Args>(detail::Types<Args...>) {
           return ReduceByKey(detail::settledOperator<detail::LastElement<Args...>>(op), options);
-        },
-        detail::kWhyRunsAreUndivided);
+        });
   } else if constexpr (detail::checkOperator<Op>()) {
     return detail::ReduceByKeySkeleton<Op>(std::move(op), options);
   } else {

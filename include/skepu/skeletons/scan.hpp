@@ -30,37 +30,54 @@ constexpr bool checkScanArguments() {
   return checkArguments < kIsMiscounted ? ArgumentFault::None : Fault > () && !kIsMiscounted;
 }
 
+/// The settings of Scan and ScanByKey, whose prefixes are Ts.
+template <class Derived, class T>
+class ScanBase : public Skeleton<Derived> {
+ public:
+  Derived& setScanMode(ScanMode mode) {
+    isExclusive_ = mode == ScanMode::Exclusive;
+    return this->self();
+  }
+
+  /// The first result of an exclusive scan, and the left operand of all its others. An inclusive
+  /// scan ignores it.
+  Derived& setStartValue(const T& value) {
+    start_.set(value);
+    return this->self();
+  }
+
+ protected:
+  ScanBase(const char* name, FileOptions options) : Skeleton<Derived>(name, options) {}
+
+  ScanForm<T> form() const {
+    ScanForm<T> form{isExclusive_, isExclusive_ && start_.isSet, {}};
+    if (isExclusive_) form.start.set(emptyFold(this->settings(), start_));
+    return form;
+  }
+
+ private:
+  bool isExclusive_ = false;
+  Maybe<T> start_;
+};
+
 inline namespace SKEPU_DETAIL_COMPILER {
 
 /// An instance of Scan.
 template <class Op>
-class ScanSkeleton : public Skeleton<ScanSkeleton<Op>> {
+class ScanSkeleton : public ScanBase<ScanSkeleton<Op>, typename Signature<Op>::Result> {
   using T = typename Signature<Op>::Result;
   using Params = Parameters<T (*)(T), 1>;
 
  public:
   ScanSkeleton(Op op, FileOptions options)
-      : Skeleton<ScanSkeleton>("Scan", options), op_(std::move(op)) {}
-
-  ScanSkeleton& setScanMode(ScanMode mode) {
-    isExclusive_ = mode == ScanMode::Exclusive;
-    return *this;
-  }
-
-  /// The first result of an exclusive scan, and the left operand of all its others. An inclusive
-  /// scan ignores it.
-  ScanSkeleton& setStartValue(const T& value) {
-    start_.set(value);
-    return *this;
-  }
+      : ScanBase<ScanSkeleton, T>("Scan", options), op_(std::move(op)) {}
 
   /// Returns the output: by reference, unless it is an iterator or a temporary.
   template <class First, class... Rest>
   std::conditional_t<kIsIterator<First>, std::remove_cvref_t<First>, First> operator()(
       First&& first, Rest&&... rest) const {
     if constexpr (checkScanArguments<Arguments<Params, 1, First, Rest...>::fault()>()) {
-      ScanForm<T> form{isExclusive_, isExclusive_ && start_.isSet, {}};
-      if (isExclusive_) form.start.set(emptyFold(this->settings(), start_));
+      const ScanForm<T> form = this->form();
       if constexpr (kAxesOfBlock<First> >= 2) {
         scanIntoBlock(form, first, rest...);
       } else {
@@ -85,7 +102,7 @@ class ScanSkeleton : public Skeleton<ScanSkeleton<Op>> {
     Settings ofCopy("Scan", this->settings().options);
     ofCopy.ownSpec = this->lastBackend();
     ofCopy.hasOwnSpec = true;
-    runForEach<Params>(ofCopy, Unchanged<T>{}, unitStrides<2>(), out, prefixes);
+    runForEach<Params>(ofCopy, Unchanged<T>{}, unitStrides<2>(), nullptr, out, prefixes);
   }
 
   friend Skeleton<ScanSkeleton>;
@@ -94,8 +111,6 @@ class ScanSkeleton : public Skeleton<ScanSkeleton<Op>> {
   }
 
   Op op_;
-  bool isExclusive_ = false;
-  Maybe<T> start_;
 };
 
 }  // namespace SKEPU_DETAIL_COMPILER

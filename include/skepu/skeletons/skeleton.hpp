@@ -130,6 +130,30 @@ class Skeleton {
   const Settings* borrowed_ = nullptr;  // Those of the GenericSkeleton for which this makes a call.
 };
 
+/// A base of the instances that may have no element-wise operand to give them their iterations.
+template <class Derived>
+class DefaultSize {
+ public:
+  /// The index space of a skeleton with arity 0. It needs an extent for each dimension of the
+  /// index.
+  Derived& setDefaultSize(std::size_t i, std::size_t j = kUnsetExtent, std::size_t k = kUnsetExtent,
+                          std::size_t l = kUnsetExtent) {
+    extents_[0] = i;
+    extents_[1] = j;
+    extents_[2] = k;
+    extents_[3] = l;
+    return static_cast<Derived&>(*this);
+  }
+
+ protected:
+  const std::size_t* defaultExtents() const { return extents_; }
+
+ private:
+  friend struct Parts;
+
+  std::size_t extents_[4] = {kUnsetExtent, kUnsetExtent, kUnsetExtent, kUnsetExtent};
+};
+
 /// A stride for each of N operands, at first 1.
 template <std::size_t N>
 class Strides {
@@ -190,6 +214,7 @@ struct Refused {
   const Refused& setPoolSize(Any, Any = 0, Any = 0, Any = 0) const;
   const Refused& setPoolSizeAndStride(Any, Any = 0, Any = 0, Any = 0) const;
   const Refused& setInPlace(Any) const;
+  const Refused& setReproducible(Any) const;
   const Refused& setPRNG(Any, Any = 0) const;
   const Refused& setExecPlan(Any) const;
   const Refused& tune(Any = 0) const;

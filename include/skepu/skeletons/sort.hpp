@@ -9,6 +9,7 @@
 
 #include "skepu/core/hide_macros.hpp"
 // Keep that first.
+#include "skepu/patterns/for_each.hpp"
 #include "skepu/patterns/sort.hpp"
 #include "skepu/skeletons/generic.hpp"
 
@@ -41,7 +42,7 @@ constexpr bool checkOrder() {
   } else {
     constexpr bool kIsOrder = comparesTwo<Signature<Less>>() && !kAdmitsEqual<Less>;
     static_assert(kIsOrder,
-                  "skepu::Sort: the function takes two keys, and returns a bool that says whether "
+                  "skepu: a comparison takes two keys, and returns a bool that says whether "
                   "the first must come before the second. For equal keys that is false.");
     return kIsOrder;
   }
@@ -65,6 +66,27 @@ auto settledOrder(const Less& less) {
   }
 }
 
+template <class Less>
+using KeyOf = std::remove_cvref_t<typename Signature<Less>::template Parameter<0>>;
+
+/// Several values that move with one key.
+template <class... Vs>
+struct Bundle {
+  Record<Vs...> values;
+};
+
+template <class... Vs>
+struct ToBundle {
+  SKEPU_DETAIL_ON_EITHER_SIDE
+  SKEPU_FUNCTION Bundle<Vs...> operator()(const Vs&... values) const { return {{{values}...}}; }
+};
+
+template <std::size_t I, class V, class Bundled>
+struct FromBundle {
+  SKEPU_DETAIL_ON_EITHER_SIDE
+  SKEPU_FUNCTION V operator()(const Bundled& bundle) const { return field<I>(bundle.values); }
+};
+
 inline constexpr const char* kWhySortIsUndivided = "Any key may move anywhere";
 
 inline namespace SKEPU_DETAIL_COMPILER {
@@ -72,7 +94,7 @@ inline namespace SKEPU_DETAIL_COMPILER {
 /// An instance of Sort.
 template <class Less>
 class SortSkeleton : public Skeleton<SortSkeleton<Less>> {
-  using Key = std::remove_cvref_t<typename Signature<Less>::template Parameter<0>>;
+  using Key = KeyOf<Less>;
 
  public:
   SortSkeleton(Less less, FileOptions options)
@@ -81,19 +103,25 @@ class SortSkeleton : public Skeleton<SortSkeleton<Less>> {
   /// Returns the keys: by reference, unless they are a temporary.
   template <class Keys, class... Values>
   Keys operator()(Keys&& keys, Values&&... values) const {
-    constexpr bool kAreContainers =
-        sizeof...(Values) <= 1 && isWritable<Keys>() && (isWritable<Values>() && ...);
+    constexpr bool kAreContainers = isWritable<Keys>() && (isWritable<Values>() && ...);
     constexpr bool kAreKeys = std::is_same_v<ElementOf<Keys>, Key>;
-    static_assert(kAreContainers,
-                  "skepu::Sort: a call takes a container of keys, and perhaps one of values. It "
-                  "sorts them in place, so neither may be const, an iterator or an expression.");
+    static_assert(
+        kAreContainers,
+        "skepu::Sort: a call takes a container of keys, and any number of values. Each may "
+        "be a block of a Vector. It sorts them in place, so none may be const, an iterator "
+        "or an expression.");
     static_assert(!kAreContainers || kAreKeys,
                   "skepu::Sort: the function's parameters must have exactly the keys' type.");
     if constexpr (kAreContainers && kAreKeys) {
-      Operand operands[] = {operandOf(keys, Role::Element, true, 1),
-                            operandOf(values, Role::Element, true, 2)...};
-      using Value = std::tuple_element_t<0, std::tuple<ElementOf<Values>..., NoValue>>;
-      runSort<Key, Value>(this->settings(), less_, operands);
+      int argument = 0;
+      Operand operands[] = {operandOf(keys, Role::Element, true, ++argument),
+                            operandOf(values, Role::Element, true, ++argument)...};
+      if constexpr (sizeof...(Values) <= 1) {
+        using Value = std::tuple_element_t<0, std::tuple<ElementOf<Values>..., NoValue>>;
+        runSort<Key, Value>(this->settings(), less_, operands);
+      } else {
+        sortBundled(operands, std::index_sequence_for<Values...>{}, values...);
+      }
     }
     return std::forward<Keys>(keys);
   }
@@ -101,7 +129,32 @@ class SortSkeleton : public Skeleton<SortSkeleton<Less>> {
  private:
   template <class Container>
   static constexpr bool isWritable() {
-    return kRank<Container> != 0 && !Referent<Container>::kIsConst;
+    return (kRank<Container> != 0 || kAxesOfBlock<Container> == 1) &&
+           !Referent<Container>::kIsConst;
+  }
+
+  /// The primitives move one array of values, so these go through a temporary.
+  template <std::size_t... I, class... Values>
+  void sortBundled(std::span<Operand> operands, std::index_sequence<I...>,
+                   Values&... values) const {
+    using Bundled = Bundle<ElementOf<Values>...>;
+    const Operand keys = operands.front();
+    Call asMade{this->settings(), GpuSupport::Ready, operands};
+    layOutSort(asMade);  // It checks the sizes.
+    Vector<Bundled> bundles(keys.size(), placeholder<Bundled>().item[0]);
+    // The copies leave the sort's record and times alone.
+    Settings ofCopies("Sort", this->settings().options);
+    ofCopies.options.fallsBack = ofCopies.hasOwnSpec = true;
+    ofCopies.ownSpec = this->settings().specFor(keys.size());
+    const auto copy = [&]<class F>(const F& function, auto&... args) {
+      runForEach<Parameters<F, kDeducedArity>>(ofCopies, function, unitStrides<sizeof...(args)>(),
+                                               nullptr, args...);
+    };
+    copy(ToBundle<ElementOf<Values>...>{}, bundles, values...);
+    Operand both[] = {keys, operandOf(bundles, Role::Element, true, 2)};
+    runSort<Key, Bundled>(this->settings(), less_, both);
+    if (this->settings().interceptor != nullptr) return;  // The tuner has only timed the sort.
+    if (keys.size() != 0) (copy(FromBundle<I, ElementOf<Values>, Bundled>{}, values, bundles), ...);
   }
 
   friend Skeleton<SortSkeleton>;
@@ -127,11 +180,12 @@ inline namespace SKEPU_DETAIL_COMPILER {
 ///
 ///     auto sort = skepu::Sort(std::less<float>());
 ///     sort(keys);          // {3, 1, 4, 1} becomes {1, 1, 3, 4}
-///     sort(keys, values);  // Each value moves with its key.
+///     sort(keys, x, y);    // Each value moves with its key.
 ///
 /// `less` must be a strict weak order. Numbers with `std::less` or `std::greater` are sorted by
 /// radix, which is several times quicker, and NaNs then come last, in their old order. A call
-/// borrows as much memory as it sorts, and is never split over devices or ranks.
+/// borrows as much memory as it sorts, and twice that if it has several containers of values or is
+/// split. It is split over ranks, and over devices if it does not fit one.
 ///
 /// A call throws ShapeError, and changes nothing, unless there are as many values as keys.
 template <class Less>

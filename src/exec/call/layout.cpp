@@ -309,18 +309,23 @@ void layOutLines(Call& call) {
 
 void layOutSort(Call& call) {
   const Operand& keys = call.operands.front();
-  const Operand& values = call.operands.back();
-  if (values.buffer->size() != keys.buffer->size()) {
-    refuse(call.settings, nameOf(keys), " has ", counted(keys.buffer->size(), "key"), " but ",
-           nameOf(values), " has ", counted(values.buffer->size(), "value"),
-           ". Give each key one value.");
+  call.iterations = keys.size();
+  call.grid = {1, {keys.size()}};
+  for (Operand& values : call.operands) {
+    if (values.size() != keys.size()) {
+      refuse(call.settings, nameOf(keys), " has ", counted(keys.size(), "key"), " but ",
+             nameOf(values), " has ", counted(values.size(), "value"),
+             ". Give each key one value.");
+    }
+    const Operand& first = *std::ranges::find(call.operands, values.buffer, &Operand::buffer);
+    if (&first != &values && first.block == nullptr) {
+      refuse(call.settings, nameOf(first), " and ", nameOf(values),
+             " are the same container. Pass it once.");
+    }
+    layOutElements(call, values, 1);
   }
-  if (&values != &keys && values.buffer == keys.buffer) {
-    refuse(call.settings, nameOf(keys), " and ", nameOf(values),
-           " are the same container. Pass it once.");
-  }
-  constexpr std::array kStrides{1, 1};
-  layOutByOperand(call, nullptr, kStrides.data());
+  checkShapes(call);
+  separateOperands(call);
   for (Operand& operand : call.operands) operand.oldValues = OldValues::Read;
   // On one core a key takes about as long as this many iterations of a light Map.
   call.readsInCall = 64;
@@ -364,6 +369,18 @@ void refuseEmptyOutput(const Call& call, const Operand& output, const Operand& i
          ", so the call would do nothing. A call never resizes it: give it a size first.");
 }
 
+void refuseSameOutputs(const Call& call) {
+  refuse(call.settings,
+         "arguments 1 and 2 are the same container. Give each output one of its own.");
+}
+
+void refuseAsNoOrder(const Settings& settings) {
+  refuse(
+      settings,
+      "the comparison contradicts itself. It must be a strict weak order, as < is and <= is not. "
+      "For NaNs, use std::less or std::greater, which put them last.");
+}
+
 void throwStridedExpression(const Settings& settings) {
   refuse(settings, "lazy takes no strides. Set them all to 1, or call the Map as usual.");
 }
@@ -379,6 +396,14 @@ int checkedStride(const Settings& settings, std::size_t position, long long stri
 void throwStridedProduct(const Settings& settings) {
   refuse(settings,
          "a call with a matrix and a vector takes no strides. Call setStride(1, 1) first.");
+}
+
+void throwNotScatterOperator(const Settings& settings) {
+  throw Error(
+      concat(settings.title(),
+             ": the operator is a function other than skepu::util::min and "
+             "skepu::util::max. Pass one of those, std::plus or a bitwise operator; for any "
+             "other, use Sort and ReduceByKey."));
 }
 
 void throwEmptyFold(const Settings& settings) {

@@ -30,6 +30,9 @@ inline bool isUnsized(const Operand& operand) {
 
 /// For an output that the program has forgotten to give a size.
 [[noreturn]] void refuseEmptyOutput(const Call& call, const Operand& output, const Operand& input);
+/// For two outputs that are not operands, and are one container.
+[[noreturn]] void refuseSameOutputs(const Call& call);
+[[noreturn]] void refuseAsNoOrder(const Settings& settings);
 
 /// Throws ShapeError unless the matrix of a MatRow, or a MatCol, has at least `needed` rows, or
 /// columns.

@@ -3,11 +3,12 @@
 // Afterwards the gaps between the tasks' results are closed.
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "exec/call/layout.hpp"
-#include "exec/combine/subtrees.hpp"
+#include "exec/combine/split_runs.hpp"
 #include "exec/driver.hpp"
 #include "memory/borrowed.hpp"
 #include "runtime/rank_info.hpp"
@@ -19,8 +20,12 @@ namespace {
 /// untouched until the call has succeeded.
 class Concatenation final : public Pattern {
  public:
-  Concatenation(const Call& asked, std::span<const PackedOutput> outputs, PackTask pack)
-      : call_(asked), operands_(asked.operands.begin(), asked.operands.end()), pack_(pack) {
+  Concatenation(const Call& asked, std::span<const PackedOutput> outputs, PackTask pack,
+                const KeyRuns* runs)
+      : call_(asked),
+        operands_(asked.operands.begin(), asked.operands.end()),
+        pack_(pack),
+        runs_(runs) {
     hasDirectPath = false;
     needsScratch = true;
     inputs_ = operands_.size();
@@ -59,7 +64,9 @@ class Concatenation final : public Pattern {
 
   void schedule(const Call& call, const Choice& choice) override {
     Execution execution(call, choice);
-    Subtrees counts(execution, call, sizeof(std::size_t), Subtrees::Unit::Task);
+    std::optional<SplitRuns> split;
+    if (runs_ != nullptr) split.emplace(execution, call, *runs_);
+    Subtrees counts(execution, call, sizeof(std::size_t), Subtrees::kWholeTasks);
     counts.collect([&](const Task& task, const FoldSlots& count) {
       count_ = count;
       compute(call, task);
@@ -69,8 +76,13 @@ class Concatenation final : public Pattern {
     for (std::size_t task = 0; task < counts.size(); ++task) {
       std::size_t count = 0;
       std::memcpy(&count, counts.value(task), sizeof(count));
-      if (count != 0) pieces_.push_back({counts.begin(task), counts.begin(task) + count});
-      sizeHere_ += count;
+      const std::size_t lo = counts.begin(task);
+      const Interval piece{lo + (split && split->goesOnAt(lo) ? 1 : 0), lo + count};
+      if (piece.empty()) continue;
+      pieces_.push_back(piece);
+      sizeHere_ += piece.size();
+      if (split && runs_->folds != nullptr)
+        setLastFold(split->totalFrom({lo, lo + counts.length(task)}));
     }
   }
 
@@ -114,11 +126,25 @@ class Concatenation final : public Pattern {
   std::size_t size() const { return rankBegins_.empty() ? sizeHere_ : rankBegins_.back(); }
 
  private:
+  /// Replaces the last result so far, whose task has folded only a part of its run. It becomes a
+  /// piece of its own, since it then lies on the host.
+  void setLastFold(const Bytes& total) {
+    if (total.empty()) return;
+    const Interval last{pieces_.back().end - 1, pieces_.back().end};
+    if (pieces_.back() != last)
+      pieces_.insert(pieces_.end() - 1, {pieces_.back().begin, last.begin});
+    pieces_.back() = last;
+    const auto copies = BufferState::of(fullSized_.back()).lockFor(last);
+    std::memcpy(copies->openForOverwriting(last), total.data(), total.size());
+    copies->markWritten(last, nullptr);
+  }
+
   Call call_;
   std::vector<Operand> operands_;  // The inputs, and then `fullSized_`.
   std::size_t inputs_;
   std::vector<Buffer> fullSized_;
   PackTask pack_;
+  const KeyRuns* runs_;
   std::vector<Interval> pieces_;  // Where the results of this process lie in `fullSized_`.
   std::size_t sizeHere_ = 0;
   FoldSlots count_{};                    // Of the task in progress.
@@ -129,12 +155,10 @@ class Concatenation final : public Pattern {
 
 }  // namespace
 
-void driveConcatenated(const Call& call, std::span<const PackedOutput> outputs, PackTask pack) {
-  if (outputs.size() == 2 && outputs[0].buffer == outputs[1].buffer) {
-    refuse(call.settings,
-           "arguments 1 and 2 are the same container. Give each output one of its own.");
-  }
-  Concatenation pattern(call, outputs, pack);
+void driveConcatenated(const Call& call, std::span<const PackedOutput> outputs, PackTask pack,
+                       const KeyRuns* runs) {
+  if (outputs.size() == 2 && outputs[0].buffer == outputs[1].buffer) refuseSameOutputs(call);
+  Concatenation pattern(call, outputs, pack, runs);
   if (!pattern.run()) return;
   // An output of the right size keeps storage that the program may hold a pointer to.
   const auto keepsStorage = [&](const Buffer& buffer) {

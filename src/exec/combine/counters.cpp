@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exec/call/layout.hpp"
+#include "exec/combine/host_output.hpp"
 #include "exec/driver.hpp"
 #include "memory/borrowed.hpp"
 #include "memory/reservation.hpp"
@@ -117,14 +118,8 @@ void storeSums(const Call& call, const CountedOutput& counts, const Sums& sums, 
     refuse(call.settings, "bin ", bin, " has a count of ", sum, ", but an element of ",
            nameOf(operandOf(counts)), " holds at most ", counts.most, ". Give it a wider type.");
   }
-  const auto copies = BufferState::of(*counts.buffer).lockFor({0, bins});
-  std::byte* host = copies->openForOverwriting(copies->all());
-  const std::size_t width = copies->elementSize();
-  copies->markWritten(copies->all(), nullptr);
-  for (std::size_t bin = 0; bin < bins; ++bin) {
-    std::memcpy(host + bin * width, &sums[bin * sizeof(std::uint64_t)], width);
-  }
-  if (isOnAllRanks) copies->directory().noteWrittenByAll(copies->all());
+  overwriteOnHost(*counts.buffer, isOnAllRanks,
+                  [&](std::size_t bin) { return &sums[bin * sizeof(std::uint64_t)]; });
 }
 
 /// The pattern for `driveCounted`. Tasks add to private counters, and only `store` changes the

@@ -11,27 +11,32 @@
 
 namespace skepu::detail {
 
-Subtrees::Subtrees(Execution& execution, const Call& call, std::size_t valueSize, Unit unit)
+Subtrees::Subtrees(Execution& execution, const Call& call, std::size_t valueSize)
+    : Subtrees(execution, call, valueSize, [&](Interval task, Add add) {
+        FoldRange{task.begin, task.end, call.iterations}.forEachSubtree(add);
+      }) {}
+
+Subtrees::Subtrees(Execution& execution, const Call& call, std::size_t valueSize, Choose choose)
     : execution_(execution), call_(call), valueSize_(valueSize) {
   const Partitions& partitions = execution.partitions();
   ofPartitions_.reserve(partitions.size());
-  begins_.reserve(16 * partitions.size());
+  ranges_.reserve(16 * partitions.size());
   for (std::size_t partition = 0; partition < partitions.size(); ++partition) {
-    const std::size_t first = begins_.size();
-    for (FoldRange task{partitions[partition].lo, 0, call.iterations};
-         task.lo < partitions[partition].hi; task.lo = task.hi) {
-      task.hi = execution.taskEnd(partition, task.lo);
-      const auto add = [&](std::size_t iteration, std::size_t) { begins_.push_back(iteration); };
-      unit == Unit::Task ? add(task.lo, 0) : task.forEachSubtree(add);
+    const std::size_t first = ranges_.size();
+    for (Interval task{partitions[partition].lo, 0}; task.begin < partitions[partition].hi;
+         task.begin = task.end) {
+      task.end = execution.taskEnd(partition, task.begin);
+      choose(task, [&](std::size_t begin, std::size_t length) {
+        ranges_.push_back({begin, begin + length});
+      });
     }
     Workspace* gpu = execution.workspace(partition);
-    const std::size_t words = (begins_.size() - first) * Mailbox::wordsFor(valueSize);
+    const std::size_t words = (ranges_.size() - first) * Mailbox::wordsFor(valueSize);
     ofPartitions_.push_back(
-        {first, begins_.size(), gpu != nullptr ? gpu->openMailbox(words) : Mailbox{}});
+        {first, ranges_.size(), gpu != nullptr ? gpu->openMailbox(words) : Mailbox{}});
   }
   values_ = static_cast<std::byte*>(execution.memory().allocate(
-      begins_.size() * valueSize, smaller(valueSize & -valueSize, kMaxAlignment)));
-  begins_.push_back(call.hi());
+      ranges_.size() * valueSize, smaller(valueSize & -valueSize, kMaxAlignment)));
 }
 
 /// After a failure, an emulated device may still be about to store its values.
@@ -46,7 +51,8 @@ Subtrees::~Subtrees() {
 }
 
 std::size_t Subtrees::startingAt(std::size_t iteration) const {
-  return static_cast<std::size_t>(std::ranges::lower_bound(begins_, iteration) - begins_.begin());
+  return static_cast<std::size_t>(
+      std::ranges::lower_bound(ranges_, iteration, {}, &Interval::begin) - ranges_.begin());
 }
 
 bool Subtrees::isEmulated(std::size_t partition) const {
@@ -82,12 +88,15 @@ void Subtrees::collect(FoldTask fold) {
   receive();
 }
 
-void Subtrees::scanEach(const Combiner& combiner, FoldTask fold,
-                        FunctionRef<void(const Task&, const ScanBlock&)> scan) {
+void Subtrees::survey(FunctionRef<void(const Task&, SlotsFrom)> compute) {
   execution_.survey([&](const Task& task, std::size_t partition) {
-    fold(task, slotsAt(partition, startingAt(task.lo)));
+    compute(task, [&](std::size_t iteration) { return slotsAt(partition, startingAt(iteration)); });
   });
   receive();
+}
+
+void Subtrees::scanEach(const Combiner& combiner, FoldTask fold, ScanTask scan) {
+  survey([&](const Task& task, SlotsFrom slotsFrom) { fold(task, slotsFrom(task.lo)); });
 
   const HostScratch before(valueSize_);  // The prefix at this rank's first iteration.
   host::Prefixes prefixes(combiner, {0, call_.iterations});
@@ -104,7 +113,7 @@ void Subtrees::scanEach(const Combiner& combiner, FoldTask fold,
   }
   for (std::size_t i = 0; i < size(); ++i) prefixes.advance(length(i), value(i));
   execution_.run([&](const Task& task, std::size_t) {
-    for (std::size_t i = startingAt(task.lo); begin(i) < task.hi; ++i) {
+    for (std::size_t i = startingAt(task.lo); i < size() && begin(i) < task.hi; ++i) {
       ScanBlock block = prefixes.blockOf(begin(i), length(i), value(i));
       if (i == 0) block.before = call_.lo() != 0 ? before.data() : nullptr;
       scan(task, block);

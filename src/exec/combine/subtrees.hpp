@@ -16,21 +16,28 @@ namespace skepu::detail {
 /// their iterations. It gives each task the slots for its values, and receives them from devices.
 class Subtrees {
  public:
-  /// What has a value: each of those subtrees, or, for a call that only counts, each task.
-  enum class Unit { Subtree, Task };
+  using Add = FunctionRef<void(std::size_t begin, std::size_t length)>;
+  /// Calls `add` on the ranges of a task that are to have a value, in order.
+  using Choose = FunctionRef<void(Interval task, Add add)>;
+  /// One value for each task.
+  static constexpr auto kWholeTasks = [](Interval task, Add add) { add(task.begin, task.size()); };
+  /// The slots of a task's values, from that of the range which begins at `iteration` on.
+  using SlotsFrom = FunctionRef<FoldSlots(std::size_t iteration)>;
 
-  Subtrees(Execution& execution, const Call& call, std::size_t valueSize,
-           Unit unit = Unit::Subtree);
+  Subtrees(Execution& execution, const Call& call, std::size_t valueSize);
+  /// The same for other ranges than the subtrees of a fold of the whole call.
+  Subtrees(Execution& execution, const Call& call, std::size_t valueSize, Choose choose);
   Subtrees(const Subtrees&) = delete;
   Subtrees& operator=(const Subtrees&) = delete;
   ~Subtrees();
 
   /// Runs the call by `fold`, and waits for the values.
   void collect(FoldTask fold);
+  /// The same for an earlier pass, which only reads.
+  void survey(FunctionRef<void(const Task&, SlotsFrom)> compute);
   /// Runs the call in two passes. The first has `fold` compute the values, which give the prefix
   /// before each subtree, also over ranks. The second has `scan` compute each subtree by itself.
-  void scanEach(const Combiner& combiner, FoldTask fold,
-                FunctionRef<void(const Task&, const ScanBlock&)> scan);
+  void scanEach(const Combiner& combiner, FoldTask fold, ScanTask scan);
 
   /// Adds the values to a list of `partials`.
   template <class ByteVector>
@@ -38,9 +45,9 @@ class Subtrees {
     for (std::size_t i = 0; i < size(); ++i) partials.add(list, {begin(i), length(i)}, value(i));
   }
 
-  std::size_t size() const { return begins_.size() - 1; }
-  std::size_t begin(std::size_t subtree) const { return begins_[subtree]; }
-  std::size_t length(std::size_t subtree) const { return begins_[subtree + 1] - begins_[subtree]; }
+  std::size_t size() const { return ranges_.size(); }
+  std::size_t begin(std::size_t subtree) const { return ranges_[subtree].begin; }
+  std::size_t length(std::size_t subtree) const { return ranges_[subtree].size(); }
   std::byte* value(std::size_t subtree) const { return values_ + subtree * valueSize_; }
 
  private:
@@ -58,8 +65,7 @@ class Subtrees {
   Execution& execution_;
   const Call& call_;
   std::size_t valueSize_;
-  // Each subtree's first iteration, followed by the end of the last subtree.
-  std::pmr::vector<std::size_t> begins_{&execution_.memory()};
+  std::pmr::vector<Interval> ranges_{&execution_.memory()};
   std::pmr::vector<OfPartition> ofPartitions_{&execution_.memory()};
   std::byte* values_ = nullptr;
   std::size_t received_ = 0;  // The number of partitions whose values have arrived.

@@ -257,14 +257,23 @@ void RankCall::run() try {
 /// A single iteration over whole containers, as of Call or Foreign, may leave its result in the
 /// program's own variables, so every rank needs it too.
 bool isRepeatedOnRanks(const Call& call) {
-  return undividedArgument(call) != 0 ||
-         (call.iterations == 1 && std::ranges::none_of(call.operands, isSliced));
+  if (call.settings.whyUndivided != nullptr) return !call.splitsAmongRanks;
+  return call.iterations == 1 &&
+         (undividedArgument(call) != 0 || std::ranges::none_of(call.operands, isSliced));
+}
+
+bool isLeftToFirstRank(const Call& call) {
+  return call.iterations > 1 && std::ranges::any_of(call.operands, isWrittenAnywhere);
 }
 
 void runOverRanks(const Call& call, Pattern& pattern) {
   RankCall(call, pattern).run();
   for (const Operand& operand : call.operands) {
-    if (operand.writes && operand.footprint.width != 0) returnToProgram(stateOf(operand));
+    if (!operand.writes || operand.footprint.width == 0) continue;
+    if (isLeftToFirstRank(call))
+      gather("the results of a call", stateOf(operand), touchedInAll(call, operand),
+             GatherTo::EveryRank);
+    returnToProgram(stateOf(operand));
   }
 }
 

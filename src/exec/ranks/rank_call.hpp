@@ -17,8 +17,12 @@ void runOverRanks(const Call& call, Pattern& pattern);
 /// already lies on all ranks, and are otherwise even. They depend only on what all ranks know.
 void cutForRanks(const Call& call, std::span<std::size_t> cuts);
 
-/// Whether every rank runs all the iterations, as it must if they may write a proxy anywhere. The
-/// partial result is then that of rank 0.
+/// Whether every rank runs all the iterations. The partial result is then that of rank 0.
 bool isRepeatedOnRanks(const Call& call);
+
+/// Whether rank 0 runs all the iterations, and then sends every rank what they have written. That
+/// is so if they may write a proxy anywhere. Ranks that each ran them could get different results,
+/// since those of atomic operations depend on the order.
+bool isLeftToFirstRank(const Call& call);
 
 }  // namespace skepu::detail

@@ -57,7 +57,9 @@ bool continuesResult(const Call& call, std::size_t iteration) {
 
 /// Moves the cuts to where the call allows them.
 void legaliseCuts(const Call& call, Cuts cuts) {
-  if (call.grain == 1 && std::ranges::none_of(call.operands, &Operand::writes)) return;
+  if (call.splitsAmongRanks ||
+      (call.grain == 1 && std::ranges::none_of(call.operands, &Operand::writes)))
+    return;
   const Grain grain = grainOf(call);
   for (std::size_t rank = cuts.size() - 2; rank > 0; --rank) {
     std::size_t& iteration = cuts[rank];
@@ -73,7 +75,7 @@ void legaliseCuts(const Call& call, Cuts cuts) {
 void cutForRanks(const Call& call, std::span<std::size_t> cuts) {
   std::ranges::fill(cuts, call.iterations);
   cuts.front() = 0;
-  if (call.iterations == 0) return;
+  if (call.iterations == 0 || isLeftToFirstRank(call)) return;
   if (!followTheHomes(call, cuts)) cutEvenly(call, cuts);
   legaliseCuts(call, cuts);
 }

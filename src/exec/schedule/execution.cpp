@@ -31,8 +31,6 @@ OutOfDeviceMemory errorFor(const Call& call, const Shortage& shortage) {
       shortage.total <= device.info().memory
           ? "Device pointers that are in use, or other programs, may hold the rest: check "
             "nvidia-smi, or use a host back end."
-      : call.settings.whyUndivided != nullptr
-          ? "This skeleton needs all of its data on one device. Use a host back end, or Auto."
       : shortage.operand->role == Role::Side ? "Any iteration may read any of it, so it must be "
                                                "whole on a device. Use a host back end, or "
                                                "for MapPairs make the longer side the vertical one."

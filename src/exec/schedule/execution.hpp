@@ -54,6 +54,10 @@ class Execution {
   /// A partition is computed in one task, or in chunks. This is the end of the task that starts at
   /// `lo`.
   std::size_t taskEnd(std::size_t partition, std::size_t lo) const;
+  /// Whether the whole call is at most one task, and no other rank has a part in it.
+  bool isOneTask() const {
+    return !call_.isShared() && (call_.iterations == 0 || taskEnd(0, 0) == call_.iterations);
+  }
 
   /// Records where the call runs, for `lastBackend` and `explain`.
   void report() const;

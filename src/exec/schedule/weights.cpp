@@ -12,14 +12,14 @@ namespace {
 constexpr double kWorkForADevice = 1 << 17;
 
 /// A device, and the fractions of the call that its memory can hold (`capacity`) and that it gets.
-struct Candidate {
+struct DeviceCandidate {
   Device* device;
   double speed;
   double capacity;
   double fraction;
 };
 
-using Candidates = FixedList<Candidate, kMaxDevices>;
+using DeviceCandidates = FixedList<DeviceCandidate, kMaxDevices>;
 
 /// The bytes that a device needs to take any partition at all: the whole operands and a shortest
 /// chunk.
@@ -40,12 +40,12 @@ std::size_t leastBytes(const Call& call) {
 }
 
 /// The devices that can take a partition; or else the largest, which will then say why it cannot.
-Candidates candidatesFor(const Call& call, const Choice& choice) {
+DeviceCandidates candidatesFor(const Call& call, const Choice& choice) {
   const std::size_t least = leastBytes(call);
   const auto atFirst = static_cast<double>(bytesToHold(call, call.lo(), call.lo() + 1));
   const double growth =
       std::max(static_cast<double>(bytesToHold(call, call.lo(), call.hi())) - atFirst, 1.0);
-  Candidates candidates;
+  DeviceCandidates candidates;
   Device* largest = &choice.device(0);
   for (std::size_t i = 0; i < choice.devices.size(); ++i) {
     const std::size_t memory = choice.device(i).info().memory;
@@ -60,21 +60,21 @@ Candidates candidatesFor(const Call& call, const Choice& choice) {
 }
 
 /// Divides `total` by speed. What exceeds a device's `margin * capacity` goes to the others.
-void divideBySpeed(std::span<Candidate> devices, double total, double margin) {
+void divideBySpeed(std::span<DeviceCandidate> devices, double total, double margin) {
   for (bool isSettled = false; !isSettled;) {
     double speeds = 0;
-    for (const Candidate& open : devices) {
+    for (const DeviceCandidate& open : devices) {
       if (open.fraction == 0 && open.capacity > 0) speeds += open.speed;
     }
     const double forEachSpeed = total / speeds;
     isSettled = true;
-    for (Candidate& open : devices) {
+    for (DeviceCandidate& open : devices) {
       const double most = margin * open.capacity;
       if (open.fraction != 0 || most == 0 || most >= forEachSpeed * open.speed) continue;
       total -= open.fraction = most;
       isSettled = false;
     }
-    for (Candidate& open : devices) {
+    for (DeviceCandidate& open : devices) {
       if (isSettled && open.fraction == 0 && open.capacity > 0) {
         open.fraction = forEachSpeed * open.speed;
       }
@@ -91,7 +91,7 @@ PartitionWeights weightsFor(const Call& call, const Choice& choice) {
     return weights;
   };
   if (choice.cpuFraction == 1) return onlyIn(nullptr);
-  Candidates candidates = candidatesFor(call, choice);
+  DeviceCandidates candidates = candidatesFor(call, choice);
   if (undividedArgument(call) != 0) return onlyIn(candidates[0].device);
 
   const double total = 1.0 - choice.cpuFraction;
@@ -105,13 +105,13 @@ PartitionWeights weightsFor(const Call& call, const Choice& choice) {
   }
   const std::span devices(candidates.begin(), count);
   if (capacity < total) {  // The call runs out of core, so memory sets no limit.
-    for (Candidate& any : devices) any.capacity = 2;
+    for (DeviceCandidate& any : devices) any.capacity = 2;
   }
   constexpr double kMargin = 0.97;  // Cuts are rounded.
   divideBySpeed(devices, total, capacity < total ? 1 : std::max(kMargin, total / capacity));
 
   if (choice.cpuFraction != 0) weights.push({nullptr, choice.cpuFraction});
-  for (const Candidate& any : devices) {
+  for (const DeviceCandidate& any : devices) {
     if (any.fraction > 0) weights.push({any.device, any.fraction});
   }
   return weights;

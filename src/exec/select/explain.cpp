@@ -150,16 +150,12 @@ std::string obstacles(const Settings& settings, const Rationale& rationale,
         "or smaller containers would spare that.\n";
   }
   if (settings.whyUndivided != nullptr) {
-    text += concat(
-        settings.whyUndivided,
-        ", so a call is neither split nor run out of core: the host's threads or one device "
-        "take all of it",
-        rankInfo().ranks > 1 ? ", on every rank, after the ranks have gathered the data" : "",
-        ".\n");
+    text += concat(settings.whyUndivided,
+                   ", so a call is split among devices only if it does not fit one.\n");
   } else if (rationale.undivided != 0) {
     text += concat("Argument ", int{rationale.undivided},
                    " is a proxy that counts as written, which keeps the call on one device",
-                   rankInfo().ranks > 1 ? ", has every rank run all of it," : "",
+                   rankInfo().ranks > 1 ? ", has rank 0 run all of it," : "",
                    " and "
                    "outdates its other copies. If the function only reads it, take it by const "
                    "reference, as in const skepu::Vec<T>&.\n");

@@ -139,7 +139,8 @@ std::optional<PlanState> Tuning::planOnFirstRank(const Call& call, Pattern& patt
   const Form form = pattern.form;
   constexpr const char* kWhat = "the tuning of a skeleton";
   const std::size_t size =
-      divideUp(sizeOf(call, form), undividedArgument(call) != 0 ? 1 : rankInfo().ranks);
+      divideUp(sizeOf(call, form),
+               undividedArgument(call) != 0 && !call.splitsAmongRanks ? 1 : rankInfo().ranks);
   for (const Operand& operand : call.operands) {
     if (!operand.buffer->header()->isSharedOut() || overwrites(operand)) continue;
     gather(kWhat, stateOf(operand), sampledPartOf(operand, form, size), GatherTo::FirstRank);

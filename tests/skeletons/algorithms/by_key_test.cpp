@@ -1,4 +1,7 @@
-// Each result of ReduceByKey has the bits of the manual's fold of that run.
+// Each result of ReduceByKey and ScanByKey has the bits of the manual's fold, or scan, of that run.
+// Unique keeps what std::unique does.
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -42,6 +45,8 @@ SKEPU_FUNCTION Span join(Span left, Span right) {
   return {left.begin, right.end, left.end == right.begin ? left.joins + right.joins + 1 : 1U << 31};
 }
 
+SKEPU_FUNCTION bool isOneLess(int before, int key) { return before + 1 == key; }
+
 SKEPU_FUNCTION int tenth(skepu::Index1D at, float) { return static_cast<int>(at.i / 10); }
 
 }  // namespace keyed
@@ -73,6 +78,23 @@ testing::AssertionResult areFoldsOfRuns(const Vector<K>& outKeys, const Vector<T
   return ofKeys ? ofValues : ofKeys << " of the keys";
 }
 
+/// With a `start`, the scans are exclusive.
+template <class T, class K>
+std::vector<T> scansOfRuns(const std::vector<K>& keys, const std::vector<T>& values,
+                           const T* start = nullptr) {
+  std::vector<T> scans;
+  for (size_t begin = 0, end = 0; begin < keys.size(); begin = end) {
+    while (end < keys.size() && (end == begin || keys[end] == keys[end - 1])) ++end;
+    const auto scan =
+        referenceScan<T>(std::vector(values.begin() + by(begin), values.begin() + by(end)));
+    for (size_t i = 0; i < scan.size(); ++i)
+      scans.push_back(start == nullptr ? scan[i]
+                      : i == 0         ? *start
+                                       : referenceOperator(*start, scan[i - 1]));
+  }
+  return scans;
+}
+
 auto sumByKey() { return skepu::ReduceByKey(std::plus<float>()); }
 
 class ByKeyTest : public BackendTest {
@@ -84,6 +106,28 @@ class ByKeyTest : public BackendTest {
     Vector<T> outValues;
     run(fold, outKeys, outValues, Vector<K>(keys), Vector<E>(values));
     return areFoldsOfRuns(outKeys, outValues, keys, values);
+  }
+
+  /// In place, and then exclusively from the first value.
+  template <class Op, class K, class T>
+  static testing::AssertionResult scansRuns(Op op, const std::vector<K>& keys,
+                                            const std::vector<T>& values) {
+    auto scan = skepu::ScanByKey(op);
+    const Vector<K> k(keys);
+    Vector<T> inclusive(values), exclusive(values);
+    auto ofInclusive = holds(run(scan, inclusive, k, inclusive), scansOfRuns(keys, values));
+    if (!ofInclusive || values.empty()) return ofInclusive;
+    scan.setScanMode(skepu::ScanMode::Exclusive).setStartValue(values[0]);
+    return holds(run(scan, exclusive, k, exclusive), scansOfRuns(keys, values, values.data()))
+           << ", exclusive";
+  }
+
+  template <class K>
+  static testing::AssertionResult keepsFirsts(const std::vector<K>& keys) {
+    std::vector<K> expected = keys;
+    expected.erase(std::unique(expected.begin(), expected.end()), expected.end());
+    Vector<K> inPlace(keys);
+    return holds(run(skepu::Unique(), inPlace, inPlace), expected);
   }
 };
 INSTANTIATE_FOR(everyBackend(), ByKeyTest);
@@ -97,8 +141,11 @@ TEST_P(ByKeyTest, AllEqualAllDifferentAndInBetween) {
                                       {400, 1100},
                                       {1, 300'000},
                                       {n + 1, n + 1}}) {
-      EXPECT_TRUE(foldsRuns<float>(sumByKey(), runsOf(n, least, most), values))
-          << n << " in runs of " << least << " to " << most;
+      SCOPED_TRACE(testing::Message() << n << " in runs of " << least << " to " << most);
+      EXPECT_TRUE(foldsRuns<float>(sumByKey(), runsOf(n, least, most), values));
+      const auto keys = runsOf(most < 1000 ? std::min<size_t>(n, 50'021) : n, least, most);
+      EXPECT_TRUE(scansRuns(std::plus<float>(), keys, randomValues<float>(keys.size())));
+      EXPECT_TRUE(keepsFirsts(keys));
     }
   }
 }
@@ -106,8 +153,9 @@ TEST_P(ByKeyTest, AllEqualAllDifferentAndInBetween) {
 TEST_P(ByKeyTest, RunsOnBothSidesOfEachPowerOfTwoBeginAnywhere) {
   const auto values = randomValues<float>(100'000);
   for (size_t power = 2; power <= 32'768; power *= 2) {
-    EXPECT_TRUE(foldsRuns<float>(sumByKey(), runsOf(values.size(), power - 1, power + 1), values))
-        << power;
+    const auto keys = runsOf(values.size(), power - 1, power + 1);
+    EXPECT_TRUE(foldsRuns<float>(sumByKey(), keys, values)) << power;
+    EXPECT_TRUE(scansRuns(std::plus<float>(), keys, values)) << power;
   }
 }
 
@@ -119,6 +167,9 @@ TEST_P(ByKeyTest, TheOperatorSeesOnlyNeighboursInOrder) {
   for (const size_t most : {3, 40, 20'000}) {
     const auto keys = runsOf(kCount, 1, most);
     EXPECT_TRUE(foldsRuns<Span>(skepu::ReduceByKey(skepu::fn<keyed::join>), keys, spans)) << most;
+    Vector<Span> prefixes(spans);
+    run(skepu::ScanByKey(skepu::fn<keyed::join>), prefixes, Vector<int>(keys), Vector<Span>(spans));
+    EXPECT_TRUE(holds(prefixes, scansOfRuns(keys, spans))) << most;
     const std::vector<std::uint8_t> bytes(keys.begin(), keys.end());
     EXPECT_TRUE(foldsRuns<Affine>(skepu::ReduceByKey(skepu::fn<keyed::compose>), bytes,
                                   randomValues<Affine>(kCount)))
@@ -137,6 +188,8 @@ TEST_P(ByKeyTest, KeysAndValuesMayBeStructsAndTheFirstKeyStays) {
     return wide;
   });
   EXPECT_TRUE(foldsRuns<keyed::Wide>(skepu::ReduceByKey(std::plus<keyed::Wide>()), keys, values));
+  EXPECT_TRUE(scansRuns(std::plus<keyed::Wide>(), keys, values));
+  EXPECT_TRUE(keepsFirsts(keys));
 }
 
 TEST_P(ByKeyTest, TakesIteratorsAndExpressionsAndWorksInPlace) {
@@ -154,14 +207,24 @@ TEST_P(ByKeyTest, TakesIteratorsAndExpressionsAndWorksInPlace) {
                              tabulate(x.size(), [](size_t i) { return static_cast<int>(i / 10); }),
                              tabulate(x.size(), [&](size_t i) { return x[i] * x[i]; })));
 
+  Vector<float> prefixes(k.size() - 3);
+  run(skepu::ScanByKey(std::plus<>()), prefixes, keys.cbegin() + 3, values.cbegin() + 1);
+  EXPECT_TRUE(holds(prefixes, scansOfRuns(std::vector(k.begin() + 3, k.end()),
+                                          std::vector(x.begin() + 1, x.end()))));
+  EXPECT_TRUE(holds(run(skepu::Unique(), outKeys, skepu::Map(skepu::fn<keyed::tenth>).lazy(values)),
+                    countingFrom(0, 2000)));
+
   EXPECT_EQ(&run(sumByKey(), keys, values, keys, values), &values);
   EXPECT_TRUE(areFoldsOfRuns(keys, values, k, x));
 }
 
-TEST_P(ByKeyTest, ExplainSaysThatItIsNotSplit) {
-  auto sum = sumByKey();
-  run(sum, Vector<int>(), Vector<float>(), Vector<int>(9), Vector<float>(9));
-  EXPECT_TRUE(mentions(sum.explain(), {"where it begins", "neither split nor run out of core"}));
+TEST_P(ByKeyTest, UniqueComparesEachWithTheOneBeforeIt) {
+  const Vector<int> keys(tabulate(30'000, [](size_t i) { return static_cast<int>(i + i / 7000); }));
+  Vector<int> firsts;
+  run(skepu::Unique(skepu::fn<keyed::isOneLess>), firsts, keys.begin() + 1, keys.end());
+  EXPECT_TRUE(holds(firsts, {1, 7001, 14'002, 21'003, 28'004}));
+  Vector<float> reals{0.F, -0.F, NAN, NAN, 1, 1};
+  EXPECT_TRUE(holds(run(skepu::Unique(), reals, reals), {0.F, NAN, NAN, 1}));
 }
 
 TEST_P(ByKeyTest, LargeRunsPassFourBillionSteps) {
@@ -183,6 +246,9 @@ TEST(ByKeyFaultTest, BadArgumentsChangeNothing) {
                "argument 4", "few", "has 4", "needs 5", "argument 3 gives");
   EXPECT_ERROR(ShapeError, skepu::ReduceByKey(std::plus<int>())(out, out, out, out),
                "same container");
+  EXPECT_ERROR(ShapeError,
+               skepu::ScanByKey(std::plus<float>())(Vector<float>(3), out, Vector<float>(3)),
+               "argument 2 has 2", "needs 3");
   EXPECT_TRUE(holds(out, {1, 2}));
 }
 
@@ -194,14 +260,36 @@ TEST(ByKeyTuningTest, ATunedSkeletonGivesTheSame) {
 
 using CappedByKeyTest = CappedTest;
 
-TEST_F(CappedByKeyTest, DataThatDoesNotFitIsRefusedWithTheFix) {
-  Vector<int> keys(percent(40), 1), outKeys{5};
-  Vector<float> values(percent(40), 1.F), sums;
-  EXPECT_ERROR(skepu::OutOfDeviceMemory,
-               sumByKey().setBackend(skepu::BackendSpec(kCuda))(outKeys, sums, keys, values),
-               "on one device", "host back end");
-  EXPECT_TRUE(holds(outKeys, {5}));
-  EXPECT_TRUE(holds(sumByKey()(outKeys, sums, keys, values), {static_cast<float>(percent(40))}));
+TEST_F(CappedByKeyTest, RunsGoOnThroughTheChunksOfDataThatDoesNotFit) {
+  const auto values = randomValues<float>(percent(150));
+  for (const size_t most : {size_t{50}, 10 * values.size()}) {
+    const auto keys = runsOf(values.size(), most / 10, most);
+    const Vector<int> k(keys);
+    const Vector<float> v(values);
+    Vector<int> outKeys, firsts;
+    Vector<float> sums, prefixes(values.size());
+    runOn(kCuda, sumByKey(), outKeys, sums, k, v);
+    EXPECT_TRUE(areFoldsOfRuns(outKeys, sums, keys, values));
+    EXPECT_EQ(runOn(kCuda, skepu::Unique(), firsts, k), outKeys);
+    EXPECT_TRUE(holds(runOn(kCuda, skepu::ScanByKey(std::plus<float>()), prefixes, k, v),
+                      scansOfRuns(keys, values)));
+  }
+}
+
+using SeveralByKeyTest = SeveralTest;
+
+TEST_F(SeveralByKeyTest, OneRunStaysOnItsDevices) {
+  constexpr size_t kCount = 300'000;
+  const Vector<int> keys(kCount, 1);
+  const Vector<float> values(kCount, 1.F);
+  Vector<int> outKeys;
+  Vector<float> sums;
+  auto sum = sumByKey();
+  runOn(onAllDevices(), sum, outKeys, sums, keys, values);
+  EXPECT_EQ(sum.lastBackend().devices(), count());
+  const Moved moved = takeMoved();
+  EXPECT_LT(moved.up + moved.down + moved.between, 100U);
+  EXPECT_TRUE(holds(sums, {kCount}));
 }
 
 }  // namespace

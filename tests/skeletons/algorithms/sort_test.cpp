@@ -170,28 +170,64 @@ TEST_P(SortTest, StructsKeepTheOrderOfEqualKeys) {
   EXPECT_TRUE(sortsKeys(entries, skepu::fn<orders::byRank>));
 }
 
-TEST_P(SortTest, AMatrixIsSortedFlatAndExplainSaysThatItIsNotSplit) {
+TEST_P(SortTest, AMatrixIsSortedFlatAndExplainSaysWhenItIsSplit) {
   skepu::Matrix<int> keys(2, 2, std::vector{4, 1, 3, 2});
   auto sort = skepu::Sort(std::less<int>());
   EXPECT_TRUE(holds(run(sort, keys), {1, 2, 3, 4}));
-  EXPECT_TRUE(mentions(sort.explain(), {"may move anywhere", "neither split nor run out of core"}));
+  EXPECT_TRUE(mentions(sort.explain(), {"may move anywhere", "only if it does not fit one"}));
+}
+
+TEST_P(SortTest, SeveralContainersOfValuesMoveWithTheirKeys) {
+  for (const size_t n : {0, 1, 30'011}) {
+    const auto keys = randomValues<int>(n);
+    const auto bytes = randomValues<std::uint8_t>(n, 2);
+    const auto reals = randomValues<double>(n, 3);
+    Vector<int> k(keys);
+    Vector<std::uint8_t> b(bytes);
+    Vector<double> r(reals);
+    run(skepu::Sort(std::less<int>()), k, b, r);
+    EXPECT_TRUE(holds(k, sorted(keys, std::less<>())));
+    EXPECT_TRUE(holds(b, sortedBy(bytes, keys, std::less<>())));
+    EXPECT_TRUE(holds(r, sortedBy(reals, keys, std::less<>())));
+    EXPECT_ERROR(ShapeError, skepu::Sort(std::less<int>())(k, b, Vector<double>(n + 1)),
+                 "argument 3 has");
+  }
+}
+
+TEST_P(SortTest, ABlockIsSortedAndTheRestStays) {
+  constexpr size_t kLength = 20'011;
+  auto keys = randomValues<int>(kLength + 10);
+  auto values = randomValues<unsigned>(kLength + 5);
+  Vector<int> k(keys);
+  Vector<unsigned> v(values);
+  run(skepu::Sort(std::less<int>()), k.block({3, kLength + 3}), v.block({5, kLength + 5}));
+  const std::vector inBlock(keys.begin() + 3, keys.end() - 7);
+  std::ranges::copy(sortedBy(std::vector(values.begin() + 5, values.end()), inBlock, std::less<>()),
+                    values.begin() + 5);
+  std::ranges::copy(sorted(inBlock, std::less<>()), keys.begin() + 3);
+  EXPECT_TRUE(holds(k, keys));
+  EXPECT_TRUE(holds(v, values));
 }
 
 TEST_P(SortTest, NothingIsLostIfAnyRankCannotGetItsSpare) {
   using namespace skepu::detail;
-  Vector<int> keys{3, 1, 2};
   Settings settings("Sort", SKEPU_DETAIL_FILE_OPTIONS, "It is a test");
   settings.ownSpec = spec();
   settings.hasOwnSpec = true;
-  Operand operands[] = {operandOf(keys, Role::Element, true, 1)};
-  Call call{settings, GpuSupport::Ready, operands};
-  layOutSort(call);
-  const auto askForSpare = [](const Task&, FunctionRef<void()> begin) {
+  const auto askForSpare = [](const Task&, ErasedItems, FunctionRef<void()> begin) {
     if (skepu::cluster::mpi_rank() == 0) throw std::bad_alloc();
     begin();
   };
-  EXPECT_ERROR(std::bad_alloc, driveUndivided(call, askForSpare));
-  EXPECT_TRUE(holds(keys, {3, 1, 2}));
+  const host::Merger<int, NoValue, std::less<>> merger({});
+  for (const size_t n : {3, 30'000}) {  // Ranks gather the first, and split the second.
+    const auto values = randomValues<int>(n);
+    Vector<int> keys(values);
+    Operand operands[] = {operandOf(keys, Role::Element, true, 1)};
+    Call call{settings, GpuSupport::Ready, operands};
+    layOutSort(call);
+    EXPECT_ERROR(std::bad_alloc, driveMerged(call, askForSpare, merger.operations()));
+    EXPECT_TRUE(holds(keys, values));
+  }
 }
 
 TEST_P(SortTest, LargeInputsHaveMoreThanFourBillionKeys) {
@@ -233,14 +269,28 @@ TEST(SortTuningTest, TuningChangesNoContainer) {
 
 using CappedSortTest = CappedTest;
 
-TEST_F(CappedSortTest, KeysThatDoNotFitAreRefusedUnlessAutoChooses) {
-  const auto values = randomValues<int>(percent(150));
-  Vector<int> keys(values);
-  auto sort = skepu::Sort(std::less<int>()).setBackend(skepu::BackendSpec(kCuda));
-  EXPECT_ERROR(skepu::OutOfDeviceMemory, sort(keys), "on one device", "Auto");
-  EXPECT_TRUE(holds(keys, values));
-  EXPECT_TRUE(
-      holds(sort.setBackend(skepu::BackendSpec(kAuto))(keys), sorted(values, std::less<>())));
+TEST_F(CappedSortTest, KeysThatDoNotFitAreSortedInPartsOrOnTheHost) {
+  for (const size_t share : {60, 110, 160}) {
+    const auto keys = randomValues<int>(percent(share));
+    const auto values = randomValues<unsigned>(keys.size());
+    for (const auto type : {kCuda, kAuto}) {
+      Vector<int> k(keys);
+      Vector<unsigned> v(values);
+      runOn(type, skepu::Sort(std::less<int>()), k, v);
+      EXPECT_TRUE(holds(k, sorted(keys, std::less<>())));
+      EXPECT_TRUE(holds(v, sortedBy(values, keys, std::less<>())));
+    }
+  }
+}
+
+using SeveralSortTest = SeveralTest;
+
+TEST_F(SeveralSortTest, KeysThatFitOneDeviceStayThere) {
+  Vector<int> keys(randomValues<int>(100'000));
+  auto sort = skepu::Sort(std::less<int>());
+  runOn(onAllDevices(), sort, keys);
+  EXPECT_EQ(sort.lastBackend().devices(), 1U);
+  EXPECT_EQ(takeMoved(), Moved{.up = keys.size() * sizeof(int)});
 }
 
 using GpuSortTest = GpuTest;

@@ -169,6 +169,9 @@ struct Call {
   RankPartition rankPartition = {};
   /// If set, a failure leaves the outputs as they are until this says that writing has begun.
   const bool* hasBegunWriting = nullptr;
+  /// Whether ranks get partitions although the settings keep the call undivided. Each rank's
+  /// partition is then undivided.
+  bool splitsAmongRanks = false;
   /// Whether this is only the first iterations of a call, on copies, which the tuner times.
   bool isSample = false;
   Remedy remedy = Remedy::MoreThreads;
@@ -193,8 +196,8 @@ void layOutByGrid(Call& call, const std::size_t* extents);
 /// One iteration for each row, or column, of the second operand, with its result in the first. A
 /// third operand, if any, is a vector as long as one row or column.
 void layOutLines(Call& call);
-/// One iteration for each element of the first operand, which the call reorders, as it does a
-/// second.
+/// One iteration for each element of the first operand, which the call reorders, as it does the
+/// others.
 void layOutSort(Call& call);
 
 /// For skeletons that `||` has joined, which must not ignore the end of one's operand.
@@ -220,6 +223,7 @@ int checkedStride(const Settings& settings, std::size_t position, long long stri
 
 [[noreturn]] void throwStridedProduct(const Settings& settings);
 [[noreturn]] void throwEmptyFold(const Settings& settings);
+[[noreturn]] void throwNotScatterOperator(const Settings& settings);
 
 struct Violation;
 [[noreturn]] void throwFromOperator(const Settings& settings, const Violation& violation);

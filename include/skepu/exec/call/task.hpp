@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "skepu/core/function_ref.hpp"
+#include "skepu/core/scan_order.hpp"
 #include "skepu/device/emulator.hpp"
 #include "skepu/device/workspace.hpp"
 #include "skepu/exec/call/call.hpp"
@@ -33,9 +34,11 @@ struct FoldSlots {
   Mailbox mailbox;
   std::size_t total;       ///< The iterations of the whole fold, which shape its tree.
   bool isPending = false;  ///< Whether the task is a whole fold that no call will wait for.
+  std::size_t origin = 0;  ///< The fold's first iteration. `total` counts those before it too.
 };
 
 using ComputeTask = FunctionRef<void(const Task&)>;
 using FoldTask = FunctionRef<void(const Task&, const FoldSlots&)>;
+using ScanTask = FunctionRef<void(const Task&, const ScanBlock&)>;
 
 }  // namespace skepu::detail

@@ -1,0 +1,276 @@
+// The kernel that evaluates a Scatter's function, and what it can do with the terms.
+//
+// A *pass* is one evaluation of a block's iterations. Each thread has a pass object for each
+// target. The whole block constructs them, gives them the terms, and calls `finish`, with barriers
+// between.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "skepu/cuda/buckets.cuh"
+#include "skepu/runtime/target.hpp"
+
+namespace skepu::detail::gpu {
+
+/// A target, with what the passes need besides its accumulators.
+template <class Rule>
+struct PassTarget : ScatterTarget<Rule> {
+  unsigned sharedOffset = 0;  ///< Of its States, or its cursors, in shared memory.
+  /// For each element a block keeps 2^copyShift States, so that a warp's lanes use different ones.
+  unsigned copyShift = 0;
+  typename Rule::State* partials = nullptr;  ///< A target's worth for each block.
+  Buckets<typename Rule::Element> buckets = {};
+};
+
+/// The pass for a target whose rule needs nothing from this one.
+template <class Rule>
+struct Ignore {
+  const PassTarget<Rule>& target;
+
+  SKEPU_DETAIL_DEVICE explicit Ignore(const PassTarget<Rule>& of) : target(of) {}
+  SKEPU_DETAIL_DEVICE void take(std::size_t, typename Rule::Element) {}
+  SKEPU_DETAIL_DEVICE void finish() {}
+};
+
+/// Folds words straight into the accumulators.
+template <class Rule>
+struct AddInGlobal : Ignore<Rule> {
+  using Ignore<Rule>::Ignore;
+
+  SKEPU_DETAIL_DEVICE void take(std::size_t position, typename Rule::Element value) {
+    merge(position, this->target.rule.encoded(value));
+  }
+  SKEPU_DETAIL_DEVICE void merge(std::size_t position, typename Rule::State word) {
+    const Accumulators& to = this->target.accumulators;
+    mergeAtomically(this->target.rule, static_cast<typename Rule::State*>(to.states) + position,
+                    word);
+    markTouched(to, position);
+  }
+};
+
+/// The base of the passes that keep States for the whole target in shared memory.
+template <class Rule>
+struct InShared : Ignore<Rule> {
+  using State = typename Rule::State;
+  using Ignore<Rule>::Ignore;
+
+  SKEPU_DETAIL_DEVICE unsigned size() const {
+    return static_cast<unsigned>(this->target.accumulators.shape.size);
+  }
+  SKEPU_DETAIL_DEVICE unsigned copies() const { return 1U << this->target.copyShift; }
+  SKEPU_DETAIL_DEVICE State* statesOf(std::size_t position) const {
+    return sharedAt<State>(this->target.sharedOffset) +
+           (static_cast<unsigned>(position) << this->target.copyShift);
+  }
+  SKEPU_DETAIL_DEVICE State& ownStateOf(std::size_t position) const {
+    return statesOf(position)[threadIdx.x & (copies() - 1)];
+  }
+  SKEPU_DETAIL_DEVICE void clear() const { clearInBlock(statesOf(0), size() * copies()); }
+};
+
+/// The first sweep for BinnedSums; see atomic_states.cuh.
+template <class Rule>
+struct RaiseInShared : InShared<Rule> {
+  SKEPU_DETAIL_DEVICE explicit RaiseInShared(const PassTarget<Rule>& of) : InShared<Rule>(of) {
+    this->clear();
+  }
+  SKEPU_DETAIL_DEVICE void take(std::size_t position, typename Rule::Element value) {
+    raiseAtomically(this->ownStateOf(position), value);
+  }
+};
+
+/// Folds the terms in shared memory. Then words go to the accumulators, and BinnedSums to the
+/// block's partial sums.
+template <class Rule>
+struct AddInShared : InShared<Rule> {
+  using State = typename Rule::State;
+
+  SKEPU_DETAIL_DEVICE explicit AddInShared(const PassTarget<Rule>& of) : InShared<Rule>(of) {
+    if constexpr (!Rule::kIsBinned) this->clear();
+  }
+
+  SKEPU_DETAIL_DEVICE void take(std::size_t position, typename Rule::Element value) {
+    const PassTarget<Rule>& target = this->target;
+    if constexpr (Rule::kIsBinned) {
+      addAtomically(this->ownStateOf(position), value, *target.accumulators.faults);
+    } else {
+      mergeAtomically(target.rule, &this->ownStateOf(position), target.rule.encoded(value));
+    }
+  }
+
+  SKEPU_DETAIL_DEVICE void finish() {
+    const PassTarget<Rule>& target = this->target;
+    for (unsigned i = threadIdx.x; i < this->size(); i += blockDim.x) {
+      State state{};
+      if constexpr (Rule::kIsBinned) {
+        addEach(state, this->statesOf(i), 1, this->copies(), *target.accumulators.faults);
+        target.partials[blockIdx.x * this->size() + i] = state;
+      } else {
+        for (unsigned copy = 0; copy < this->copies(); ++copy)
+          Rule::merge(state, this->statesOf(i)[copy]);
+        if (state != 0) AddInGlobal<Rule>(target).merge(i, state);
+      }
+    }
+  }
+};
+
+/// Advances a bucket's cursor, and returns its old value. A warp whose terms all have one bucket,
+/// as those of sorted inputs do, takes one atomic operation.
+SKEPU_DETAIL_DEVICE unsigned advance(unsigned* cursors, unsigned bucket) {
+  const unsigned active = __activemask();
+  const int leader = __ffs(active) - 1;
+  if (!__all_sync(active, bucket == __shfl_sync(active, bucket, leader)))
+    return atomicAdd(cursors + bucket, 1);
+  const unsigned first = laneIndex() == leader ? atomicAdd(cursors + bucket, __popc(active)) : 0;
+  return __shfl_sync(active, first, leader) + __popc(active & ((1U << laneIndex()) - 1));
+}
+
+/// The base of the passes that sort terms into buckets. A block has cursors of its own in shared
+/// memory, unless there are too many buckets.
+template <class Rule>
+struct ByBucket : Ignore<Rule> {
+  using Ignore<Rule>::Ignore;
+
+  SKEPU_DETAIL_DEVICE const auto& buckets() const { return this->target.buckets; }
+  SKEPU_DETAIL_DEVICE unsigned ownCount() const {
+    return buckets().earlier != nullptr ? buckets().count : 0;
+  }
+  SKEPU_DETAIL_DEVICE unsigned* ownCursors() const {
+    return sharedAt<unsigned>(this->target.sharedOffset);
+  }
+  SKEPU_DETAIL_DEVICE unsigned& earlier(unsigned bucket) const {
+    return buckets().earlier[blockIdx.x * buckets().count + bucket];
+  }
+  SKEPU_DETAIL_DEVICE unsigned bucketOf(std::size_t position) const {
+    return static_cast<unsigned>(position >> buckets().shift);
+  }
+};
+
+template <class Rule>
+struct CountByBucket : ByBucket<Rule> {
+  unsigned long long terms = 0;
+
+  SKEPU_DETAIL_DEVICE explicit CountByBucket(const PassTarget<Rule>& of) : ByBucket<Rule>(of) {
+    clearInBlock(this->ownCursors(), this->ownCount());
+  }
+
+  SKEPU_DETAIL_DEVICE void take(std::size_t position, typename Rule::Element) {
+    const unsigned bucket = this->bucketOf(position);
+    // The hardware joins a warp's increments of one counter in shared memory.
+    this->ownCount() != 0 ? void(atomicAdd(this->ownCursors() + bucket, 1))
+                          : void(advance(this->buckets().cursors, bucket));
+    ++terms;
+  }
+
+  SKEPU_DETAIL_DEVICE void finish() {
+    for (unsigned bucket = threadIdx.x; bucket < this->ownCount(); bucket += blockDim.x) {
+      const unsigned own = this->ownCursors()[bucket];
+      this->earlier(bucket) = own != 0 ? atomicAdd(this->buckets().cursors + bucket, own) : 0;
+    }
+    terms = sumUpToLane(terms);
+    if (laneIndex() == kWarp - 1) atomicAdd(this->buckets().total, terms);
+  }
+};
+
+template <class Rule>
+struct StoreByBucket : ByBucket<Rule> {
+  SKEPU_DETAIL_DEVICE explicit StoreByBucket(const PassTarget<Rule>& of) : ByBucket<Rule>(of) {
+    for (unsigned bucket = threadIdx.x; bucket < this->ownCount(); bucket += blockDim.x)
+      this->ownCursors()[bucket] = of.buckets.begins[bucket] + this->earlier(bucket);
+  }
+
+  SKEPU_DETAIL_DEVICE void take(std::size_t position, typename Rule::Element value) {
+    const auto& buckets = this->buckets();
+    const unsigned bucket = this->bucketOf(position);
+    const unsigned place = this->ownCount() != 0 ? advance(this->ownCursors(), bucket)
+                                                 : advance(buckets.cursors, bucket);
+    // Only a function that puts other terms this time could exceed it.
+    if (place < buckets.capacity) buckets.terms[place] = {value, static_cast<unsigned>(position)};
+  }
+};
+
+/// Chooses a pass for each rule: `Binned` for BinnedSums, and `Words` for the others.
+template <template <class> class Binned, template <class> class Words>
+struct Pass {
+  template <class Rule>
+  using For = std::conditional_t<Rule::kIsBinned, Binned<Rule>, Words<Rule>>;
+};
+
+template <int N, class T>
+struct Fetched<N, Constant<Target<T>>> {
+  Target<T> target;
+
+  template <Shape S>
+  SKEPU_DETAIL_DEVICE void fetch(const Constant<Target<T>>&, std::size_t, int) {}
+  SKEPU_DETAIL_DEVICE const Target<T>& value(const Constant<Target<T>>&, int) const {
+    return target;
+  }
+};
+
+template <class Leaf>
+inline constexpr bool kIsTargetLeaf = false;
+template <class T>
+inline constexpr bool kIsTargetLeaf<Constant<Target<T>>> = true;
+
+/// What the kernel needs to know of the type of its source.
+template <class Source>
+struct ScatterSource;
+
+template <class Function, class Indices, class... Leaves>
+struct ScatterSource<Apply<NoResult, Function, Fields<Indices, Leaves...>>> {
+  static constexpr std::size_t firstTarget() {
+    std::size_t leaf = 0;
+    static_cast<void>(((kIsTargetLeaf<Leaves> || (++leaf, false)) || ...));
+    return leaf;
+  }
+  static constexpr std::size_t kFirstTarget = firstTarget();
+  /// Large blocks fill a multiprocessor with few copies of the States or the cursors.
+  static constexpr int kThreads = kTakesIteration<Function> ? kBlock : 2 * kBlock;
+  static constexpr int kPackLength = smaller(packLength(kTraffic<Record<Leaves...>>, true), 4);
+};
+
+template <class Taker, class T>
+__device__ void passTerm(void* taker, std::size_t position, T value) {
+  static_cast<Taker*>(taker)->take(position, value);
+}
+
+template <class Chosen, int N, class Source, std::size_t... I, class... Rules>
+SKEPU_DETAIL_DEVICE void runPass(
+    const Source& source, const Fields<std::index_sequence<I...>, PassTarget<Rules>...>& targets,
+    std::size_t begin, std::size_t end) {
+  Record<typename Chosen::template For<Rules>...> takers{
+      {typename Chosen::template For<Rules>(field<I>(targets))}...};
+  __syncthreads();
+#pragma unroll 1
+  for (std::size_t first = begin + threadIdx.x * N; first < end; first += blockDim.x * N) {
+    const auto count = static_cast<int>(smaller<std::size_t>(end - first, N));
+    Fetched<N, Source> fetched;
+    fetched.template fetch<Shape::Any>(source, first, count);
+    ((field<ScatterSource<Source>::kFirstTarget + I>(fetched.arguments)
+          .target.link = {field<I>(targets).accumulators.shape,
+                          field<I>(targets).accumulators.faults, &field<I>(takers),
+                          passTerm<typename Chosen::template For<Rules>, typename Rules::Element>}),
+     ...);
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (k < count) fetched.value(source, k);
+    }
+  }
+  __syncthreads();
+  (field<I>(takers).finish(), ...);
+}
+
+/// Each block makes the passes over its `span` of iterations. A thread takes N neighbours at a
+/// time.
+template <int N, class Source, class Targets, class... Passes>
+__global__ void __launch_bounds__(ScatterSource<Source>::kThreads)
+    scatterKernel(const __grid_constant__ Source source, const __grid_constant__ Targets targets,
+                  std::size_t lo, std::size_t hi, std::size_t span) {
+  const std::size_t begin = lo + blockIdx.x * span;
+  beginKernel(source);
+  (runPass<Passes, N>(source, targets, begin, smaller(begin + span, hi)), ...);
+}
+
+}  // namespace skepu::detail::gpu
