@@ -48,6 +48,10 @@ target_link_libraries(bench_arithmetic PRIVATE skepu::skepu bench_support bench_
 list(APPEND programs bench_arithmetic)
 list(APPEND libraries bench_arithmetic_peers)
 
+add_executable(bench_scatter scatter.cpp)
+target_link_libraries(bench_scatter PRIVATE skepu::skepu bench_support OpenMP::OpenMP_CXX)
+list(APPEND programs bench_scatter)
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # The peer is libstdc++'s parallel mode.
   add_executable(bench_sort sort.cpp)
   target_link_libraries(bench_sort PRIVATE skepu::skepu bench_support OpenMP::OpenMP_CXX)
@@ -57,9 +61,11 @@ endif()
 if(SKEPU_ENABLE_CUDA)
   add_library(bench_algorithm_peers STATIC algorithm_peers.cu)
   target_link_libraries(bench_algorithm_peers PRIVATE skepu::fast)
-  skepu_add_executable(bench_algorithms algorithms.cu)
-  target_link_libraries(bench_algorithms PRIVATE bench_support bench_algorithm_peers)
-  list(APPEND programs bench_algorithms)
+  foreach(name algorithms irregular)
+    skepu_add_executable(bench_${name} ${name}.cu)
+    target_link_libraries(bench_${name} PRIVATE bench_support bench_algorithm_peers)
+    list(APPEND programs bench_${name})
+  endforeach()
   list(APPEND libraries bench_algorithm_peers)
 
   skepu_add_executable(bench_auto auto.cu)

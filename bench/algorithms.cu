@@ -21,22 +21,7 @@ SKEPU_FUNCTION std::uint32_t anyBits(skepu::Index1D at) {
   return noise<std::uint32_t>(at.i, 1) << 8 ^ noise<std::uint32_t>(at.i, 2);
 }
 
-/// Each `period` steps are cut in two runs, at random.
-SKEPU_FUNCTION unsigned keyAt(skepu::Index1D at, size_t period) {
-  const size_t pair = at.i / period;
-  return static_cast<unsigned>(2 * pair +
-                               (at.i % period > noise<size_t>(pair, 3) % period ? 1 : 0));
-}
-
 namespace {
-
-/// Whether `ours` is the first of `peers`, at some positions.
-template <class T>
-bool agree(const Vector<T>& ours, const Vector<T>& peers, double tolerance = 0) {
-  return holdsAtSamples(ours.size(), [&](size_t i) {
-    return ours(i) == peers(i) || (tolerance != 0 && isNear(ours(i), peers(i), tolerance));
-  });
-}
 
 void addFilter(const std::string& name, size_t n, float kept, double target) {
   compare("gpu/filter/" + name, "CUB DeviceSelect", {target}, [=] {

@@ -1,14 +1,18 @@
-// Ranks against hand-written MPI. Start it with a rank for each core: mpirun -n 16 bench_cluster.
+// Ranks against hand-written MPI. Start it with a rank for each core: mpirun -n 16 --bind-to none
+// bench_cluster.
 #include <mpi.h>
 
+#include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <fstream>
 #include <functional>
 #include <memory>
-#include <skepu/skepu.hpp>
+#include <skepu/algorithms.hpp>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -118,14 +122,71 @@ double kibibytesOf(std::string_view field) {
   return NAN;
 }
 
-/// It comes first, while the process's peak is still what it has.
+/// Lowers the process's peak of memory to what it has now, and returns that.
+double restartPeak() {
+  std::ofstream("/proc/self/clear_refs") << "5";
+  return kibibytesOf("VmRSS:");
+}
+
 bench::Measured peakMemory(std::size_t side) {
-  const double before = kibibytesOf("VmRSS:");
+  const double before = restartPeak();
   Heat job(side);
   for (int step = 0; step < 10; ++step) job.step();
   const auto due =
       static_cast<double>(2 * side * side * sizeof(float)) / static_cast<double>(mpi_size());
   return {largest((kibibytesOf("VmHWM:") - before) * 1024) / due, 1.2};
+}
+
+constexpr std::size_t kKeys = std::size_t{1} << 27;
+
+unsigned keyAt(skepu::Index1D at, unsigned mask) {
+  return (bench::noise<unsigned>(at.i, 1) << 8 ^ bench::noise<unsigned>(at.i, 2)) & mask;
+}
+
+/// With a `mask` of 0, all keys are equal.
+bench::Measured peakOfSort(unsigned mask) {
+  const double before = restartPeak();
+  skepu::Vector<unsigned> keys(kKeys);
+  skepu::Sort(std::less<>())(skepu::Map<0>(skepu::fn<keyAt>)(keys, mask));
+  const auto due = static_cast<double>(kKeys * sizeof(unsigned)) / static_cast<double>(mpi_size());
+  return {largest((kibibytesOf("VmHWM:") - before) * 1024) / due, 4};
+}
+
+/// Rank 0 runs `work` on a thread of its own, whose calls are not collective. The other ranks
+/// sleep, since they would take its cores if they spun.
+void onFirstRank(const std::function<void()>& work) {
+  if (mpi_rank() == 0) std::thread(work).join();
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int isDone = 0; MPI_Test(&request, &isDone, MPI_STATUS_IGNORE), isDone == 0;)
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+}
+
+/// The peer is the library itself, with a thread for each rank.
+bench::Contest sortOverRanks() {
+  struct Sides {
+    skepu::Vector<unsigned> ours = skepu::Vector<unsigned>(kKeys), peers = ours;
+  };
+  const auto x = std::make_shared<Sides>();
+  const auto threads = skepu::BackendSpec("openmp").setCPUThreads(mpi_size());
+  const auto agree = [=] {
+    const auto ours = x->ours.read();
+    bool areEqual = true;
+    onFirstRank([&] {
+      areEqual = std::ranges::is_sorted(ours) && std::ranges::equal(ours, x->peers.read());
+    });
+    return largest(areEqual ? 0 : 1) == 0;
+  };
+  const auto prepare = [=] {
+    skepu::Map<0>(skepu::fn<keyAt>)(x->ours, ~0U);
+    onFirstRank([&] { skepu::Map<0>(skepu::fn<keyAt>).setBackend(threads)(x->peers, ~0U); });
+  };
+  return {[=] { skepu::Sort(std::less<>()).setBackend("cpu")(x->ours); },
+          [=] { onFirstRank([&] { skepu::Sort(std::less<>()).setBackend(threads)(x->peers); }); },
+          agree,
+          1,
+          barrier,
+          prepare};
 }
 
 /// The most that any rank sends in one step.
@@ -155,6 +216,9 @@ int main(int argc, char** argv) {
   }
 
   bench::measure("heat/peak_memory/4096", "x a rank's even share", [] { return peakMemory(4096); });
+  bench::measure("sort/peak_memory", "x a rank's even share", [] { return peakOfSort(~0U); });
+  bench::measure("sort/peak_memory/equal_keys", "x a rank's even share",
+                 [] { return peakOfSort(0); });
   measureTraffic("messages a step", &skepu::cluster::Traffic::messages);
   measureTraffic("bytes a step", &skepu::cluster::Traffic::bytes);
   measureTraffic("status exchanges a step", &skepu::cluster::Traffic::rollCalls);
@@ -168,6 +232,7 @@ int main(int argc, char** argv) {
   bench::compare("heat/iterate/512", "MPI, overlapped", {}, [] { return heat(512, 96, true); });
   bench::compare("dot/2^27", "simd, MPI_Allreduce", {1.05}, [] { return dot(1 << 27); });
   bench::compare("sum/1024", "simd, MPI_Allreduce", {2}, smallSum);
+  bench::compare("sort/2^27", "our Sort on threads", {2}, sortOverRanks);
   bench::compare("roll_call", "MPI_Barrier", {}, [] {
     const std::uint64_t before = skepu::cluster::traffic().rollCalls;
     const auto hasMet = [=] { return skepu::cluster::traffic().rollCalls == before + 2000; };

@@ -34,6 +34,13 @@ SKEPU_FUNCTION inline float noiseInMatrix(skepu::Index2D index, std::size_t cols
   return noise<float>(index.row * cols + index.col, 1);
 }
 
+/// Each `period` iterations are cut in two runs, at random.
+SKEPU_FUNCTION inline unsigned keyAt(skepu::Index1D at, std::size_t period) {
+  const std::size_t pair = at.i / period;
+  return static_cast<unsigned>(2 * pair +
+                               (at.i % period > noise<std::size_t>(pair, 3) % period ? 1 : 0));
+}
+
 /// Noise, made on the global back end and left there.
 template <class T = float>
 skepu::Vector<T> noiseVector(std::size_t size, unsigned seed) {
@@ -64,6 +71,14 @@ bool holdsAtSamples(std::size_t size, const IsRight& isRight, std::size_t sample
     if (!isRight((size - 1) * k / samples)) return false;
   }
   return true;
+}
+
+/// Whether `ours` is the first of `peers`, at some positions.
+template <class T>
+bool agree(const skepu::Vector<T>& ours, const skepu::Vector<T>& peers, double tolerance = 0) {
+  return holdsAtSamples(ours.size(), [&](std::size_t i) {
+    return ours(i) == peers(i) || (tolerance != 0 && isNear(ours(i), peers(i), tolerance));
+  });
 }
 
 inline bool isTriad(const skepu::Vector<float>& a) {
