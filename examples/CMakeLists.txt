@@ -39,13 +39,19 @@ if(CLI11_FOUND)
   target_compile_options(example_command_line PRIVATE -O0)
   skepu_set_warnings(example_command_line)
 
-  foreach(name cg pagerank)
+  foreach(name cg components pagerank two_stream)
     add_example(${name})
     target_link_libraries(${name} PRIVATE example_command_line)
   endforeach()
+
+  skepu_join(sources npb npb/cg.cpp npb/ep.cpp npb/is.cpp npb/main.cpp npb/mg.cpp)
+  skepu_add_executable(npb ${sources})
+  target_link_libraries(npb PRIVATE example_command_line)
+  skepu_set_warnings(npb)
+  add_dependencies(skepu_examples npb)
 else()
-  message(STATUS "skepu: no CLI11 2.1 or later (libcli11-dev), so cg, pagerank and image_pipeline "
-                 "are left out")
+  message(STATUS "skepu: no CLI11 2.1 or later (libcli11-dev), so the examples that take flags are "
+                 "left out")
 endif()
 
 find_package(PNG 1.6 QUIET)

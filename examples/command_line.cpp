@@ -77,6 +77,15 @@ void CommandLine::text(const std::string& name, std::string& value, const std::s
   app_->add_option(name, value, help)->type_name("NAME");
 }
 
+void CommandLine::choice(const std::string& name, std::string& value,
+                         const std::vector<std::string>& choices, const std::string& help) {
+  app_->add_option(name, value, help)
+      ->type_name("NAME")
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->default_str(value)
+      ->required(value.empty());
+}
+
 void CommandLine::number(const std::string& name, double& value, double least, double most,
                          const std::string& help) {
   addNumber(*app_, name, value, least, most, help)->type_name("X");

@@ -6,6 +6,7 @@
 #include <memory>
 #include <skepu/runtime/backend.hpp>
 #include <string>
+#include <vector>
 
 namespace CLI {
 class App;
@@ -24,6 +25,9 @@ class CommandLine {
   void file(const std::string& name, std::string& path, const std::string& help);
   void requiredFile(const std::string& name, std::string& path, const std::string& help);
   void text(const std::string& name, std::string& value, const std::string& help);
+  /// Must be given if `value` is empty. Case does not matter.
+  void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help);
   void number(const std::string& name, double& value, double least, double most,
               const std::string& help);
   void count(const std::string& name, std::size_t& value, std::size_t least, std::size_t most,

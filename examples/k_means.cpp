@@ -1,5 +1,5 @@
-// Lloyd's k-means on points in the plane. Sort and ReduceByKey sum each cluster in a fixed order,
-// where atomic additions would not, so every back end finds centres with the same bits.
+// Lloyd's k-means on points in the plane. Scatter's sums do not depend on the order of their terms,
+// where those of atomic additions would, so every back end finds centres with the same bits.
 #include <cmath>
 #include <cstddef>
 #include <cstdio>
@@ -19,27 +19,30 @@ SKEPU_FUNCTION Point scattered(skepu::Index1D at, skepu::Random<2>& random) {
   return {x, static_cast<double>(at.i / 4 % 2) + 1.25 * random.getNormalized()};
 }
 
-SKEPU_FUNCTION Point add(Point a, Point b) { return {a.x + b.x, a.y + b.y}; }
-
 SKEPU_FUNCTION double squaredDistance(Point a, Point b) {
   return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
 }
 
-SKEPU_FUNCTION int nearest(Point point, const skepu::Vec<Point>& centres) {
-  int best = 0;
-  for (int c = 1; c < static_cast<int>(centres.size); ++c) {
+/// The columns of a cluster's row of sums.
+enum Sum { kCount, kX, kY, kError, kSums };
+
+/// Adds a point to the row of the nearest centre.
+SKEPU_FUNCTION void join(skepu::Target<double> sums, Point point,
+                         const skepu::Vec<Point>& centres) {
+  std::size_t best = 0;
+  for (std::size_t c = 1; c < centres.size; ++c) {
     if (squaredDistance(point, centres(c)) < squaredDistance(point, centres(best))) best = c;
   }
-  return best;
+  sums.put(best, kCount, 1);
+  sums.put(best, kX, point.x);
+  sums.put(best, kY, point.y);
+  sums.put(best, kError, squaredDistance(point, centres(best)));
 }
 
-/// The mean of a cluster. One with no points has no sum, and keeps its centre.
-SKEPU_FUNCTION Point mean(skepu::Index1D at, Point centre, int size,
-                          const skepu::Vec<int>& occupied, const skepu::Vec<Point>& sums) {
-  for (std::size_t run = 0; run < occupied.size; ++run) {
-    if (occupied(run) == static_cast<int>(at.i)) return {sums(run).x / size, sums(run).y / size};
-  }
-  return centre;
+/// A cluster with no points keeps its centre.
+SKEPU_FUNCTION Point mean(Point centre, const skepu::MatRow<double>& sums) {
+  if (sums(kCount) == 0) return centre;
+  return {sums(kX) / sums(kCount), sums(kY) / sums(kCount)};
 }
 
 int main() {
@@ -47,34 +50,23 @@ int main() {
   skepu::Map<0>(skepu::fn<scattered>)(points);
   skepu::Vector<Point> centres(points.read().first(kClusters));
 
-  auto assign = skepu::Map(skepu::fn<nearest>);
-  auto count = skepu::Histogram(SKEPU_LAMBDA((int cluster) { return cluster; }));
-  auto sort = skepu::Sort(std::less<int>());
-  auto sumByKey = skepu::ReduceByKey(skepu::fn<add>);
+  auto sumClusters = skepu::Scatter(skepu::fn<join>, std::plus<double>());
   auto recentre = skepu::Map(skepu::fn<mean>);
-  auto error = skepu::Map(SKEPU_LAMBDA((Point point, int cluster, const skepu::Vec<Point>& of) {
-    return squaredDistance(point, of(cluster));
-  }));
-  auto sum = skepu::Reduce(std::plus<double>());
 
-  skepu::Vector<int> clusters(points.size());
-  skepu::Vector<int> sizes(kClusters);
-  skepu::Vector<int> occupied;
-  skepu::Vector<Point> sums;
+  skepu::Matrix<double> sums(kClusters, kSums);
   int steps = 0;
   for (double last = INFINITY;; ++steps) {
-    assign(clusters, points, centres);
-    const skepu::Future<double> cost = sum.async(error.lazy(points, clusters, centres));
-    count(sizes, clusters);
-    sort(clusters, points);
-    sumByKey(occupied, sums, clusters, points);
-    recentre(centres, centres, sizes, occupied, sums);
-    if (cost.get() >= last) break;
-    last = cost.get();
+    sums.fill(0);
+    sumClusters(sums, points, centres);
+    recentre(centres, centres, sums);
+    double error = 0;
+    for (std::size_t c = 0; c < kClusters; ++c) error += sums(c, kError);
+    if (error >= last) break;
+    last = error;
   }
 
   for (std::size_t c = 0; c < kClusters; ++c) {
-    std::printf("%4d points around %.17g %.17g\n", sizes(c), centres(c).x, centres(c).y);
+    std::printf("%4.0f points around %.17g %.17g\n", sums(c, kCount), centres(c).x, centres(c).y);
   }
-  std::cout << steps << " steps on " << sumByKey.lastBackend().getType() << '\n';
+  std::cout << steps << " steps on " << sumClusters.lastBackend().getType() << '\n';
 }

@@ -1,6 +1,6 @@
 // correlate <grid.npy> <weights.npy> <result.npy> <steps> <edge of rows> <edge of columns>
 //
-// The library's side of test_ndimage.py. The edges are numbers of `skepu::Edge`, and the pad is 5.
+// The library's side of test_scipy.py. The edges are numbers of `skepu::Edge`, and the pad is 5.
 #include <cstdint>
 #include <exception>
 #include <iostream>

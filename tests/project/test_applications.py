@@ -1,4 +1,4 @@
-"""cg, pagerank and image_pipeline agree with plain Python, with the same bits on every back end."""
+"""The applications agree with plain Python, with the same bits on every back end."""
 
 import gzip
 import math
@@ -153,17 +153,22 @@ class OnCpu(ApplicationCase):
     variable = ("SKEPU_EMULATED_DEVICES", "0")
     place = "CPU, 1 thread"
 
+    def printed(self, name: str, *arguments: object) -> str:
+        """Runs it here, and checks that one core prints the very same."""
+        expected = self.output_of(BIN / name, *arguments, "--backend", "cpu")
+        variables = dict([self.variable], OMP_WAIT_POLICY="passive")
+        output = self.output_of(BIN / name, *arguments, *self.flags.split(), cwd=BUILD, **variables)
+        self.assertRegex(fields_of(output)["Back end"], f"^{self.place}")
+        varying = re.compile("(Back end|Time|Mop/s):.*")
+        self.assertEqual(varying.sub("", output), varying.sub("", expected))
+        return output
+
     def application(self, name: str, saved: Path, *arguments: object) -> str:
-        """Runs it here, and checks that one core prints and saves the very same."""
-        command = [BIN / name, *arguments, "--save", saved]
-        expected = self.output_of(*command, "--backend", "cpu")
+        """Also checks that one core saves the very same."""
+        self.output_of(BIN / name, *arguments, "--save", saved, "--backend", "cpu")
         expected_file = saved.read_bytes()
         saved.unlink()
-        variables = dict([self.variable], OMP_WAIT_POLICY="passive")
-        output = self.output_of(*command, *self.flags.split(), cwd=BUILD, **variables)
-        self.assertRegex(fields_of(output)["Back end"], f"^{self.place}")
-        varying = re.compile("(Back end|Time):.*")
-        self.assertEqual(varying.sub("", output), varying.sub("", expected))
+        output = self.printed(name, *arguments, "--save", saved)
         self.assertEqual(saved.read_bytes(), expected_file)
         return output
 
@@ -208,6 +213,30 @@ class OnCpu(ApplicationCase):
         best = sorted(range(n), key=lambda i: -wanted[i])[:5]
         listed = [line.split() for line in output.split("Rank\n")[1].splitlines()]
         self.assertEqual(listed, [[str(i + 1), f"{wanted[i]:.6e}"] for i in best])
+
+    def test_components_of_shuffled_paths(self) -> None:
+        nodes = list(range(1025))
+        random.Random(7).shuffle(nodes)
+        paths = [nodes[:1], nodes[1:3], nodes[3:300], nodes[300:]]
+        links = {link: 1.0 for path in paths for link in zip(path, path[1:])}
+        saved = self.scratch() / "labels.mtx"
+        fields = fields_of(self.application("components", saved, self.matrix(1025, links)))
+        labels = {node: min(path) for path in paths for node in path}
+        self.assertEqual(values_in(saved), [labels[node] for node in range(1025)])
+        self.assertEqual((fields["Components"], fields["Largest"]), ("4", "725 nodes"))
+        self.assertLess(int(fields["Rounds"]), 20)
+
+    def test_two_streams_grow_at_the_rate_of_linear_theory(self) -> None:
+        fields = fields_of(self.printed("two_stream", "--cells", 65, "--per-cell", 8))
+        self.assertAlmostEqual(float(fields["Growth"].split()[0]), 8**-0.5, delta=0.002)
+
+    def test_nas_benchmarks_give_nasas_values(self) -> None:
+        # For EP the sum of X, for CG the eigenvalue, for MG a norm, and for IS the checks passed.
+        published = {"ep": -3.247834652034740e3, "cg": 8.5971775078648, "mg": 0.5307707005734e-4}
+        for kernel, wanted in (published | {"is": 51}).items():
+            fields = fields_of(self.printed("npb", kernel, "--class", "S"))
+            self.assertEqual(fields["Verified"], "yes")
+            self.assertAlmostEqual(float(fields["Result"].split()[0]) / wanted, 1, delta=1e-10)
 
     @needs_png
     def test_image_pipeline(self) -> None:
@@ -375,12 +404,15 @@ class ImagePipeline(ApplicationCase):
 @needs_applications
 class CommandLine(ApplicationCase):
     def test_each_has_help(self) -> None:
-        for name in ["cg", "pagerank", *(["image_pipeline"] if setting("PNG") == "1" else [])]:
+        names = ["cg", "components", "npb", "pagerank", "two_stream"]
+        for name in [*names, *(["image_pipeline"] if setting("PNG") == "1" else [])]:
             self.assertRegex(self.output_of(BIN / name, "--help"), f"Usage: {name}(.|\n)*--backend")
 
     def test_a_bad_flag_is_named(self) -> None:
         self.fails(2, "gpu not in", "cg", "--backend", "gpu")
         self.fails(2, "--fast", "cg", "--fast")
+        self.fails(2, "kernel is required", "npb")
+        self.fails(2, "D not in {S,A,B,C}", "npb", "mg", "--class", "D")
         self.fails(2, "the path is empty", "cg", "")
         for value in ["nan", "0,1", "2"]:
             self.fails(2, f'"{value}" is no number from 0 to 1', "pagerank", "--damping", value)

@@ -1,7 +1,6 @@
 """The small examples give the right values on the back end that SKEPU_BACKEND names."""
 
 import functools
-import itertools
 import math
 import re
 import struct
@@ -36,21 +35,13 @@ def shade(row: int, column: int) -> int:
     return 0
 
 
-def tree_sum(values: list[float]) -> float:
-    """In the order that the manual gives under Equal bits."""
-    if len(values) == 1:
-        return values[0]
-    half = 2 ** ((len(values) - 1).bit_length() - 1)
-    return tree_sum(values[:half]) + tree_sum(values[half:])
-
-
 def squared_distance(a: Point, b: Point) -> float:
     return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])
 
 
 @functools.cache
 def k_means() -> str:
-    """What the example prints before the name of its back end, by plain loops."""
+    """What the example prints before the name of its back end, by plain loops and exact sums."""
     state, draws = 0, []
     for _ in range(2 * 4000):
         state = (state * 0x5DEECE66D + 5) % 2**48
@@ -59,17 +50,17 @@ def k_means() -> str:
     centres, last, steps = points[:8], math.inf, 0
     while True:
         clusters: list[list[Point]] = [[] for _ in centres]
-        errors = []
+        errors: list[list[float]] = [[] for _ in centres]
         for point in points:
             distances = [squared_distance(point, centre) for centre in centres]
-            errors.append(min(distances))
-            clusters[distances.index(errors[-1])].append(point)
-        points = list(itertools.chain(*clusters))
+            nearest = distances.index(min(distances))
+            clusters[nearest].append(point)
+            errors[nearest].append(distances[nearest])
         centres = [
-            (tree_sum([x for x, _ in own]) / len(own), tree_sum([y for _, y in own]) / len(own))
+            (math.fsum(x for x, _ in own) / len(own), math.fsum(y for _, y in own) / len(own))
             for own in clusters
         ]
-        cost = tree_sum(errors)
+        cost = sum(map(math.fsum, errors))
         if cost >= last:
             break
         last, steps = cost, steps + 1

@@ -147,13 +147,23 @@ class SameBits(Case):
             text = self.output_of(*command, "--save", saved, cwd=BUILD, **variables)
             return re.sub(r"(Back end|Time):.*\n", "", text), saved.read_bytes()
 
-        for name in ("cg", "pagerank"):
+        for name in ("cg", "components", "pagerank"):
             alone = outcome(BIN / name, SKEPU_BACKEND="cpu")
             self.assertIn("Hash", alone[0])
             for ranks, variables in self.jobs():
                 with self.subTest(name=name, ranks=ranks):
                     saved.unlink()
                     self.assertEqual(outcome(*on_ranks(ranks, BIN / name), **variables), alone)
+
+    @unittest.skipUnless(setting("APPLICATIONS") == "1", "the applications were not built")
+    def test_particles_and_nas_benchmarks(self) -> None:
+        particles = [BIN / "two_stream", "--cells", 17, "--per-cell", 4]
+        for command in [particles, *([BIN / "npb", name] for name in ("ep", "cg", "mg", "is"))]:
+            alone = re.findall("Hash: .*", self.output_of(*command, SKEPU_BACKEND="cpu"))
+            self.assertEqual(len(alone), 1)
+            variables = self.jobs()[0][1]
+            text = self.output_of(*on_ranks(4, *command), cwd=BUILD, **variables)
+            self.assertEqual(re.findall("Hash: .*", text), alone, command)
 
     @needs_png
     def test_pictures(self) -> None:
