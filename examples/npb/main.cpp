@@ -1,10 +1,22 @@
 // Four of the NAS Parallel Benchmarks, as in `npb mg --class C --backend cuda`.
 #include <cstdio>
+#include <functional>
 #include <map>
 #include <string>
 
 #include "../command_line.hpp"
 #include "npb.hpp"
+
+namespace {
+
+/// CUDA takes a good part of a second to start, which is no part of any benchmark.
+void startDevices() {
+  const skepu::Backend::Type type = skepu::Reduce(std::plus<int>()).selectBackend().getType();
+  if (type == skepu::Backend::Type::CPU || type == skepu::Backend::Type::OpenMP) return;
+  for (std::size_t device = 0; device < skepu::devices().size(); ++device) skepu::stream(device);
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   const std::map<std::string, npb::Result (*)(npb::Class)> kernels = {
@@ -17,6 +29,7 @@ int main(int argc, char** argv) {
   line.choice("kernel", kernel, {"ep", "cg", "mg", "is"}, "The benchmark");
   line.choice("--class", size, {"S", "A", "B", "C"}, "The problem's size, from small to large");
   return line.run(argc, argv, [&] {
+    startDevices();
     const npb::Result result = kernels.at(kernel)(classes.at(size));
     std::printf("Kernel:   %s, class %s\n", kernel.c_str(), size.c_str());
     std::printf("Back end: %s\n", describe(result.backend).c_str());

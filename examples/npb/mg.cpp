@@ -68,15 +68,12 @@ SKEPU_FUNCTION double restricted(Region r) {
   return r(0, 0, 0) / 2 + around.faces / 4 + around.edges / 8 + around.corners / 16;
 }
 
-/// On each axis, an odd point lies midway between two coarse ones.
+/// On each axis, an odd point lies midway between two coarse ones, and an even one counts twice.
 SKEPU_FUNCTION double interpolated(skepu::Index3D at, Region z) {
-  const auto onLine = [&](int i, int j) {
-    return at.k % 2 == 0 ? z(i, j, 0) : (z(i, j, 0) + z(i, j, 1)) / 2;
-  };
-  const auto inPlane = [&](int i) {
-    return at.j % 2 == 0 ? onLine(i, 0) : (onLine(i, 0) + onLine(i, 1)) / 2;
-  };
-  return at.i % 2 == 0 ? inPlane(0) : (inPlane(0) + inPlane(1)) / 2;
+  const int i = at.i % 2 != 0, j = at.j % 2 != 0, k = at.k % 2 != 0;
+  return (z(0, 0, 0) + z(0, 0, k) + z(0, j, 0) + z(0, j, k) + z(i, 0, 0) + z(i, 0, k) + z(i, j, 0) +
+          z(i, j, k)) /
+         8;
 }
 
 SKEPU_FUNCTION double corrected(skepu::Index3D at, Region z, double u) {

@@ -9,6 +9,7 @@ namespace skepu::detail::gpu {
 namespace {
 
 constexpr std::size_t kIterationsForRuns = 1 << 18;  // Fewer would leave most of a GPU idle.
+constexpr std::ptrdiff_t kMostPhases = 64;
 constexpr std::size_t kWidestInPlane = 128, kWidestInVolume = 64;
 /// Somewhat fewer blocks than an H100 runs at once; and for wide columns, few enough for its L2.
 constexpr unsigned kPrefetchLead = 384, kLeadForWideColumns = 192;
@@ -29,7 +30,8 @@ StencilPlan::Prefetch prefetchFor(const StencilPlan& plan, const Stencil& shape,
   // Long runs of wide columns keep the memory busy by themselves. A stride may skip what is not to
   // be read.
   const bool isWide = columnBytes > 8;
-  if (plan.run == 1 || (isWide && plan.run > 2) || stride > 2) return {};
+  if (plan.run == 1 || (isWide && plan.run > 2) || stride > 2 || shape.axes[0].refinement != 1)
+    return {};
   const unsigned lead = isWide ? kLeadForWideColumns : kPrefetchLead;
   if (shape.rank == 1) return {lead, plan.run, 0, plan.spacing * stride};
   const InputAxis& outer = inputs.front().axes[0];
@@ -74,7 +76,11 @@ StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs,
   const std::size_t slab = sizeOf(outer.pitch);
   slabs = stretch(lo / slab, divideUp(hi, slab));
   const bool skipsSlabs = shape.colour != Stencil::kNoColour && outer.givesColour;
-  spacing = shape.rank == 1 ? kStencilThreads : skipsSlabs ? 2 : 1;
+  const bool mayInterleave = shape.rank > 1 && !skipsSlabs && outer.refinement <= kMostPhases;
+  const int interleaved = mayInterleave ? static_cast<int>(outer.refinement) : 1;
+  spacing = shape.rank == 1 ? kStencilThreads : skipsSlabs ? 2 : interleaved;
+  inputSpacing = spacing * outer.stride / outer.refinement;
+  phases = Divisor(sizeOf(interleaved));
 
   const Stretch whole = stretch(divideUp(lo, slab), hi / slab);
   const std::ptrdiff_t first = std::max(whole.lo, outer.inner.lo);
@@ -82,11 +88,14 @@ StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs,
   const std::ptrdiff_t span = std::ptrdiff_t{longestRun - 1} * spacing;
   // With too few slabs for an inner run, or with anchors that are not evenly spaced, each output
   // gets a thread of its own.
-  run = hi - lo >= kIterationsForRuns && inner > span && outer.refinement == 1 ? longestRun : 1;
+  run = hi - lo >= kIterationsForRuns && inner > span && spacing % outer.refinement == 0
+            ? longestRun
+            : 1;
   innerStarts = {first, run > 1 ? first + inner - span : first};
   prefetch = prefetchFor(*this, shape, inputs);
 
-  const std::size_t runs = divideUp(sizeOf(slabs.hi - slabs.lo), sizeOf(run) * sizeOf(spacing));
+  const std::size_t runs =
+      divideUp(sizeOf(slabs.hi - slabs.lo), sizeOf(run) * sizeOf(spacing)) * sizeOf(interleaved);
   blocks = runs;
   if (shape.rank == 1) return;
 

@@ -84,10 +84,13 @@ void expectEachOutputOnce(const std::ptrdiff_t (&extents)[Rank]) {
       expected[step] = colour == Stencil::kNoColour || sum % 2 == 1 ? 1 : 0;
     }
     shape.colour = colour;
-    for (const int run : {1, 4, 8}) {
+    for (const auto& [run, refinement] :
+         {std::pair{1, 1}, {4, 1}, {8, 1}, {1, 2}, {8, 2}, {4, 3}}) {
+      shape.axes[0].refinement = refinement;
       const StencilPlan plan(shape, shape.inputs(), lo, hi, run);
       EXPECT_TRUE(visitsOf<Rank>(plan, shape, steps) == expected)
-          << testing::PrintToString(extents) << ", colour " << colour << ", runs of " << run;
+          << testing::PrintToString(extents) << ", colour " << colour << ", runs of " << run
+          << ", refinement " << refinement;
     }
   }
 }

@@ -49,9 +49,9 @@ struct ScatterProgress {
   std::size_t resumeAt = 0;
 };
 
-// A *rule* has an Element and a State, the accumulator, whose zero bytes stand for no terms. `add`
-// folds a term into a State, `merge` another State, and `finish` gives an element's new value. The
-// first two return false if the State has overflowed.
+// A *rule* has an Element and a State, the accumulator, whose zero bytes stand for no terms.
+// `merge` folds one State into another, and returns false if that has overflowed. `finish` gives an
+// element's new value.
 
 /// The rule for a floating-point sum whose bits do not depend on the order of the terms.
 template <class Real>
@@ -60,7 +60,6 @@ struct BinnedRule {
   using State = BinnedSum<Real>;
   static constexpr bool kIsBinned = true;
 
-  SKEPU_FUNCTION bool add(State& state, Real term) const { return state.add(State::termOf(term)); }
   SKEPU_FUNCTION static bool merge(State& state, const State& other) { return state.add(other); }
   SKEPU_FUNCTION Real finish(Real old, const State& state) const { return state.addedTo(old); }
 };

@@ -9,8 +9,13 @@
 #define SKEPU_DETAIL_CLANG_CUDA 0
 #endif
 
-#ifdef __CUDACC__
-/// Marks a function, or an `operator()`, as callable on the host and on a GPU.
+/// SKEPU_FUNCTION marks a function, or an `operator()`, as callable on the host and on a GPU.
+#if defined(__CUDA_ARCH__) && defined(__inline_hint__) && !SKEPU_DETAIL_CLANG_CUDA
+// nvcc has no `flatten`. It would call a helper that takes a region, which puts the region in
+// memory and makes every read handle the edges. A function's own `noinline` outranks the hint.
+#pragma nv_diag_suppress inline_hint_noinline_conflict, inline_hint_forceinline_conflict
+#define SKEPU_FUNCTION __host__ __device__ __inline_hint__
+#elif defined(__CUDACC__)
 #define SKEPU_FUNCTION __host__ __device__
 #elif defined(SKEPU_DETAIL_MARKING)  // So that skepu-mark sees what is marked.
 #define SKEPU_FUNCTION __attribute__((annotate("skepu")))

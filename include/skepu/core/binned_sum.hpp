@@ -70,19 +70,9 @@ struct BinnedSum {
 
   /// False if a bin has overflowed. The digits may have any size.
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE bool add(const Term& term) {
-    if (__builtin_expect(term.top > top, 0)) raiseTo(term.top);
-    const unsigned lower = top - term.top;
-    std::int64_t overflows = 0;
-    for (unsigned bin = 0; bin < kBins; ++bin) {
-      std::int64_t digit = 0;  // Chosen with no branch, and with no index that only a run knows.
-      for (unsigned own = 0; own <= bin; ++own)
-        digit = lower == bin - own ? term.digits[own] : digit;
-      const std::int64_t before = sumOf(bin);
-      const auto after = static_cast<std::int64_t>(static_cast<std::uint64_t>(before) + digit);
-      overflows |= (before ^ after) & (digit ^ after);
-      setSum(bin, after);
-    }
-    return overflows >= 0;
+    if (__builtin_expect(term.top == top, 1)) return addBelow(0, term);
+    if (term.top > top) raiseTo(term.top);
+    return addBelow(top - term.top, term);
   }
 
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE bool add(const BinnedSum& other) {
@@ -169,6 +159,21 @@ struct BinnedSum {
 
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE void setSum(unsigned bin, std::int64_t sum) {
     __builtin_memcpy(halves[bin], &sum, sizeof(sum));
+  }
+
+  /// Adds a term whose top is `lower` bins below this sum's.
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE bool addBelow(unsigned lower, const Term& term) {
+    std::int64_t overflows = 0;
+    for (unsigned bin = 0; bin < kBins; ++bin) {
+      std::int64_t digit = 0;  // Chosen with no branch, and with no index that only a run knows.
+      for (unsigned own = 0; own <= bin; ++own)
+        digit = lower == bin - own ? term.digits[own] : digit;
+      const std::int64_t before = sumOf(bin);
+      const auto after = static_cast<std::int64_t>(static_cast<std::uint64_t>(before) + digit);
+      overflows |= (before ^ after) & (digit ^ after);
+      setSum(bin, after);
+    }
+    return overflows >= 0;
   }
 
   SKEPU_FUNCTION SKEPU_DETAIL_INLINE void raiseTo(unsigned higher) {

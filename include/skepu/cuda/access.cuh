@@ -78,6 +78,10 @@ SKEPU_DETAIL_DEVICE void storeAligned(T* to, const Pack<T, N>& pack) {
   }
 }
 
+SKEPU_DETAIL_DEVICE void prefetchToL2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /// Loads 16 bytes at any alignment. If they straddle two aligned words it loads both and shifts;
 /// device slices are padded, so both exist.
 SKEPU_DETAIL_DEVICE uint4 loadUnaligned(const void* from) {

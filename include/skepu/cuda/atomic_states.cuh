@@ -34,12 +34,6 @@ SKEPU_DETAIL_DEVICE void clearInBlock(State* states, unsigned count) {
     reinterpret_cast<unsigned*>(states)[word] = 0;
 }
 
-SKEPU_DETAIL_DEVICE void markTouched(const Accumulators& accumulators, std::size_t position) {
-  // The flags stay in the L1 cache, while every store would go to the L2.
-  unsigned char& isTouched = accumulators.isTouched[position / Accumulators::kPage];
-  if (isTouched == 0) isTouched = 1;
-}
-
 template <class T, WordOp Op, class State>
 SKEPU_DETAIL_DEVICE void mergeAtomically(const WordRule<T, Op>&, State* state, State other) {
   if constexpr (Op == WordOp::Add) {

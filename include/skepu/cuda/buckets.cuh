@@ -36,8 +36,16 @@ struct Buckets {
   unsigned* earlier = nullptr;
   BucketTerm<T>* terms = nullptr;
   unsigned capacity = 0;
+  /// A block's ring for a bucket has so many slots: 0, or a power of two. It empties the rings
+  /// after so many turns. See StoreByBucket.
+  unsigned slots = 0, turnsToFill = 0;
 
   SKEPU_FUNCTION unsigned length() const { return 1U << shift; }
+  /// A block's shared memory for its cursors, and for those and the rings.
+  SKEPU_FUNCTION unsigned cursorBytes() const {
+    return earlier == nullptr ? 0 : (count + 3) / 4 * (slots != 0 ? 32 : 16);
+  }
+  unsigned sharedBytes() const { return cursorBytes() + count * slots * sizeof(BucketTerm<T>); }
 };
 
 inline constexpr int kMostBucketThreads = 1024;
@@ -190,10 +198,10 @@ __global__ void __launch_bounds__(kBlock) addSlicesKernel(const __grid_constant_
 }
 
 /// Buckets for a target of `size`, with no memory yet. With few, threads would wait for each
-/// other's cursors. With many, their partly written cache lines would not fit the L2 cache.
+/// other's cursors. With many, their rings would be short.
 template <class T>
 Buckets<T> bucketsFor(std::size_t size, const GpuLimits& limits) {
-  const std::size_t kEnough = TUNE_ENOUGH, kMany = TUNE_MANY, kUsualBytes = 48 << 10;
+  constexpr std::size_t kEnough = 32, kMany = 256, kUsualBytes = 48 << 10;
   unsigned shift = Accumulators::kPageShift;
   const auto mayGrow = [&](std::size_t buckets, std::size_t bytes) {
     return size > buckets << shift && sizeof(BinnedSum<T>) << (shift + 1) <= bytes;
@@ -221,10 +229,9 @@ void sumBuckets(Workspace& workspace, const Slices<T>& slices, const Accumulator
   const std::size_t stretches = stretchesOf(slices), length = slices.buckets.length();
   if (stretches == 0) return;
   const std::size_t sharedBytes = length * sizeof(BinnedSum<T>);
-  launchLarge(
-      sumSlicesKernel<T>, workspace,
-      {slices.buckets.count + stretches, sharedBytes > 64 << 10 ? 32 : TUNE_SUM_WARPS, sharedBytes},
-      slices, to);
+  launchLarge(sumSlicesKernel<T>, workspace,
+              {slices.buckets.count + stretches, kMostBucketThreads / kWarp, sharedBytes}, slices,
+              to);
   if (stretches > 1) launch(addSlicesKernel<T>, workspace, stretches * length / kBlock, slices, to);
 }
 

@@ -7,9 +7,6 @@
 
 #include "skepu/cuda/tiles.cuh"
 
-#ifndef TUNE_FIND
-#define TUNE_FIND (1 << 14)
-#endif
 namespace skepu::detail::gpu {
 
 /// The word of a search holds the complement of the best match's distance from where the search
@@ -48,7 +45,7 @@ template <class Test>
 void search(Workspace& workspace, const Test& test, std::size_t lo, std::size_t hi,
             Direction direction, SearchWord* word) {
   if (lo == hi) return;
-  const std::size_t span = UnorderedTile<Test>::spanFor(hi - lo, TUNE_FIND);
+  const std::size_t span = UnorderedTile<Test>::spanFor(hi - lo, 1 << 14);
   launch(searchKernel<Test>, workspace, divideUp(hi - lo, span), test, lo, hi,
          static_cast<int>(span), direction, word);
 }

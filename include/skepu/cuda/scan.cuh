@@ -154,7 +154,7 @@ SKEPU_DETAIL_DEVICE void prefetchTile(const Elements<const E>& leaf, std::size_t
   }
 #else
   for (unsigned byte = threadIdx.x * 128; byte < bytes; byte += kBlock * 128) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(first + byte));
+    prefetchToL2(reinterpret_cast<const void*>(first + byte));
   }
 #endif
 }

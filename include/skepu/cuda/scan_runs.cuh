@@ -14,9 +14,6 @@
 
 #include "skepu/cuda/find_heads.cuh"
 
-#ifndef TUNE_CHUNK
-#define TUNE_CHUNK 16
-#endif
 namespace skepu::detail::gpu {
 
 /// Where a lane's iterations lie in their runs.
@@ -55,49 +52,58 @@ struct RunsByNumbers {
   }
 };
 
-/// A lane's values, and the sweeps of sweep.cuh over the chunks that they belong to.
+/// The bits below `end`, and the position of the lowest bit of `bits`, if it is below `none`.
+SKEPU_DETAIL_DEVICE unsigned bitsBelow(int end) { return (1U << end) - 1; }
+SKEPU_DETAIL_DEVICE int firstBitOr(unsigned bits, int none) { return __ffs(bits | 1U << none) - 1; }
+
+/// A lane's values, and the sweeps of sweep.cuh over the chunks that they belong to. What it knows
+/// of the numbers are masks, with a bit for each iteration.
 template <class T, int N>
 class LaneChunks {
+  static constexpr int kLevels = N == 16 ? 4 : N == 8 ? 3 : N / 2;
+  static_assert(N == 1 << kLevels);
+
  public:
   Slot<T> values[N];
-  unsigned ends = 0;  ///< A bit for an iteration that ends a whole chunk. There is at most one.
+  unsigned starts, ends;  ///< Of chunks; and of whole ones, of which there is at most one.
 
   SKEPU_DETAIL_DEVICE LaneChunks(const LaneRuns& runs, int count) {
-    // Beyond N, only the remainder matters.
-    auto number = static_cast<unsigned>(runs.earlier < N ? runs.earlier : N + runs.earlier % N);
+    // Here the lane before has the lower N bits, for the start of the chunk that goes on from
+    // there.
+    const unsigned first = 1U << (N - runs.earlier % N), origins = runs.heads << N | first;
+    heads_ = runs.earlier < N ? origins : runs.heads << N;
+    // A number is a multiple of 2^k if the next position and its run's origin agree in k bits.
+    unsigned multiples = ~0U;
 #pragma unroll
-    for (int k = 0; k < N; ++k) {
-      numbers_[k] = number = (runs.heads >> k & 1) != 0 ? 1 : number + 1;
-      ends |= k < count && number % N == 0 ? 1U << k : 0;
+    for (int level = 0; level < kLevels; ++level) {
+      multiples_[level] = multiples >> N;
+      const unsigned hasBit = ~(~0U / ((1U << (1 << level)) + 1));  // 0xAAAAAAAA, 0xCCCCCCCC, ...
+      const unsigned marked = origins & hasBit;
+      // The sum's carry runs from each marked origin to the next origin.
+      const unsigned originHasBit = marked | (~((marked << 1) + ~origins) & ~origins);
+      multiples &= ~(originHasBit ^ hasBit >> 1);
     }
+    multiples_[kLevels] = multiples >> N;
+    starts = (origins | (multiples & -first) << 1) >> N;
+    ends = multiples_[kLevels] & bitsBelow(count);
   }
 
-  SKEPU_DETAIL_DEVICE unsigned starts() const {
-    unsigned bits = 0;
+  /// Only the iterations in `bits` take part in a sweep.
+  template <class Op>
+  SKEPU_DETAIL_DEVICE void sweepUp(const Op& op, unsigned bits) {
 #pragma unroll
-    for (int k = 0; k < N; ++k) bits |= numbers_[k] % N == 1 ? 1U << k : 0;
-    return bits;
-  }
-
-  /// The other iterations take part in no operation.
-  SKEPU_DETAIL_DEVICE void keepOnly(unsigned bits) {
-#pragma unroll
-    for (int k = 0; k < N; ++k) numbers_[k] = (bits >> k & 1) != 0 ? numbers_[k] : 1;
+    for (int level = 0; level < kLevels; ++level)
+      prependWhere(op, 1 << level, bits & multiples_[level + 1]);
   }
 
   template <class Op>
-  SKEPU_DETAIL_DEVICE void sweepUp(const Op& op) {
+  SKEPU_DETAIL_DEVICE void sweepDown(const Op& op, unsigned bits) {
 #pragma unroll
-    for (int gap = 1; gap < N; gap *= 2)
-      prependWhere(op, gap, [=](unsigned number) { return number % (2 * gap) == 0; });
-  }
-
-  template <class Op>
-  SKEPU_DETAIL_DEVICE void sweepDown(const Op& op) {
-#pragma unroll
-    for (int gap = N / 2; gap > 0; gap /= 2)
-      prependWhere(op, gap,
-                   [=](unsigned number) { return number % (2 * gap) == gap && number != gap; });
+    for (int level = kLevels - 1; level >= 0; --level) {
+      const int gap = 1 << level;
+      const unsigned hasNoneBefore = heads_ >> (N - gap + 1);
+      prependWhere(op, gap, bits & multiples_[level] & ~multiples_[level + 1] & ~hasNoneBefore);
+    }
   }
 
   /// The value `gap` iterations before iteration k. Called by the whole warp.
@@ -107,21 +113,18 @@ class LaneChunks {
 
  private:
   /// No left operand is changed on its own level.
-  template <class Op, class Test>
-  SKEPU_DETAIL_DEVICE void prependWhere(const Op& op, int gap, const Test& isRight) {
+  template <class Op>
+  SKEPU_DETAIL_DEVICE void prependWhere(const Op& op, int gap, unsigned bits) {
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       const Slot<T> left = before(k, gap);
-      if (isRight(numbers_[k])) prepend(left, values[k], op);
+      if ((bits >> k & 1) != 0) prepend(left, values[k], op);
     }
   }
 
-  unsigned numbers_[N];
+  unsigned heads_;                   ///< With N bits for the lane before.
+  unsigned multiples_[kLevels + 1];  ///< The numbers that are multiples of 1, 2, 4, ..., N.
 };
-
-/// The bits below `end`, and the position of the lowest bit of `bits`, if it is below `none`.
-SKEPU_DETAIL_DEVICE unsigned bitsBelow(int end) { return (1U << end) - 1; }
-SKEPU_DETAIL_DEVICE int firstBitOr(unsigned bits, int none) { return __ffs(bits | 1U << none) - 1; }
 
 /// Gives each slot the fold of the whole chunk that ends there, and that chunk's number in its run.
 /// A warp's first lane only supplies operands.
@@ -142,10 +145,9 @@ __global__ void __launch_bounds__(kBlock)
     numbers[lane.slot()] = end != N ? static_cast<unsigned>((earlier + end + 1) / N) : 0;
   }
   if (!__any_sync(~0U, stores && end != N)) return;
-  chunks.keepOnly(bitsBelow(lane.count) &
-                  ~bitsBelow(laneIndex() == 0 ? firstBitOr(chunks.starts(), N) : 0));
   lane.read(chunks.values, source, lo);
-  chunks.sweepUp(op);
+  chunks.sweepUp(
+      op, bitsBelow(lane.count) & ~bitsBelow(laneIndex() == 0 ? firstBitOr(chunks.starts, N) : 0));
   Slot<T> fold = chunks.values[0];
 #pragma unroll
   for (int k = 1; k < N; ++k) {
@@ -154,12 +156,40 @@ __global__ void __launch_bounds__(kBlock)
   if (stores && end != N) folds[lane.slot()] = fold.item[0];
 }
 
+/// Stores the values of all lanes that have a bit in `stored`, which must leave no gap between
+/// them. They go through shared memory, so that neighbouring lanes store neighbouring ones.
+template <class Out, class T, int N>
+SKEPU_DETAIL_DEVICE void storeInWarp(Out* to, const Slot<T> (&values)[N], unsigned stored) {
+  constexpr int kPitch = N + 1;
+  constexpr bool kStages = kPitch * sizeof(Out) <= 136;
+  __shared__ alignas(
+      Out) unsigned char stages[kWarpsInBlock][kStages ? kWarp * kPitch * sizeof(Out) : 1];
+  Out* const stage = reinterpret_cast<Out*>(stages[threadIdx.x / kWarp]);
+  const unsigned lane = laneIndex();
+  Out* const own = kStages ? stage + lane * kPitch : to + lane * N;
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if ((stored >> k & 1) != 0) own[k] = static_cast<Out>(values[k].item[0]);
+  }
+  if constexpr (kStages) {
+    const int begin = firstBitOr(__shfl_sync(~0U, stored, 0), N);
+    const int count = __shfl_sync(~0U, sumUpToLane(__popc(stored)), kWarp - 1);
+    const int first = static_cast<int>(lane) - begin;
+    __syncwarp();
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if ((k != 0 || first >= 0) && first + k * kWarp < count)
+        to[k * kWarp + lane] = stage[k * (kWarp + kWarp / N) + lane + lane / N];
+    }
+  }
+}
+
 /// Computes the prefixes from `atEnds`, which has each slot's at the end of a chunk.
 ///
 /// Two warps share a slot. They part at its first head or end of a chunk, since no later iteration
 /// needs an earlier one's value. Neither uses what the other stores, so the scan may be in place.
 template <class T, int N, class Runs, class Values, class Out, class Op>
-__global__ void __launch_bounds__(kBlock)
+__global__ void __launch_bounds__(kBlock, residentBlocks(N * sizeof(T) <= 64 ? 5 : 1))
     scanChunksKernel(const Runs runs, const __grid_constant__ Values source,
                      const __grid_constant__ Op op, const __grid_constant__ ScanForm<T> form,
                      std::size_t lo, std::size_t iterations, const T* atEnds, Out* out) {
@@ -176,40 +206,32 @@ __global__ void __launch_bounds__(kBlock)
   const unsigned computed = ownBits(border) & ~chunks.ends;
   Slot<T> atEnd;
   if (chunks.ends != 0) atEnd.item[0] = atEnds[lane.slot()];
-  chunks.keepOnly(computed);
   lane.read(chunks.values, source, lo, computed);
 #pragma unroll
   for (int k = 0; k < N; ++k) {
     if ((chunks.ends >> k & 1) != 0) chunks.values[k] = atEnd;
   }
-  chunks.sweepUp(op);
-  chunks.sweepDown(op);
+  chunks.sweepUp(op, computed);
+  chunks.sweepDown(op, computed);
 
   // An exclusive result is the prefix of the iteration before, and so that one's warp stores it.
   const unsigned stored = ownBits(border + (form.isExclusive ? chunks.ends >> border & 1 : 0));
-  constexpr int P = RunLane<N>::template kPack<Elements<Out>>;
+  if (form.isExclusive) {
+    const Slot<T> first = chunks.before(0, 1);
 #pragma unroll
-  for (int first = 0; first < N; first += P) {
-    Pack<Out, P> results;
-#pragma unroll
-    for (int k = first; k < first + P; ++k) {
-      Slot<T> result = form.isExclusive ? chunks.before(k, 1) : chunks.values[k];
-      if ((stored >> k & 1) == 0) continue;
-      if (form.isExclusive && (own.heads >> k & 1) != 0) {
-        result = form.start.storage;
-      } else if (form.addsStart) {
-        prepend(form.start.storage, result, op);
-      }
-      results.item[k - first] = static_cast<Out>(result.item[0]);
-    }
-    Out* const to = out + lo + lane.begin() + first;
-    const unsigned inPack = stored >> first & bitsBelow(P);
-    if (inPack == bitsBelow(P)) store<P, Shape::Any>(Elements<Out>{to, 1}, 0, P, results);
-#pragma unroll
-    for (int k = 0; k < P; ++k) {
-      if (inPack != bitsBelow(P) && (inPack >> k & 1) != 0) to[k] = results.item[k];
+    for (int k = N - 1; k >= 0; --k) {
+      chunks.values[k] = k != 0 ? chunks.before(k, 1) : first;
+      if ((own.heads >> k & 1) != 0) chunks.values[k] = form.start.storage;
     }
   }
+  if (form.addsStart) {
+    const unsigned bits = form.isExclusive ? stored & ~own.heads : stored;
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if ((bits >> k & 1) != 0) prepend(form.start.storage, chunks.values[k], op);
+    }
+  }
+  storeInWarp(out + lo + lane.warpBegin, chunks.values, stored);
 }
 
 /// Scans one level. `numbers` and `folds` have space for the slots of this level and all above.
@@ -236,7 +258,7 @@ template <class K, class T, class Keys, class Values, class Out, class Op>
 void scanRuns(Workspace& workspace, const Keys& keys, const Values& values,
               const Elements<Out>& out, const Op& op, const ScanForm<T>& form, std::size_t lo,
               std::size_t hi) {
-  constexpr int N = smaller(kChunkLength<K, T>, TUNE_CHUNK);
+  constexpr int N = kChunkLength<K, T>;
   constexpr std::size_t kPadding = 64 * 17;  // For each of the levels.
   const std::size_t slots = divideUp(hi - lo, N - 1) + kPadding;
   const FoundHeads<N> heads(workspace, hi - lo);

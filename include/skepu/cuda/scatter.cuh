@@ -9,28 +9,6 @@
 #include <string>
 #include <utility>
 
-#ifndef TUNE_ENOUGH
-#define TUNE_ENOUGH 512
-#endif
-#ifndef TUNE_MANY
-#define TUNE_MANY 1024
-#endif
-#ifndef TUNE_SUM_WARPS
-#define TUNE_SUM_WARPS 16
-#endif
-#ifndef TUNE_OWN
-#define TUNE_OWN 8192
-#endif
-#ifndef TUNE_FRONTIER
-#define TUNE_FRONTIER (1 << 18)
-#endif
-#ifndef TUNE_ROUND
-#define TUNE_ROUND 256
-#endif
-#ifndef TUNE_DIRECT
-#define TUNE_DIRECT 4
-#endif
-
 #include "skepu/cuda/scatter_passes.cuh"
 
 namespace skepu::detail::gpu {
@@ -55,7 +33,22 @@ __global__ void __launch_bounds__(kBlock)
   }
   if (lane != 0 || sum.item[0].top == 0) return;
   result = sum.item[0];
-  markTouched(to, i);
+  to.isTouched[i / Accumulators::kPage] = 1;
+}
+
+/// A warp for each page of words looks whether any has changed. A flag set with each term would
+/// take half as long again as the term's own atomic instruction.
+template <class State>
+__global__ void __launch_bounds__(kBlock) markPagesKernel(const __grid_constant__ Accumulators to) {
+  const std::size_t page = std::size_t{blockIdx.x} * kWarpsInBlock + threadIdx.x / kWarp;
+  awaitEarlierKernels();
+  WordFor<State> bits = 0;
+#pragma unroll
+  for (std::size_t k = 0; k < Accumulators::kPage; k += kWarp) {
+    const std::size_t i = page * Accumulators::kPage + k + laneIndex();
+    if (i < to.shape.size) bits |= static_cast<const WordFor<State>*>(to.states)[i];
+  }
+  if (__any_sync(~0U, bits != 0) && laneIndex() == 0) to.isTouched[page] = 1;
 }
 
 /// Queues the kernels of one task. `Targets` is a Record of PassTargets.
@@ -84,14 +77,22 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
         clear(to.states, to.shape.size * sizeof(typename Rule::State));
     });
     progress.hasCleared = true;
-    if (fitsShared) return runInShared(lo, hi);
-    if constexpr (kHasBinned) {
+    if (fitsShared) {
+      runInShared(lo, hi);
+    } else if constexpr (kHasBinned) {
       runThroughBuckets(progress.resumeAt = larger(lo, progress.resumeAt), hi);
     } else {
       // Neighbouring lanes take neighbouring iterations, whose terms often share a cache line.
-      launchPasses<1, Pass<Ignore, AddInGlobal>>(
-          lo, hi, kThreads * (hi - lo > 1 << 20 ? TUNE_DIRECT : 1), 0);
+      launchPasses<1, Pass<Ignore, AddInGlobal>>(lo, hi, kThreads * (hi - lo > 1 << 20 ? 16 : 1),
+                                                 0);
     }
+    forEachTarget([&]<class Rule>([[maybe_unused]] const PassTarget<Rule>& target) {
+      if constexpr (!Rule::kIsBinned) {
+        if (target.accumulators.shape.size == 0) return;
+        launch(markPagesKernel<typename Rule::State>, workspace_,
+               divideUp(target.accumulators.pages(), kWarpsInBlock), target.accumulators);
+      }
+    });
   }
 
  private:
@@ -169,6 +170,7 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
 
   /// Goes in *rounds* of as many iterations as have terms that fit a buffer. `lo` follows them.
   void runThroughBuckets(std::size_t& lo, std::size_t hi) {
+    constexpr std::size_t kLeastRoundBytes = 256 << 20, kMostOwnCursors = 8192;
     std::size_t targetBytes = 0, bytesInIteration = 0, cursors = 0;
     forEachBinned([&]<class Rule>(PassTarget<Rule>& target) {
       using T = typename Rule::Element;
@@ -179,18 +181,13 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
     });
     // Each round reads and writes the accumulators, so its terms must outweigh those. Places have
     // 32 bits.
-    const std::size_t wanted = smaller(
-        larger<std::size_t>(8 * targetBytes, std::size_t(TUNE_ROUND) << 20), std::size_t{8} << 30);
-    // Each block writes to every bucket, and those cache lines should stay in the L2 cache.
-    const std::size_t ownCursors = cursors <= TUNE_OWN ? cursors : 0;
-    const std::size_t mostBlocks =
-        limits_.multiprocessors *
-        smaller<std::size_t>(
-            larger<std::size_t>(TUNE_FRONTIER / 128 / larger<std::size_t>(ownCursors, 1), 1),
-            2048 / kThreads);
+    const std::size_t wanted =
+        smaller(larger<std::size_t>(8 * targetBytes, kLeastRoundBytes), std::size_t{8} << 30);
+    const std::size_t ownCursors = cursors <= kMostOwnCursors ? cursors : 0;
+    const std::size_t mostBlocks = 3 * limits_.multiprocessors;  // As many as usual rings allow.
     for (std::size_t length = wanted / bytesInIteration; lo < hi;) {
       length = smaller(length, hi - lo);
-      const std::size_t span = spanFor(length, mostBlocks, 0);
+      const std::size_t span = spanFor(length, mostBlocks, 4 * ownCursors);
       const std::size_t bytes = countTerms(lo, lo + length, span, ownCursors);
       const bool fits = bytes <= wanted + wanted / 4 || length == 1;
       if (fits) {
@@ -252,6 +249,29 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
     return bytes;
   }
 
+  /// Gives the buckets rings that the terms of some turns fill by about half, if there is space for
+  /// any. Returns a block's shared memory.
+  std::size_t layOutRings(std::size_t iterations, std::size_t ownCursors) {
+    constexpr std::size_t kUsualBytes = 64 << 10, kLeastSlots = 8;
+    std::size_t bytes = 0, bytesInSlot = 0;
+    forEachBinned([&](const auto& target) {
+      bytesInSlot += target.buckets.count * sizeof(*target.buckets.terms);
+    });
+    std::size_t slots =
+        larger(floorPowerOfTwo(kUsualBytes / larger<std::size_t>(bytesInSlot, 1)), kLeastSlots);
+    if (ownCursors == 0 || (slots + 2) * bytesInSlot > limits_.sharedBytes) slots = 0;
+    forEachBinned([&](auto& target) {
+      auto& buckets = target.buckets;
+      const std::size_t inTurn = divideUp(std::size_t{buckets.capacity} * kThreads * N, iterations);
+      buckets.slots = static_cast<unsigned>(slots);
+      buckets.turnsToFill = static_cast<unsigned>(
+          larger<std::size_t>(buckets.count * slots / 2 / larger<std::size_t>(inTurn, 1), 1));
+      target.sharedOffset =
+          static_cast<unsigned>(std::exchange(bytes, bytes + buckets.sharedBytes()));
+    });
+    return bytes;
+  }
+
   /// Stores the terms that have been counted, and adds them to the accumulators.
   void sumTerms(std::size_t lo, std::size_t hi, std::size_t span, std::size_t ownCursors) {
     const auto carve = [&](Carver& carver) {
@@ -266,7 +286,8 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
     const DeviceTemporary memory(workspace_, sizes.bytes);
     Carver places{static_cast<std::byte*>(memory.data())};
     carve(places);
-    launchPasses<N, Pass<StoreByBucket, AddInGlobal>>(lo, hi, span, ownCursors * sizeof(unsigned));
+    launchPasses<N, Pass<StoreByBucket, AddInGlobal>>(lo, hi, span,
+                                                      layOutRings(hi - lo, ownCursors));
     forEachBinned([&](const auto& target) {
       auto slices = slicesFor(target.buckets, limits_);
       slices.partials = target.partials;

@@ -2,7 +2,7 @@
 //
 // A *pass* is one evaluation of a block's iterations. Each thread has a pass object for each
 // target. The whole block constructs them, gives them the terms, and calls `finish`, with barriers
-// between.
+// between. It calls `pause` before each *turn*, in which every thread takes a few iterations.
 #pragma once
 
 #include <cstddef>
@@ -24,13 +24,22 @@ struct PassTarget : ScatterTarget<Rule> {
   Buckets<typename Rule::Element> buckets = {};
 };
 
+/// nvcc inlines `put` too late to see which memory a pointer is in. Not knowing, it would wait for
+/// the result of each atomic addition.
+template <class T>
+SKEPU_DETAIL_DEVICE T* inGlobal(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
 /// The pass for a target whose rule needs nothing from this one.
 template <class Rule>
 struct Ignore {
-  const PassTarget<Rule>& target;
+  const PassTarget<Rule> target;  // A copy: through a reference, nvcc would load each member anew.
 
   SKEPU_DETAIL_DEVICE explicit Ignore(const PassTarget<Rule>& of) : target(of) {}
   SKEPU_DETAIL_DEVICE void take(std::size_t, typename Rule::Element) {}
+  SKEPU_DETAIL_DEVICE void pause() {}
   SKEPU_DETAIL_DEVICE void finish() {}
 };
 
@@ -43,10 +52,8 @@ struct AddInGlobal : Ignore<Rule> {
     merge(position, this->target.rule.encoded(value));
   }
   SKEPU_DETAIL_DEVICE void merge(std::size_t position, typename Rule::State word) {
-    const Accumulators& to = this->target.accumulators;
-    mergeAtomically(this->target.rule, static_cast<typename Rule::State*>(to.states) + position,
-                    word);
-    markTouched(to, position);
+    auto* const states = static_cast<typename Rule::State*>(this->target.accumulators.states);
+    mergeAtomically(this->target.rule, inGlobal(states) + position, word);
   }
 };
 
@@ -174,20 +181,81 @@ struct CountByBucket : ByBucket<Rule> {
   }
 };
 
+/// A term that went to the device's memory by itself would cost as much as a dozen that go
+/// together. So each bucket has a *ring* of slots in shared memory, for the places from the first
+/// that is not yet written. A term that finds the ring full goes by itself. Many do only if their
+/// positions are close, and then so are their places.
 template <class Rule>
 struct StoreByBucket : ByBucket<Rule> {
+  using Term = BucketTerm<typename Rule::Element>;
+  using ByBucket<Rule>::buckets;
+  using ByBucket<Rule>::ownCount;
+  using ByBucket<Rule>::ownCursors;
+  static constexpr unsigned kInWord = 16 / sizeof(Term), kInSector = 2 * kInWord;
+
+  unsigned turns = 0;
+
   SKEPU_DETAIL_DEVICE explicit StoreByBucket(const PassTarget<Rule>& of) : ByBucket<Rule>(of) {
-    for (unsigned bucket = threadIdx.x; bucket < this->ownCount(); bucket += blockDim.x)
-      this->ownCursors()[bucket] = of.buckets.begins[bucket] + this->earlier(bucket);
+    for (unsigned bucket = threadIdx.x; bucket < ownCount(); bucket += blockDim.x) {
+      ownCursors()[bucket] = of.buckets.begins[bucket] + this->earlier(bucket);
+      if (of.buckets.slots != 0) unwritten()[bucket] = ownCursors()[bucket];
+    }
   }
 
   SKEPU_DETAIL_DEVICE void take(std::size_t position, typename Rule::Element value) {
-    const auto& buckets = this->buckets();
     const unsigned bucket = this->bucketOf(position);
-    const unsigned place = this->ownCount() != 0 ? advance(this->ownCursors(), bucket)
-                                                 : advance(buckets.cursors, bucket);
-    // Only a function that puts other terms this time could exceed it.
-    if (place < buckets.capacity) buckets.terms[place] = {value, static_cast<unsigned>(position)};
+    const unsigned place =
+        ownCount() != 0 ? advance(ownCursors(), bucket) : advance(buckets().cursors, bucket);
+    const Term term{value, static_cast<unsigned>(position)};
+    if (buckets().slots != 0 && place - unwritten()[bucket] < buckets().slots) {
+      slotOf(bucket, place) = term;
+    } else if (place < buckets().capacity) {  // Unless the function puts other terms this time.
+      inGlobal(buckets().terms)[place] = term;
+    }
+  }
+
+  /// A part of a 32-byte sector stays in its ring, since memory would have to read the rest.
+  SKEPU_DETAIL_DEVICE void pause() {
+    if (buckets().slots == 0 || turns++ != buckets().turnsToFill) return;
+    turns = 1;
+    __syncthreads();
+    emptyRings(kInSector);
+    __syncthreads();
+  }
+  SKEPU_DETAIL_DEVICE void finish() {
+    if (buckets().slots != 0) emptyRings(1);
+  }
+
+ private:
+  SKEPU_DETAIL_DEVICE unsigned* unwritten() const { return ownCursors() + buckets().count; }
+  SKEPU_DETAIL_DEVICE Term& slotOf(unsigned bucket, unsigned place) const {
+    return sharedAt<Term>(
+        this->target.sharedOffset +
+        buckets().cursorBytes())[bucket * buckets().slots + (place & (buckets().slots - 1))];
+  }
+
+  /// Writes each ring up to a multiple of `unit` places. A few lanes share a bucket.
+  SKEPU_DETAIL_DEVICE void emptyRings(unsigned unit) const {
+    const unsigned slots = buckets().slots, lanes = min(max(slots / kInWord / 2, 2U), 8U);
+    const unsigned shift = __ffs(lanes) - 1, lane = threadIdx.x & (lanes - 1);
+#pragma unroll 1
+    for (unsigned bucket = threadIdx.x >> shift; bucket < buckets().count;
+         bucket += blockDim.x >> shift) {
+      const unsigned begin = unwritten()[bucket], next = ownCursors()[bucket];
+      const unsigned written = next - begin > slots ? next : max(next & -unit, begin);
+      const unsigned end = min(min(written, begin + slots), buckets().capacity);
+#pragma unroll 1
+      for (unsigned at = (begin & -kInWord) + lane * kInWord; at < end; at += lanes * kInWord) {
+        if (at >= begin && at + kInWord <= end) {
+          reinterpret_cast<uint4&>(buckets().terms[at]) =
+              reinterpret_cast<const uint4&>(slotOf(bucket, at));
+        } else if (max(at, begin) < end) {
+          buckets().terms[max(at, begin)] = slotOf(bucket, max(at, begin));
+        }
+      }
+      __syncwarp(((1U << lanes) - 1) << (laneIndex() - lane));
+      if (lane == 0) unwritten()[bucket] = written;
+    }
   }
 };
 
@@ -244,10 +312,12 @@ SKEPU_DETAIL_DEVICE void runPass(
       {typename Chosen::template For<Rules>(field<I>(targets))}...};
   __syncthreads();
 #pragma unroll 1
-  for (std::size_t first = begin + threadIdx.x * N; first < end; first += blockDim.x * N) {
-    const auto count = static_cast<int>(smaller<std::size_t>(end - first, N));
+  for (std::size_t turn = begin; turn < end; turn += blockDim.x * N) {
+    const std::size_t first = turn + threadIdx.x * N;
+    const int count = first < end ? static_cast<int>(smaller<std::size_t>(end - first, N)) : 0;
     Fetched<N, Source> fetched;
-    fetched.template fetch<Shape::Any>(source, first, count);
+    if (count != 0) fetched.template fetch<Shape::Any>(source, first, count);
+    (field<I>(takers).pause(), ...);  // Here the loads are in flight meanwhile.
     ((field<ScatterSource<Source>::kFirstTarget + I>(fetched.arguments)
           .target.link = {field<I>(targets).accumulators.shape,
                           field<I>(targets).accumulators.faults, &field<I>(takers),

@@ -47,9 +47,9 @@ template <Path P, int Count, bool IsNarrow, class Source, class Inputs, std::siz
           class... Outputs>
 SKEPU_DETAIL_DEVICE void computeBatch(const Source& source, const Inputs& inputs,
                                       const Fields<std::index_sequence<I...>, Outputs...>& outputs,
-                                      const Position<Inputs::kRank>& first, int spacing = 0) {
+                                      const Position<Inputs::kRank>& first, int spacing = 0,
+                                      std::ptrdiff_t inputSpacing = 0) {
   using GridPoint = StencilPoint<P, 0, Inputs, IsNarrow>;
-  const std::ptrdiff_t inputSpacing = spacing * GridPoint::strideOf(inputs.shape.axes[0]);
   Record<Pack<typename Outputs::Element, Count>...> results;
 #pragma unroll
   for (int k = 0; k < Count; ++k) {
@@ -66,6 +66,13 @@ SKEPU_DETAIL_DEVICE void computeBatch(const Source& source, const Inputs& inputs
   }
 }
 
+/// Prefetches what a grid point reads of the element-wise inputs.
+template <Path P, class Inputs, std::size_t... E>
+SKEPU_DETAIL_DEVICE void prefetchElements(
+    [[maybe_unused]] const StencilPoint<P, 0, Inputs, true>& point, std::index_sequence<E...>) {
+  (prefetchToL2(&point.template element<Inputs::kRegions + E>()), ...);
+}
+
 /// A whole run of inner outputs.
 template <Path P, int Run, class Source, class Inputs, class Outputs>
 SKEPU_DETAIL_DEVICE void computeRun(const Source& source, const Inputs& inputs,
@@ -73,9 +80,18 @@ SKEPU_DETAIL_DEVICE void computeRun(const Source& source, const Inputs& inputs,
                                     Position<Inputs::kRank> first) {
   constexpr int kBatch = batchOf(P, Run, kTraffic<Outputs>.bytes);
   const int spacing = Inputs::kRank == 1 ? kBlock : P == Path::Inner ? plan.spacing : 1;
+  const std::ptrdiff_t inputSpacing =
+      P == Path::Inner ? plan.inputSpacing
+                       : spacing * StencilPoint<P, 0, Inputs>::strideOf(inputs.shape.axes[0]);
+  // Otherwise each batch would wait for the device's memory anew.
+#pragma unroll
+  for (int k = kBatch; k < Run; ++k) {
+    prefetchElements(StencilPoint<P, 0, Inputs, true>{inputs, first, k * spacing, 0},
+                     std::make_index_sequence<Inputs::kCount - Inputs::kRegions>{});
+  }
 #pragma unroll 1
   for (int done = 0; done < Run; done += kBatch) {
-    computeBatch<P, kBatch, true>(source, inputs, outputs, first, spacing);
+    computeBatch<P, kBatch, true>(source, inputs, outputs, first, spacing, inputSpacing);
     first.x[0] = static_cast<Coordinate<Inputs::kRank>>(first.x[0]) + kBatch * spacing;
   }
 }
@@ -136,9 +152,8 @@ SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Inputs& inputs, const StencilP
   const auto prefetch = [&](const auto& input) {
     const auto* element = point.elementOfFirst(input) + plan.prefetch.offset;
 #pragma unroll 1
-    for (int k = 0; k < plan.prefetch.count; ++k, element += plan.prefetch.pitch) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(element));
-    }
+    for (int k = 0; k < plan.prefetch.count; ++k, element += plan.prefetch.pitch)
+      prefetchToL2(element);
   };
   (prefetch(field<K>(inputs.all)), ...);
 }

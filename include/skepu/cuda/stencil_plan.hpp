@@ -44,7 +44,10 @@ struct StencilPlan {
   Stretch slabs;        ///< The outermost indices that have any of those iterations.
   Stretch innerStarts;  ///< Those at which a run lies in inner slabs that have no other iterations.
   int spacing;          ///< Between the outputs of a run.
+  std::ptrdiff_t inputSpacing;  ///< Between their anchors.
   int run;
+  /// Under a refinement, so many runs interleave, and the anchors of each are neighbours.
+  Divisor phases;
   int shift = 0;  ///< A block is `1 << shift` columns wide. Its other threads take further rows.
   std::size_t blocks;
   Divisor blocksAcross;
@@ -72,7 +75,8 @@ struct StencilPlan {
       x[Rank - 1] = static_cast<int>(across << shift | (thread & ((1U << shift) - 1)));
       unsigned down = block * (kStencilThreads >> shift) + (thread >> shift);
       for (int d = Rank - 2; d > 0; --d) x[d] = static_cast<int>(middle[d - 1].takeFrom(down));
-      x[0] = static_cast<int>(slabs.lo) + static_cast<int>(down) * (run * spacing);
+      const unsigned phase = phases.takeFrom(down);
+      x[0] = static_cast<int>(slabs.lo) + static_cast<int>(down * (run * spacing) + phase);
     }
     if (shape.colour != Stencil::kNoColour) {
       int parity = shape.colour;

@@ -30,8 +30,7 @@ SKEPU_DETAIL_DEVICE void prefetchAfter(const Inputs& inputs, const Position<Inpu
   const StencilPoint<Path::Dense, 0, Inputs, IsNarrow> point{inputs, first, 0, 0};
   const auto prefetch = [&](const auto& input) {
     const auto* newest = point.elementOfFirst(input) + input.axes[0].reach * input.axes[0].pitch;
-    asm volatile(
-        "prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(newest) + kBytesAhead));
+    prefetchToL2(reinterpret_cast<const char*>(newest) + kBytesAhead);
   };
   (prefetch(field<K>(inputs.all)), ...);
 }

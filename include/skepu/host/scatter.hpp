@@ -35,28 +35,52 @@ void collectTerms(const Team& team, std::span<const ErasedTarget> targets, std::
                   std::size_t hi,
                   FunctionRef<void(std::size_t, std::size_t, TermBuffer* const*)> evaluate);
 
-template <class Rule>
-bool addTerms(const void* erased, const Accumulators& to, std::span<const HostTerm> terms) {
-  constexpr std::size_t kAhead = 24;  // Enough terms to hide a miss of the caches.
-  const Rule rule = *static_cast<const Rule*>(erased);
-  auto* const states = static_cast<typename Rule::State*>(to.states);
+/// Enough terms to hide a miss of the caches.
+inline constexpr std::size_t kTermsAhead = 24;
+
+template <class State>
+SKEPU_DETAIL_INLINE void prefetchState(const State* state) {
+  __builtin_prefetch(state, 1);
+  if constexpr (sizeof(State) > 8)
+    __builtin_prefetch(reinterpret_cast<const char*>(state + 1) - 1, 1);
+}
+
+template <class State>
+void prefetchFirstStates(const Accumulators& to, std::span<const HostTerm> terms) {
+  for (const HostTerm& term : terms.first(smaller(kTermsAhead, terms.size())))
+    prefetchState(static_cast<State*>(to.states) + term.position);
+}
+
+/// Calls `add(state, i)` for each term i, and returns whether all did return true.
+template <class State, class Add>
+SKEPU_DETAIL_INLINE bool addToStates(const Accumulators& to, std::span<const HostTerm> terms,
+                                     const Add& add) {
+  auto* const states = static_cast<State*>(to.states);
   const unsigned char* const isTouched = to.isTouched;
-  const auto prefetchFor = [&](const HostTerm& term) {
-    __builtin_prefetch(states + term.position, 1);
-    if constexpr (Rule::kIsBinned) __builtin_prefetch(&states[term.position].top, 1);
-  };
-  for (const HostTerm& term : terms.first(smaller(kAhead, terms.size()))) prefetchFor(term);
   bool fits = true;
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    if (i + kAhead < terms.size()) prefetchFor(terms[i + kAhead]);
+    if (i + kTermsAhead < terms.size()) prefetchState(states + terms[i + kTermsAhead].position);
     const std::size_t position = terms[i].position, page = position / Accumulators::kPage;
-    if (isTouched[page] == 0) openPage(to, sizeof(*states), page);
-    typename Rule::Element value;
-    __builtin_memcpy(&value, terms[i].value, sizeof(value));
-    fits &= rule.add(states[position], value);
+    if (isTouched[page] == 0) openPage(to, sizeof(State), page);
+    fits &= add(states[position], i);
   }
   return fits;
 }
+
+/// The `add` of an ErasedTarget.
+template <class Rule>
+bool addTerms(const void* erased, const Accumulators& to, std::span<const HostTerm> terms) {
+  using State = typename Rule::State;
+  const Rule rule = *static_cast<const Rule*>(erased);
+  prefetchFirstStates<State>(to, terms);
+  return addToStates<State>(to, terms, [&](State& state, std::size_t i) {
+    return rule.add(state, terms[i].template as<typename Rule::Element>());
+  });
+}
+template <>
+bool addTerms<BinnedRule<float>>(const void*, const Accumulators&, std::span<const HostTerm>);
+template <>
+bool addTerms<BinnedRule<double>>(const void*, const Accumulators&, std::span<const HostTerm>);
 
 template <class Leaf>
 void linkTarget(Leaf&, const ErasedTarget*&, TermBuffer* const*&) {}

@@ -14,6 +14,13 @@ namespace detail {
 struct HostTerm {
   std::size_t position;
   alignas(8) unsigned char value[8];
+
+  template <class T>
+  SKEPU_DETAIL_INLINE T as() const {
+    T term;
+    __builtin_memcpy(&term, value, sizeof(T));
+    return term;
+  }
 };
 
 /// Where one of the host's threads collects its terms for one target, so that a user function's
