@@ -16,7 +16,8 @@ TOOLS = {
     "memcheck": ["--report-api-errors", "no", "--track-stream-ordered-races", "all"],
     # It checks shared memory, which only these kernels use.
     "racecheck": [
-        f"--kernel-name=kns={name}" for name in ("fold", "scan", "histogram", "stripSteps")
+        f"--kernel-name=kns={name}"
+        for name in ("fold", "scan", "histogram", "scatter", "Slices", "Buckets", "stripSteps")
     ],
 }
 
@@ -61,6 +62,7 @@ RUNS = [
     Run("memcheck.library", "library_tests", "*/CUDA", ONE),
     Run("memcheck.algorithms", "algorithm_tests", f"*/CUDA:*/CUDAAll:Several*-{LARGE}", SEVERAL),
     Run("racecheck.algorithms", "algorithm_tests", RUNS_AND_BINS, ONE),
+    Run("racecheck.scatter", "algorithm_tests", "*/ScatterTest.Sorted*/CUDA", ONE),
     Run("racecheck.products", "product_tests", "*/ProductTest.Sparse*/CUDA", ONE),
     Run("racecheck.debug", "device_debug_tests", "*/FoldTest.*/CUDA", ONE),
     Run("racecheck.skeletons", "skeleton_tests", "*/ReduceTest.*/CUDA", ONE),

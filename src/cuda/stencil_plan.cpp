@@ -30,14 +30,13 @@ StencilPlan::Prefetch prefetchFor(const StencilPlan& plan, const Stencil& shape,
   // Long runs of wide columns keep the memory busy by themselves. A stride may skip what is not to
   // be read.
   const bool isWide = columnBytes > 8;
-  if (plan.run == 1 || (isWide && plan.run > 2) || stride > 2 || shape.axes[0].refinement != 1)
-    return {};
+  if (plan.run == 1 || (isWide && plan.run > 2) || stride > 2) return {};
   const unsigned lead = isWide ? kLeadForWideColumns : kPrefetchLead;
-  if (shape.rank == 1) return {lead, plan.run, 0, plan.spacing * stride};
+  if (shape.rank == 1) return {lead, plan.run, 0, plan.inputSpacing};
   const InputAxis& outer = inputs.front().axes[0];
-  const std::ptrdiff_t count = plan.run * (plan.spacing * stride);
+  const std::ptrdiff_t count = plan.run * plan.inputSpacing;
   const std::ptrdiff_t after = shape.isPool ? outer.reach - 1 : outer.reach;
-  const std::ptrdiff_t end = count - plan.spacing * stride + after + 1;
+  const std::ptrdiff_t end = count - plan.inputSpacing + after + 1;
   const std::ptrdiff_t begin = std::max<std::ptrdiff_t>(end - count, 0);
   return {lead, static_cast<int>(end - begin), begin * outer.pitch, outer.pitch};
 }

@@ -210,9 +210,10 @@ TEST_F(IrregularTrafficTest, SortLeavesEachRankItsShareWhateverTheKeys) {
     EXPECT_LE(meter.bytes(), (distinct == 1 ? 0 : 2 * kShare) + kSlack);
     for (const Vector<int>* v : {&keys, &values}) EXPECT_LE(bytesHeldOf(*v), kShare + kSlack);
     const std::size_t run = n_ / distinct;
-    EXPECT_TRUE(holds(keys, tabulate(n_, [&](std::size_t i) { return by(i / run); })));
+    EXPECT_TRUE(
+        holds(keys, tabulate(n_, [&](std::size_t i) { return static_cast<int>(i / run); })));
     EXPECT_TRUE(holds(values, tabulate(n_, [&](std::size_t i) {
-                        return by(n_ - run - i / run * run + i % run);
+                        return static_cast<int>(n_ - run - i / run * run + i % run);
                       })));
   }
 }
@@ -227,8 +228,9 @@ TEST_F(IrregularTrafficTest, RunsAreFoldedWhereTheyLieEvenIfAllKeysAreEqual) {
     skepu::ScanByKey(std::plus<int>())(scanned, keys, ones);
     EXPECT_LE(meter.bytes(), kSlack);
     for (const Vector<int>* v : {&keys, &ones}) EXPECT_LE(bytesHeldOf(*v), kShare + kSlack);
-    EXPECT_TRUE(holds(sums, std::vector<int>(n_ / run, by(run))));
-    EXPECT_TRUE(holds(scanned, tabulate(n_, [&](std::size_t i) { return by(i % run + 1); })));
+    EXPECT_TRUE(holds(sums, std::vector<int>(n_ / run, static_cast<int>(run))));
+    EXPECT_TRUE(
+        holds(scanned, tabulate(n_, [&](std::size_t i) { return static_cast<int>(i % run + 1); })));
   }
 }
 
@@ -240,7 +242,7 @@ TEST_F(IrregularTrafficTest, ScatterSendsOnlyTheSumsForOtherRanksElements) {
       target, positions);
   EXPECT_LE(meter.bytes(), kSlack);
   EXPECT_LE(bytesHeldOf(target), kShare + kSlack);
-  EXPECT_TRUE(holds(target, tabulate(n_, [](std::size_t i) { return by(2 * i); })));
+  EXPECT_TRUE(holds(target, tabulate(n_, [](std::size_t i) { return static_cast<int>(2 * i); })));
 }
 
 class DeviceTrafficTest : public DeviceTest {};

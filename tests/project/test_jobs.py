@@ -157,8 +157,9 @@ class SameBits(Case):
 
     @unittest.skipUnless(setting("APPLICATIONS") == "1", "the applications were not built")
     def test_particles_and_nas_benchmarks(self) -> None:
-        particles = [BIN / "two_stream", "--cells", 17, "--per-cell", 4]
-        for command in [particles, *([BIN / "npb", name] for name in ("ep", "cg", "mg", "is"))]:
+        lines = ["two_stream --cells 17 --per-cell 4", "npb ep", "npb cg", "npb mg", "npb is"]
+        for name, *arguments in map(str.split, lines):
+            command = [BIN / name, *arguments]
             alone = re.findall("Hash: .*", self.output_of(*command, SKEPU_BACKEND="cpu"))
             self.assertEqual(len(alone), 1)
             variables = self.jobs()[0][1]

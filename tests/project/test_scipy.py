@@ -85,7 +85,7 @@ class Components(Case):
             importlib.import_module("scipy.io").mmwrite(graph, matrix)
             self.check(graph)
 
-    @unittest.skipUnless((DATA / "matrices").is_dir(), "the samples are absent; set SKEPU_TEST_DATA")
+    @unittest.skipUnless((DATA / "matrices").is_dir(), "no samples; set SKEPU_TEST_DATA")
     def test_real_matrices(self) -> None:
         for name in ("1138_bus.mtx", "ani1.mtx"):
             self.check(DATA / "matrices" / name)

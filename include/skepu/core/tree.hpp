@@ -57,6 +57,8 @@ struct FoldRange {
 struct Combiner {
   std::size_t valueSize;
   FunctionRef<void(void* left, const void* right)> combine;
+  /// Unless it is null, whether a value is the result with any right operand.
+  bool (*isFinal)(const void* value) = nullptr;
 };
 
 }  // namespace skepu::detail

@@ -11,6 +11,7 @@
 
 #include "skepu/core/accumulators.hpp"
 #include "skepu/cuda/warp_fold.cuh"
+#include "skepu/runtime/atomic.hpp"
 
 namespace skepu::detail::gpu {
 
@@ -37,7 +38,7 @@ SKEPU_DETAIL_DEVICE void clearInBlock(State* states, unsigned count) {
 template <class T, WordOp Op, class State>
 SKEPU_DETAIL_DEVICE void mergeAtomically(const WordRule<T, Op>&, State* state, State other) {
   if constexpr (Op == WordOp::Add) {
-    atomicAdd(state, other);
+    atomic::add(*state, other);
   } else if constexpr (Op == WordOp::Max) {
     atomicMax(state, other);
   } else if constexpr (Op == WordOp::Or) {

@@ -15,7 +15,7 @@
 
 namespace skepu::detail::gpu {
 
-/// A term, and its position in its bucket.
+/// A term, and the low 32 bits of its position in the target.
 template <class T>
 struct alignas(2 * larger<std::size_t>(sizeof(T), 4)) BucketTerm {
   T value;
@@ -125,7 +125,6 @@ SKEPU_DETAIL_DEVICE void forEachTerm(const Buckets<T>& buckets, const Slice& sli
     }
 #pragma unroll
     for (unsigned k = 0; k < kInFlight; ++k) {
-      // After a failed check, a place may hold anything.
       if (place + k * blockDim.x < slice.end)
         visit(terms[k].position & (buckets.length() - 1), terms[k].value);
     }

@@ -68,8 +68,8 @@ class LaneChunks {
   unsigned starts, ends;  ///< Of chunks; and of whole ones, of which there is at most one.
 
   SKEPU_DETAIL_DEVICE LaneChunks(const LaneRuns& runs, int count) {
-    // Here the lane before has the lower N bits, for the start of the chunk that goes on from
-    // there.
+    // These masks have 2 N bits: the low N for the lane before, and the high N for this one. An
+    // *origin* is a head, or the start of the chunk that goes on from the lane before.
     const unsigned first = 1U << (N - runs.earlier % N), origins = runs.heads << N | first;
     heads_ = runs.earlier < N ? origins : runs.heads << N;
     // A number is a multiple of 2^k if the next position and its run's origin agree in k bits.

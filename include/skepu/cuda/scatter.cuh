@@ -184,7 +184,8 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
     const std::size_t wanted =
         smaller(larger<std::size_t>(8 * targetBytes, kLeastRoundBytes), std::size_t{8} << 30);
     const std::size_t ownCursors = cursors <= kMostOwnCursors ? cursors : 0;
-    const std::size_t mostBlocks = 3 * limits_.multiprocessors;  // As many as usual rings allow.
+    // Three blocks with the usual shared memory of `layOutRings` fill an H100's multiprocessor.
+    const std::size_t mostBlocks = 3 * limits_.multiprocessors;
     for (std::size_t length = wanted / bytesInIteration; lo < hi;) {
       length = smaller(length, hi - lo);
       const std::size_t span = spanFor(length, mostBlocks, 4 * ownCursors);

@@ -66,13 +66,6 @@ SKEPU_DETAIL_DEVICE void computeBatch(const Source& source, const Inputs& inputs
   }
 }
 
-/// Prefetches what a grid point reads of the element-wise inputs.
-template <Path P, class Inputs, std::size_t... E>
-SKEPU_DETAIL_DEVICE void prefetchElements(
-    [[maybe_unused]] const StencilPoint<P, 0, Inputs, true>& point, std::index_sequence<E...>) {
-  (prefetchToL2(&point.template element<Inputs::kRegions + E>()), ...);
-}
-
 /// A whole run of inner outputs.
 template <Path P, int Run, class Source, class Inputs, class Outputs>
 SKEPU_DETAIL_DEVICE void computeRun(const Source& source, const Inputs& inputs,
@@ -83,12 +76,6 @@ SKEPU_DETAIL_DEVICE void computeRun(const Source& source, const Inputs& inputs,
   const std::ptrdiff_t inputSpacing =
       P == Path::Inner ? plan.inputSpacing
                        : spacing * StencilPoint<P, 0, Inputs>::strideOf(inputs.shape.axes[0]);
-  // Otherwise each batch would wait for the device's memory anew.
-#pragma unroll
-  for (int k = kBatch; k < Run; ++k) {
-    prefetchElements(StencilPoint<P, 0, Inputs, true>{inputs, first, k * spacing, 0},
-                     std::make_index_sequence<Inputs::kCount - Inputs::kRegions>{});
-  }
 #pragma unroll 1
   for (int done = 0; done < Run; done += kBatch) {
     computeBatch<P, kBatch, true>(source, inputs, outputs, first, spacing, inputSpacing);
@@ -139,16 +126,16 @@ SKEPU_DETAIL_DEVICE void computeOneByOne(const Source& source, const Inputs& inp
   }
 }
 
-/// Prefetches a later block's regions into L2, so that the memory stays busy while the threads here
-/// compute, or wait for each other's loads.
-template <class Inputs, std::size_t... K>
+/// Prefetches what a later block reads into L2, so that the memory stays busy while the threads
+/// here compute, or wait for each other's loads.
+template <class Inputs, std::size_t... K, std::size_t... E>
 SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Inputs& inputs, const StencilPlan& plan,
-                                            std::index_sequence<K...>) {
+                                            std::index_sequence<K...>, std::index_sequence<E...>) {
   constexpr int kGap = StencilPlan::kPrefetchGap;
   const Position first = plan.runOf<Inputs::kRank>(inputs.shape, blockIdx.x + plan.prefetch.lead,
                                                    laneIndex() * kGap + kGap / 2);
   if (!plan.isInner(inputs.shape, first)) return;
-  const StencilPoint<Path::Inner, 0, Inputs, true> point{inputs, first, 0, 0};
+  StencilPoint<Path::Inner, 0, Inputs, true> point{inputs, first, 0, 0};
   const auto prefetch = [&](const auto& input) {
     const auto* element = point.elementOfFirst(input) + plan.prefetch.offset;
 #pragma unroll 1
@@ -156,6 +143,9 @@ SKEPU_DETAIL_DEVICE void prefetchLaterBlock(const Inputs& inputs, const StencilP
       prefetchToL2(element);
   };
   (prefetch(field<K>(inputs.all)), ...);
+#pragma unroll 1
+  for (int k = 0; sizeof...(E) != 0 && k < plan.run; ++k, point.ahead += plan.spacing)
+    (prefetchToL2(&point.template element<Inputs::kRegions + E>()), ...);
 }
 
 /// For a narrow call, whose inner outputs take the path P.
@@ -171,7 +161,8 @@ __global__ void __launch_bounds__(kBlock, kStencilBlocks<Inputs>)
   beginKernel(source);
   if constexpr (kRun > 1) {
     if (threadIdx.x < kWarp && plan.prefetch.lead != 0)
-      prefetchLaterBlock(inputs, plan, std::make_index_sequence<Inputs::kRegions>{});
+      prefetchLaterBlock(inputs, plan, std::make_index_sequence<Inputs::kRegions>{},
+                         std::make_index_sequence<Inputs::kCount - Inputs::kRegions>{});
     if (isInner) computeRun<P, kRun>(source, inputs, outputs, plan, first);
   }
   if (others != 0) computeOneByOne<kRun>(source, inputs, outputs, plan, first, others);

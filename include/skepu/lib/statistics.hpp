@@ -52,20 +52,24 @@ struct Bounds {
 };
 
 /// The mean of `count` numbers, and the sum of their squared distances from it. Joining them by the
-/// formula of Chan, Golub and LeVeque subtracts no large squares.
+/// formula of Chan, Golub and LeVeque subtracts no large squares. The mean is kept as an offset
+/// from one of the numbers, so that its rounding error is small beside their spread.
 struct Moments {
-  double mean, squares, count;
+  double origin, offset, squares, count;
 
   /// An infinity has no distance from itself.
   template <class T>
   SKEPU_FUNCTION static Moments of(const T& x) {
-    return {static_cast<double>(x), isFinite(x) ? 0 : __builtin_nan(""), 1};
+    return {static_cast<double>(x), 0, isFinite(x) ? 0 : __builtin_nan(""), 1};
   }
+  SKEPU_FUNCTION double mean() const { return origin + offset; }
+
   SKEPU_FUNCTION static Moments join(const Moments& a, const Moments& b) {
-    const double count = a.count + b.count, gap = b.mean - a.mean;
+    const double count = a.count + b.count, gap = (b.origin - a.origin) + (b.offset - a.offset);
     const double weight = a.count == b.count ? 0.5 : b.count / count;
-    return {isFinite(gap) ? a.mean + gap * weight : a.mean * (1 - weight) + b.mean * weight,
-            a.squares + b.squares + gap * gap * (a.count * weight), count};
+    const double squares = a.squares + b.squares + gap * gap * (a.count * weight);
+    if (isFinite(gap)) return {a.origin, a.offset + gap * weight, squares, count};
+    return {a.mean() * (1 - weight) + b.mean() * weight, 0, squares, count};
   }
 };
 
@@ -127,7 +131,7 @@ template <detail::Numbers In>
       detail::summarise<&Moments::of<detail::ElementOf<In>>, &Moments::join>("meanVariance", in);
   const auto count = static_cast<std::size_t>(all.count);
   if (count <= ddof) detail::throwNoElements("meanVariance", count, ddof + 1);
-  return {all.mean, all.squares / static_cast<double>(count - ddof)};
+  return {all.mean(), all.squares / static_cast<double>(count - ddof)};
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER

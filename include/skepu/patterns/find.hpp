@@ -34,8 +34,12 @@ std::size_t runFind(const Settings& settings, const F& test, const std::size_t* 
     auto& first = *static_cast<std::size_t*>(left);
     first = smaller(first, *static_cast<const std::size_t*>(right));
   };
+  const auto isMatch = [](const void* value) {
+    return *static_cast<const std::size_t*>(value) != kNotFound;
+  };
   std::size_t found = kNotFound;
-  return driveFold(bound.call(), {sizeof(found), keepFirst}, search, &found) ? found : kNotFound;
+  return driveFold(bound.call(), {sizeof(found), keepFirst, isMatch}, search, &found) ? found
+                                                                                      : kNotFound;
 }
 
 }  // namespace SKEPU_DETAIL_COMPILER

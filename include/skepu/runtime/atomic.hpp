@@ -134,6 +134,11 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE T add(T& element, std::type_identity_t<T> val
   detail::checkAtomic<T>();
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(T) >= 4) {
+    if constexpr (std::is_same_v<T, float>) {
+      // The instruction flushes subnormal numbers to zero. With a larger value, none can matter.
+      if (__builtin_expect(fabsf(value) < 0x1p-100F, 0))
+        return detail::updateAtomically(element, [value](T old) { return old + value; });
+    }
     using Word = std::conditional_t<std::is_integral_v<T>, detail::AtomicBits<T>, T>;
     return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(&element), static_cast<Word>(value)));
 #else

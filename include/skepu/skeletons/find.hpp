@@ -66,8 +66,8 @@ inline namespace SKEPU_DETAIL_COMPILER {
 
 /// Makes a skeleton that finds the first position at which a function returns true.
 ///
-///     auto firstAbove = skepu::Find<1>(SKEPU_LAMBDA((float x, float limit) { return x > limit;
-///     })); std::optional<std::size_t> at = firstAbove(v, 3.f);  // v = {3, 1, 4, 5}, at = 2
+///     auto find = skepu::Find<1>(SKEPU_LAMBDA((float x, float limit) { return x > limit; }));
+///     std::optional<std::size_t> at = find(v, 3.f);  // v = {3, 1, 4, 5}, at = 2
 ///
 /// A call is `f(inputs..., proxied..., uniforms...)`, or has two iterators for the first input. The
 /// function and `Arity` are as for Map. The position counts from the call's first element, row by

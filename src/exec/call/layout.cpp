@@ -33,10 +33,9 @@ namespace {
          stride == 1 ? "" : concat(" (", call.iterations, " iterations with stride ", stride, ')'),
          ". Every element-wise argument must cover the iterations that argument ",
          call.operands.empty() ? 1 : call.operands.front().argument, " gives; ",
-         operand.writes
-             ? "resize this output first."
-             : "to read this one by index instead, take it as const skepu::Vec<T>& in the "
-               "function.");
+         operand.writes ? "resize this output first."
+                        : "resize this one. If a user function is to read it by index, take it as "
+                          "const skepu::Vec<T>& there.");
 }
 
 /// The elements from the operand's start to its container's end.

@@ -78,7 +78,7 @@ class CopiedPart {
 /// The pattern for `driveMerged`.
 class Merging final : public Pattern {
  public:
-  /// `call` then loses nothing by a failure before the first item has moved.
+  /// Makes `call` keep its operands' values if it fails before the first item has moved.
   Merging(Call& call, SortTask sort, const host::MergeOperations& operations)
       : sort_(sort), operations_(operations) {
     call.hasBegunWriting = &hasBegunWriting_;
@@ -181,7 +181,7 @@ class Merging final : public Pattern {
 }  // namespace
 
 void driveMerged(Call call, SortTask sort, const host::MergeOperations& operations) {
-  // Ranks gather fewer, since that takes fewer status exchanges.
+  // With fewer keys, every rank gathers and sorts them all, which takes fewer status exchanges.
   constexpr std::size_t kLeastForRanks = 1 << 14;
   call.splitsAmongRanks = call.iterations >= kLeastForRanks;
   Merging pattern(call, sort, operations);

@@ -68,16 +68,19 @@ FoldSlots Subtrees::slotsAt(std::size_t partition, std::size_t subtree) const {
   return {value(subtree), mailbox, call_.iterations};
 }
 
+void Subtrees::receiveFrom(std::size_t partition) {
+  if (isEmulated(partition)) execution_.partitions()[partition].location->wait();
+  Workspace* gpu = execution_.workspace(partition);
+  for (OfPartition& own = ofPartitions_[partition]; own.awaited < own.launched; ++own.awaited) {
+    if (gpu != nullptr)
+      gpu->receive(slotsAt(partition, own.awaited).mailbox, value(own.awaited), valueSize_);
+  }
+}
+
 void Subtrees::receive() {
   for (; received_ < ofPartitions_.size(); ++received_) {
-    const std::size_t partition = received_;
-    if (isEmulated(partition)) execution_.partitions()[partition].location->wait();
-    Workspace* gpu = execution_.workspace(partition);
-    for (std::size_t i = ofPartitions_[partition].first;
-         gpu != nullptr && i < ofPartitions_[partition].last; ++i) {
-      gpu->receive(slotsAt(partition, i).mailbox, value(i), valueSize_);
-    }
-    execution_.noteDone(partition);
+    receiveFrom(received_);
+    execution_.noteDone(received_);
   }
 }
 
@@ -86,6 +89,30 @@ void Subtrees::collect(FoldTask fold) {
     fold(task, slotsAt(partition, startingAt(task.lo)));
   });
   receive();
+}
+
+void Subtrees::collectUntil(FoldTask fold, bool (*isFinal)(const void*)) {
+  std::size_t firstFinal = size();
+  const auto lookAtLatest = [&](std::size_t partition) {
+    const OfPartition& own = ofPartitions_[partition];
+    if (own.awaited == own.launched) return;
+    receiveFrom(partition);
+    if (own.launched > firstFinal || !isFinal(value(own.launched - 1))) return;
+    firstFinal = own.launched - 1;
+    execution_.dropChunksFrom(ranges_[firstFinal].end);
+  };
+  for (OfPartition& own : ofPartitions_) own.launched = own.first;
+  execution_.run([&](const Task& task, std::size_t partition) {
+    lookAtLatest(partition);  // Only now, so that this chunk's upload overlaps the wait.
+    fold(task, slotsAt(partition, startingAt(task.lo)));
+    ofPartitions_[partition].launched = startingAt(task.hi);
+    if (task.device == nullptr) lookAtLatest(partition);
+  });
+  receive();
+  for (const OfPartition& own : ofPartitions_) {
+    for (std::size_t i = own.launched; i < own.last; ++i)
+      std::memcpy(value(i), value(firstFinal), valueSize_);
+  }
 }
 
 void Subtrees::survey(FunctionRef<void(const Task&, SlotsFrom)> compute) {

@@ -33,7 +33,10 @@ class Subtrees {
 
   /// Runs the call by `fold`, and waits for the values.
   void collect(FoldTask fold);
-  /// The same for an earlier pass, which only reads.
+  /// The same, but once a value is final, the later chunks of an out-of-core call are left out, and
+  /// get that value.
+  void collectUntil(FoldTask fold, bool (*isFinal)(const void* value));
+  /// The same as `collect` for an earlier pass, which only reads.
   void survey(FunctionRef<void(const Task&, SlotsFrom)> compute);
   /// Runs the call in two passes. The first has `fold` compute the values, which give the prefix
   /// before each subtree, also over ranks. The second has `scan` compute each subtree by itself.
@@ -55,11 +58,13 @@ class Subtrees {
   struct OfPartition {
     std::size_t first, last;  // Its subtrees.
     Mailbox mailbox;
+    std::size_t awaited = first, launched = last;  // The values between these are yet to arrive.
   };
 
   std::size_t startingAt(std::size_t iteration) const;
   bool isEmulated(std::size_t partition) const;
   FoldSlots slotsAt(std::size_t partition, std::size_t subtree) const;
+  void receiveFrom(std::size_t partition);
   void receive();
 
   Execution& execution_;

@@ -42,7 +42,8 @@ class TreeFold final : public Pattern {
     Execution execution(call, choice);
     if (call.lo() == call.hi() || leavePending(call, execution)) return;
     Subtrees subtrees(execution, call, combiner_.valueSize);
-    subtrees.collect(fold_);
+    combiner_.isFinal != nullptr ? subtrees.collectUntil(fold_, combiner_.isFinal)
+                                 : subtrees.collect(fold_);
     const PartialFolds partials(combiner_, call.iterations);
     if (call.isShared()) return subtrees.addTo(*ofRank_, partials);
     std::pmr::vector<std::byte> list(&execution.memory());

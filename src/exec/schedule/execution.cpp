@@ -154,6 +154,7 @@ void Execution::runThroughHost(Compute compute, bool writes) {
   while (std::ranges::any_of(left, [](const Partition& rest) { return rest.lo < rest.hi; })) {
     for (std::size_t partition = partitions_.size();
          partition-- > 0;) {  // The host's is the first.
+      if (left[partition].lo >= droppedFrom_) left[partition].lo = left[partition].hi;
       const std::size_t lo = left[partition].lo;
       if (lo == left[partition].hi) continue;
       const std::size_t hi = left[partition].lo = taskEnd(partition, lo);

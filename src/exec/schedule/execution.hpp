@@ -68,6 +68,8 @@ class Execution {
 
   /// Like `run`, for an earlier pass that only reads.
   void survey(FunctionRef<void(const Task&, std::size_t partition)> compute);
+  /// While a call that only reads is running: begins no more chunks from this iteration on.
+  void dropChunksFrom(std::size_t iteration) { droppedFrom_ = iteration; }
 
   /// Memory that lasts as long as the call. A usual call takes none from the heap.
   std::pmr::memory_resource& memory() { return memory_; }
@@ -106,6 +108,7 @@ class Execution {
   std::optional<Tenancy> tenancy_;
   Placement placement_{call_, partitions_, memory_};
   std::pmr::vector<OnDevice> onDevices_{&memory_};
+  std::size_t droppedFrom_ = SIZE_MAX;
   bool lackedMemory_ = false, hostHasBegun_ = false;
   std::size_t rounds_ = 1;  // The most chunks of any out-of-core pipeline.
 };

@@ -50,6 +50,17 @@ TEST_P(FindTest, ALoneMatchIsFoundInARangeABlockOrAnExpression) {
   EXPECT_EQ(run(skepu::Find(skepu::fn<sought::differs>), m, Vector<int>(211, 0)), 200 * 211 + 17);
 }
 
+using CappedFindTest = CappedTest;
+
+TEST_F(CappedFindTest, ChunksBeyondAMatchAreNotUploaded) {
+  const Vector<int> ascending(countingFrom(1, 3'000'000));
+  auto find = skepu::Find<1>(skepu::fn<sought::isAbove>);
+  find.setBackend(skepu::BackendSpec(kCuda));
+  EXPECT_EQ(find(ascending, 10), 10);
+  EXPECT_LT(takeMoved().up, ascending.size() * sizeof(int) / 4);
+  for (const int limit : {999'999, 1'000'001, 2'999'999}) EXPECT_EQ(find(ascending, limit), limit);
+}
+
 TEST(FindOnHostTest, ItStopsSoonAfterAMatch) {
   std::atomic<size_t> calls = 0;
   auto find = skepu::Find(skepu::hostOnly([&calls](int x) { return ++calls, x >= 1000; }));

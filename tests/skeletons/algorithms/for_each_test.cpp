@@ -30,6 +30,8 @@ SKEPU_FUNCTION void contend(T x, Vec<T> cells) {
   }
 }
 
+SKEPU_FUNCTION void addUp(float x, Vec<float> sum) { skepu::atomic::add(sum(0), x); }
+
 SKEPU_FUNCTION void enqueue(skepu::Index1D at, Vec<int> queue, Vec<unsigned> length) {
   queue(skepu::atomic::add(length(0), 1)) = static_cast<int>(at.i);
 }
@@ -81,6 +83,12 @@ TEST_P(ForEachTest, AtomicsLoseNoUpdateInAnyType) {
   expectNoUpdateLost<std::uint64_t>();
   expectNoUpdateLost<float>();
   expectNoUpdateLost<double>();
+}
+
+TEST_P(ForEachTest, SubnormalFloatsAddUp) {
+  Vector<float> sum(1);
+  skepu::ForEach(skepu::fn<acting::addUp>).setBackend(spec())(Vector<float>(1001, 0x1p-140F), sum);
+  EXPECT_EQ(sum.read()[0], 1001 * 0x1p-140F);
 }
 
 TEST(AtomicTest, ANanWinsAndTheOldValueIsReturned) {

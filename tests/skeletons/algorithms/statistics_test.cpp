@@ -92,9 +92,10 @@ TEST_P(StatisticsTest, AVarianceSurvivesAHugeMean) {
   const auto shifted = skepu::Map(std::plus<double>()).lazy(offsets, huge);
   EXPECT_NEAR(skepu::meanVariance(shifted).mean, static_cast<double>(1e12 + mean), 1e-3);
   EXPECT_NEAR(skepu::meanVariance(shifted).variance, static_cast<double>(squares / small.size()),
-              1e-2);
+              1e-9);
   EXPECT_NEAR(skepu::meanVariance(shifted, 1).variance,
-              static_cast<double>(squares / (small.size() - 1)), 1e-2);
+              static_cast<double>(squares / (small.size() - 1)), 1e-9);
+  EXPECT_EQ(skepu::meanVariance(Vector<double>{1e16, 1e16 + 2, 1e16 + 2, 1e16 + 4}).variance, 2);
 }
 
 TEST_P(StatisticsTest, APositionInABlockCountsFromItsCorner) {
