@@ -13,6 +13,8 @@ constexpr std::ptrdiff_t kMostPhases = 64;
 constexpr std::size_t kWidestInPlane = 128, kWidestInVolume = 64;
 /// Somewhat fewer blocks than an H100 runs at once; and for wide columns, few enough for its L2.
 constexpr unsigned kPrefetchLead = 384, kLeadForWideColumns = 192;
+/// For long runs of wide columns: the quickest for the multigrid of examples/npb.
+constexpr unsigned kLeadInVolume = 0, kLeadWithStride = 0, kLeadWithRefinement = 192;
 
 std::size_t sizeOf(std::ptrdiff_t count) { return static_cast<std::size_t>(count); }
 
@@ -20,18 +22,26 @@ Stretch stretch(std::size_t lo, std::size_t hi) {
   return {static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)};
 }
 
-/// The slabs that a run reads, and that the run before it does not.
-StencilPlan::Prefetch prefetchFor(const StencilPlan& plan, const Stencil& shape,
-                                  std::span<const InputRef> inputs) {
-  const std::ptrdiff_t stride = shape.axes[0].stride;
+/// How many blocks ahead a block prefetches, or 0.
+unsigned leadFor(const StencilPlan& plan, const Stencil& shape, std::span<const InputRef> inputs) {
+  const Axis& outer = shape.axes[0];
+  if (plan.run == 1 || outer.stride > 2) return 0;  // A stride may skip what is not to be read.
   std::size_t columnBytes = 0;
   for (const InputRef& input : inputs)
     columnBytes += sizeOf(shape.axes[shape.rank - 1].stride) * input.elementSize;
-  // Long runs of wide columns keep the memory busy by themselves. A stride may skip what is not to
-  // be read.
-  const bool isWide = columnBytes > 8;
-  if (plan.run == 1 || (isWide && plan.run > 2) || stride > 2) return {};
-  const unsigned lead = isWide ? kLeadForWideColumns : kPrefetchLead;
+  if (columnBytes <= 8) return kPrefetchLead;
+  if (plan.run <= 2) return kLeadForWideColumns;
+  if (outer.refinement != 1) return kLeadWithRefinement;
+  // In a plane, long runs of wide columns keep the memory busy by themselves.
+  if (shape.rank < 3) return 0;
+  return outer.stride == 1 ? kLeadInVolume : kLeadWithStride;
+}
+
+/// The slabs that a run reads, and that the run before it does not.
+StencilPlan::Prefetch prefetchFor(const StencilPlan& plan, const Stencil& shape,
+                                  std::span<const InputRef> inputs) {
+  const unsigned lead = leadFor(plan, shape, inputs);
+  if (lead == 0) return {};
   if (shape.rank == 1) return {lead, plan.run, 0, plan.inputSpacing};
   const InputAxis& outer = inputs.front().axes[0];
   const std::ptrdiff_t count = plan.run * plan.inputSpacing;
