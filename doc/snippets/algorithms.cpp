@@ -2,7 +2,6 @@
 #include <functional>
 #include <optional>
 #include <skepu/algorithms.hpp>
-#include <vector>
 
 namespace {
 
@@ -93,8 +92,8 @@ SKEPU_FUNCTION void visit(int node, const skepu::SparseMat<float>& graph, skepu:
 }
 
 bool searches() {
-  const auto graph = skepu::SparseMatrix<float>::from_coo(
-      5, 5, std::vector{0, 0, 1, 2}, std::vector{1, 2, 3, 3}, std::vector<float>(4, 1));
+  const auto graph =
+      skepu::SparseMatrix<float>::from_coo(5, 5, {0, 0, 1, 2}, {1, 2, 3, 3}, {1, 1, 1, 1});
 
   skepu::Vector<int> depths(5, -1), frontier(5), next(5);
   frontier(0) = depths(0) = 0;
