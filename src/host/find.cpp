@@ -30,7 +30,8 @@ std::size_t search(const Team& team, std::size_t lo, std::size_t hi, Direction d
     std::array<bool, Marks::kStrip> passes;
     test(isForwards ? lo + distance : hi - distance - count, count, passes.data());
     if (!isForwards) std::reverse(passes.data(), passes.data() + count);
-    if (const auto* match = static_cast<const bool*>(std::memchr(passes.data(), 1, count)))
+    const auto* match = static_cast<const bool*>(std::memchr(passes.data(), 1, count));
+    if (match != nullptr)
       endAt(distance + static_cast<std::size_t>(match - passes.data()), nullptr);
   };
   // An iteration beyond a match does not count, even if it shares the match's strip.

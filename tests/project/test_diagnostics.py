@@ -17,7 +17,7 @@ struct Tagged { explicit Tagged(int); int tag; };
 SKEPU_FUNCTION int twice(int a) { return 2 * a; }
 SKEPU_FUNCTION int add(int a, int b) { return a + b; }
 SKEPU_FUNCTION int first(const Vec<int>& all) { return all(0); }
-SKEPU_FUNCTION void put(Target<int> to, int a) { to.put(a, 1); }
+template <class T> SKEPU_FUNCTION void put(Target<T> to, T a) { to.put(a, 1); }
 %s
 
 void use(Vector<int>& v, const Vector<int>& fixed, Vector<float>& floats, Vector<Point>& points,
@@ -49,7 +49,7 @@ RIGHT_CALLS = """
   Sort(std::less<int>()).tune()(m, points);
   Histogram(fn<add>).tune()(m, v, Map(fn<twice>).lazy(v));
   ReduceByKey(fn<add>).tune()(floats, v, floats, m);
-  Scatter(fn<put>, std::bit_or<>()).tune()(m, v);
+  Scatter(fn<put<int>>, std::bit_or<>()).tune()(m, v);
   ScanByKey(fn<add>).tune()(v, floats, m);
   TopK(std::less<int>()).tune()(v, floats, m, floats);
   Unique().tune()(v, m);
@@ -160,10 +160,10 @@ WRONG_CALLS = {
     "ReduceByKey(fn<add>)(v, v, 3, v)": "the keys are a skepu container",
     "ReduceByKey(fn<add>)(points, v, points, v)": "need an operator==",
     "Scatter(fn<twice>, std::plus<int>())(v, v)": "takes a skepu::Target<T> for each target",
-    "Scatter(fn<put>, std::multiplies<int>())(v, v)": "the operator must be std::plus",
-    "Scatter(fn<put>, std::plus<float>())(v, v)": "must be that of every Target",
+    "Scatter(fn<put<int>>, std::multiplies<int>())(v, v)": "the operator must be std::plus",
+    "Scatter(fn<put<int>>, std::plus<float>())(v, v)": "must be that of every Target",
     "Scatter([](Target<Point>) {}, std::plus<>())(points)": "holds integers, floats or doubles",
-    "Scatter(fn<put>, std::plus<int>())(floats, v)": "the targets come first",
+    "Scatter(fn<put<int>>, std::plus<int>())(floats, v)": "the targets come first",
     "Scatter([](Target<int>, Vec<int>) {}, std::plus<>())(v, v)": "only reads its proxies",
     "Scatter([](Target<int> to) { to.put(0.5, 1); }, std::plus<>())(v)": "integer positions",
     "ForEach(fn<twice>)(v)": "the function returns nothing",

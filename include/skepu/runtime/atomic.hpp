@@ -17,12 +17,16 @@ namespace detail {
 
 template <class T>
 SKEPU_FUNCTION constexpr void checkAtomic() {
-  static_assert(!std::is_const_v<T>,
+  static_assert((std::is_integral_v<T> && sizeof(T) <= 8) || kIsFloatOrDouble<T>,
+                "skepu::atomic: the element must be an integer, a float or a double.");
+}
+
+template <class T>
+SKEPU_FUNCTION T refuseConstElement(const T& element) {
+  static_assert(sizeof(T) == 0,
                 "skepu::atomic: the element is const. Take its proxy by value, as in "
                 "skepu::Vec<T>, and pass a container that is not const.");
-  static_assert(
-      (std::is_integral_v<T> && sizeof(T) <= 8) || kIsFloatOrDouble<std::remove_const_t<T>>,
-      "skepu::atomic: the element must be an integer, a float or a double.");
+  return element;
 }
 
 template <class T>
@@ -178,6 +182,29 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE T exchange(T& element, std::type_identity_t<T
   __atomic_exchange(&element, &value, &old, __ATOMIC_RELAXED);
   return old;
 #endif
+}
+
+// A const element gets one clear error.
+template <class T>
+SKEPU_FUNCTION T add(const T& element, std::type_identity_t<T>) {
+  return detail::refuseConstElement(element);
+}
+template <class T>
+SKEPU_FUNCTION T min(const T& element, std::type_identity_t<T>) {
+  return detail::refuseConstElement(element);
+}
+template <class T>
+SKEPU_FUNCTION T max(const T& element, std::type_identity_t<T>) {
+  return detail::refuseConstElement(element);
+}
+template <class T>
+SKEPU_FUNCTION T exchange(const T& element, std::type_identity_t<T>) {
+  return detail::refuseConstElement(element);
+}
+template <class T>
+SKEPU_FUNCTION T compareExchange(const T& element, std::type_identity_t<T>,
+                                 std::type_identity_t<T>) {
+  return detail::refuseConstElement(element);
 }
 
 }  // namespace atomic

@@ -29,15 +29,15 @@ constexpr bool checkUniqueArguments() {
   } else if constexpr (!checkArguments<Arguments<ValueParameters<K>, 0, In, Rest...>::fault()>()) {
     return false;
   } else {
-    constexpr bool kCompares = std::is_same_v<Equal, ByEqualsSign> ? requires(const K& a) {
-      !(a == a);
-    }
+    constexpr bool kHasEqualsSign = requires(const K& a, const K& b) { !(a == b); };
+    constexpr bool kCompares =
+        std::is_same_v<Equal, ByEqualsSign>
+            ? kHasEqualsSign
             : std::is_invocable_r_v<bool, HostFormOf<Equal>, const K&, const K&>;
-            static_assert(
-                kCompares,
-                "skepu::Unique: the function must take two elements, and return whether they are "
-                "equal. With no function, they need an operator==, marked SKEPU_FUNCTION.");
-            return kCompares;
+    static_assert(kCompares,
+                  "skepu::Unique: the function must take two elements, and return whether they are "
+                  "equal. With no function, they need an operator==, marked SKEPU_FUNCTION.");
+    return kCompares;
   }
 }
 

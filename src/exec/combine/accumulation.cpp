@@ -18,7 +18,7 @@ class StoreCall {
       : operand_(target), call_(settings, gpu, {&operand_, 1}) {
     constexpr int kStride = 1;
     operand_.oldValues = OldValues::Read;
-    call_.grid.rank = target.rank;
+    call_.grid.rank = static_cast<unsigned char>(target.rank);
     layOutByOperand(call_, nullptr, &kStride);
   }
   StoreCall(const StoreCall&) = delete;

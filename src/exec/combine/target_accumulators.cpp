@@ -141,7 +141,8 @@ void TargetAccumulators::moveToOwners(const Call& store) {
   Bytes items;
   std::vector<std::size_t> bounds{0};
   std::size_t position = 0;
-  for (const std::size_t end : fromAllRanks<std::size_t>(collective, std::array{store.hi()})) {
+  for (const std::size_t end :
+       fromAllRanks<std::size_t>(collective, std::array{store.rankPartition.hi})) {
     if (bounds.size() == rankInfo().rank + 1) position = end;
     for (; position < end; ++position) {
       if (own.isTouched[position / kPageLength] == 0) {

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <ranges>
 
 #include "cluster/all_to_all.hpp"
 #include "runtime/rank_info.hpp"
@@ -107,12 +106,15 @@ class SplitterSearch {
     const Interval range = ranges_[cut];
     if (offer.rank == rankInfo().rank || range.empty()) return middleOf(range);
     std::memcpy(pivot_.data(), &offers[cut * offerBytes() + sizeof(offer)], operations_.keyBytes);
-    const auto positions = std::views::iota(range.begin, range.end);
-    const auto end = std::ranges::partition_point(positions, [&](std::size_t i) {
-      return rankInfo().rank < offer.rank ? !operations_.isLess(pivot_.data(), key(i))
-                                          : operations_.isLess(key(i), pivot_.data());
-    });
-    return range.begin + static_cast<std::size_t>(end - positions.begin());
+    Interval left = range;
+    while (!left.empty()) {
+      const std::size_t i = middleOf(left);
+      const bool isBefore = rankInfo().rank < offer.rank
+                                ? !operations_.isLess(pivot_.data(), key(i))
+                                : operations_.isLess(key(i), pivot_.data());
+      left = isBefore ? Interval{i + 1, left.end} : Interval{left.begin, i};
+    }
+    return left.begin;
   }
 
   Bytes sumOverRanks(std::span<const std::size_t> own) const {

@@ -53,7 +53,7 @@ class ForEachTest : public BackendTest {
   template <class T>
   static void expectNoUpdateLost() {
     const auto values =
-        tabulate(2003, [](size_t i) { return static_cast<T>(randomValue<int>(i) / 5); });
+        tabulate(2003, [](size_t i) { return static_cast<T>(randomValue<int>(i) >> 2); });
     T sum = 0;
     for (const T x : values) sum = static_cast<T>(sum + x);
     Vector<T> cells(7, T(0));

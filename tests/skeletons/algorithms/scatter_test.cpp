@@ -141,7 +141,7 @@ TEST_P(ScatterTest, TheOtherOperatorsAndWidths) {
 
 TEST_P(ScatterTest, ExtremesTakeANanAndTellTheZerosApart) {
   const Vector<int> positions{0, 0, 1, 1, 2};
-  const Vector<double> values{0.0, -0.0, NAN, -INFINITY, 5};
+  const Vector<double> values{0.0, -0.0, std::nan(""), -HUGE_VAL, 5};
   for (const auto op : {skepu::util::min<double>, skepu::util::max<double>}) {
     Vector<double> target{0.0, 1, NAN, -0.0};
     const auto result =
