@@ -14,7 +14,7 @@ constexpr std::size_t kWidestInPlane = 128, kWidestInVolume = 64;
 /// Somewhat fewer blocks than an H100 runs at once; and for wide columns, few enough for its L2.
 constexpr unsigned kPrefetchLead = 384, kLeadForWideColumns = 192;
 /// For long runs of wide columns: the quickest for the multigrid of examples/npb.
-constexpr unsigned kLeadInVolume = 0, kLeadWithStride = 0, kLeadWithRefinement = 192;
+constexpr unsigned kLeadInVolume = 96, kLeadWithStride = 0, kLeadWithRefinement = 192;
 
 std::size_t sizeOf(std::ptrdiff_t count) { return static_cast<std::size_t>(count); }
 

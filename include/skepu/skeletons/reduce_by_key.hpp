@@ -16,9 +16,8 @@ namespace detail {
 template <class Keys>
 constexpr bool checkKeys() {
   using K = ElementOf<Keys>;
-  constexpr bool kCompares = requires(std::add_lvalue_reference_t<const K> a, decltype(a) b) {
-    !(a == b);
-  };
+  using Key = std::add_lvalue_reference_t<const K>;
+  constexpr bool kCompares = requires(Key a, Key b) { !(a == b); };
   static_assert(!std::is_void_v<K>, "skepu: the keys are a skepu container or iterator, or lazy.");
   static_assert(std::is_void_v<K> || kCompares,
                 "skepu: the keys need an operator==, marked SKEPU_FUNCTION.");
