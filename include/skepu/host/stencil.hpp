@@ -192,17 +192,9 @@ void stencil(const Team& team, const Source& source, const Inputs& inputs,
     alignas(kCacheLine) Record<Pack<typename Outputs::Element, kStrip>...> results;
     const auto fill = [&]<Path P>(const Inputs& from, Stretch range) {
       if (range.lo == range.hi) return;
-      const auto body = [&](auto*... out) { fillStrip<P>(source, from, strip, range, out...); };
-      const auto run = [&](auto*... out) {
-        // The edge handling never vectorises, and takes longest to compile.
-        if constexpr (P == Path::NearEdge) {
-          onBaseline(body, out...);
-        } else {
-          vectorised(body, out...);
-        }
-      };
-      run((isDirect ? denseAddress(field<I>(outputs), strip.iteration)
-                    : field<I>(results).item)...);
+      vectorised([&](auto*... out) { fillStrip<P>(source, from, strip, range, out...); },
+                 (isDirect ? denseAddress(field<I>(outputs), strip.iteration)
+                           : field<I>(results).item)...);
     };
     const auto fillInner = [&](const Inputs& from) {
       withPath<Inputs::kIsPool>(shape.innerPath,
