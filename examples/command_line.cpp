@@ -156,6 +156,12 @@ std::string describe(const skepu::BackendSpec& used) {
          (first.emulated ? "emulated" : first.name) + ")";
 }
 
+void checkGraph(const std::string& name, std::size_t rows, std::size_t columns) {
+  if (rows == columns && rows != 0) return;
+  throw std::runtime_error(name + ": the matrix is " + textOf(rows) + " x " + textOf(columns) +
+                           ", but a graph's is square, and not empty.");
+}
+
 void checkSavePath(const std::string& path) {
   if (path.empty()) return;
   const std::filesystem::path file = std::filesystem::absolute(path);

@@ -49,6 +49,9 @@ class CommandLine {
 /// As in "OpenMP, 16 threads" or "CUDA, 3 devices (NVIDIA H100)".
 std::string describe(const skepu::BackendSpec& used);
 
+/// Throws unless the matrix of the graph `name` is square, and not empty.
+void checkGraph(const std::string& name, std::size_t rows, std::size_t columns);
+
 /// Throws unless `path` is empty, or names a file that `io::save` can write, in a folder that
 /// exists. A long computation should not end in finding that out.
 void checkSavePath(const std::string& path);

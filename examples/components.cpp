@@ -3,14 +3,13 @@
 //
 // The method is FastSV: Y. Zhang, A. Azad and Z. Hu, SIAM Conference on Parallel Processing, 2020.
 // The nodes form trees, and each round hooks trees on lesser ones and halves their depth.
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <functional>
 #include <skepu-lib/io.hpp>
+#include <skepu-lib/util.hpp>
 #include <skepu/algorithms.hpp>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -34,7 +33,6 @@ Graph sevenfoldGraph(std::size_t nodes) {
 }
 
 SKEPU_FUNCTION Node ownIndex(skepu::Index1D at) { return static_cast<Node>(at.i); }
-SKEPU_FUNCTION Node itself(Node node) { return node; }
 SKEPU_FUNCTION Node parentOf(Node node, const skepu::Vec<Node>& parents) { return parents(node); }
 
 /// Offers each end of a link, and its parent, the other end's grandparent.
@@ -55,11 +53,7 @@ ExitStatus findComponents(const std::string& path, const std::string& array,
   const std::string name = path.empty() ? "each number below 100000 and its sevenfold" : path;
   const Graph graph = path.empty() ? sevenfoldGraph(100'000) : skepu::io::load<Graph>(path, array);
   const std::size_t n = graph.total_rows();
-  if (n != graph.total_cols() || n == 0) {
-    throw std::runtime_error(name + ": the matrix is " + std::to_string(n) + " x " +
-                             std::to_string(graph.total_cols()) +
-                             ", but a graph's is square, and not empty.");
-  }
+  checkGraph(name, n, graph.total_cols());
   std::vector<Node> rows;
   for (std::size_t row = 0; row < n; ++row)
     rows.resize(graph.get_row_pointers()[row + 1], static_cast<Node>(row));
@@ -79,7 +73,7 @@ ExitStatus findComponents(const std::string& path, const std::string& array,
   } while (findChange(next, labels));
 
   Nodes sizes(n);
-  skepu::Histogram(skepu::fn<itself>)(sizes, labels);
+  skepu::Histogram(skepu::fn<skepu::util::identity<Node>>)(sizes, labels);
   const Node components = skepu::MapReduce(skepu::fn<isRoot>, std::plus<Node>())(labels);
   std::printf("Graph:      %s, %zu nodes, %zu links\n", name.c_str(), n, from.size());
   std::printf("Back end:   %s\n", describe(hookAll.lastBackend()).c_str());

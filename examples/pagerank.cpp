@@ -51,11 +51,7 @@ Matrix divisorGraph(std::size_t nodes) {
 
 Walk walkOn(const std::string& name, const Matrix& graph, bool isWeighted) {
   const std::size_t n = graph.total_rows();
-  if (n != graph.total_cols() || n == 0) {
-    throw std::runtime_error(name + ": the matrix is " + std::to_string(n) + " x " +
-                             std::to_string(graph.total_cols()) +
-                             ", but a graph's is square, and not empty.");
-  }
+  checkGraph(name, n, graph.total_cols());
   const std::size_t* starts = graph.get_row_pointers();
   const std::size_t* targets = graph.get_col_indices();
   const double* values = graph.get_values();

@@ -1,6 +1,7 @@
 // IS: ranks integer keys. For every value, each iteration counts the keys that are at most that.
 #include <cstddef>
 #include <functional>
+#include <skepu-lib/util.hpp>
 #include <skepu/skeletons/find.hpp>
 #include <skepu/skeletons/for_each.hpp>
 #include <skepu/skeletons/histogram.hpp>
@@ -43,8 +44,6 @@ SKEPU_FUNCTION int keyAt(skepu::Index1D at, int keyBits) {
   return static_cast<int>(sum >> (48 - keyBits));
 }
 
-SKEPU_FUNCTION int itself(int key) { return key; }
-
 /// Adds 1 to the times that a check has passed, if it does in iteration t.
 SKEPU_FUNCTION int passes(int times, Check check, const skepu::Vec<int>& keys,
                           const skepu::Vec<int>& atMost, int t) {
@@ -68,7 +67,7 @@ Result runIs(Class size) {
   const skepu::Vector<is::Check> checks(std::begin(problem.checks), std::end(problem.checks));
   skepu::Map<0>(fn<is::keyAt>)(keys, problem.keyBits);
 
-  auto count = skepu::Histogram(fn<is::itself>);
+  auto count = skepu::Histogram(fn<skepu::util::identity<int>>);
   auto accumulate = skepu::Scan(std::plus<int>());
   auto check = skepu::Map<2>(fn<is::passes>);
   const auto rank = [&](int t) {
