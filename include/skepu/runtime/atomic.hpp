@@ -21,12 +21,19 @@ SKEPU_FUNCTION constexpr void checkAtomic() {
                 "skepu::atomic: the element must be an integer, a float or a double.");
 }
 
+/// The operand and the result of an operation on an element of type T. Only the element deduces T.
 template <class T>
-SKEPU_FUNCTION T refuseConstElement(const T& element) {
-  static_assert(sizeof(T) == 0,
+using AtomicValue = std::remove_const_t<T>;
+
+/// The element, for an operation that changes it. A const one gets the error here, and the cast
+/// holds back those that would follow.
+template <class T>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE AtomicValue<T>& changedAtomically(T& element) {
+  checkAtomic<AtomicValue<T>>();
+  static_assert(!std::is_const_v<T>,
                 "skepu::atomic: the element is const. Take its proxy by value, as in "
                 "skepu::Vec<T>, and pass a container that is not const.");
-  return element;
+  return const_cast<AtomicValue<T>&>(element);
 }
 
 template <class T>
@@ -78,11 +85,11 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE T load(const T& element) {
 
 /// Stores `desired` if the element has the bits of `expected`.
 template <class T>
-SKEPU_FUNCTION SKEPU_DETAIL_INLINE T compareExchange(T& element, std::type_identity_t<T> expected,
-                                                     std::type_identity_t<T> desired) {
-  detail::checkAtomic<T>();
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE detail::AtomicValue<T> compareExchange(
+    T& element, detail::AtomicValue<T> expected, detail::AtomicValue<T> desired) {
+  auto* address = &detail::changedAtomically(element);
 #ifdef __CUDA_ARCH__
-  auto* bits = reinterpret_cast<detail::AtomicBits<T>*>(&element);
+  auto* bits = reinterpret_cast<detail::AtomicBits<T>*>(address);
   const auto from = detail::atomicBitsOf(expected), to = detail::atomicBitsOf(desired);
   if constexpr (sizeof(T) == 1) {
     return __builtin_bit_cast(T, detail::swapByte(bits, from, to));
@@ -90,7 +97,7 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE T compareExchange(T& element, std::type_ident
     return __builtin_bit_cast(T, atomicCAS(bits, from, to));
   }
 #else
-  __atomic_compare_exchange(&element, &expected, &desired, false, __ATOMIC_RELAXED,
+  __atomic_compare_exchange(address, &expected, &desired, false, __ATOMIC_RELAXED,
                             __ATOMIC_RELAXED);
   return expected;
 #endif
@@ -111,9 +118,31 @@ SKEPU_FUNCTION SKEPU_DETAIL_INLINE T updateAtomically(T& element, const Next& ne
   }
 }
 
+template <class T>
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE T addAtomically(T& element, T value) {
+  [[maybe_unused]] const auto plusValue = [value](T old) { return static_cast<T>(old + value); };
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    // The instruction flushes subnormal numbers to zero. With a larger value, none can matter.
+    if (__builtin_expect(fabsf(value) < 0x1p-100F, 0)) return updateAtomically(element, plusValue);
+  }
+  if constexpr (sizeof(T) >= 4) {
+    using Word = std::conditional_t<std::is_integral_v<T>, AtomicBits<T>, T>;
+    return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(&element), static_cast<Word>(value)));
+  } else {
+    return updateAtomically(element, plusValue);
+  }
+#else
+  if constexpr (std::is_integral_v<T> && sizeof(T) >= 2) {
+    return __atomic_fetch_add(&element, value, __ATOMIC_RELAXED);
+  } else {
+    return updateAtomically(element, plusValue);
+  }
+#endif
+}
+
 template <bool IsMin, class T>
 SKEPU_FUNCTION SKEPU_DETAIL_INLINE T atomicExtreme(T& element, T value) {
-  checkAtomic<T>();
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_integral_v<T> && sizeof(T) >= 4) {
     auto* word = reinterpret_cast<CudaAtomic<T>*>(&element);
@@ -134,77 +163,41 @@ namespace atomic {
 
 /// Integers wrap round.
 template <class T>
-SKEPU_FUNCTION SKEPU_DETAIL_INLINE T add(T& element, std::type_identity_t<T> value) {
-  detail::checkAtomic<T>();
-#ifdef __CUDA_ARCH__
-  if constexpr (sizeof(T) >= 4) {
-    if constexpr (std::is_same_v<T, float>) {
-      // The instruction flushes subnormal numbers to zero. With a larger value, none can matter.
-      if (__builtin_expect(fabsf(value) < 0x1p-100F, 0))
-        return detail::updateAtomically(element, [value](T old) { return old + value; });
-    }
-    using Word = std::conditional_t<std::is_integral_v<T>, detail::AtomicBits<T>, T>;
-    return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(&element), static_cast<Word>(value)));
-#else
-  if constexpr (std::is_integral_v<T> && sizeof(T) >= 2) {
-    return __atomic_fetch_add(&element, value, __ATOMIC_RELAXED);
-#endif
-  } else {
-    return detail::updateAtomically(element,
-                                    [value](T old) { return static_cast<T>(old + value); });
-  }
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE detail::AtomicValue<T> add(T& element,
+                                                              detail::AtomicValue<T> value) {
+  return detail::addAtomically(detail::changedAtomically(element), value);
 }
 
 /// A NaN wins, as in `util::min`.
 template <class T>
-SKEPU_FUNCTION SKEPU_DETAIL_INLINE T min(T& element, std::type_identity_t<T> value) {
-  return detail::atomicExtreme<true>(element, value);
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE detail::AtomicValue<T> min(T& element,
+                                                              detail::AtomicValue<T> value) {
+  return detail::atomicExtreme<true>(detail::changedAtomically(element), value);
 }
 
 /// A NaN wins, as in `util::max`.
 template <class T>
-SKEPU_FUNCTION SKEPU_DETAIL_INLINE T max(T& element, std::type_identity_t<T> value) {
-  return detail::atomicExtreme<false>(element, value);
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE detail::AtomicValue<T> max(T& element,
+                                                              detail::AtomicValue<T> value) {
+  return detail::atomicExtreme<false>(detail::changedAtomically(element), value);
 }
 
 template <class T>
-SKEPU_FUNCTION SKEPU_DETAIL_INLINE T exchange(T& element, std::type_identity_t<T> value) {
-  detail::checkAtomic<T>();
+SKEPU_FUNCTION SKEPU_DETAIL_INLINE detail::AtomicValue<T> exchange(T& element,
+                                                                   detail::AtomicValue<T> value) {
+  auto* address = &detail::changedAtomically(element);
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(T) >= 4) {
-    return __builtin_bit_cast(T, atomicExch(reinterpret_cast<detail::AtomicBits<T>*>(&element),
+    return __builtin_bit_cast(T, atomicExch(reinterpret_cast<detail::AtomicBits<T>*>(address),
                                             detail::atomicBitsOf(value)));
   } else {
-    return detail::updateAtomically(element, [value](T) { return value; });
+    return detail::updateAtomically(*address, [value](T) { return value; });
   }
 #else
-  T old;
-  __atomic_exchange(&element, &value, &old, __ATOMIC_RELAXED);
+  detail::AtomicValue<T> old;
+  __atomic_exchange(address, &value, &old, __ATOMIC_RELAXED);
   return old;
 #endif
-}
-
-// A const element gets one clear error.
-template <class T>
-SKEPU_FUNCTION T add(const T& element, std::type_identity_t<T>) {
-  return detail::refuseConstElement(element);
-}
-template <class T>
-SKEPU_FUNCTION T min(const T& element, std::type_identity_t<T>) {
-  return detail::refuseConstElement(element);
-}
-template <class T>
-SKEPU_FUNCTION T max(const T& element, std::type_identity_t<T>) {
-  return detail::refuseConstElement(element);
-}
-template <class T>
-SKEPU_FUNCTION T exchange(const T& element, std::type_identity_t<T>) {
-  return detail::refuseConstElement(element);
-}
-template <class T>
-SKEPU_FUNCTION T compareExchange(const T& element, std::type_identity_t<T>,
-                                 std::type_identity_t<T>) {
-  return detail::refuseConstElement(element);
 }
 
 }  // namespace atomic
