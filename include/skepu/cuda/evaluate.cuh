@@ -61,20 +61,9 @@ SKEPU_FUNCTION bool hasShape(const Apply<Result, Function, Arguments>& node,
   return gpu::hasShape<N, S>(node.arguments, iteration);
 }
 
-template <int N, class T>
-struct Fetched<N, Elements<const T>> {
-  Pack<T, N> pack;
-
-  template <Shape S>
-  SKEPU_DETAIL_DEVICE void fetch(const Elements<const T>& leaf, std::size_t iteration, int count) {
-    load<N, S>(pack, leaf, iteration, count);
-  }
-  SKEPU_DETAIL_DEVICE const T& value(const Elements<const T>&, int k) const { return pack.item[k]; }
-};
-
-template <int N, class T, int Rank>
-struct Fetched<N, BlockElements<const T, Rank>> {
-  using Leaf = BlockElements<const T, Rank>;
+/// The elements of a leaf that lies in memory: a container, or a block of one.
+template <int N, class T, class Leaf>
+struct LoadedPack {
   Pack<T, N> pack;
 
   template <Shape S>
@@ -83,6 +72,12 @@ struct Fetched<N, BlockElements<const T, Rank>> {
   }
   SKEPU_DETAIL_DEVICE const T& value(const Leaf&, int k) const { return pack.item[k]; }
 };
+
+template <int N, class T>
+struct Fetched<N, Elements<const T>> : LoadedPack<N, T, Elements<const T>> {};
+
+template <int N, class T, int Rank>
+struct Fetched<N, BlockElements<const T, Rank>> : LoadedPack<N, T, BlockElements<const T, Rank>> {};
 
 template <int N, class T>
 struct Fetched<N, Constant<T>> {
