@@ -9,32 +9,34 @@ namespace skepu::detail::gpu {
 namespace {
 
 constexpr std::size_t kIterationsForRuns = 1 << 18;  // Fewer would leave most of a GPU idle.
+/// The largest refinement whose runs interleave; see `StencilPlan::phases`. With a larger one, each
+/// output gets a thread of its own.
 constexpr std::ptrdiff_t kMostPhases = 64;
-constexpr std::size_t kWidestInPlane = 128, kWidestInVolume = 64;
-/// Somewhat fewer blocks than an H100 runs at once; and for wide columns, few enough for its L2.
-constexpr unsigned kPrefetchLead = 384, kLeadForWideColumns = 192;
-/// For long runs of wide columns: the quickest for the multigrid of examples/npb.
-constexpr unsigned kLeadInVolume = 96, kLeadWithStride = 0, kLeadWithRefinement = 192;
+constexpr std::size_t kWidestInPlane = 128, kWidestInVolume = 64;  // The columns of a block.
+
+// A block prefetches the input of the block that comes so many after it: its *lead*.
+constexpr unsigned kUsualLead = 384;           // Somewhat fewer blocks than an H100 runs at once.
+constexpr unsigned kLeadForWideColumns = 192;  // Few enough for their input to fit its L2 cache.
+// For long runs of wide columns. These were the quickest for the multigrid of examples/npb.
+constexpr unsigned kLeadInVolume = 96, kLeadWithRefinement = 192;
 
 std::size_t sizeOf(std::ptrdiff_t count) { return static_cast<std::size_t>(count); }
 
-Stretch stretch(std::size_t lo, std::size_t hi) {
-  return {static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)};
-}
-
-/// How many blocks ahead a block prefetches, or 0.
+/// How many blocks ahead a block prefetches, or 0 if it does not. The more input a block reads, the
+/// shorter is the lead. A column is *wide* if an output brings more than 8 bytes of input with it.
 unsigned leadFor(const StencilPlan& plan, const Stencil& shape, std::span<const InputRef> inputs) {
   const Axis& outer = shape.axes[0];
-  if (plan.run == 1 || outer.stride > 2) return 0;  // A stride may skip what is not to be read.
+  // A long stride skips slabs, which a prefetch would read in vain.
+  if (plan.run == 1 || outer.stride > 2) return 0;
   std::size_t columnBytes = 0;
   for (const InputRef& input : inputs)
     columnBytes += sizeOf(shape.axes[shape.rank - 1].stride) * input.elementSize;
-  if (columnBytes <= 8) return kPrefetchLead;
+  if (columnBytes <= 8) return kUsualLead;
   if (plan.run <= 2) return kLeadForWideColumns;
   if (outer.refinement != 1) return kLeadWithRefinement;
-  // In a plane, long runs of wide columns keep the memory busy by themselves.
-  if (shape.rank < 3) return 0;
-  return outer.stride == 1 ? kLeadInVolume : kLeadWithStride;
+  // Long runs of wide columns keep the memory busy by themselves, except in a volume with no
+  // stride.
+  return shape.rank >= 3 && outer.stride == 1 ? kLeadInVolume : 0;
 }
 
 /// The slabs that a run reads, and that the run before it does not.
@@ -78,12 +80,21 @@ bool isNarrow(const Stencil& shape, std::span<const InputRef> inputs) {
          std::ranges::all_of(inputs, [&](const InputRef& input) { return isNarrow(shape, input); });
 }
 
+Stretch slabsTouchedBy(Stretch iterations, const Stencil& shape) {
+  const std::ptrdiff_t slab = shape.axes[0].pitch;
+  return {iterations.lo / slab, (iterations.hi + slab - 1) / slab};
+}
+
+Stretch slabsCoveredBy(Stretch iterations, const Stencil& shape) {
+  const std::ptrdiff_t slab = shape.axes[0].pitch;
+  return {(iterations.lo + slab - 1) / slab, iterations.hi / slab};
+}
+
 StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs, std::size_t lo,
                          std::size_t hi, int longestRun)
-    : iterations(stretch(lo, hi)) {
+    : iterations{static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)},
+      slabs(slabsTouchedBy(iterations, shape)) {
   const Axis& outer = shape.axes[0];
-  const std::size_t slab = sizeOf(outer.pitch);
-  slabs = stretch(lo / slab, divideUp(hi, slab));
   const bool skipsSlabs = shape.colour != Stencil::kNoColour && outer.givesColour;
   const bool mayInterleave = shape.rank > 1 && !skipsSlabs && outer.refinement <= kMostPhases;
   const int interleaved = mayInterleave ? static_cast<int>(outer.refinement) : 1;
@@ -91,7 +102,7 @@ StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs,
   inputSpacing = spacing * outer.stride / outer.refinement;
   phases = Divisor(sizeOf(interleaved));
 
-  const Stretch whole = stretch(divideUp(lo, slab), hi / slab);
+  const Stretch whole = slabsCoveredBy(iterations, shape);
   const std::ptrdiff_t first = std::max(whole.lo, outer.inner.lo);
   const std::ptrdiff_t inner = std::min(whole.hi, outer.inner.hi) - first;
   const std::ptrdiff_t span = std::ptrdiff_t{longestRun - 1} * spacing;
@@ -115,7 +126,7 @@ StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs,
   shift = std::countr_zero(width);
   blocksAcross = Divisor(across);
   for (int d = 1; d < shape.rank - 1; ++d) middle[d - 1] = Divisor(sizeOf(shape.axes[d].extent));
-  blocks = divideUp(runs * (slab / columns), kStencilThreads / width) * across;
+  blocks = divideUp(runs * (sizeOf(outer.pitch) / columns), kStencilThreads / width) * across;
 }
 
 }  // namespace skepu::detail::gpu

@@ -33,6 +33,10 @@ class Divisor {
 /// round more than once. Only then does it have a plan.
 bool isNarrow(const Stencil& shape, std::span<const InputRef> inputs);
 
+/// The outermost indices that have any of the `iterations`, and those that have no others.
+Stretch slabsTouchedBy(Stretch iterations, const Stencil& shape);
+Stretch slabsCoveredBy(Stretch iterations, const Stencil& shape);
+
 /// The grid of one launch, and the map from a block and a thread to the run that it computes. The
 /// host builds it, and the kernel takes it as a parameter.
 struct StencilPlan {
@@ -45,8 +49,10 @@ struct StencilPlan {
   Stretch innerStarts;  ///< Those at which a run lies in inner slabs that have no other iterations.
   int spacing;          ///< Between the outputs of a run.
   std::ptrdiff_t inputSpacing;  ///< Between their anchors.
-  int run;
-  /// Under a refinement, so many runs interleave, and the anchors of each are neighbours.
+  int run;                      ///< The outputs of one thread.
+  /// How many runs interleave. Under a refinement r of the outermost axis, a run takes every r-th
+  /// output, since those read neighbouring inputs. So r runs share the same slabs, and a run's
+  /// *phase* is its offset among them. Otherwise this is 1.
   Divisor phases;
   int shift = 0;  ///< A block is `1 << shift` columns wide. Its other threads take further rows.
   std::size_t blocks;
