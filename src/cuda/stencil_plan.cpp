@@ -26,7 +26,7 @@ std::size_t sizeOf(std::ptrdiff_t count) { return static_cast<std::size_t>(count
 /// shorter is the lead. A column is *wide* if an output brings more than 8 bytes of input with it.
 unsigned leadFor(const StencilPlan& plan, const Stencil& shape, std::span<const InputRef> inputs) {
   const Axis& outer = shape.axes[0];
-  // A long stride skips slabs, which a prefetch would read in vain.
+  // A long stride may skip slabs, which are then not to be prefetched either.
   if (plan.run == 1 || outer.stride > 2) return 0;
   std::size_t columnBytes = 0;
   for (const InputRef& input : inputs)
@@ -80,20 +80,10 @@ bool isNarrow(const Stencil& shape, std::span<const InputRef> inputs) {
          std::ranges::all_of(inputs, [&](const InputRef& input) { return isNarrow(shape, input); });
 }
 
-Stretch slabsTouchedBy(Stretch iterations, const Stencil& shape) {
-  const std::ptrdiff_t slab = shape.axes[0].pitch;
-  return {iterations.lo / slab, (iterations.hi + slab - 1) / slab};
-}
-
-Stretch slabsCoveredBy(Stretch iterations, const Stencil& shape) {
-  const std::ptrdiff_t slab = shape.axes[0].pitch;
-  return {(iterations.lo + slab - 1) / slab, iterations.hi / slab};
-}
-
 StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs, std::size_t lo,
                          std::size_t hi, int longestRun)
     : iterations{static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)},
-      slabs(slabsTouchedBy(iterations, shape)) {
+      slabs(shape.slabsTouchedBy(iterations)) {
   const Axis& outer = shape.axes[0];
   const bool skipsSlabs = shape.colour != Stencil::kNoColour && outer.givesColour;
   const bool mayInterleave = shape.rank > 1 && !skipsSlabs && outer.refinement <= kMostPhases;
@@ -102,7 +92,7 @@ StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs,
   inputSpacing = spacing * outer.stride / outer.refinement;
   phases = Divisor(sizeOf(interleaved));
 
-  const Stretch whole = slabsCoveredBy(iterations, shape);
+  const Stretch whole = shape.slabsCoveredBy(iterations);
   const std::ptrdiff_t first = std::max(whole.lo, outer.inner.lo);
   const std::ptrdiff_t inner = std::min(whole.hi, outer.inner.hi) - first;
   const std::ptrdiff_t span = std::ptrdiff_t{longestRun - 1} * spacing;

@@ -41,7 +41,7 @@ StepsPlan::StepsPlan(const Stencil& shape, LaneShape lane, std::span<const Input
     : iterations{static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)} {
   if (shape.steps > lane.steps) throwTooManySteps();
   const Axis& outer = shape.axes[0];
-  const Stretch rows = slabsTouchedBy(iterations, shape);
+  const Stretch rows = shape.slabsTouchedBy(iterations);
   const int halo = shape.steps * lane.radius;
   const Stretch needed{rows.lo - halo, rows.hi + halo}, inGrid = needed.within({0, outer.extent});
   held = inputs[0].axes[0].edge == Edge::Cyclic ? needed : inGrid;
@@ -52,7 +52,7 @@ StepsPlan::StepsPlan(const Stencil& shape, LaneShape lane, std::span<const Input
 
   firstRow = static_cast<int>(rows.lo);
   endRow = static_cast<int>(rows.hi);
-  wholeRows = slabsCoveredBy(iterations, shape);
+  wholeRows = shape.slabsCoveredBy(iterations);
   // An inner team reads element-wise inputs while its steps fill, and loads some rows ahead.
   if (shape.steps == lane.steps)
     innerRows = {inGrid.lo + 2 * halo, inGrid.hi - halo - 2 * lane.rows()};

@@ -292,12 +292,10 @@ void forEachTile(const Team& team, const Stencil& shape, std::span<const InputRe
                  FunctionRef<void(const TileRows&)> compute) {
   const Tiling tiling(shape, inputs, outputs.size());
   const Stretch iterations{static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)};
-  const std::ptrdiff_t slab = shape.axes[0].pitch;
   Box all{};
   Lengths counts{1, 1, 1};
   for (int d = 0; d < shape.rank; ++d) {
-    all[d] = d == 0 ? Stretch{iterations.lo / slab, (iterations.hi + slab - 1) / slab}
-                    : Stretch{0, shape.axes[d].extent};
+    all[d] = d == 0 ? shape.slabsTouchedBy(iterations) : Stretch{0, shape.axes[d].extent};
     const std::ptrdiff_t most = tiling.largest[d] - 2 * tiling.radius[d] * shape.steps;
     counts[d] = (all[d].length() + most - 1) / most;
   }

@@ -138,6 +138,17 @@ struct Stencil {
 
   /// Whether the call computes both colours, and neighbouring outputs read neighbouring inputs.
   bool isDense() const { return innerPath != Path::Inner && axes[0].stride == 1; }
+
+  /// The outermost indices that have any of the `iterations`.
+  Stretch slabsTouchedBy(Stretch iterations) const {
+    const std::ptrdiff_t slab = axes[0].pitch;
+    return {iterations.lo / slab, (iterations.hi + slab - 1) / slab};
+  }
+  /// Those that have no other iterations.
+  Stretch slabsCoveredBy(Stretch iterations) const {
+    const std::ptrdiff_t slab = axes[0].pitch;
+    return {(iterations.lo + slab - 1) / slab, iterations.hi / slab};
+  }
 };
 
 /// Calls `f.operator()<P>()` with a call's `innerPath`.

@@ -33,10 +33,6 @@ class Divisor {
 /// round more than once. Only then does it have a plan.
 bool isNarrow(const Stencil& shape, std::span<const InputRef> inputs);
 
-/// The outermost indices that have any of the `iterations`, and those that have no others.
-Stretch slabsTouchedBy(Stretch iterations, const Stencil& shape);
-Stretch slabsCoveredBy(Stretch iterations, const Stencil& shape);
-
 /// The grid of one launch, and the map from a block and a thread to the run that it computes. The
 /// host builds it, and the kernel takes it as a parameter.
 struct StencilPlan {
