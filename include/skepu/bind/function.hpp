@@ -102,6 +102,13 @@ struct Typed {
   F function;
 };
 
+/// The function of a copy, of a fill, and of a Reduce that is joined to another fold.
+template <class T>
+struct Identity {
+  SKEPU_DETAIL_ON_EITHER_SIDE
+  SKEPU_FUNCTION SKEPU_DETAIL_INLINE T operator()(const T& value) const { return value; }
+};
+
 /// Stands for a generic function that does not accept a call's arguments. A factory refuses it.
 enum class Unsettled {};
 

@@ -228,13 +228,6 @@ struct EachOperator : JoinedOperators<A, true, B, true> {
   static constexpr bool kIsBeside = false;
 };
 
-/// The function of a Reduce that is joined to another fold.
-template <class T>
-struct Identity {
-  SKEPU_DETAIL_ON_EITHER_SIDE
-  SKEPU_DETAIL_JOINS T operator()(const T& value) const { return value; }
-};
-
 }  // namespace skepu::detail
 
 #undef SKEPU_DETAIL_JOINS

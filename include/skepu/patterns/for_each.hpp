@@ -10,13 +10,6 @@
 
 namespace skepu::detail {
 
-/// The function of a copy or a fill.
-template <class T>
-struct Unchanged {
-  SKEPU_DETAIL_ON_EITHER_SIDE
-  SKEPU_FUNCTION T operator()(const T& value) const { return value; }
-};
-
 inline namespace SKEPU_DETAIL_COMPILER {
 
 /// Stores the result of `function` for each iteration. `args` has the outputs first. `strides` and

@@ -84,7 +84,7 @@ struct BlockFiller {
     // Its settings are the library's own, so it takes the host where a GPU cannot have a T.
     FileOptions options = SKEPU_DETAIL_FILE_OPTIONS;
     options.fallsBack = true;
-    MapSkeleton<Unchanged<T>, 0>({}, options).setLabel("fill")(block, value);
+    MapSkeleton<Identity<T>, 0>({}, options).setLabel("fill")(block, value);
   }
 };
 

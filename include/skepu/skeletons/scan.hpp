@@ -102,7 +102,7 @@ class ScanSkeleton : public ScanBase<ScanSkeleton<Op>, typename Signature<Op>::R
     Settings ofCopy("Scan", this->settings().options);
     ofCopy.ownSpec = this->lastBackend();
     ofCopy.hasOwnSpec = true;
-    runForEach<Params>(ofCopy, Unchanged<T>{}, unitStrides<2>(), nullptr, out, prefixes);
+    runForEach<Params>(ofCopy, Identity<T>{}, unitStrides<2>(), nullptr, out, prefixes);
   }
 
   friend Skeleton<ScanSkeleton>;
