@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "skepu/core/generator.hpp"
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail {
@@ -16,10 +17,7 @@ inline std::uint64_t hashOf(const std::byte* data, std::size_t bytes) {
   const auto hashOfWord = [&](std::size_t position, std::size_t length) {
     std::uint64_t word = 0;
     std::memcpy(&word, data + position * kWord, length);
-    word += position * 0x9e3779b97f4a7c15;  // SplitMix64.
-    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
-    word = (word ^ word >> 27) * 0x94d049bb133111eb;
-    return word ^ word >> 31;
+    return splitMix(word + position * kSplitMixIncrement);
   };
   std::atomic<std::uint64_t> sum = hashOfWord(bytes / kWord, bytes % kWord);
   parallelFor(teamForBytes(bytes), 0, bytes / kWord, [&](std::size_t lo, std::size_t hi) {

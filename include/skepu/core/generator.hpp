@@ -65,12 +65,17 @@ SKEPU_FUNCTION constexpr std::uint64_t skipAhead(std::uint64_t state, std::uint6
   }
 }
 
-/// A state that is unrelated to this one and to its neighbours, by SplitMix64's finaliser.
+/// The increment of SplitMix64, and its finaliser.
+inline constexpr std::uint64_t kSplitMixIncrement = 0x9e3779b97f4a7c15;
+SKEPU_FUNCTION constexpr std::uint64_t splitMix(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
+
+/// A state that is unrelated to this one and to its neighbours.
 SKEPU_FUNCTION constexpr std::uint64_t scrambled(std::uint64_t state) {
-  state = (state & kDrawMask) + 0x9e3779b97f4a7c15;
-  state = (state ^ state >> 30) * 0xbf58476d1ce4e5b9;
-  state = (state ^ state >> 27) * 0x94d049bb133111eb;
-  return state ^ state >> 31;
+  return splitMix((state & kDrawMask) + kSplitMixIncrement);
 }
 
 /// A draw as a number in [0, 1).
