@@ -2,9 +2,9 @@
 #pragma once
 
 #include "skepu/patterns/runs.hpp"
+#include "skepu/patterns/scan.hpp"
 
 #if SKEPU_DETAIL_KERNELS
-#include "skepu/cuda/fold.cuh"
 #include "skepu/cuda/fold_runs.cuh"
 #include "skepu/cuda/scan_runs.cuh"
 #endif
@@ -23,16 +23,10 @@ struct KeyedParameters : Parameters<T (*)(int, T), 2> {
 /// Calls `use` with the KeyRuns of a call with keys and values, which `op` folds.
 template <GpuSupport Support, class K, class T, class Bound, class Op, class Use>
 void withFoldedRuns(const Bound& bound, const Op& op, const Use& use) {
-  const Settings& settings = bound.call().settings;
   const auto fold = [&](const Task& task, const FoldSlots& slots) {
-    launch<Support>(
-        task, SKEPU_DETAIL_PRIMITIVE(host::foldSubtrees<T>, gpu::fold<T>), [&](auto side) {
-          return argumentsOf(
-              side.template input<1>(bound), side.template foldOperator<T>(settings, op),
-              FoldRange{task.lo, task.hi, slots.total, slots.origin}, side.results(slots));
-        });
+    foldInput<Support, T, 1>(bound, op, task, slots);
   };
-  const auto hostOp = hostOperator(settings, op);
+  const auto hostOp = hostOperator(bound.call().settings, op);
   const auto combine = host::erasedCombine<T>(hostOp);
   const RunFolds folds{{sizeof(T), combine}, fold};
   withKeyRuns<Support, K>(bound, EqualKeys<K>(), [&](KeyRuns runs) {
@@ -86,11 +80,7 @@ void runScanByKey(const Settings& settings, const Op& op, const ScanForm<T>& for
         });
   };
   const auto scanBlock = [&](const Task& task, const ScanBlock& block) {
-    launch<kSupport>(task, SKEPU_DETAIL_PRIMITIVE(host::scan, gpu::scan), [&](auto side) {
-      return argumentsOf(side.template input<1>(bound), field<0>(bound.outputs(task)),
-                         side.template foldOperator<T>(settings, op), form,
-                         OwnedScanBlock<T>(block));
-    });
+    scanInput<kSupport, 1>(bound, op, form, task, block);
   };
   withFoldedRuns<kSupport, K, T>(bound, op, [&](const KeyRuns& runs) {
     driveRunScans(bound.call(), runs, scanWhole, scanBlock);
