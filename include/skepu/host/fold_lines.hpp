@@ -164,12 +164,12 @@ void foldWholeColumns(const Team& team, const E* matrix, std::size_t rows, std::
     return smaller(kBand<T>, columns - band * kBand<T>);
   };
   const auto finish = [&](const Team& workers, const auto* in, std::size_t count,
-                          std::size_t iteration, const auto& ofIn) {
+                          std::size_t inPitch, const auto& ofIn) {
     parallelFor(
         workers.forTasks().withStack(kStack), 0, bands, [&](std::size_t band, std::size_t end) {
           alignas(kCacheLine) Pack<T, kBand<T>> folds;
           for (; band < end; ++band) {
-            foldBand(folds.item, in + band * kBand<T>, iteration, count, widthOf(band), op, ofIn);
+            foldBand(folds.item, in + band * kBand<T>, inPitch, count, widthOf(band), op, ofIn);
             deliver<T>(results, op, lo + band * kBand<T>, folds.item, widthOf(band));
           }
         });

@@ -10,7 +10,7 @@
 
 namespace skepu::detail::host {
 
-/// Sorts some Candidates on this thread. `order` is a CandidateOrder.
+/// Sorts some Candidates. `order` is a CandidateOrder.
 template <class Item, class Order>
 void sortCandidates(const Team& team, Item* items, std::size_t count, const Order& order) {
   mergeSort(team, Items<Item, NoValue>{items, nullptr}, count, order, [] {});
