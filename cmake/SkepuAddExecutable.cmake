@@ -19,8 +19,13 @@ macro(skepu_enable_kernels)
     if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
       set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
     endif()
-    if(NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX}
-       AND NOT "${CMAKE_CUDA_COMPILER}$ENV{CUDACXX}" MATCHES "clang[^/]*$")
+    if("${CMAKE_CUDA_COMPILER}$ENV{CUDACXX}" MATCHES "clang[^/]*$")
+      # CMake's own error would say only that an internal variable is missing.
+      if(CMAKE_VERSION VERSION_LESS 3.26 AND CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
+        message(FATAL_ERROR "CMake ${CMAKE_VERSION} cannot use Clang with CUDA ${CUDAToolkit_VERSION}. "
+                            "Use a newer CMake, such as 4.5, or nvcc.")
+      endif()
+    elseif(NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX})
       set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
     endif()
     enable_language(CUDA)
