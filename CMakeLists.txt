@@ -5,7 +5,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
 
-project(skepu VERSION 0.1.0 LANGUAGES CXX
+project(skepu VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Skeleton programming for C++20, on cores, GPUs and clusters")
 
 include(GNUInstallDirs)
