@@ -185,7 +185,7 @@ int main(int argc, char** argv) {
     addScatter(20, isNear, Ours::ForEach, Peer::Atomics, 1.05);
   }
   for (const int bits : {8, 12}) addScatter(bits, false, Ours::Reproducible, Peer::Atomics, 0.5);
-  for (const int bits : {1, 8, 12, 14, 16, 20, 22, 24, 26})
+  for (const int bits : {1, 8, 12, 14, 16, 18, 20, 22, 23, 24, 25, 26})
     addScatter(bits, false, Ours::Reproducible, Peer::Sorting, 1);
   addScatter(24, true, Ours::Reproducible, Peer::Sorting, 1);
   addDeposition("deposition", true, 3.5);

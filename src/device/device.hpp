@@ -119,6 +119,12 @@ class Device {
   InFlight inFlight_;
 };
 
+/// Returns a Workspace to its device.
+struct ReleaseWorkspace {
+  void operator()(Workspace* workspace) const { workspace->release(); }
+};
+using HeldWorkspace = std::unique_ptr<Workspace, ReleaseWorkspace>;
+
 /// The devices of this process, or the reason why there are none.
 struct DeviceList {
   std::vector<std::unique_ptr<Device>> devices;

@@ -3,10 +3,9 @@
 
 #include <cstddef>
 #include <cstring>
-#include <optional>
 
+#include "host/reused_memory.hpp"
 #include "skepu/core/accumulators.hpp"
-#include "skepu/runtime/host_memory.hpp"
 
 namespace skepu::detail::host {
 
@@ -30,23 +29,6 @@ struct AccumulatorLayout {
   }
 };
 
-/// Uninitialised memory for a scope. It is pooled if it is small, since fresh pages would cost a
-/// loop of calls more than their terms do.
-class ScatterMemory {
- public:
-  explicit ScatterMemory(std::size_t bytes) : pooled_(bytes <= kMostPooled ? bytes : 0) {
-    if (bytes > kMostPooled) own_.emplace(bytes);
-  }
-
-  std::byte* data() const { return own_ ? static_cast<std::byte*>(own_->data()) : pooled_.data(); }
-
- private:
-  static constexpr std::size_t kMostPooled = 1 << 20;
-
-  HostScratch pooled_;
-  std::optional<HostTemporary> own_;
-};
-
 /// Accumulators on the host, at first untouched. Only the pages that are touched take memory.
 class OwnedAccumulators {
  public:
@@ -58,7 +40,7 @@ class OwnedAccumulators {
   const Accumulators& view() const { return view_; }
 
  private:
-  ScatterMemory memory_;
+  ReusedMemory memory_;
   Accumulators view_;
 };
 

@@ -161,7 +161,7 @@ void collectTerms(const Team& team, std::span<const ErasedTarget> targets, std::
                         (elements > 16 * Accumulators::kPage && others * elements > 4 * (hi - lo));
   const std::size_t bufferBytes = ThreadTerms::termsFor(isShared) * sizeof(HostTerm);
   const std::size_t buffersInAll = blocks.count() * targets.size();
-  const ScatterMemory copies(isShared ? 0 : others * copyBytes);
+  const ReusedMemory copies(isShared ? 0 : others * copyBytes);
   const HostScratch scratch(buffersInAll * (bufferBytes + 2 * sizeof(ThreadTerms)));
   std::pmr::monotonic_buffer_resource memory(
       scratch.data(), buffersInAll * (bufferBytes + 2 * sizeof(ThreadTerms)));

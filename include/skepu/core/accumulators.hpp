@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 
 #include "skepu/core/binned_sum.hpp"
@@ -28,6 +29,17 @@ struct TargetShape {
   int rank;
 };
 
+struct Accumulators;
+class Workspace;
+
+/// Terms that a GPU has sorted but not yet added, so that its store can sum them straight into the
+/// target. Whoever else wants the accumulators must first call `addTo`.
+class WaitingTerms {
+ public:
+  virtual ~WaitingTerms() = default;
+  virtual void addTo(Workspace& workspace, const Accumulators& accumulators) const = 0;
+};
+
 /// The accumulators of one target in one memory. They come in *pages*, and those of a page that has
 /// not been touched are undefined. So work and transfers follow the part that has terms.
 struct Accumulators {
@@ -38,6 +50,8 @@ struct Accumulators {
   unsigned char* isTouched;  ///< For each page.
   ScatterFaults* faults;
   TargetShape shape;
+  /// On a device, where the call keeps any terms that wait. Kernels must not follow it.
+  std::unique_ptr<WaitingTerms>* waiting = nullptr;
 
   SKEPU_FUNCTION std::size_t pages() const { return divideUp(shape.size, kPage); }
 };
@@ -47,6 +61,7 @@ struct ScatterProgress {
   bool hasCleared = false;  ///< Whether it has set up the accumulators.
   /// A task that runs out of memory is begun again. It then skips the iterations before this.
   std::size_t resumeAt = 0;
+  bool isWholeCall = false;  ///< Whether the task is the call's only one, on any rank.
 };
 
 // A *rule* has an Element and a State, the accumulator, whose zero bytes stand for no terms.

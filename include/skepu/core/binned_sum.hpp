@@ -92,6 +92,20 @@ struct BinnedSum {
       const Bits which = isPlus && isMinus ? kHiddenBit / 2 : isMinus ? FloatBits<Real>::kSign : 0;
       return __builtin_bit_cast(Real, static_cast<Bits>(FloatBits<Real>::kInfinity | which));
     }
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+    // These GPUs have quick doubles, which nearly always bound a float's sum tightly enough. Small
+    // numbers are left out, since a conversion may flush them to zero.
+    if constexpr (sizeof(Real) == 4) {
+      const double unit = __hiloint2double((lowestPlace() - 150 + 1023) << 20, 0);
+      const auto below = static_cast<float>(__fma_rd(
+          __fma_rd(__ll2double_rd(sumOf(0)), 0x1p32, __ll2double_rd(sumOf(1))), unit, old));
+      const auto above = static_cast<float>(__fma_ru(
+          __fma_ru(__ll2double_ru(sumOf(0)), 0x1p32, __ll2double_ru(sumOf(1))), unit, old));
+      if (below == above && Parts(below).exponent > 1 &&
+          (parts.exponent > 1 || parts.significand == 0))
+        return below;
+    }
+#endif
     return rounded(value() +
                    Wide{parts.significand, static_cast<int>(parts.exponent), parts.isNegative});
   }
@@ -185,14 +199,18 @@ struct BinnedSum {
     top = higher;
   }
 
+  /// The exponent of the lowest bin's unit, which counts as that of Parts does.
+  SKEPU_FUNCTION int lowestPlace() const {
+    return static_cast<int>(32 * top - kOffset) - (kWidth - kPrecision);
+  }
+
   SKEPU_FUNCTION Wide value() const {
     __extension__ __int128 carried =
         0;  // It ends as the whole sum's floor, in units of the top bin.
     Bits128 sum = 0;
     for (unsigned bin = kBins; bin-- > 0;) carried = (carried >> 32) + sumOf(bin);
     for (unsigned bin = 0; bin < kBins; ++bin) sum = (sum << 32) + static_cast<Bits128>(sumOf(bin));
-    return {carried < 0 ? -sum : sum, static_cast<int>(32 * top - kOffset) - (kWidth - kPrecision),
-            carried < 0};
+    return {carried < 0 ? -sum : sum, lowestPlace(), carried < 0};
   }
 
   SKEPU_FUNCTION static Real rounded(const Wide& exact) {

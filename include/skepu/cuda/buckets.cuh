@@ -7,9 +7,15 @@
 //
 // A bucket with many terms is cut into *slices*. The block of the first slice adds to the
 // accumulators. Those of the others leave partial sums, which a further kernel adds.
+//
+// With few terms for each element, writing the accumulators and reading them again would take most
+// of the time. So if it can, a bucket of one slice *waits*, and is summed straight into the target.
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <optional>
+#include <utility>
 
 #include "skepu/cuda/atomic_states.cuh"
 
@@ -26,13 +32,12 @@ struct alignas(2 * larger<std::size_t>(sizeof(T), 4)) BucketTerm {
 template <class T>
 struct Buckets {
   unsigned count = 0, shift = 0;  ///< Each has 2^shift elements.
+  unsigned partBits = 0;          ///< Each is split into 2^partBits; see split_buckets.cuh.
   /// The terms in all. Unlike `cursors`, it cannot wrap round.
   unsigned long long* total = nullptr;
-  /// For each bucket: first the number of its terms, and then its next free place in `terms`.
-  unsigned* cursors = nullptr;
-  unsigned* begins = nullptr;  ///< Each bucket's first place, and then the end of the last.
-  /// For each block and bucket, the terms that other blocks have before this one's. If it is null,
-  /// there are too many buckets for that, and each term takes its place from `cursors`.
+  unsigned* cursors = nullptr;  ///< For each bucket, the terms that blocks have claimed places for.
+  unsigned* begins = nullptr;   ///< Each bucket's first place, and then the end of the last.
+  /// For each block and bucket, the terms that other blocks have before this one's.
   unsigned* earlier = nullptr;
   BucketTerm<T>* terms = nullptr;
   unsigned capacity = 0;
@@ -42,34 +47,54 @@ struct Buckets {
 
   SKEPU_FUNCTION unsigned length() const { return 1U << shift; }
   /// A block's shared memory for its cursors, and for those and the rings.
-  SKEPU_FUNCTION unsigned cursorBytes() const {
-    return earlier == nullptr ? 0 : (count + 3) / 4 * (slots != 0 ? 32 : 16);
-  }
+  SKEPU_FUNCTION unsigned cursorBytes() const { return (count + 3) / 4 * (slots != 0 ? 32 : 16); }
   unsigned sharedBytes() const { return cursorBytes() + count * slots * sizeof(BucketTerm<T>); }
 };
 
 inline constexpr int kMostBucketThreads = 1024;
+inline constexpr std::size_t kUsualBucketBytes = 48 << 10;
+inline constexpr unsigned kMostPartBits = 9;
+
+[[maybe_unused]] static void clearOnGpu(Workspace& workspace, void* memory, std::size_t bytes) {
+  CudaSafeCall(cudaMemsetAsync(memory, 0, bytes, static_cast<cudaStream_t>(workspace.stream())));
+}
+
+/// Advances a bucket's cursor, and returns its old value. A warp whose terms all have one bucket,
+/// as those of sorted inputs do, takes one atomic operation.
+SKEPU_DETAIL_DEVICE unsigned advance(unsigned* cursors, unsigned bucket) {
+  const unsigned active = __activemask();
+  const int leader = __ffs(active) - 1;
+  if (!__all_sync(active, bucket == __shfl_sync(active, bucket, leader)))
+    return atomicAdd(cursors + bucket, 1);
+  const unsigned first = laneIndex() == leader ? atomicAdd(cursors + bucket, __popc(active)) : 0;
+  return __shfl_sync(active, first, leader) + __popc(active & ((1U << laneIndex()) - 1));
+}
+
+/// The sum of `own` over the block's earlier threads. The whole block calls it, and only once.
+template <class Count>
+SKEPU_DETAIL_DEVICE Count sumBeforeThread(Count own) {
+  __shared__ Count ofWarp[kWarp];
+  Count sum = sumUpToLane(own);
+  if (laneIndex() == kWarp - 1) ofWarp[threadIdx.x / kWarp] = sum;
+  __syncthreads();
+  for (unsigned warp = 0; warp < threadIdx.x / kWarp; ++warp) sum += ofWarp[warp];
+  return sum - own;
+}
 
 /// One block turns the numbers of terms into places, and posts their total.
 template <class T>
 __global__ void __launch_bounds__(kMostBucketThreads)
     placeBucketsKernel(const Buckets<T> buckets, const Mailbox mailbox, unsigned target) {
-  __shared__ unsigned ofWarp[kWarp];
   const unsigned each = (buckets.count + blockDim.x - 1) / blockDim.x;
   const unsigned first = min(threadIdx.x * each, buckets.count),
                  end = min(first + each, buckets.count);
   awaitEarlierKernels();
   unsigned own = 0;
   for (unsigned bucket = first; bucket < end; ++bucket) own += buckets.cursors[bucket];
-  unsigned place = sumUpToLane(own);
-  if (laneIndex() == kWarp - 1) ofWarp[threadIdx.x / kWarp] = place;
-  __syncthreads();
-  place -= own;
-  for (unsigned warp = 0; warp < threadIdx.x / kWarp; ++warp) place += ofWarp[warp];
+  unsigned place = sumBeforeThread(own);
   for (unsigned bucket = first; bucket < end; ++bucket) {
-    const unsigned terms = buckets.cursors[bucket];
-    buckets.cursors[bucket] = buckets.begins[bucket] = place;
-    place += terms;
+    buckets.begins[bucket] = place;
+    place += buckets.cursors[bucket];
   }
   if (threadIdx.x + 1 != blockDim.x) return;
   buckets.begins[buckets.count] = place;
@@ -103,6 +128,19 @@ struct Slices {
     }
     const unsigned first = buckets.begins[bucket];
     return first == place ? Slice{} : from(bucket, place + first % length);
+  }
+
+  std::size_t stretches() const { return divideUp(buckets.capacity, length); }
+
+  /// A kernel has a block for each bucket's first slice, and then one for each stretch.
+  std::size_t blocks() const { return buckets.count + stretches(); }
+  SKEPU_DETAIL_DEVICE Slice ofBlock() const {
+    return blockIdx.x < buckets.count ? from(blockIdx.x, buckets.begins[blockIdx.x])
+                                      : laterIn(blockIdx.x - buckets.count);
+  }
+
+  SKEPU_DETAIL_DEVICE bool isWholeBucket(const Slice& slice) const {
+    return buckets.begins[slice.bucket + 1] - buckets.begins[slice.bucket] <= length;
   }
 
   SKEPU_DETAIL_DEVICE BinnedSum<T>* partialsIn(unsigned stretch) const {
@@ -139,33 +177,43 @@ SKEPU_DETAIL_DEVICE unsigned elementsIn(const Buckets<T>& buckets, unsigned buck
       buckets.length(), to.shape.size - (std::size_t{bucket} << buckets.shift)));
 }
 
-/// A block for each bucket's first slice, and then one for each stretch of places.
+/// Has the whole block sum a slice into so many `elements` in shared memory.
 template <class T>
-__global__ void __launch_bounds__(kMostBucketThreads)
-    sumSlicesKernel(const __grid_constant__ Slices<T> slices,
-                    const __grid_constant__ Accumulators to) {
-  using Sum = BinnedSum<T>;
-  const Buckets<T>& buckets = slices.buckets;
-  const bool isFirst = blockIdx.x < buckets.count;
-  awaitEarlierKernels();
-  const Slice slice = isFirst ? slices.from(blockIdx.x, buckets.begins[blockIdx.x])
-                              : slices.laterIn(blockIdx.x - buckets.count);
-  if (slice.begin >= slice.end) return;
-  const std::size_t first = std::size_t{slice.bucket} << buckets.shift;
-  const unsigned elements = elementsIn(buckets, slice.bucket, to);
-  Sum* const sums = sharedAt<Sum>(0);
-  Sum* const results = isFirst ? static_cast<Sum*>(to.states) + first
-                               : slices.partialsIn(blockIdx.x - buckets.count);
-  unsigned char* const isTouched = to.isTouched + first / Accumulators::kPage;
-  const bool hasEarlierTerms = isFirst && *isTouched != 0;
-
+SKEPU_DETAIL_DEVICE BinnedSum<T>* sumInShared(const Buckets<T>& buckets, const Slice& slice,
+                                              unsigned elements, ScatterFaults& faults) {
+  BinnedSum<T>* const sums = sharedAt<BinnedSum<T>>(0);
   clearInBlock(sums, elements);
   __syncthreads();
   forEachTerm(buckets, slice, [&](unsigned at, T value) { raiseAtomically(sums[at], value); });
   __syncthreads();
   forEachTerm(buckets, slice,
-              [&](unsigned at, T value) { addAtomically(sums[at], value, *to.faults); });
+              [&](unsigned at, T value) { addAtomically(sums[at], value, faults); });
   __syncthreads();
+  return sums;
+}
+
+/// Which buckets to sum, by their number of slices.
+enum class Summed { All, OfOneSlice, OfSeveralSlices };
+
+template <class T>
+__global__ void __launch_bounds__(kMostBucketThreads)
+    sumSlicesKernel(const __grid_constant__ Slices<T> slices,
+                    const __grid_constant__ Accumulators to, Summed summed) {
+  using Sum = BinnedSum<T>;
+  const Buckets<T>& buckets = slices.buckets;
+  const bool isFirst = blockIdx.x < buckets.count;
+  awaitEarlierKernels();
+  const Slice slice = slices.ofBlock();
+  const Summed skipped = slices.isWholeBucket(slice) ? Summed::OfSeveralSlices : Summed::OfOneSlice;
+  if (slice.begin >= slice.end || summed == skipped) return;
+  const std::size_t first = std::size_t{slice.bucket} << buckets.shift;
+  const unsigned elements = elementsIn(buckets, slice.bucket, to);
+  Sum* const results = isFirst ? static_cast<Sum*>(to.states) + first
+                               : slices.partialsIn(blockIdx.x - buckets.count);
+  unsigned char* const isTouched = to.isTouched + first / Accumulators::kPage;
+  const bool hasEarlierTerms = isFirst && *isTouched != 0;
+
+  Sum* const sums = sumInShared(buckets, slice, elements, *to.faults);
   for (unsigned i = threadIdx.x; hasEarlierTerms && i < elements; i += blockDim.x)
     addEach(sums[i], results + i, 0, 1, *to.faults);
   __syncthreads();
@@ -196,42 +244,119 @@ __global__ void __launch_bounds__(kBlock) addSlicesKernel(const __grid_constant_
   result = sum;
 }
 
-/// Buckets for a target of `size`, with no memory yet. With few, threads would wait for each
-/// other's cursors. With many, their rings would be short.
+/// A block for each bucket gives its elements in [lo, hi) their new values. The buckets of one
+/// slice have waited, and have no other terms. The others are in the accumulators.
 template <class T>
-Buckets<T> bucketsFor(std::size_t size, const GpuLimits& limits) {
-  constexpr std::size_t kEnough = 32, kMany = 256, kUsualBytes = 48 << 10;
-  unsigned shift = Accumulators::kPageShift;
-  const auto mayGrow = [&](std::size_t buckets, std::size_t bytes) {
-    return size > buckets << shift && sizeof(BinnedSum<T>) << (shift + 1) <= bytes;
+__global__ void __launch_bounds__(kMostBucketThreads)
+    storeBucketsKernel(const __grid_constant__ Slices<T> slices,
+                       const __grid_constant__ Accumulators from, T* target, std::size_t lo,
+                       std::size_t hi) {
+  const Buckets<T>& buckets = slices.buckets;
+  const auto bucket = static_cast<unsigned>(lo >> buckets.shift) + blockIdx.x;
+  const std::size_t first = std::size_t{bucket} << buckets.shift;
+  const auto begin = static_cast<unsigned>(larger(lo, first) - first);
+  const auto end = static_cast<unsigned>(smaller<std::size_t>(hi - first, buckets.length()));
+  awaitEarlierKernels();
+  const Slice slice = slices.from(bucket, buckets.begins[bucket]);
+  if (slice.begin == slice.end) return;
+  const BinnedSum<T>* const sums = slices.isWholeBucket(slice)
+                                       ? sumInShared(buckets, slice, buckets.length(), *from.faults)
+                                       : static_cast<const BinnedSum<T>*>(from.states) + first;
+  constexpr unsigned kInFlight = 4;
+#pragma unroll 1
+  for (unsigned i = begin + threadIdx.x; i < end; i += kInFlight * blockDim.x) {
+    T old[kInFlight];
+#pragma unroll
+    for (unsigned k = 0, at = i; k < kInFlight; ++k, at += blockDim.x) {
+      if (at < end && sums[at].top != 0) old[k] = target[first + at];
+    }
+#pragma unroll
+    for (unsigned k = 0, at = i; k < kInFlight; ++k, at += blockDim.x) {
+      if (at < end && sums[at].top != 0) target[first + at] = sums[at].addedTo(old[k]);
+    }
+  }
+}
+
+/// Buckets for a target of `size`, with no memory yet. With few, threads would wait for each
+/// other's cursors. With many, their rings would be short, so beyond `most` they have parts.
+template <class T>
+Buckets<T> bucketsFor(std::size_t size, std::size_t most, const GpuLimits& limits) {
+  constexpr std::size_t kEnough = 32, kWide = 128, kMany = 256;
+  unsigned shift = Accumulators::kPageShift, partBits = 0;
+  const auto exceeds = [&](std::size_t buckets) { return size > buckets << (shift + partBits); };
+  const auto mayGrow = [&](std::size_t bytes) {
+    return sizeof(BinnedSum<T>) << (shift + 1) <= bytes;
   };
-  while (mayGrow(kEnough, kUsualBytes) || mayGrow(kMany, limits.sharedBytes)) ++shift;
-  return {static_cast<unsigned>(divideUp(size, std::size_t{1} << shift)), shift};
+  while (exceeds(kEnough) && mayGrow(kUsualBucketBytes)) ++shift;
+  const unsigned usualShift = shift;
+  while (exceeds(kMany) && mayGrow(limits.sharedBytes)) ++shift;
+  if (exceeds(most)) {
+    shift = usualShift;
+    while (exceeds(kWide) && partBits < kMostPartBits) ++partBits;
+  }
+  shift += partBits;
+  return {static_cast<unsigned>(divideUp(size, std::size_t{1} << shift)), shift, partBits};
 }
 
 /// The slices for so many terms: about one for each block that the GPU holds, but long enough to
-/// pay for their partial sums. They have no memory yet.
+/// pay for their partial sums. Those get memory from `carver`.
 template <class T>
-Slices<T> slicesFor(const Buckets<T>& buckets, const GpuLimits& limits) {
+Slices<T> slicesFor(const Buckets<T>& buckets, const GpuLimits& limits, Carver& carver) {
   const unsigned even = buckets.capacity / (3 * limits.multiprocessors);
-  return {buckets, larger(even, 16 * buckets.length()), nullptr};
+  Slices<T> slices{buckets, larger(even, 16 * buckets.length()), nullptr};
+  carver.take(slices.partials, slices.stretches() * buckets.length());
+  return slices;
 }
 
+/// `count` blocks that each sum a slice. With few terms, several small blocks hide each other's
+/// waits better than a large one.
 template <class T>
-std::size_t stretchesOf(const Slices<T>& slices) {
-  return divideUp(slices.buckets.capacity, slices.length);
+Blocks blocksToSum(const Buckets<T>& buckets, std::size_t count) {
+  const std::size_t sharedBytes = buckets.length() * sizeof(BinnedSum<T>);
+  const bool isSmall = sharedBytes <= kUsualBucketBytes && buckets.capacity / buckets.count <= 8192;
+  return {count, isSmall ? kWarpsInBlock : kMostBucketThreads / kWarp, sharedBytes};
 }
 
-/// Adds the terms in the buckets to the accumulators.
+/// Adds the terms in some of the buckets to the accumulators.
 template <class T>
-void sumBuckets(Workspace& workspace, const Slices<T>& slices, const Accumulators& to) {
-  const std::size_t stretches = stretchesOf(slices), length = slices.buckets.length();
-  if (stretches == 0) return;
-  const std::size_t sharedBytes = length * sizeof(BinnedSum<T>);
-  launchLarge(sumSlicesKernel<T>, workspace,
-              {slices.buckets.count + stretches, kMostBucketThreads / kWarp, sharedBytes}, slices,
-              to);
-  if (stretches > 1) launch(addSlicesKernel<T>, workspace, stretches * length / kBlock, slices, to);
+void sumBuckets(Workspace& workspace, const Slices<T>& slices, const Accumulators& to,
+                Summed summed) {
+  const std::size_t stretches = slices.stretches();
+  if (stretches <= (summed == Summed::OfSeveralSlices ? 1 : 0)) return;
+  launchLarge(sumSlicesKernel<T>, workspace, blocksToSum(slices.buckets, slices.blocks()), slices,
+              to, summed);
+  if (stretches > 1 && summed != Summed::OfOneSlice)
+    launch(addSlicesKernel<T>, workspace, stretches * slices.buckets.length() / kBlock, slices, to);
 }
+
+/// The device memory of a round's buckets.
+struct BucketMemory {
+  std::optional<DeviceTemporary> places, terms;
+};
+
+/// The buckets of one slice, while they wait.
+template <class T>
+class WaitingBuckets final : public WaitingTerms {
+ public:
+  WaitingBuckets(const Slices<T>& slices, std::shared_ptr<BucketMemory> memory)
+      : slices_(slices), memory_(std::move(memory)) {}
+
+  void addTo(Workspace& workspace, const Accumulators& to) const override {
+    sumBuckets(workspace, slices_, to, Summed::OfOneSlice);
+  }
+
+  /// Gives the elements [lo, hi) of the target their new values.
+  void store(Workspace& workspace, const Accumulators& from, T* target, std::size_t lo,
+             std::size_t hi) const {
+    const unsigned shift = slices_.buckets.shift;
+    launchLarge(storeBucketsKernel<T>, workspace,
+                blocksToSum(slices_.buckets, ((hi - 1) >> shift) - (lo >> shift) + 1), slices_,
+                from, target, lo, hi);
+  }
+
+ private:
+  Slices<T> slices_;
+  std::shared_ptr<BucketMemory> memory_;
+};
 
 }  // namespace skepu::detail::gpu

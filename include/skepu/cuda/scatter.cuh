@@ -6,10 +6,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <utility>
 
 #include "skepu/cuda/scatter_passes.cuh"
+#include "skepu/cuda/split_buckets.cuh"
 
 namespace skepu::detail::gpu {
 
@@ -74,13 +76,14 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
       const Accumulators& to = target.accumulators;
       // The first slice of a bucket overwrites its pages.
       if (!progress.hasCleared && (fitsShared || !Rule::kIsBinned))
-        clear(to.states, to.shape.size * sizeof(typename Rule::State));
+        clearOnGpu(workspace_, to.states, to.shape.size * sizeof(typename Rule::State));
     });
     progress.hasCleared = true;
     if (fitsShared) {
       runInShared(lo, hi);
     } else if constexpr (kHasBinned) {
-      runThroughBuckets(progress.resumeAt = larger(lo, progress.resumeAt), hi);
+      const bool mayWait = progress.isWholeCall && progress.resumeAt <= lo;
+      runThroughBuckets(progress.resumeAt = larger(lo, progress.resumeAt), hi, mayWait);
     } else {
       // Neighbouring lanes take neighbouring iterations, whose terms often share a cache line.
       launchPasses<1, Pass<Ignore, AddInGlobal>>(lo, hi, kThreads * (hi - lo > 1 << 20 ? 16 : 1),
@@ -105,10 +108,6 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
     forEachTarget([&]<class Rule>([[maybe_unused]] PassTarget<Rule>& target) {
       if constexpr (Rule::kIsBinned) visit(target);
     });
-  }
-
-  void clear(void* memory, std::size_t bytes) const {
-    CudaSafeCall(cudaMemsetAsync(memory, 0, bytes, static_cast<cudaStream_t>(workspace_.stream())));
   }
 
   /// The iterations for each block, such that there are at most `blocks` and each has `least`.
@@ -169,12 +168,14 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
   }
 
   /// Goes in *rounds* of as many iterations as have terms that fit a buffer. `lo` follows them.
-  void runThroughBuckets(std::size_t& lo, std::size_t hi) {
-    constexpr std::size_t kLeastRoundBytes = 256 << 20, kMostOwnCursors = 8192;
+  /// Only the buckets of a call's only round may wait. So their sums cannot overflow, and the
+  /// call's faults are known before its store.
+  void runThroughBuckets(std::size_t& lo, std::size_t hi, bool mayWait) {
+    constexpr std::size_t kLeastRoundBytes = 256 << 20, kMostBuckets = 512;
     std::size_t targetBytes = 0, bytesInIteration = 0, cursors = 0;
     forEachBinned([&]<class Rule>(PassTarget<Rule>& target) {
       using T = typename Rule::Element;
-      target.buckets = bucketsFor<T>(target.accumulators.shape.size, limits_);
+      target.buckets = bucketsFor<T>(target.accumulators.shape.size, kMostBuckets, limits_);
       targetBytes += target.accumulators.shape.size * sizeof(T);
       bytesInIteration += sizeof(BucketTerm<T>);
       cursors += target.buckets.count;
@@ -183,16 +184,16 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
     // 32 bits.
     const std::size_t wanted =
         smaller(larger<std::size_t>(8 * targetBytes, kLeastRoundBytes), std::size_t{8} << 30);
-    const std::size_t ownCursors = cursors <= kMostOwnCursors ? cursors : 0;
     // Three blocks with the usual shared memory of `layOutRings` fill an H100's multiprocessor.
     const std::size_t mostBlocks = 3 * limits_.multiprocessors;
     for (std::size_t length = wanted / bytesInIteration; lo < hi;) {
       length = smaller(length, hi - lo);
-      const std::size_t span = spanFor(length, mostBlocks, 4 * ownCursors);
-      const std::size_t bytes = countTerms(lo, lo + length, span, ownCursors);
+      const std::size_t span = spanFor(length, mostBlocks, 4 * cursors);
+      const auto memory = std::make_shared<BucketMemory>();
+      const std::size_t bytes = countTerms(lo, lo + length, span, *memory);
       const bool fits = bytes <= wanted + wanted / 4 || length == 1;
       if (fits) {
-        sumTerms(lo, lo + length, span, ownCursors);
+        sumTerms(lo, lo + length, span, memory, std::exchange(mayWait, false) && lo + length == hi);
         lo += length;
       }
       const double growth =
@@ -203,29 +204,30 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
   }
 
   /// Gives the buckets their places for these iterations, and returns the bytes of their terms.
-  std::size_t countTerms(std::size_t lo, std::size_t hi, std::size_t span, std::size_t ownCursors) {
+  std::size_t countTerms(std::size_t lo, std::size_t hi, std::size_t span, BucketMemory& memory) {
     std::size_t cleared = 0;
+    unsigned sharedBytes = 0;
     const auto carve = [&](Carver& carver) {
       forEachBinned([&](auto& target) {
         carver.take(target.buckets.total, 1);
         carver.take(target.buckets.cursors, target.buckets.count);
       });
       cleared = carver.bytes;
-      unsigned sharedOffset = 0;
+      sharedBytes = 0;
       forEachBinned([&](auto& target) {
         auto& buckets = target.buckets;
         carver.take(buckets.begins, buckets.count + 1);
-        if (ownCursors != 0) carver.take(buckets.earlier, divideUp(hi - lo, span) * buckets.count);
+        carver.take(buckets.earlier, divideUp(hi - lo, span) * buckets.count);
         target.sharedOffset =
-            std::exchange(sharedOffset, sharedOffset + buckets.count * sizeof(unsigned));
+            std::exchange(sharedBytes, sharedBytes + buckets.count * sizeof(unsigned));
       });
     };
     Carver sizes, places;
     carve(sizes);
-    places.memory = static_cast<std::byte*>(workspace_.scratch(sizes.bytes));
+    places.memory = static_cast<std::byte*>(memory.places.emplace(workspace_, sizes.bytes).data());
     carve(places);
-    clear(places.memory, cleared);
-    launchPasses<N, Pass<CountByBucket, Ignore>>(lo, hi, span, ownCursors * sizeof(unsigned));
+    clearOnGpu(workspace_, places.memory, cleared);
+    launchPasses<N, Pass<CountByBucket, Ignore>>(lo, hi, span, sharedBytes);
 
     unsigned long long totals[sizeof...(I)];
     const Mailbox mailbox = workspace_.openMailbox(Mailbox::wordsFor(sizeof(totals)));
@@ -252,7 +254,7 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
 
   /// Gives the buckets rings that the terms of some turns fill by about half, if there is space for
   /// any. Returns a block's shared memory.
-  std::size_t layOutRings(std::size_t iterations, std::size_t ownCursors) {
+  std::size_t layOutRings(std::size_t iterations) {
     constexpr std::size_t kUsualBytes = 64 << 10, kLeastSlots = 8;
     std::size_t bytes = 0, bytesInSlot = 0;
     forEachBinned([&](const auto& target) {
@@ -260,7 +262,7 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
     });
     std::size_t slots =
         larger(floorPowerOfTwo(kUsualBytes / larger<std::size_t>(bytesInSlot, 1)), kLeastSlots);
-    if (ownCursors == 0 || (slots + 2) * bytesInSlot > limits_.sharedBytes) slots = 0;
+    if ((slots + 2) * bytesInSlot > limits_.sharedBytes) slots = 0;
     forEachBinned([&](auto& target) {
       auto& buckets = target.buckets;
       const std::size_t inTurn = divideUp(std::size_t{buckets.capacity} * kThreads * N, iterations);
@@ -273,26 +275,31 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
     return bytes;
   }
 
-  /// Stores the terms that have been counted, and adds them to the accumulators.
-  void sumTerms(std::size_t lo, std::size_t hi, std::size_t span, std::size_t ownCursors) {
-    const auto carve = [&](Carver& carver) {
+  /// Stores the terms that have been counted, and adds them to the accumulators or lets them wait.
+  void sumTerms(std::size_t lo, std::size_t hi, std::size_t span,
+                const std::shared_ptr<BucketMemory>& memory, bool mayWait) {
+    constexpr unsigned kMostTermsToWait = 16;  // For each element.
+    // Gives `use` each target with the parts and the slices of its buckets. Returns their bytes.
+    const auto carve = [&](void* from, const auto& use) {
+      Carver carver{static_cast<std::byte*>(from)};
       forEachBinned([&](auto& target) {
-        auto& buckets = target.buckets;
-        carver.take(buckets.terms, buckets.capacity);
-        carver.take(target.partials, stretchesOf(slicesFor(buckets, limits_)) * buckets.length());
+        carver.take(target.buckets.terms, target.buckets.capacity);
+        const auto parts = partsOf(target.buckets, target.accumulators.shape.size, carver);
+        use(target, parts, slicesFor(parts, limits_, carver));
       });
+      return carver.bytes;
     };
-    Carver sizes;
-    carve(sizes);
-    const DeviceTemporary memory(workspace_, sizes.bytes);
-    Carver places{static_cast<std::byte*>(memory.data())};
-    carve(places);
-    launchPasses<N, Pass<StoreByBucket, AddInGlobal>>(lo, hi, span,
-                                                      layOutRings(hi - lo, ownCursors));
-    forEachBinned([&](const auto& target) {
-      auto slices = slicesFor(target.buckets, limits_);
-      slices.partials = target.partials;
-      sumBuckets(workspace_, slices, target.accumulators);
+    const auto ignore = [](const auto&...) {};
+    void* const terms = memory->terms.emplace(workspace_, carve(nullptr, ignore)).data();
+    carve(terms, ignore);
+    launchPasses<N, Pass<StoreByBucket, AddInGlobal>>(lo, hi, span, layOutRings(hi - lo));
+    carve(terms, [&]<class T>(const auto& target, const Parts<T>& parts, const Slices<T>& slices) {
+      const Accumulators& to = target.accumulators;
+      if (parts.capacity == 0) return;
+      const bool waits = mayWait && parts.capacity / kMostTermsToWait <= to.shape.size;
+      splitBuckets(workspace_, target.buckets, parts);
+      sumBuckets(workspace_, slices, to, waits ? Summed::OfSeveralSlices : Summed::All);
+      if (waits) *to.waiting = std::make_unique<WaitingBuckets<T>>(slices, memory);
     });
   }
 
@@ -327,6 +334,11 @@ __global__ void __launch_bounds__(kBlock)
 template <class Rule>
 void storeAccumulated(Workspace& workspace, const ScatterTarget<Rule>& from,
                       typename Rule::Element* elements, std::size_t lo, std::size_t hi) {
+  if constexpr (Rule::kIsBinned) {
+    using Waiting = WaitingBuckets<typename Rule::Element>;
+    if (const auto* waiting = static_cast<const Waiting*>(from.accumulators.waiting->get()))
+      return waiting->store(workspace, from.accumulators, elements, lo, hi);
+  }
   launch(storeAccumulatedKernel<Rule>, workspace, divideUp(hi - lo, kBlock), from, elements, lo,
          hi);
 }

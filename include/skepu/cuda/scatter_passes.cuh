@@ -123,27 +123,13 @@ struct AddInShared : InShared<Rule> {
   }
 };
 
-/// Advances a bucket's cursor, and returns its old value. A warp whose terms all have one bucket,
-/// as those of sorted inputs do, takes one atomic operation.
-SKEPU_DETAIL_DEVICE unsigned advance(unsigned* cursors, unsigned bucket) {
-  const unsigned active = __activemask();
-  const int leader = __ffs(active) - 1;
-  if (!__all_sync(active, bucket == __shfl_sync(active, bucket, leader)))
-    return atomicAdd(cursors + bucket, 1);
-  const unsigned first = laneIndex() == leader ? atomicAdd(cursors + bucket, __popc(active)) : 0;
-  return __shfl_sync(active, first, leader) + __popc(active & ((1U << laneIndex()) - 1));
-}
-
 /// The base of the passes that sort terms into buckets. A block has cursors of its own in shared
-/// memory, unless there are too many buckets.
+/// memory.
 template <class Rule>
 struct ByBucket : Ignore<Rule> {
   using Ignore<Rule>::Ignore;
 
   SKEPU_DETAIL_DEVICE const auto& buckets() const { return this->target.buckets; }
-  SKEPU_DETAIL_DEVICE unsigned ownCount() const {
-    return buckets().earlier != nullptr ? buckets().count : 0;
-  }
   SKEPU_DETAIL_DEVICE unsigned* ownCursors() const {
     return sharedAt<unsigned>(this->target.sharedOffset);
   }
@@ -160,19 +146,17 @@ struct CountByBucket : ByBucket<Rule> {
   unsigned long long terms = 0;
 
   SKEPU_DETAIL_DEVICE explicit CountByBucket(const PassTarget<Rule>& of) : ByBucket<Rule>(of) {
-    clearInBlock(this->ownCursors(), this->ownCount());
+    clearInBlock(this->ownCursors(), this->buckets().count);
   }
 
   SKEPU_DETAIL_DEVICE void take(std::size_t position, typename Rule::Element) {
-    const unsigned bucket = this->bucketOf(position);
     // The hardware joins a warp's increments of one counter in shared memory.
-    this->ownCount() != 0 ? void(atomicAdd(this->ownCursors() + bucket, 1))
-                          : void(advance(this->buckets().cursors, bucket));
+    atomicAdd(this->ownCursors() + this->bucketOf(position), 1);
     ++terms;
   }
 
   SKEPU_DETAIL_DEVICE void finish() {
-    for (unsigned bucket = threadIdx.x; bucket < this->ownCount(); bucket += blockDim.x) {
+    for (unsigned bucket = threadIdx.x; bucket < this->buckets().count; bucket += blockDim.x) {
       const unsigned own = this->ownCursors()[bucket];
       this->earlier(bucket) = own != 0 ? atomicAdd(this->buckets().cursors + bucket, own) : 0;
     }
@@ -189,14 +173,13 @@ template <class Rule>
 struct StoreByBucket : ByBucket<Rule> {
   using Term = BucketTerm<typename Rule::Element>;
   using ByBucket<Rule>::buckets;
-  using ByBucket<Rule>::ownCount;
   using ByBucket<Rule>::ownCursors;
   static constexpr unsigned kInWord = 16 / sizeof(Term), kInSector = 2 * kInWord;
 
   unsigned turns = 0;
 
   SKEPU_DETAIL_DEVICE explicit StoreByBucket(const PassTarget<Rule>& of) : ByBucket<Rule>(of) {
-    for (unsigned bucket = threadIdx.x; bucket < ownCount(); bucket += blockDim.x) {
+    for (unsigned bucket = threadIdx.x; bucket < buckets().count; bucket += blockDim.x) {
       ownCursors()[bucket] = of.buckets.begins[bucket] + this->earlier(bucket);
       if (of.buckets.slots != 0) unwritten()[bucket] = ownCursors()[bucket];
     }
@@ -204,8 +187,7 @@ struct StoreByBucket : ByBucket<Rule> {
 
   SKEPU_DETAIL_DEVICE void take(std::size_t position, typename Rule::Element value) {
     const unsigned bucket = this->bucketOf(position);
-    const unsigned place =
-        ownCount() != 0 ? advance(ownCursors(), bucket) : advance(buckets().cursors, bucket);
+    const unsigned place = advance(ownCursors(), bucket);
     const Term term{value, static_cast<unsigned>(position)};
     if (buckets().slots != 0 && place - unwritten()[bucket] < buckets().slots) {
       slotOf(bucket, place) = term;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "skepu/core/function_ref.hpp"
 #include "skepu/core/values.hpp"
@@ -9,6 +10,13 @@
 #include "skepu/runtime/threads.hpp"
 
 namespace skepu::detail::host {
+
+/// Calls `use` with the counters, as an array of their own type.
+template <class Use>
+void withCounts(const Counters& counters, const Use& use) {
+  counters.isWide ? use(static_cast<std::uint64_t*>(counters.counts))
+                  : use(static_cast<std::uint32_t*>(counters.counts));
+}
 
 /// Counts the iterations [lo, hi). `findBins(first, count, bins)` gives the bins of `count`
 /// iterations, with `counters.bins` for one that falls in no bin.

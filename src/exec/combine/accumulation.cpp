@@ -74,10 +74,11 @@ class Accumulation final : public Pattern {
     views_.reserve(outputs.size());
   }
 
-  void compute(const Call&, const Task& task) override {
+  void compute(const Call& call, const Task& task) override {
     views_.clear();
     for (TargetAccumulators& target : targets_) views_.push_back(target.in(task.device));
     ScatterProgress& progress = progress_[task.device != nullptr ? 1 + task.device->index() : 0];
+    progress.isWholeCall = !call.isShared() && task.lo == call.lo() && task.hi == call.hi();
     accumulate_(task, views_.data(), progress);
     progress.resumeAt = 0;
   }

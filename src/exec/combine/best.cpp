@@ -66,8 +66,8 @@ class Best final : public Pattern {
     const auto* items =
         static_cast<const std::byte*>(std::memcpy(aligned.data(), items_.data(), wanted_ * size));
     for (std::size_t output = 0; output < outputs.size(); ++output) {
-      overwriteOnHost(*outputs[output].buffer, isOnAllRanks,
-                      [&](std::size_t i) { return operations_.fieldOf(items + i * size, output); });
+      overwriteOnHost(*outputs[output].buffer, isOnAllRanks, operations_.fieldOf(items, output),
+                      size);
       returnToProgram(stateOf(outputs[output]));
     }
   }

@@ -3,28 +3,30 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <vector>
+#include <optional>
 
 #include "exec/call/layout.hpp"
 #include "exec/combine/host_output.hpp"
 #include "exec/driver.hpp"
+#include "host/reused_memory.hpp"
 #include "memory/borrowed.hpp"
 #include "memory/reservation.hpp"
+#include "skepu/host/histogram.hpp"
 
 namespace skepu::detail {
 namespace {
 
-using Sums = Bytes;  // 64 bits for each bin, which is how ranks exchange them.
-
-/// Adds counters of `width` bytes to the sums.
-void addCounters(Sums& sums, const std::byte* counters, std::size_t width) {
-  for (std::size_t at = 0; at < sums.size(); at += sizeof(std::uint64_t), counters += width) {
-    std::uint64_t sum = 0, count = 0;
-    std::memcpy(&sum, &sums[at], sizeof(sum));
-    std::memcpy(&count, counters, width);
-    sum += count;
-    std::memcpy(&sums[at], &sum, sizeof(sum));
-  }
+/// Adds as many counters, of the same width.
+void addCounters(const Counters& sums, const std::byte* more) {
+  host::withCounts(sums, [&]<class Count>(Count* counts) {
+    parallelFor(teamForBytes(sums.bins * sizeof(Count)), 0, sums.bins,
+                [&](std::size_t bin, std::size_t end) {
+                  for (Count count = 0; bin < end; ++bin) {
+                    std::memcpy(&count, more + bin * sizeof(Count), sizeof(Count));
+                    counts[bin] += count;
+                  }
+                });
+  });
 }
 
 /// One private array of bin counts for the host and one for each device, allocated on first use.
@@ -39,7 +41,7 @@ class PrivateCounters {
   void clear() noexcept {
     for (const OnDevice& counters : onDevices_) counters.device->freeUncounted(counters.memory);
     onDevices_.clear();
-    onHost_.clear();
+    onHost_.reset();
   }
 
   /// The counters at `location`, initially zero. Tasks there run one after another, so they can use
@@ -47,10 +49,11 @@ class PrivateCounters {
   Counters in(Location location) {
     return {location != nullptr ? onDevice(*location) : onHost(), bins_, width_ == 8};
   }
+  std::size_t width() const { return width_; }
 
   /// Copies the counters into a buffer whose elements are as wide, if one device has counted all.
   bool copyWithinDevice(Copies& counts) const {
-    if (onDevices_.size() != 1 || !onHost_.empty() || counts.elementSize() != width_) return false;
+    if (onDevices_.size() != 1 || onHost_ || counts.elementSize() != width_) return false;
     const auto [device, memory] = onDevices_[0];
     const auto slice = counts.reserve(*device, counts.all(), counts.all());
     if (!slice) return false;
@@ -59,13 +62,13 @@ class PrivateCounters {
     return true;
   }
 
-  /// Waits for the devices.
-  Sums sum() {
-    Sums sums(bins_ * sizeof(std::uint64_t));
-    addCounters(sums, onHost(), width_);
+  /// Waits for the devices, and gives the sums of all counters. Call it only once.
+  Counters sum() {
+    const Counters sums = in(nullptr);
+    const host::ReusedMemory arrived(onDevices_.empty() ? 0 : bytes());
     for (const OnDevice& counters : onDevices_) {
-      counters.device->download(onHost(), counters.memory, bytes());
-      addCounters(sums, onHost(), width_);
+      counters.device->download(arrived.data(), counters.memory, bytes());
+      addCounters(sums, arrived.data());
     }
     return sums;
   }
@@ -80,8 +83,11 @@ class PrivateCounters {
   std::size_t bytes() const { return std::max<std::size_t>(bins_, 1) * width_; }
 
   std::byte* onHost() {
-    onHost_.resize(bytes());
-    return onHost_.data();
+    if (onHost_) return onHost_->data();
+    std::byte* const memory = onHost_.emplace(bytes()).data();
+    parallelFor(teamForBytes(bytes()), 0, bytes(),
+                [&](std::size_t lo, std::size_t hi) { std::memset(memory + lo, 0, hi - lo); });
+    return memory;
   }
 
   std::byte* onDevice(Device& device) {
@@ -102,24 +108,23 @@ class PrivateCounters {
   const Settings& settings_;
   std::size_t bins_, width_;
   FixedList<OnDevice, kMaxDevices> onDevices_;
-  std::vector<std::byte> onHost_;
+  std::optional<host::ReusedMemory> onHost_;
 };
 
 Operand operandOf(const CountedOutput& counts) {
   return {counts.buffer, counts.label, 0, 0, 0, Role::Whole, true, 1};
 }
 
-void storeSums(const Call& call, const CountedOutput& counts, const Sums& sums, bool isOnAllRanks) {
-  const std::size_t bins = counts.buffer->size();
-  for (std::size_t bin = 0; bin < bins; ++bin) {
-    std::uint64_t sum = 0;
-    std::memcpy(&sum, &sums[bin * sizeof(sum)], sizeof(sum));
-    if (sum <= counts.most) continue;
-    refuse(call.settings, "bin ", bin, " has a count of ", sum, ", but an element of ",
-           nameOf(operandOf(counts)), " holds at most ", counts.most, ". Give it a wider type.");
-  }
-  overwriteOnHost(*counts.buffer, isOnAllRanks,
-                  [&](std::size_t bin) { return &sums[bin * sizeof(std::uint64_t)]; });
+void storeSums(const Call& call, const CountedOutput& counts, const Counters& sums,
+               bool isOnAllRanks) {
+  host::withCounts(sums, [&](const auto* sum) {
+    for (std::size_t bin = 0; call.iterations > counts.most && bin < sums.bins; ++bin) {
+      if (sum[bin] <= counts.most) continue;
+      refuse(call.settings, "bin ", bin, " has a count of ", sum[bin], ", but an element of ",
+             nameOf(operandOf(counts)), " holds at most ", counts.most, ". Give it a wider type.");
+    }
+    overwriteOnHost(*counts.buffer, isOnAllRanks, sum, sizeof(*sum));
+  });
 }
 
 /// The pattern for `driveCounted`. Tasks add to private counters, and only `store` changes the
@@ -146,22 +151,25 @@ class Counting final : public Pattern {
     Execution(call, choice).run([&](const Task& task, std::size_t) { addTask(task); });
   }
 
-  Bytes* partialResult() override { return &(sums_ = counters_.sum()); }
+  Bytes* partialResult() override {
+    const auto* sums = static_cast<const std::byte*>(counters_.sum().counts);
+    sums_.assign(sums, sums + bins() * counters_.width());
+    return &sums_;
+  }
 
-  void join(Sums& left, std::span<const std::byte> right) const override {
+  void join(Bytes& left, std::span<const std::byte> right) const override {
     checkSameBins(left.size(), right.size());
-    addCounters(left, right.data(), sizeof(std::uint64_t));
+    addCounters(countersIn(left), right.data());
   }
 
   void store(bool isOnAllRanks) {
-    if (isOnAllRanks) checkSameBins(sums_.size(), bins() * sizeof(std::uint64_t));
+    if (isOnAllRanks) checkSameBins(sums_.size(), bins() * counters_.width());
     if (bins() == 0) return;
     BufferState& state = BufferState::of(*output_.buffer);
     const bool mayStay =
         !isOnAllRanks && call_.iterations <= output_.most;  // They cannot overflow.
     if (!mayStay || !counters_.copyWithinDevice(*state.lockFor({0, bins()}))) {
-      if (!isOnAllRanks) sums_ = counters_.sum();
-      storeSums(call_, output_, sums_, isOnAllRanks);
+      storeSums(call_, output_, isOnAllRanks ? countersIn(sums_) : counters_.sum(), isOnAllRanks);
     }
     returnToProgram(state);
   }
@@ -169,18 +177,22 @@ class Counting final : public Pattern {
  private:
   std::size_t bins() const { return output_.buffer->size(); }
   void addTask(const Task& task) { add_(task, counters_.in(task.device)); }
+  Counters countersIn(Bytes& bytes) const {
+    return {bytes.data(), bytes.size() / counters_.width(), counters_.width() == 8};
+  }
 
   void checkSameBins(std::size_t bytes, std::size_t otherBytes) const {
     if (bytes == otherBytes) return;
-    refuse(call_.settings, "one rank has ", counted(bytes / 8, "bin"), " and another ",
-           otherBytes / 8, ". Give argument 1 the same size on every rank.");
+    refuse(call_.settings, "one rank has ", counted(bytes / counters_.width(), "bin"),
+           " and another ", otherBytes / counters_.width(),
+           ". Give argument 1 the same size on every rank.");
   }
 
   const Call& call_;
   const CountedOutput& output_;
   CountTask add_;
   PrivateCounters counters_;
-  Sums sums_;
+  Bytes sums_;  // As ranks exchange them.
 };
 
 }  // namespace

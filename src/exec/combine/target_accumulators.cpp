@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "cluster/all_to_all.hpp"
@@ -35,7 +36,16 @@ TargetAccumulators::TargetAccumulators(const Settings& settings, const Accumulat
                output.operand.rank},
               output.merger.stateBytes} {}
 
+void TargetAccumulators::dropWaitingTerms() noexcept {
+  try {
+    if (waiting_) onDevices_[0].device->runAsCurrent([&] { waiting_.reset(); });
+  } catch (...) {
+    waiting_.reset();  // The device has failed, which its next use reports.
+  }
+}
+
 void TargetAccumulators::clear() noexcept {
+  dropWaitingTerms();
   for (const auto& [device, memory] : onDevices_) device->freeUncounted(memory);
   onDevices_.clear();
   onHost_.reset();
@@ -43,8 +53,13 @@ void TargetAccumulators::clear() noexcept {
 
 Accumulators TargetAccumulators::in(Location location) {
   if (location == nullptr) return (onHost_ ? *onHost_ : onHost_.emplace(layout_)).view();
+  const auto viewOf = [&](std::byte* memory) {
+    Accumulators view = layout_.at(memory);
+    view.waiting = &waiting_;
+    return view;
+  };
   const OnDevice* known = std::ranges::find(onDevices_, location, &OnDevice::device);
-  if (known != onDevices_.end()) return layout_.at(known->memory);
+  if (known != onDevices_.end()) return viewOf(known->memory);
   std::byte* memory = location->allocateUncounted(layout_.bytes());
   if (memory == nullptr) {
     throw outOfMemoryOn(*location, settings_.title(),
@@ -54,7 +69,7 @@ Accumulators TargetAccumulators::in(Location location) {
   }
   onDevices_.push({location, memory});
   location->fill(memory, layout_.headerBytes(), std::array<std::byte, 1>{});
-  return layout_.at(memory);
+  return viewOf(memory);
 }
 
 Device* TargetAccumulators::onlyDevice() const {
@@ -106,8 +121,8 @@ void TargetAccumulators::mergeFrom(const OnDevice& from) {
   std::vector<std::byte> isTouched(layout_.pages());
   from.device->download(isTouched.data(), reinterpret_cast<std::byte*>(there.isTouched),
                         isTouched.size());
-  const host::ScatterMemory arrived(std::min(layout_.pages(), kMostPagesAtOnce) *
-                                    layout_.pageBytes());
+  const host::ReusedMemory arrived(std::min(layout_.pages(), kMostPagesAtOnce) *
+                                   layout_.pageBytes());
   for (std::size_t first = 0, end = 0; first < layout_.pages(); first = std::max(end, first + 1)) {
     const std::size_t limit = std::min(layout_.pages(), first + kMostPagesAtOnce);
     for (end = first; end < limit && isTouched[end] != std::byte{};) ++end;
@@ -127,6 +142,11 @@ void TargetAccumulators::mergeFrom(const OnDevice& from) {
 }
 
 void TargetAccumulators::moveToHost() {
+  if (waiting_) {
+    Device& device = *onDevices_[0].device;
+    const HeldWorkspace workspace(device.takeWorkspace());
+    device.run([&] { std::exchange(waiting_, nullptr)->addTo(*workspace, in(&device)); });
+  }
   for (const OnDevice& from : onDevices_) mergeFrom(from);
   for (const auto& [device, memory] : onDevices_) device->freeUncounted(memory);
   onDevices_.clear();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 
 #include "cluster/collective.hpp"
@@ -43,6 +44,7 @@ class TargetAccumulators {
     std::byte* memory;
   };
 
+  void dropWaitingTerms() noexcept;
   void refuseFaults(const ScatterFaults& faults) const;
   void mergeFrom(const OnDevice& from);
 
@@ -51,6 +53,7 @@ class TargetAccumulators {
   host::AccumulatorLayout layout_;
   std::optional<host::OwnedAccumulators> onHost_;
   FixedList<OnDevice, kMaxDevices> onDevices_;
+  std::unique_ptr<WaitingTerms> waiting_;  // Only if one device has all the terms.
 };
 
 }  // namespace skepu::detail

@@ -77,14 +77,9 @@ class Execution {
  private:
   using Compute = FunctionRef<void(const Task&, std::size_t)>;
 
-  /// Returns a Workspace to its device.
-  struct Release {
-    void operator()(Workspace* workspace) const { workspace->release(); }
-  };
-
   /// A partition's workspace, if it is on a GPU, and its latest launch.
   struct OnDevice {
-    std::unique_ptr<Workspace, Release> workspace;
+    HeldWorkspace workspace;
     InFlight::Mark lastLaunch = 0;
   };
 

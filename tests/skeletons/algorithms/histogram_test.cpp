@@ -73,13 +73,23 @@ TEST_P(HistogramTest, PointersToTheCountsStayGood) {
 
 TEST_P(HistogramTest, AllEqualOrAllDifferentInFewBinsOrMany) {
   constexpr size_t kCount = 200'003;
-  for (const size_t bins : {5, 5000, 11'264, 11'265, 100'000}) {
+  for (const size_t bins : {5, 5000, 11'264, 11'265, 65'536, 65'537, 100'000}) {
     for (const auto& values : {std::vector(kCount, 3), countingFrom(-9, kCount)}) {
       Vector<std::uint64_t> counts(bins);
       run(byValue(), counts, Vector<int>(values));
       EXPECT_TRUE(holds(counts, countsOf<std::uint64_t>(values, bins))) << bins;
     }
   }
+}
+
+// The host counts so many bins in bytes.
+TEST_P(HistogramTest, ManyBinsCountPast255AndIgnoreTheOthers) {
+  constexpr size_t kBins = 70'001;
+  const auto values = tabulate(150'011, [](size_t i) {
+    return i % 3 == 0 ? -1 : static_cast<int>(kBins - (mix(i) % kBins >> i % 17));
+  });
+  Vector<int> counts(kBins, 99);
+  EXPECT_TRUE(holds(run(byValue(), counts, Vector<int>(values)), countsOf<int>(values, kBins)));
 }
 
 TEST_P(HistogramTest, ABinBeyond32BitsDoesNotWrapRound) {

@@ -42,6 +42,12 @@ SKEPU_FUNCTION void draw(skepu::Random<1>& random, skepu::Target<unsigned> cube)
   cube.put(bits / 16, bits / 4 % 4, bits % 4, 1);
 }
 
+SKEPU_FUNCTION void putSlowly(skepu::Target<float> to, int position, int rounds) {
+  auto bits = static_cast<unsigned>(position);
+  for (int round = 0; round < rounds; ++round) bits = bits * bits + 1;
+  to.put(position, static_cast<float>(bits % 64));
+}
+
 }  // namespace terms
 
 namespace {
@@ -184,6 +190,23 @@ TEST_P(ScatterTest, CancellingTermsZerosInfinitiesAndNans) {
   }
 }
 
+// One term for each element, so the processor's own addition gives the result. The bits are random,
+// and the exponents of each pair are close: from subnormal numbers to overflow, with many ties.
+TEST_P(ScatterTest, ASumIsAddedToTheOldValueWithOneRounding) {
+  constexpr size_t kSize = 100'003;
+  const auto anyFloat = [](size_t i, size_t salt) {
+    const std::uint64_t bits = mix(2 * i + salt);
+    const auto significand = static_cast<std::int32_t>(bits) >> (7 + bits % 24);
+    return std::ldexp(static_cast<float>(significand), static_cast<int>(i % 260 + bits % 27) - 182);
+  };
+  const auto old = tabulate(kSize, [&](size_t i) { return anyFloat(i, 0); });
+  const auto values = tabulate(kSize, [&](size_t i) { return anyFloat(i, 1); });
+  const auto positions = countingFrom(0, kSize);
+  Vector<float> target(old);
+  run(scatterSum<float>(), target, Vector<int>(positions), Vector<float>(values));
+  EXPECT_TRUE(sameElements<float>(target.read(), foldedAt(old, positions, values, std::plus<>())));
+}
+
 TEST_P(ScatterTest, PlainAtomicsGiveTheSumsThatNeedNoRounding) {
   for (const size_t size : {5, 40'009}) {
     const auto positions = anyPositions(50'021, size);
@@ -321,20 +344,67 @@ TEST_F(SeveralScatterTest, OnlyWhatEachDeviceHasTouchedLeavesIt) {
   EXPECT_TRUE(holds(target, std::vector(kSize, 1)));
 }
 
+using CappedScatterTest = CappedTest;
+
+// The terms wait on the GPU for a store that goes in chunks, or that `Auto` gives to the host.
+TEST_F(CappedScatterTest, ATargetMayExceedTheCap) {
+  const bool isReal = !skepu::devices().front().emulated;
+  const int rounds = isReal ? 50'000 : 3;
+  const size_t size = percent(350);
+  const auto positions = anyPositions(4001, size);
+  const auto values = tabulate(positions.size(), [&](size_t i) {
+    auto bits = static_cast<unsigned>(positions[i]);
+    for (int round = 0; round < rounds; ++round) bits = bits * bits + 1;
+    return static_cast<float>(bits % 64);
+  });
+  auto scatter = skepu::Scatter<1>(skepu::fn<terms::putSlowly>, std::plus<float>());
+  const Vector<int> in(positions);
+  for (const auto type : {kCuda, kAuto}) {
+    takeMoved();
+    for (int call = 0; call < 8; ++call) {
+      Vector<float> target(size, 2.F);
+      scatter.setBackend(skepu::BackendSpec(type))(target, in, rounds);
+      EXPECT_TRUE(
+          holds(target, foldedAt(std::vector(size, 2.F), positions, values, std::plus<>())));
+    }
+    const bool mustUseDevice = isReal || type == kCuda;
+    EXPECT_GE(takeMoved().down, mustUseDevice ? size * sizeof(float) : 0) << type;
+  }
+}
+
 using GpuScatterTest = GpuTest;
 
-// Large buckets; too many buckets for a block's own cursors; and several rounds, the first of which
-// is counted twice.
-TEST_F(GpuScatterTest, HugeTargetsAndManyTermsGiveTheHostsBits) {
-  const skepu::BackendSpec gpu = skepu::BackendSpec(kCuda).setDevices(1);
-  for (const size_t size : {(size_t{1} << 24) + 1, (size_t{1} << 26) + 8193}) {
-    const Vector<int> positions(anyPositions(3'000'017, size));
-    const Vector<float> values(randomValues<float>(positions.size()));
-    Vector<float> onGpu(size), onHost(size);
-    runOn(gpu, scatterSum<float>(), onGpu, positions, values);
-    runOn(kOpenMP, scatterSum<float>(), onHost, positions, values);
-    EXPECT_TRUE(sameElements<float>(onGpu.read(), onHost.read())) << size;
+/// Whether one GPU, and the same with the host's help, give the host's sums.
+template <class T>
+testing::AssertionResult sumsAsOnHost(size_t size, const std::vector<int>& at) {
+  const Vector<int> positions(at);
+  const Vector<T> values(randomValues<T>(at.size())), old(randomValues<T>(size, 5));
+  Vector<T> onGpu = old, onBoth = old, onHost = old;
+  runOn(skepu::BackendSpec(kCuda).setDevices(1), scatterSum<T>(), onGpu, positions, values);
+  runOn(skepu::BackendSpec(kHybrid).setCPUPartitionRatio(0.1F), scatterSum<T>(), onBoth, positions,
+        values);
+  runOn(kOpenMP, scatterSum<T>(), onHost, positions, values);
+  const auto alone = sameElements<T>(onGpu.read(), onHost.read());
+  return alone ? sameElements<T>(onBoth.read(), onHost.read()) : alone;
+}
+
+// The largest buckets, and two numbers of parts. Crowded positions give buckets of several slices,
+// and leave others empty.
+TEST_F(GpuScatterTest, HugeTargetsGiveTheHostsBits) {
+  for (const size_t size : {size_t{1} << 21, (size_t{1} << 22) + 1, (size_t{1} << 26) + 8193}) {
+    const auto spread = anyPositions(3'000'017, size);
+    const auto crowded = tabulate(spread.size(), [&](size_t i) {
+      return static_cast<int>(i % 5 == 0 ? size - 1 : mix(i) % (size / 2) >> i % 23);
+    });
+    EXPECT_TRUE(sumsAsOnHost<float>(size, spread)) << size;
+    EXPECT_TRUE(sumsAsOnHost<float>(size, crowded)) << size;
+    EXPECT_TRUE(sumsAsOnHost<double>(size, crowded)) << size;
   }
+}
+
+// Several rounds, the first of which is counted twice.
+TEST_F(GpuScatterTest, ManyTermsGiveTheHostsBits) {
+  const skepu::BackendSpec gpu = skepu::BackendSpec(kCuda).setDevices(1);
   auto scatter = skepu::Scatter<1>(skepu::fn<terms::spread>, std::plus<>());
   const Vector<int> counts(
       tabulate(2'000'003, [](size_t i) { return static_cast<int>(i / 40'000); }));
