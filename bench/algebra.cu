@@ -129,6 +129,9 @@ void addAll() {
   addProduct("band_of_25/adding", {1.1}, 1, [] { return bandedMatrix(25); });
   addProduct("band_of_5", {1.1}, 0, [] { return bandedMatrix(5); });
   addProduct("band_of_201", {1.1}, 0, [] { return bandedMatrix(201); });
+  for (const std::size_t rows : {40'000, 150'000, 250'000})
+    addProduct("scattered/" + std::to_string(rows), {1.1}, 0,
+               [=] { return scatteredMatrix(rows, 240); });
   addProduct("power_law/1.0", {1.3}, 0, [] { return powerLawMatrix(1); });
   addProduct("power_law/0.6", {1.3}, 0, [] { return powerLawMatrix(0.6); });
   addSolver("band_of_25", {1.0}, 25, kSparseEntries);

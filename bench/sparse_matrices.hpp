@@ -38,6 +38,23 @@ inline Csr bandedMatrix(std::size_t width, std::size_t entries = kSparseEntries)
   return matrix;
 }
 
+/// Rows of between a half and one and a half times `width` entries, in ascending random columns.
+inline Csr scatteredMatrix(std::size_t rows, std::size_t width) {
+  Csr matrix;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto begin = static_cast<std::ptrdiff_t>(matrix.columns.size());
+    for (std::size_t left = width / 2 + noise<std::size_t>(row, 4) % width; left > 0; --left)
+      matrix.columns.push_back(noise<std::size_t>(matrix.values.size() + left, 3) % rows);
+    const std::ranges::subrange own(matrix.columns.begin() + begin, matrix.columns.end());
+    std::ranges::sort(own);
+    matrix.columns.erase(std::ranges::unique(own).begin(), own.end());
+    while (matrix.values.size() < matrix.columns.size())
+      matrix.values.push_back(noise<double>(matrix.values.size(), 1));
+    matrix.rowPointers.push_back(matrix.values.size());
+  }
+  return matrix;
+}
+
 /// 2^22 rows in a scattered order, of which the r-th longest has a length in proportion to
 /// `r ^ -exponent`. Each has its entries at random all over its length.
 inline Csr powerLawMatrix(double exponent) {

@@ -32,8 +32,8 @@ void cutIntoTiles(RowTiling& tiling, std::span<const std::size_t> rowPointers) {
     tiles.push_back(tile);
     tiling.entryBegins.push_back(tile.firstEntry);
     tiling.rowBegins.push_back(firstOwnRow);
-    tiling.mostRowsInTile =
-        std::max({tiling.mostRowsInTile, std::size_t{tile.rows}, std::size_t{1}});
+    tiling.profile.mostRowsInTile =
+        std::max({tiling.profile.mostRowsInTile, std::size_t{tile.rows}, std::size_t{1}});
   };
   for (std::size_t row = 0; row < rowEnds.size();) {
     if (const RowTile tile = tileOfRows(rowPointers, row, rowEnds); tile.rows != 0) {
@@ -84,6 +84,27 @@ void narrowColumns(RowTiling& tiling, std::span<const std::size_t> wide) {
   }
 }
 
+/// The `scatteredOver` of a RowProfile, from a few tiles.
+std::size_t scatterOf(const RowTiling& tiling, std::span<const std::size_t> columns) {
+  constexpr std::size_t kSamples = 8, kClose = 8;
+  const std::size_t tiles = tiling.tiles.size();
+  if (tiles < 64 * kSamples || !tiling.longRows.empty()) return 0;
+  std::size_t entries = 0, groups = 0, ranges = 0;
+  std::vector<std::size_t> sample;
+  for (std::size_t k = 0; k < kSamples; ++k) {
+    const std::size_t tile = tiles * (2 * k + 1) / (2 * kSamples), first = tiling.entryBegins[tile];
+    const std::span own = columns.subspan(first, tiling.entryBegins[tile + 1] - first);
+    if (own.empty()) return 0;
+    sample.assign(own.begin(), own.end());
+    std::ranges::sort(sample);
+    entries += sample.size();
+    ranges += sample.back() - sample.front();
+    groups += sample.size() -
+              std::ranges::unique(sample, {}, [](std::size_t at) { return at / kClose; }).size();
+  }
+  return 4 * groups > 3 * entries ? ranges / kSamples : 0;
+}
+
 }  // namespace
 
 RowTiling::RowTiling(std::span<const std::size_t> rowPointers,
@@ -91,6 +112,7 @@ RowTiling::RowTiling(std::span<const std::size_t> rowPointers,
     : rowEnds(rowPointers.empty() ? 0 : rowPointers.size() - 1), columns(wideColumns.size()) {
   cutIntoTiles(*this, rowPointers);
   narrowColumns(*this, wideColumns);
+  profile.scatteredOver = scatterOf(*this, wideColumns);
 }
 
 }  // namespace skepu::detail

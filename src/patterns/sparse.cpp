@@ -104,14 +104,15 @@ void driveSparseProduct(const SparseProduct& product,
   const IterationBounds rows = tiling.rowBounds();
   const IterationBounds entries = tiling.entryBounds();
   const IterationBounds columns = tiling.columnBounds();
-  std::array operands{listed(product.out, Role::Element, rows, tiling.mostRowsInTile),
-                      listed(product.matrix, Role::Slice, entries, kTileEntries),
-                      listed(product.along, Role::Side, columns, product.along.buffer->size()),
-                      listed(matrixArray(tiling.columns), Role::Slice, entries, kTileEntries),
-                      listed(matrixArray(tiling.rowEnds), Role::Slice, rows, tiling.mostRowsInTile),
-                      onePerIteration(matrixArray(tiling.tiles)),
-                      onePerIteration({&partials, nullptr, 0, tiles, 0, Role::Element, true,
-                                       product.out.argument})};
+  std::array operands{
+      listed(product.out, Role::Element, rows, tiling.profile.mostRowsInTile),
+      listed(product.matrix, Role::Slice, entries, kTileEntries),
+      listed(product.along, Role::Side, columns, product.along.buffer->size()),
+      listed(matrixArray(tiling.columns), Role::Slice, entries, kTileEntries),
+      listed(matrixArray(tiling.rowEnds), Role::Slice, rows, tiling.profile.mostRowsInTile),
+      onePerIteration(matrixArray(tiling.tiles)),
+      onePerIteration(
+          {&partials, nullptr, 0, tiles, 0, Role::Element, true, product.out.argument})};
   Call asked = product.call;
   asked.operands = operands;
   asked.grid = {.extents = {tiles}};
@@ -123,9 +124,9 @@ void driveSparseProduct(const SparseProduct& product,
 
   const auto compute = [&](const Task& task) {
     void* const* at = task.origins;
-    const TiledRows<void> tiled{static_cast<const RowTile*>(at[kTiles]),
-                                static_cast<const std::uint16_t*>(at[kRowEnds]),
-                                static_cast<const std::uint32_t*>(at[kColumns]), at[kValues]};
+    const TiledRows<void> tiled{
+        static_cast<const RowTile*>(at[kTiles]), static_cast<const std::uint16_t*>(at[kRowEnds]),
+        static_cast<const std::uint32_t*>(at[kColumns]), at[kValues], tiling.profile};
     foldTiles(task, {at[kOut], at[kPartials], tiled, at[kAlong]});
   };
   if (!hasLongRows) {

@@ -28,7 +28,7 @@ struct RowTiling {
   Vector<std::uint32_t> columns;
   Vector<LongRow> longRows;
   std::vector<std::size_t> entryBegins, rowBegins, columnBegins, columnEnds;
-  std::size_t mostRowsInTile = 0;
+  RowProfile profile;
 };
 
 }  // namespace skepu::detail

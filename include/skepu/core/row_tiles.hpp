@@ -33,6 +33,14 @@ struct LongRow {
   std::size_t row, firstTile, pieces;
 };
 
+/// What a GPU chooses its kernel by.
+struct RowProfile {
+  std::size_t mostRowsInTile = 0;
+  /// The range of columns in a typical tile, if few of its columns lie close together. It is 0
+  /// otherwise, and if any row is long.
+  std::size_t scatteredOver = 0;
+};
+
 /// The arrays of a tiled sparse matrix. Each is indexed by the tile, row or entry number in the
 /// whole matrix.
 template <class E>
@@ -41,6 +49,7 @@ struct TiledRows {
   const std::uint16_t* rowEnds;  ///< Counted from the first entry of the row's tile.
   const std::uint32_t* columns;
   const E* values;
+  RowProfile profile;
 };
 
 /// Where the folds of tiles go.

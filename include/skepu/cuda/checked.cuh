@@ -46,6 +46,13 @@ struct CheckedOperator {
   }
 };
 
+template <class Op>
+inline constexpr bool kIsChecked = false;
+template <class Op>
+inline constexpr bool kIsChecked<CheckedOperator<Op>> = true;
+template <class Op>
+inline constexpr bool kIsChecked<PerComponent<Op>> = kIsChecked<Op>;
+
 template <class Unchecked>
 __device__ __forceinline__ void openChecksOf(const Unchecked&) {}
 

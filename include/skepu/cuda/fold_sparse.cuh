@@ -6,100 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "skepu/core/row_tiles.hpp"
 #include "skepu/cuda/fold_pairs.cuh"
-#include "skepu/cuda/warp_fold.cuh"
+#include "skepu/cuda/fold_scattered_rows.cuh"
 
 namespace skepu::detail::gpu {
-
-/// A load with the evict-first hint, for data that is read once. That keeps the vector in the
-/// caches.
-template <class T>
-SKEPU_DETAIL_DEVICE void loadOnce(Slot<T>& slot, const T* from) {
-  if constexpr (kWordSize<T, 1> == sizeof(T)) {
-    const auto word = __ldcs(reinterpret_cast<const Word<sizeof(T)>*>(from));
-    memcpy(slot.item, &word, sizeof(T));
-  } else {
-    loadAligned<1>(slot, from);
-  }
-}
-
-/// The terms of a tile, in shared memory. A gap after every 32 avoids bank conflicts for rows of
-/// any equal length.
-template <class T>
-struct StagedTerms {
-  static constexpr int kCapacity = kTileEntries + kTileEntries / 32;
-
-  SKEPU_DETAIL_DEVICE T& operator[](unsigned i) const { return data[i + i / 32]; }
-
-  /// Folds 0 < `count` < 2 * Most terms. Each bit of the count is a subtree, so from the lowest bit
-  /// on, each is the left operand of all before it.
-  template <int Most, int N = 1, class Op>
-  SKEPU_DETAIL_DEVICE void fold(Slot<T>& slot, const Op& op, unsigned first, unsigned count) const {
-    if ((count & N) != 0) {
-      const unsigned begin = first + (count & ~(2U * N - 1));
-      const T left =
-          foldInThread<T, N>([&](int k) -> const T& { return (*this)[begin + k]; }, op, N);
-      slot.item[0] = (count & (N - 1)) != 0 ? gpu::combine(op, left, slot.item[0]) : left;
-    }
-    if constexpr (N < Most) fold<Most, 2 * N>(slot, op, first, count);
-  }
-
-  /// Folds `count` > 0 terms into the first lane. Called by the whole warp.
-  template <class Op>
-  SKEPU_DETAIL_DEVICE Slot<T> foldTogether(const Op& op, int first, int count) const {
-    const int shift = 32 - __clz((count - 1) / kWarp);
-    const int own = min(count - (laneIndex() << shift), 1 << shift);
-    Slot<T> slot;
-    if (own > 0) fold<kTileEntries / kWarp>(slot, op, first + (laneIndex() << shift), own);
-    foldLanes(slot, op, laneIndex(), ((count - 1) >> shift) + 1, kWarp);
-    return slot;
-  }
-
-  T* data;
-};
-
-/// The entries of a row, counted from the first of its tile.
-struct RowSpan {
-  int begin = 0, count = 0;
-
-  RowSpan() = default;
-  SKEPU_DETAIL_DEVICE RowSpan(const std::uint16_t* ends, int row, int rows) {
-    if (row >= rows) return;
-    begin = row != 0 ? ends[row - 1] : 0;
-    count = ends[row] - begin;
-  }
-};
-
-template <class T, class E, class Function, class X>
-SKEPU_DETAIL_DEVICE void stageTerms(const StagedTerms<T>& staged, const TiledRows<E>& rows,
-                                    const Paired<Function, X>& term, const RowTile& tile) {
-  constexpr int kLoads = kTileEntries / kBlock;
-  const std::size_t first = tile.firstEntry + threadIdx.x;
-  const int left = tile.entries - static_cast<int>(threadIdx.x);
-  Slot<std::uint32_t> columns[kLoads];
-  Slot<E> values[kLoads];
-  Slot<X> partners[kLoads];
-#pragma unroll
-  for (int k = 0; k < kLoads; ++k) {
-    if (k * kBlock < left) loadOnce(columns[k], rows.columns + first + k * kBlock);
-  }
-#pragma unroll
-  for (int k = 0; k < kLoads; ++k) {
-    if (k * kBlock < left) loadOnce(values[k], rows.values + first + k * kBlock);
-  }
-#pragma unroll
-  for (int k = 0; k < kLoads; ++k) {
-    if (k * kBlock < left) loadAligned<1>(partners[k], term.along + columns[k].item[0]);
-  }
-#pragma unroll
-  for (int k = 0; k < kLoads; ++k) {
-    if (k * kBlock < left) {
-      staged[k * kBlock + threadIdx.x] =
-          static_cast<T>(term.function(values[k].item[0], partners[k].item[0]));
-    }
-  }
-}
 
 /// On an H100, six blocks with 40 registers take a tenth less time than eight with 32.
 template <class T, class E, class Term, class Op, class Out>
@@ -114,7 +24,9 @@ __global__ void __launch_bounds__(kBlock, residentBlocks(sizeof(T) <= 8 ? 6 : 2)
   const RowTile tile = rows.tiles[lo + blockIdx.x];
   const std::uint16_t* ends = rows.rowEnds + tile.firstRow;
   RowSpan span(ends, thread, tile.rows);
-  stageTerms(staged, rows, term, tile);
+  forEachSparseTerm<T, kTileEntries / kBlock, kBlock>(
+      rows, term, tile.firstEntry + threadIdx.x, tile.entries - thread,
+      [&](int k, const T& value) { staged[k * kBlock + threadIdx.x] = value; });
   __syncthreads();
 
 #pragma unroll 1
@@ -156,6 +68,10 @@ __global__ void __launch_bounds__(kBlock, residentBlocks(sizeof(T) <= 8 ? 6 : 2)
 template <class T, class E, class Term, class Op, class Out>
 void foldTiles(Workspace& workspace, const TiledRows<E>& rows, const Term& term, const Op& op,
                const TileResults<T, Out>& results, std::size_t lo, std::size_t hi) {
+  if constexpr (sizeof(T) <= 8 && !kIsChecked<Op>) {
+    if (const unsigned tiles = tilesToSweep<T>(rows, sizeof(*term.along), hi - lo); tiles != 0)
+      return foldScatteredRows(workspace, rows, term, op, results, lo, hi, tiles);
+  }
   launch(foldTilesKernel<T, E, Term, Op, Out>, workspace, hi - lo, rows, term, op, results, lo);
 }
 

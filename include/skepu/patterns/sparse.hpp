@@ -70,7 +70,7 @@ void runFoldLines(const Settings& settings, const F& function, const Op& op, con
 
   const auto foldTiles = [&](const Task& task, const SparseTask& at) {
     const TiledRows<E> rows{at.rows.tiles, at.rows.rowEnds, at.rows.columns,
-                            static_cast<const E*>(at.rows.values)};
+                            static_cast<const E*>(at.rows.values), at.rows.profile};
     const TileResults<T, Out> results{{static_cast<Out*>(at.out), start},
                                       static_cast<Out>(emptyFold(settings, start)),
                                       static_cast<T*>(at.partials)};

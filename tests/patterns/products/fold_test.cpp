@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "patterns/products/calls.hpp"
+#include "skepu/containers/row_tiling.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
 #include "support/reference.hpp"
@@ -145,6 +146,28 @@ TEST_P(ProductTest, SparseRowsKeepTheirOrderAfterTheStartValue) {
   // The long row has more pieces than a GPU's block has threads.
   const auto a = sparseWith<unsigned>(joined({awkwardLengths(), {530'001, 2}}), 530'001);
   EXPECT_TRUE((foldsRightly<Affine, std::uint8_t>(spec(), a, kRows, Affine{3, 5})));
+}
+
+TEST(ProductProfileTest, OnlyRowsThatShareNoColumnsCountAsScattered) {
+  const auto rangeOf = [](const SparseMatrix<float>& a) {
+    return skepu::detail::Internals::tiling(a).profile.scatteredOver;
+  };
+  EXPECT_NEAR(static_cast<double>(rangeOf(sparseWith<float>(Lengths(3000, 200), 300'007))), 300'007,
+              2000);
+  EXPECT_EQ(rangeOf(sparseWith<float>(joined({Lengths(3000, 200), {1025}}), 300'007)), 0U);
+  EXPECT_EQ(rangeOf(bandOf(3000, 100)), 0U);
+}
+
+using GpuProductTest = GpuTest;
+
+// Enough tiles for a sweep on a GPU with 200 multiprocessors.
+TEST_F(GpuProductTest, WideScatteredRowsKeepTheirOrder) {
+  const skepu::BackendSpec gpu = skepu::BackendSpec(kCuda).setDevices(1);
+  const Lengths lengths =
+      tabulate(45'001, [](std::size_t i) { return i % 997 == 0 ? 1024 - i % 40 : mix(i) % 400; });
+  EXPECT_TRUE(addsRightly(gpu, sparseWith<float>(lengths, 300'007)));
+  EXPECT_TRUE((foldsRightly<Affine, std::uint8_t>(gpu, sparseWith<unsigned>(lengths, 300'007),
+                                                  kRows, Affine{3, 5})));
 }
 
 TEST_P(ProductTest, SeesWhatTheProgramWritesIntoTheMatrix) {
