@@ -129,7 +129,8 @@ template <class T, class E>
 unsigned tilesToSweep(const TiledRows<E>& rows, std::size_t vectorElementBytes, std::size_t tiles) {
   // A larger vector is not read often enough by one block, and a smaller one is cached anyway.
   constexpr std::size_t kLeastBytes = 256 << 10, kMostBytes = 2048 << 10, kMostRowsInTile = 24;
-  constexpr std::size_t kLeastTiles = 48, kMostTiles = 128;
+  // More tiles would need over 32 KiB of shared memory, which is taken from the L1 cache.
+  constexpr std::size_t kLeastTiles = 44, kMostTiles = 88;
   const std::size_t bytes = rows.profile.scatteredOver * vectorElementBytes;
   if (bytes < kLeastBytes || bytes > kMostBytes || rows.profile.mostRowsInTile > kMostRowsInTile)
     return 0;

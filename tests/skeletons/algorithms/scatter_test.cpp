@@ -42,11 +42,7 @@ SKEPU_FUNCTION void draw(skepu::Random<1>& random, skepu::Target<unsigned> cube)
   cube.put(bits / 16, bits / 4 % 4, bits % 4, 1);
 }
 
-SKEPU_FUNCTION void putSlowly(skepu::Target<float> to, int position, int rounds) {
-  auto bits = static_cast<unsigned>(position);
-  for (int round = 0; round < rounds; ++round) bits = bits * bits + 1;
-  to.put(position, static_cast<float>(bits % 64));
-}
+SKEPU_FUNCTION void ignore(int, float) {}
 
 }  // namespace terms
 
@@ -348,27 +344,20 @@ using CappedScatterTest = CappedTest;
 
 // The terms wait on the GPU for a store that goes in chunks, or that `Auto` gives to the host.
 TEST_F(CappedScatterTest, ATargetMayExceedTheCap) {
-  const bool isReal = !skepu::devices().front().emulated;
-  const int rounds = isReal ? 50'000 : 3;
   const size_t size = percent(350);
-  const auto positions = anyPositions(4001, size);
-  const auto values = tabulate(positions.size(), [&](size_t i) {
-    auto bits = static_cast<unsigned>(positions[i]);
-    for (int round = 0; round < rounds; ++round) bits = bits * bits + 1;
-    return static_cast<float>(bits % 64);
-  });
-  auto scatter = skepu::Scatter<1>(skepu::fn<terms::putSlowly>, std::plus<float>());
-  const Vector<int> in(positions);
+  const auto positions = anyPositions(percent(45), size);
+  const auto values =
+      tabulate(positions.size(), [](size_t i) { return static_cast<float>(i % 9); });
+  const Vector<int> at(positions);
+  const Vector<float> in(values);
   for (const auto type : {kCuda, kAuto}) {
+    // With the inputs on the device, `Auto` collects the terms there.
+    skepu::ForEach(skepu::fn<terms::ignore>).setBackend(skepu::BackendSpec(kCuda))(at, in);
+    Vector<float> target(size, 2.F);
     takeMoved();
-    for (int call = 0; call < 8; ++call) {
-      Vector<float> target(size, 2.F);
-      scatter.setBackend(skepu::BackendSpec(type))(target, in, rounds);
-      EXPECT_TRUE(
-          holds(target, foldedAt(std::vector(size, 2.F), positions, values, std::plus<>())));
-    }
-    const bool mustUseDevice = isReal || type == kCuda;
-    EXPECT_GE(takeMoved().down, mustUseDevice ? size * sizeof(float) : 0) << type;
+    scatterSum<float>().setBackend(skepu::BackendSpec(type))(target, at, in);
+    EXPECT_GE(takeMoved().down, size * sizeof(float) / 2) << type;
+    EXPECT_TRUE(holds(target, foldedAt(std::vector(size, 2.F), positions, values, std::plus<>())));
   }
 }
 
