@@ -11,14 +11,22 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+# racecheck checks shared memory, which only these kernels use.
+SHARING = (
+    "fold",
+    "scan",
+    "histogram",
+    "scatter",
+    "Slices",
+    "Buckets",
+    "Parts",
+    "split",
+    "stripSteps",
+)
 TOOLS = {
     # Some tests make CUDA calls fail on purpose, and the library checks every status itself.
     "memcheck": ["--report-api-errors", "no", "--track-stream-ordered-races", "all"],
-    # It checks shared memory, which only these kernels use.
-    "racecheck": [
-        f"--kernel-name=kns={name}"
-        for name in ("fold", "scan", "histogram", "scatter", "Slices", "Buckets", "stripSteps")
-    ],
+    "racecheck": [f"--kernel-name=kns={name}" for name in SHARING],
 }
 
 # A launch takes about a millisecond under these tools, so the tests that repeat the same kernels
@@ -61,6 +69,10 @@ RUNS = [
     Run("memcheck.blas", "blas_tests", f"*/CUDA-{HEAP}", ONE),
     Run("memcheck.library", "library_tests", "*/CUDA", ONE),
     Run("memcheck.algorithms", "algorithm_tests", f"*/CUDA:*/CUDAAll:Several*-{LARGE}", SEVERAL),
+    Run("memcheck.parts", "algorithm_tests", "GpuScatterTest.BucketsOfAFew*", ONE),
+    Run("memcheck.sweep", "product_tests", "GpuProductTest.*", ONE),
+    Run("racecheck.parts", "algorithm_tests", "GpuScatterTest.BucketsOfAFew*", ONE),
+    Run("racecheck.sweep", "product_tests", "GpuProductTest.*", ONE),
     Run("racecheck.algorithms", "algorithm_tests", RUNS_AND_BINS, ONE),
     Run("racecheck.scatter", "algorithm_tests", "*/ScatterTest.Sorted*/CUDA", ONE),
     Run("racecheck.products", "product_tests", "*/ProductTest.Sparse*/CUDA", ONE),

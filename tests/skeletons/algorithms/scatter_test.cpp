@@ -377,17 +377,26 @@ testing::AssertionResult sumsAsOnHost(size_t size, const std::vector<int>& at) {
   return alone ? sameElements<T>(onBoth.read(), onHost.read()) : alone;
 }
 
-// The largest buckets, and two numbers of parts. Crowded positions give buckets of several slices,
-// and leave others empty.
+/// These give some buckets several slices, and leave others empty.
+std::vector<int> crowdedPositions(size_t n, size_t size) {
+  return tabulate(n, [&](size_t i) {
+    return static_cast<int>(i % 5 == 0 ? size - 1 : mix(i) % (size / 2) >> i % 23);
+  });
+}
+
+TEST_F(GpuScatterTest, BucketsOfAFewPartsGiveTheHostsBits) {
+  constexpr size_t kSize = (size_t{1} << 22) + 1;
+  EXPECT_TRUE(sumsAsOnHost<float>(kSize, crowdedPositions(200'003, kSize)));
+  EXPECT_TRUE(sumsAsOnHost<double>(kSize, anyPositions(20'011, kSize)));
+}
+
+// The largest buckets that have no parts, and the most parts.
 TEST_F(GpuScatterTest, HugeTargetsGiveTheHostsBits) {
-  for (const size_t size : {size_t{1} << 21, (size_t{1} << 22) + 1, (size_t{1} << 26) + 8193}) {
-    const auto spread = anyPositions(3'000'017, size);
-    const auto crowded = tabulate(spread.size(), [&](size_t i) {
-      return static_cast<int>(i % 5 == 0 ? size - 1 : mix(i) % (size / 2) >> i % 23);
-    });
-    EXPECT_TRUE(sumsAsOnHost<float>(size, spread)) << size;
-    EXPECT_TRUE(sumsAsOnHost<float>(size, crowded)) << size;
-    EXPECT_TRUE(sumsAsOnHost<double>(size, crowded)) << size;
+  constexpr size_t kTerms = 3'000'017;
+  for (const size_t size : {size_t{1} << 21, (size_t{1} << 26) + 8193}) {
+    EXPECT_TRUE(sumsAsOnHost<float>(size, anyPositions(kTerms, size))) << size;
+    EXPECT_TRUE(sumsAsOnHost<float>(size, crowdedPositions(kTerms, size))) << size;
+    EXPECT_TRUE(sumsAsOnHost<double>(size, crowdedPositions(kTerms, size))) << size;
   }
 }
 
