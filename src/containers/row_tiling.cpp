@@ -99,8 +99,8 @@ std::size_t scatterOf(const RowTiling& tiling, std::span<const std::size_t> colu
     std::ranges::sort(sample);
     entries += sample.size();
     ranges += sample.back() - sample.front();
-    groups += sample.size() -
-              std::ranges::unique(sample, {}, [](std::size_t at) { return at / kClose; }).size();
+    for (std::size_t i = 0; i < sample.size(); ++i)
+      groups += i == 0 || sample[i] / kClose != sample[i - 1] / kClose ? 1 : 0;
   }
   return 4 * groups > 3 * entries ? ranges / kSamples : 0;
 }

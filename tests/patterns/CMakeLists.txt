@@ -8,9 +8,10 @@ add_plain_objects(product_objects OPTIMISED products/blas_test.cpp products/fold
 target_link_libraries(product_objects PUBLIC test_openblas)
 add_kernel_objects(product_calls products/calls.cpp)
 add_test_program(product_tests product_objects product_calls)
-add_suite(products_host product_tests FILTER "-*/CUDA*:Several*:Capped*" ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+add_suite(products_host product_tests FILTER "-*/CUDA*:Several*:Capped*:Gpu*" ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 add_suites_on_devices(products product_tests 3 FILTER "*/CUDA*:Several*" ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 add_suites_on_devices(products product_tests 1 CAPPED FILTER "Capped*")
+add_suite(products_large_gpu product_tests FILTER "Gpu*" LABELS gpu ENVIRONMENT SKEPU_DEVICES=0)
 
 # The folds, scans and ranges again, on kernels built for the debugger. Without optimisation a warp's
 # threads drift apart, which shows a missing synchronisation.
