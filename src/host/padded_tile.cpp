@@ -31,11 +31,14 @@ const std::byte* elementAt(const InputRef& input, const Position<4>& position, i
 }
 
 TilePadder::TilePadder(const Stencil& shape, const StripWalk& walk)
-    : last_(shape.rank - 1), regions_(walk.inputs.first(walk.regions)) {
+    : shape_(shape), last_(shape.rank - 1), regions_(walk.inputs.first(walk.regions)) {
   constexpr std::ptrdiff_t kFewestOutputs = 8;
-  if (shape.isPool || shape.innerPath == Path::Inner || regions_.size() > tiles_.size()) return;
-  const Stretch inner = shape.axes[last_].inner;
-  if (last_ == 0 || inner.hi - inner.lo < kFewestOutputs) return;
+  // With colours, a copy would also read the elements that other threads are writing.
+  if (shape.isPool || shape.colour != Stencil::kNoColour || regions_.size() > tiles_.size()) return;
+  const Axis& columns = shape.axes[last_];
+  if (last_ == 0 || columns.inner.length() < kFewestOutputs) return;
+  if (walk.keepsOrder && columns.refinement != 1) return;  // Then a strip has one output.
+
   double columnBytes = 0;  // Of one column of all the tiles.
   std::ptrdiff_t widest = 0;
   for (const InputRef& input : regions_) {
@@ -46,7 +49,7 @@ TilePadder::TilePadder(const Stencil& shape, const StripWalk& walk)
   }
   // The tiles need one column fewer, which leaves the space to align each.
   const std::ptrdiff_t outputs =
-      static_cast<std::ptrdiff_t>(sizeof(buffer_) / columnBytes) - widest;
+      (static_cast<std::ptrdiff_t>(sizeof(buffer_) / columnBytes) - widest) / columns.stride;
   if (outputs < kFewestOutputs) return;
   longest_ = std::min(floorPowerOfTwo(static_cast<std::size_t>(outputs)), walk.longest);
 }
@@ -64,10 +67,14 @@ const PaddedTile* TilePadder::make(const Strip& strip) {
 std::byte* TilePadder::makeAt(std::byte* to, const InputRef& input, const Strip& strip,
                               PaddedTile& tile) {
   Position<4> corner{};
-  for (int d = 0; d <= last_; ++d)
-    corner.x[d] = input.axes[d].anchor + strip.first.x[d] - input.axes[d].reach;
-  corner.x[last_] += strip.inner.lo;
-  const std::ptrdiff_t columns = strip.inner.hi - strip.inner.lo + widthOf(input.axes[last_]) - 1;
+  for (int d = 0; d <= last_; ++d) {
+    const Axis& axis = shape_.axes[d];
+    corner.x[d] = input.axes[d].anchor + strip.first.x[d] * axis.stride / axis.refinement -
+                  input.axes[d].reach;
+  }
+  corner.x[last_] += strip.inner.lo * strip.inputSpacing;
+  const std::ptrdiff_t columns =
+      (strip.inner.length() - 1) * strip.inputSpacing + widthOf(input.axes[last_]);
   std::ptrdiff_t elements = columns, offset = corner.x[last_];
   for (int d = last_; d-- > 0; elements *= widthOf(input.axes[d])) {
     tile.pitches.x[d] = elements;

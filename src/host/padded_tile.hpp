@@ -35,6 +35,7 @@ class TilePadder {
   /// Returns the end of the tile that it makes at `to`.
   std::byte* makeAt(std::byte* to, const InputRef& input, const Strip& strip, PaddedTile& tile);
 
+  const Stencil& shape_;
   int last_;
   std::span<const InputRef> regions_;
   std::size_t longest_ = 0;

@@ -109,6 +109,12 @@ TEST_P(StencilTest, LongRowsMayLieNearAnEdge) {
                                  .edge = edge,
                                  .overlap = Overlap::ColWise});
     }
+    if (edge == Edge::None) continue;
+    const Ints fine{5, 4, 2101}, coarse{3, 4, 701}, reach{1, 2, 3}, factors{2, 1, 3};
+    expectAsReference(spec(),
+                      {.in = fine, .out = coarse, .reach = reach, .stride = factors, .edge = edge});
+    expectAsReference(
+        spec(), {.in = coarse, .out = fine, .reach = reach, .edge = edge, .refinement = factors});
   }
 }
 

@@ -198,7 +198,14 @@ struct StencilPoint {
     if constexpr (!Inputs::kIsPool && (P == Path::Inner || kIsNearEdge)) {
       using Unsigned = std::make_unsigned_t<X>;
       const auto refinement = static_cast<Unsigned>(axis(d).refinement);
-      if (refinement != 1) x = static_cast<X>(static_cast<Unsigned>(x) / refinement);
+#ifdef __CUDA_ARCH__
+      constexpr bool kAlwaysDivides = false;
+#else
+      // GCC moves a division out of the loop over inner outputs only if it is unconditional.
+      constexpr bool kAlwaysDivides = !kIsNearEdge;
+#endif
+      if (kAlwaysDivides || refinement != 1)
+        x = static_cast<X>(static_cast<Unsigned>(x) / refinement);
     }
     return static_cast<X>(input.axes[d].anchor) + x;
   }
