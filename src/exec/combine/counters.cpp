@@ -117,8 +117,9 @@ Operand operandOf(const CountedOutput& counts) {
 
 void storeSums(const Call& call, const CountedOutput& counts, const Counters& sums,
                bool isOnAllRanks) {
+  const bool mayOverflow = call.iterations > counts.most;
   host::withCounts(sums, [&](const auto* sum) {
-    for (std::size_t bin = 0; call.iterations > counts.most && bin < sums.bins; ++bin) {
+    for (std::size_t bin = 0; mayOverflow && bin < sums.bins; ++bin) {
       if (sum[bin] <= counts.most) continue;
       refuse(call.settings, "bin ", bin, " has a count of ", sum[bin], ", but an element of ",
              nameOf(operandOf(counts)), " holds at most ", counts.most, ". Give it a wider type.");

@@ -17,9 +17,12 @@ inline void overwriteOnHost(const Buffer& buffer, bool isOnAllRanks, const void*
   std::byte* host = copies->openForOverwriting(copies->all());
   const std::size_t width = copies->elementSize();
   copies->markWritten(copies->all(), nullptr);
-  if (pitch == width) copyInParallel(host, values, buffer.size() * width);
-  for (std::size_t i = 0; pitch != width && i < buffer.size(); ++i)
-    std::memcpy(host + i * width, static_cast<const std::byte*>(values) + i * pitch, width);
+  if (pitch == width) {
+    copyInParallel(host, values, buffer.size() * width);
+  } else {
+    for (std::size_t i = 0; i < buffer.size(); ++i)
+      std::memcpy(host + i * width, static_cast<const std::byte*>(values) + i * pitch, width);
+  }
   if (isOnAllRanks) copies->directory().noteWrittenByAll(copies->all());
 }
 
