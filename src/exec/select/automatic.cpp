@@ -95,9 +95,11 @@ class AutoCall {
     const Option wider = Option::onThreads(threadsOf(request_.spec));
     std::optional<GpuRival> rival;
     if (option().threads > 1) {
-      // Iterations may differ in cost, and cores in speed.
+      // Iterations may differ in cost, and cores in speed. But a test's clock counts only the first
+      // thread's work, and with work stealing the operating system would decide how much that is.
       constexpr double kTimeForHelping = 1e3;
-      choice.team.helpsOut |= timings_.near(option()).busyAt(load_.work) > kTimeForHelping;
+      const bool isLong = timings_.near(option()).busyAt(load_.work) > kTimeForHelping;
+      choice.team.helpsOut |= isLong && clock_ == timeOfDay;
       choice.team.watch = &timer.loops;
     } else if (learned_.takeTurnToWatch() || isNewOption() || hasNewIntegers_) {
       const bool isUnknown = !estimator_.hasEvidence() || hasNewIntegers_;
