@@ -40,7 +40,8 @@ function(add_rank_suite name ranks program)
                    ${on_others})
   set_tests_properties(${name} PROPERTIES
     LABELS "mpi;${arg_LABELS}" ENVIRONMENT "${mpi_settings};${arg_ENVIRONMENT}"
-    PROCESSORS ${ranks} TIMEOUT 900 FAIL_REGULAR_EXPRESSION "\\] 0 tests from")
+    PROCESSORS ${ranks} TIMEOUT 900
+    FAIL_REGULAR_EXPRESSION "\\] 0 tests from" SKIP_REGULAR_EXPRESSION "${SKEPU_ALL_SKIPPED}")
   take_turns_on_gpu(${name} ${arg_LABELS})
 endfunction()
 

@@ -1,6 +1,6 @@
 include(Functions.cmake)
 
-add_plain_objects(test_support OPTIMISED backends.cpp checks.cpp failures_only.cpp process.cpp)
+add_plain_objects(test_support OPTIMISED backends.cpp checks.cpp printers.cpp process.cpp)
 add_plain_objects(operator_new_objects OPTIMISED operator_new.cpp)
 add_plain_objects(allocation_count_objects OPTIMISED allocation_count.cpp)
 add_plain_objects(stencil_reference_objects OPTIMISED field_reference.cpp stencil_reference.cpp)
@@ -11,6 +11,18 @@ if(SKEPU_USES_NVCC AND NOT SKEPU_QUICK_TEST_KERNELS)
   add_kernel_objects(test_debug_calls calls.cpp)
   target_compile_options(test_debug_calls PRIVATE -G -Xcompiler=-O0)
 endif()
+
+# An entry counts as skipped only if no test of it passed or failed.
+add_plain_objects(outcome_objects outcomes.cpp)
+add_test_program(outcomes outcome_objects)
+add_test(NAME printers_skips COMMAND outcomes --gtest_filter=*Skips)
+set_tests_properties(printers_skips PROPERTIES PASS_REGULAR_EXPRESSION "${SKEPU_ALL_SKIPPED}")
+foreach(other Passes Fails)
+  string(TOLOWER printers_skips_and_${other} name)
+  add_test(NAME ${name} COMMAND outcomes --gtest_filter=*Skips:*${other})
+  set_tests_properties(${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "\\] 2 tests from" FAIL_REGULAR_EXPRESSION "${SKEPU_ALL_SKIPPED}")
+endforeach()
 
 add_test_program(unit_tests)
 add_suite(unit unit_tests FILTER "-*ThreadsTest.*" LABELS address)

@@ -6,6 +6,8 @@
 #   address    AddressSanitizer runs it. Under --full that runs every entry which needs neither of the first two.
 #   threads    ThreadSanitizer runs it.
 
+set(SKEPU_ALL_SKIPPED "Every test was skipped" CACHE INTERNAL "What printers.cpp prints in that case")
+
 add_custom_target(skepu_tests)
 add_custom_target(skepu_address_tests) # Only the programs of the entries with that label.
 add_custom_target(skepu_threads_tests)
@@ -73,7 +75,7 @@ function(add_suite name program)
   # The large cases must outgrow the cache on every processor.
   set_tests_properties(${name} PROPERTIES
     LABELS "${arg_LABELS}" ENVIRONMENT "OMP_WAIT_POLICY=passive;SKEPU_CACHE_SIZE=64M;${arg_ENVIRONMENT}"
-    FAIL_REGULAR_EXPRESSION "\\] 0 tests from")
+    FAIL_REGULAR_EXPRESSION "\\] 0 tests from" SKIP_REGULAR_EXPRESSION "${SKEPU_ALL_SKIPPED}")
   take_turns_on_gpu(${name} ${arg_LABELS})
   foreach(sanitizer address threads)
     if(sanitizer IN_LIST arg_LABELS)
