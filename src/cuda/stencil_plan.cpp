@@ -59,7 +59,7 @@ bool isNarrow(const Stencil& shape, const InputRef& input) {
     const Axis& out = shape.axes[d];
     if (std::max<std::ptrdiff_t>(in.reach, out.stride) > kMostInNarrow) return false;
     if (shape.rank > 1 && std::max(in.extent, out.extent) > kMostInNarrow) return false;
-    const std::ptrdiff_t last = in.anchor + (out.extent - 1) * out.stride / out.refinement;
+    const std::ptrdiff_t last = in.anchor + out.anchorOf(out.extent - 1);
     const std::ptrdiff_t beyond = in.reach + std::max(-in.anchor, last + 1 - in.extent);
     if (in.slope != 0 && beyond > in.extent - (in.edge == Edge::Mirror ? 1 : 0)) return false;
   }
@@ -89,7 +89,7 @@ StencilPlan::StencilPlan(const Stencil& shape, std::span<const InputRef> inputs,
   const bool mayInterleave = shape.rank > 1 && !skipsSlabs && outer.refinement <= kMostPhases;
   const int interleaved = mayInterleave ? static_cast<int>(outer.refinement) : 1;
   spacing = shape.rank == 1 ? kStencilThreads : skipsSlabs ? 2 : interleaved;
-  inputSpacing = spacing * outer.stride / outer.refinement;
+  inputSpacing = outer.anchorOf(spacing);
   phases = Divisor(sizeOf(interleaved));
 
   const Stretch whole = shape.slabsCoveredBy(iterations);

@@ -68,9 +68,8 @@ std::byte* TilePadder::makeAt(std::byte* to, const InputRef& input, const Strip&
                               PaddedTile& tile) {
   Position<4> corner{};
   for (int d = 0; d <= last_; ++d) {
-    const Axis& axis = shape_.axes[d];
-    corner.x[d] = input.axes[d].anchor + strip.first.x[d] * axis.stride / axis.refinement -
-                  input.axes[d].reach;
+    const InputAxis& axis = input.axes[d];
+    corner.x[d] = axis.anchor + shape_.axes[d].anchorOf(strip.first.x[d]) - axis.reach;
   }
   corner.x[last_] += strip.inner.lo * strip.inputSpacing;
   const std::ptrdiff_t columns =

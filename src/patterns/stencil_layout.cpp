@@ -234,7 +234,7 @@ std::size_t readsOf(const StencilCall& stencil) {
 /// The slabs round its anchor that an output reads. Where the outputs overhang the input, a mirror
 /// image lies further off than the radius.
 Stretch slabsReadOf(const InputAxis& outer, const Axis& out, bool isPool) {
-  const std::ptrdiff_t last = outer.anchor + (out.extent - 1) * out.stride / out.refinement;
+  const std::ptrdiff_t last = outer.anchor + out.anchorOf(out.extent - 1);
   const std::ptrdiff_t overhang =
       std::max({-outer.anchor, last + 1 - outer.extent, std::ptrdiff_t{0}});
   const std::ptrdiff_t more = outer.slope < 0 ? 2 * overhang : 0;

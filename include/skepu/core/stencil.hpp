@@ -53,12 +53,14 @@ struct Stretch {
 /// One dimension of the outputs.
 struct Axis {
   std::ptrdiff_t extent;
-  std::ptrdiff_t pitch;  ///< The elements between neighbours.
-  /// Output x is *anchored* `x * stride / refinement` positions after output 0. One of them is 1.
-  std::ptrdiff_t stride, refinement;
-  Stretch computed;  ///< The outputs that get a value.
-  Stretch inner;     ///< Those of them that read nothing outside any input.
-  bool givesColour;  ///< Whether its index counts towards red and black.
+  std::ptrdiff_t pitch;               ///< The elements between neighbours.
+  std::ptrdiff_t stride, refinement;  ///< One of them is 1.
+  Stretch computed;                   ///< The outputs that get a value.
+  Stretch inner;                      ///< Those of them that read nothing outside any input.
+  bool givesColour;                   ///< Whether its index counts towards red and black.
+
+  /// Output x is *anchored* so many positions of the input after output 0.
+  std::ptrdiff_t anchorOf(std::ptrdiff_t x) const { return x * stride / refinement; }
 };
 
 /// One dimension of an input.
