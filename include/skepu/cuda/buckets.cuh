@@ -55,10 +55,6 @@ inline constexpr int kMostBucketThreads = 1024;
 inline constexpr std::size_t kUsualBucketBytes = 48 << 10;
 inline constexpr unsigned kMostPartBits = 9;
 
-[[maybe_unused]] static void clearOnGpu(Workspace& workspace, void* memory, std::size_t bytes) {
-  CudaSafeCall(cudaMemsetAsync(memory, 0, bytes, static_cast<cudaStream_t>(workspace.stream())));
-}
-
 /// Advances a bucket's cursor, and returns its old value. A warp whose terms all have one bucket,
 /// as those of sorted inputs do, takes one atomic operation.
 SKEPU_DETAIL_DEVICE unsigned advance(unsigned* cursors, unsigned bucket) {

@@ -74,6 +74,11 @@ static void launch(void (*kernel)(Parameters...), Workspace& workspace, Blocks b
   CudaCheckError();
 }
 
+/// Queues the zeroing of device memory.
+[[maybe_unused]] static void clearOnGpu(Workspace& workspace, void* memory, std::size_t bytes) {
+  CudaSafeCall(cudaMemsetAsync(memory, 0, bytes, static_cast<cudaStream_t>(workspace.stream())));
+}
+
 /// What a primitive may want to know of the current GPU.
 struct GpuLimits {
   unsigned multiprocessors;

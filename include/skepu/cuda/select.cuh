@@ -126,8 +126,7 @@ void select(Workspace& workspace, const Values& values, const Test& test, T* out
       forEach(workspace, source, Record<Elements<Stored>>{{{to - lo, 1}}}, lo, hi);
       return carried(to);
     };
-    CudaSafeCall(
-        cudaMemsetAsync(flags.data(), 0, hi - lo, static_cast<cudaStream_t>(workspace.stream())));
+    clearOnGpu(workspace, flags.data(), hi - lo);
     selectFlagged(store(values, static_cast<T*>(stored.data())),
                   store(test, static_cast<bool*>(flags.data())));
   }

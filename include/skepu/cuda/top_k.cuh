@@ -86,7 +86,7 @@ void topK(Workspace& workspace, const Keys& keys, const Values& values, const Le
   sort(taken);
   const std::size_t span = UnorderedTile<Keys>::spanFor(size, 1 << 14);
   for (std::size_t count = size + 1; !takesAll && count > capacity;) {
-    CudaSafeCall(cudaMemsetAsync(collected, 0, sizeof(*collected), stream));
+    clearOnGpu(workspace, collected, sizeof(*collected));
     launch(collectKernel<K, V, Keys, Values, Less>, workspace, divideUp(size, span), keys, values,
            less, lo, hi, static_cast<int>(span), items + wanted - 1, spare, capacity, collected);
     const Mailbox mailbox = workspace.openMailbox(Mailbox::wordsFor(sizeof(count)));
