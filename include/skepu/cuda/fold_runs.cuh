@@ -21,8 +21,9 @@ namespace skepu::detail::gpu {
 template <class K, class T>
 inline constexpr int kLeastRunBlocks = larger(sizeof(K), sizeof(T)) <= 4 ? 5 : 1;
 
-/// Folds each chunk into its first value. Bit N + k of `starts` says that one begins at this lane's
-/// iteration k, and a lower bit where the one before those does. Called by the whole warp.
+/// Folds each chunk into its first value. Bit N + k of `starts` is set if a chunk begins at this
+/// lane's iteration k. One of the low N bits marks, in the same way, the start of the chunk that
+/// goes on from the lane before. Called by the whole warp.
 template <class T, int N, class Op>
 SKEPU_DETAIL_DEVICE void foldChunks(Slot<T> (&values)[N], unsigned starts, int count,
                                     const Op& op) {

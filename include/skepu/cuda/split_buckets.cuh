@@ -1,5 +1,6 @@
-// A second level of buckets, for a target that needs more than one pass can fill quickly. The terms
-// of each wide bucket are sorted once more, into *parts* that fit a block's shared memory.
+// A second level of buckets, for very large targets. One pass can fill only a few hundred buckets
+// quickly, and such a target would need more. So its buckets are made wider, and the terms of each
+// are sorted once more, into *parts* that fit a block's shared memory.
 #pragma once
 
 #include <cstddef>
