@@ -10,6 +10,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/util_type.cuh>
 #include <cub/version.cuh>
+#include <type_traits>
 
 #include "skepu/core/sorting.hpp"
 
@@ -69,6 +70,16 @@ struct FloatKeyDigits {
   }
 };
 
+/// The values that CUB's tuning is to assume. With those of 8 bytes, a thread takes 12 doubles as
+/// keys instead of 15. Clang needs 99 registers for 15, which leaves a multiprocessor one block.
+#ifdef __clang__
+template <class Real, class Value>
+using TunedValue = std::conditional_t<sizeof(Real) == 8 && sizeof(Value) < 8, double, Value>;
+#else
+template <class Real, class Value>
+using TunedValue = Value;
+#endif
+
 }  // namespace skepu::detail::gpu
 
 // These are full specialisations, since the templates' further parameters differ between releases.
@@ -91,7 +102,7 @@ SKEPU_DETAIL_FLOAT_KEY(double, true)
 #if CUB_MAJOR_VERSION == 3 && CUB_MINOR_VERSION == 0
 template <class Real, bool Descends, class Value, class Offset>
 struct detail::radix::policy_hub<::skepu::detail::gpu::FloatKey<Real, Descends>, Value, Offset>
-    : policy_hub<Real, Value, Offset> {};
+    : policy_hub<Real, ::skepu::detail::gpu::TunedValue<Real, Value>, Offset> {};
 #endif
 CUB_NAMESPACE_END
 
