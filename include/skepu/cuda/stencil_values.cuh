@@ -22,17 +22,14 @@ __device__ __noinline__ T valueNearEdge(const StencilValues<T, Source, Inputs>& 
 }
 
 /// Regions take so many registers that a thread has few loads in flight. Prefetching what follows
-/// the inner output `first` keeps the memory busy all the same.
-template <bool IsNarrow, class Inputs, std::size_t... K>
-SKEPU_DETAIL_DEVICE void prefetchAfter(const Inputs& inputs, const Position<Inputs::kRank>& first,
-                                       std::index_sequence<K...>) {
-  constexpr std::size_t kBytesAhead = 1024;
-  const StencilPoint<Path::Dense, 0, Inputs, IsNarrow> point{inputs, first, 0, 0};
-  const auto prefetch = [&](const auto& input) {
-    const auto* newest = point.elementOfFirst(input) + input.axes[0].reach * input.axes[0].pitch;
-    prefetchToL2(reinterpret_cast<const char*>(newest) + kBytesAhead);
-  };
-  (prefetch(field<K>(inputs.all)), ...);
+/// the `newest` element that it reads for `iteration` keeps the memory busy all the same.
+///
+/// That stops at the end of a warp's span in a large fold. Another warp has read what lies beyond,
+/// too long ago for the L2 cache to have it still.
+template <int N, class T>
+SKEPU_DETAIL_DEVICE void prefetchAfter(const T* newest, std::size_t iteration) {
+  constexpr unsigned kTile = kWarp * N, kAhead = 2 * kTile, kSpan = kWarp * kTile;
+  if (static_cast<unsigned>(iteration) % kSpan < kSpan - kAhead) prefetchToL2(newest + kAhead);
 }
 
 /// A pack that is computed as soon as it is fetched, which suits any stencil.
@@ -46,7 +43,7 @@ struct ComputedPack {
     const Position first = leaf.positionOf(iteration);
     if (count == N && leaf.isInner(first) &&
         first.x[kLast] + N <= leaf.inputs.shape.axes[kLast].inner.hi) {
-      gpu::prefetchAfter<false>(leaf.inputs, first, std::make_index_sequence<Inputs::kCount>{});
+      prefetchInputs(leaf.inputs, first, iteration, std::make_index_sequence<Inputs::kCount>{});
 #pragma unroll
       for (int k = 0; k < N; ++k) {
         pack.item[k] = gpu::atPoint(
@@ -58,6 +55,19 @@ struct ComputedPack {
     for (int k = 0; k < N; ++k) {
       if (k < count) pack.item[k] = gpu::valueNearEdge(leaf, iteration + k);
     }
+  }
+
+ private:
+  template <std::size_t... K>
+  SKEPU_DETAIL_DEVICE static void prefetchInputs(const Inputs& inputs,
+                                                 const Position<Inputs::kRank>& first,
+                                                 std::size_t iteration, std::index_sequence<K...>) {
+    const StencilPoint<Path::Dense, 0, Inputs> point{inputs, first, 0, 0};
+    const auto prefetch = [&](const auto& input) {
+      const InputAxis& outer = input.axes[0];
+      gpu::prefetchAfter<N>(point.elementOfFirst(input) + outer.reach * outer.pitch, iteration);
+    };
+    (prefetch(field<K>(inputs.all)), ...);
   }
 };
 
@@ -93,12 +103,15 @@ struct WindowedPack<N, StencilValues<T, Source, Inputs>, std::index_sequence<I..
     // counts as that, as in `isInner`.
     const bool hasLeft = x_ != 0, hasRight = axes[1].inner.holds<int>(x_ + N - 1);
     nearEdge_ = isRowInner ? (hasLeft ? 0 : 1) | (hasRight ? 0 : 1U << (N - 1)) : ~0U;
-    (field<I>(windows_).load(point.elementOfFirst(field<I>(all)),
-                             isRowInner ? static_cast<int>(field<I>(all).axes[0].pitch) : 0,
-                             hasLeft, hasRight),
-     ...);
+    const auto loadWindow = [&](auto& window, const auto& input) {
+      const auto* centre = point.elementOfFirst(input);
+      const int pitch = isRowInner ? static_cast<int>(input.axes[0].pitch) : 0;
+      window.load(centre, pitch, hasLeft, hasRight);
+      gpu::prefetchAfter<N>(centre + pitch, iteration);
+    };
+    (loadWindow(field<I>(windows_), field<I>(all)), ...);
     (loadAligned<N>(field<E>(others_), &point.template element<kFields + E>()), ...);
-    gpu::prefetchAfter<true>(leaf.inputs, first, std::make_index_sequence<Inputs::kCount>{});
+    (gpu::prefetchAfter<N>(&point.template element<kFields + E>(), iteration), ...);
   }
 
   /// The edges are inlined too, since a call would make the windows spill.
