@@ -171,7 +171,7 @@ class ScatterLauncher<Source, Fields<std::index_sequence<I...>, PassTarget<Rules
   /// Only the buckets of a call's only round may wait. So their sums cannot overflow, and the
   /// call's faults are known before its store.
   void runThroughBuckets(std::size_t& lo, std::size_t hi, bool mayWait) {
-    constexpr std::size_t kLeastRoundBytes = 256 << 20, kMostBuckets = 512;
+    constexpr std::size_t kLeastRoundBytes = 512 << 20, kMostBuckets = 512;
     std::size_t targetBytes = 0, bytesInIteration = 0, cursors = 0;
     forEachBinned([&]<class Rule>(PassTarget<Rule>& target) {
       using T = typename Rule::Element;

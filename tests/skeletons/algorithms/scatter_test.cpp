@@ -286,12 +286,11 @@ TEST_P(ScatterTest, APositionOutsideChangesNothing) {
 TEST_P(ScatterTest, LargeCallsPassFourBillionTerms) {
   REQUIRE(needLargeRun());
   const size_t n = (size_t{1} << 32) + 4096;
-  const Vector<int> positions(n, 1);
+  const Vector<std::uint8_t> positions(n, 1);
   Vector<float> target(2);
-  EXPECT_TRUE(holds(run(scatterSum<float>(), target, positions, Vector<float>(n, 1.F)),
-                    {0, static_cast<float>(n)}));
-  EXPECT_ERROR(ShapeError, run(scatterSum<float>(), target, positions, Vector<float>(n, 65535.99F)),
-               "2^32 - 1 terms");
+  auto addOneValue = skepu::Scatter<1>(skepu::fn<terms::put<float>>, std::plus<float>());
+  EXPECT_TRUE(holds(run(addOneValue, target, positions, 1.F), {0, static_cast<float>(n)}));
+  EXPECT_ERROR(ShapeError, run(addOneValue, target, positions, 65535.99F), "2^32 - 1 terms");
 }
 
 TEST(ScatterFaultTest, ACallThatFailsLeavesTheTarget) {
@@ -405,7 +404,7 @@ TEST_F(GpuScatterTest, ManyTermsGiveTheHostsBits) {
   const skepu::BackendSpec gpu = skepu::BackendSpec(kCuda).setDevices(1);
   auto scatter = skepu::Scatter<1>(skepu::fn<terms::spread>, std::plus<>());
   const Vector<int> counts(
-      tabulate(2'000'003, [](size_t i) { return static_cast<int>(i / 40'000); }));
+      tabulate(2'000'003, [](size_t i) { return static_cast<int>(i / 20'000); }));
   const Vector<double> weights(randomValues<double>(4));
   skepu::Matrix<double> onGpu(301, 299), onHost(301, 299);
   Vector<int> totalsOnGpu(3), totalsOnHost(3);
