@@ -228,7 +228,8 @@ void addTransfers() {
                   [[maybe_unused]] const float seen = (*kept)[i];
               });
   addDownload("gpu/download/by-element", 0, false, [](const Vector<float>& v) {
-    for (std::size_t i = 0; i < v.size(); i += 1024) v(i);
+    for (std::size_t i = 0; i < v.size(); i += 1024)
+      [[maybe_unused]] const volatile float seen = v(i);
   });
 }
 
