@@ -5,6 +5,7 @@ usage: plot.py <picture.svg> <results.json>...
 """
 
 import json
+import posixpath
 import sys
 from pathlib import Path
 
@@ -13,15 +14,21 @@ Row = tuple[str, str, float]
 
 
 def ratios_in(files: list[Path]) -> dict[Row, list[float]]:
-    rows: dict[Row, list[float]] = {}
+    """Each row is named by the path that its benchmarks' names have in common."""
+    rows: dict[Row, dict[str, float]] = {}
     for file in files:
         for run in json.loads(file.read_text(encoding="utf-8"))["benchmarks"]:
             if "ratio" not in run or run["target"] == 0:
                 continue
-            parts = run["name"].split("/iterations")[0].split("/")
-            name = "/".join(parts[:2] if parts[0] in ("gpu", "cpu") else parts[:1])
-            rows.setdefault((name, run["label"], round(run["target"], 2)), []).append(run["ratio"])
-    return rows
+            name = run["name"].split("/iterations")[0]
+            parts = name.split("/")
+            start = "/".join(parts[:2] if parts[0] in ("gpu", "cpu") else parts[:1])
+            row = (start, run["label"], round(run["target"], 2))
+            rows.setdefault(row, {})[name] = run["ratio"]
+    return {
+        (posixpath.commonpath(list(ratios)), peer, target): list(ratios.values())
+        for (_, peer, target), ratios in rows.items()
+    }
 
 
 def draw(rows: dict[Row, list[float]], picture: Path) -> None:
