@@ -59,7 +59,7 @@ struct Axis {
   Stretch inner;                      ///< Those of them that read nothing outside any input.
   bool givesColour;                   ///< Whether its index counts towards red and black.
 
-  /// Output x is *anchored* so many positions of the input after output 0.
+  /// The distance in the input from the *anchor* of output 0 to that of output x; see InputAxis.
   std::ptrdiff_t anchorOf(std::ptrdiff_t x) const { return x * stride / refinement; }
 };
 

@@ -70,8 +70,9 @@ struct FloatKeyDigits {
   }
 };
 
-/// The values that CUB's tuning is to assume. With those of 8 bytes, a thread takes 12 doubles as
-/// keys instead of 15. Clang needs 99 registers for 15, which leaves a multiprocessor one block.
+/// The value type by which CUB picks its tuning. A thread usually sorts 15 double keys. For those,
+/// Clang needs 99 registers, so only one block fits a multiprocessor. With the tuning for 8-byte
+/// values a thread sorts 12 keys, and two blocks fit.
 #ifdef __clang__
 template <class Real, class Value>
 using TunedValue = std::conditional_t<sizeof(Real) == 8 && sizeof(Value) < 8, double, Value>;

@@ -24,8 +24,8 @@ __device__ __noinline__ T valueNearEdge(const StencilValues<T, Source, Inputs>& 
 /// Regions take so many registers that a thread has few loads in flight. Prefetching what follows
 /// the `newest` element that it reads for `iteration` keeps the memory busy all the same.
 ///
-/// That stops at the end of a warp's span in a large fold. Another warp has read what lies beyond,
-/// too long ago for the L2 cache to have it still.
+/// In a large fold each warp reads kSpan consecutive iterations, and nothing past those is
+/// prefetched. Another warp reads that data much earlier, so it would come from memory twice.
 template <int N, class T>
 SKEPU_DETAIL_DEVICE void prefetchAfter(const T* newest, std::size_t iteration) {
   constexpr unsigned kTile = kWarp * N, kAhead = 2 * kTile, kSpan = kWarp * kTile;
